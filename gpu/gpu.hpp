@@ -1,0 +1,32 @@
+#pragma once
+
+// What host code may ask about GPUs. It has no CUDA types, and answers in builds without CUDA too.
+
+#include <cstddef>
+#include <string>
+
+namespace tetfem::detail {
+
+inline constexpr bool built_with_cuda = TETFEM_WITH_CUDA != 0;
+
+struct GpuCensus {
+  int count = 0;
+  std::string why_none;
+};
+
+struct GpuInfo {
+  int number = 0;
+  std::string name;
+  int multiprocessors = 0;
+  int shared_bytes_per_multiprocessor = 0;
+  int shared_bytes_per_block = 0;
+  bool cooperative_launch = false;
+};
+
+/// Never throws: a missing driver means no GPUs.
+[[nodiscard]] GpuCensus count_gpus();
+
+/// Throws `SystemError` if there is no such GPU.
+[[nodiscard]] GpuInfo describe_gpu(int number);
+
+}  // namespace tetfem::detail

@@ -1,0 +1,135 @@
+#include "gpu/runtime.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <thread>
+
+#include "gpu/gpu.hpp"
+#include "tetfem/error.hpp"
+
+namespace tetfem::detail {
+
+void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // reported here, so the application must not find it again
+  throw SystemError(
+      fmt::format("CUDA failed while {}: {} ({})", doing, cudaGetErrorString(status), cudaGetErrorName(status)));
+}
+
+GpuCensus count_gpus() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return {count, count == 0 ? "the driver finds no GPU" : ""};
+  cudaGetLastError();
+  return {0, status == cudaErrorInsufficientDriver ? "the NVIDIA driver is missing, or older than this build needs"
+                                                   : cudaGetErrorString(status)};
+}
+
+GpuInfo describe_gpu(int number) {
+  const GpuCensus census = count_gpus();
+  if (census.count == 0) throw SystemError("no CUDA device can be used: " + census.why_none);
+  if (number < 0 || number >= census.count) {
+    throw SystemError(
+        fmt::format("there is no CUDA device {}; the numbers run from 0 to {}", number, census.count - 1));
+  }
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, number), "reading the GPU's properties");
+  return {.number = number,
+          .name = properties.name,
+          .multiprocessors = properties.multiProcessorCount,
+          .shared_bytes_per_multiprocessor = static_cast<int>(properties.sharedMemPerMultiprocessor),
+          .shared_bytes_per_block = static_cast<int>(properties.sharedMemPerBlockOptin),
+          .cooperative_launch = properties.cooperativeLaunch != 0};
+}
+
+GpuScope::GpuScope(int number) {
+  check(cudaGetDevice(&previous_), "asking for the current GPU");
+  check(cudaSetDevice(number), "selecting the GPU");
+  if (previous_ == number) previous_ = -1;
+}
+
+GpuScope::~GpuScope() {
+  if (previous_ >= 0) cudaSetDevice(previous_);
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
+Event make_event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "creating an event");
+  return Event(event);
+}
+
+DeviceMemory allocate_on_device(std::size_t bytes, const char* purpose) {
+  void* memory = nullptr;
+  const cudaError_t status = cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "asking how much memory is free");
+    throw SystemError(fmt::format("too little GPU memory: {} needs {} MiB, and {} of {} MiB are free", purpose,
+                                  (bytes >> 20) + 1, free >> 20, total >> 20));
+  }
+  check(status, "allocating device memory");
+  return DeviceMemory(static_cast<std::byte*>(memory));
+}
+
+PinnedMemory allocate_mapped(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped), "allocating mapped host memory");
+  std::memset(memory, 0, bytes);
+  return PinnedMemory(static_cast<std::byte*>(memory));
+}
+
+void copy_and_wait(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  if (bytes == 0) return;
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying to or from the GPU");
+  check(cudaStreamSynchronize(stream), "waiting for a copy to or from the GPU");
+}
+
+void wait_for(cudaEvent_t event, const char* doing) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  cudaError_t status = cudaSuccess;
+  while ((status = cudaEventQuery(event)) == cudaErrorNotReady) {
+    // The shortest sleep takes some 60 us, which would double a short wait. Later, oversleeping costs at most 2%.
+    const Clock::duration waited = Clock::now() - start;
+    if (waited < 150us) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::min<Clock::duration>(waited / 50, 1ms));
+    }
+  }
+  check(status, doing);
+}
+
+Texture::Texture(const void* texels, std::size_t count, std::size_t width_limit) {
+  cudaResourceDesc resource{};
+  resource.resType = cudaResourceTypeLinear;
+  resource.res.linear.devPtr = const_cast<void*>(texels);
+  resource.res.linear.desc = cudaCreateChannelDesc(32, 32, 32, 32, cudaChannelFormatKindUnsigned);
+  resource.res.linear.sizeInBytes = count * sizeof(uint4);
+
+  int device = 0;
+  std::size_t widest = 0;
+  check(cudaGetDevice(&device), "asking for the current GPU");
+  check(cudaDeviceGetTexture1DLinearMaxWidth(&widest, &resource.res.linear.desc, device), "reading the texture limit");
+  if (count > std::min(widest, width_limit)) return;
+  const cudaTextureDesc sampling{};
+  check(cudaCreateTextureObject(&object_, &resource, &sampling, nullptr), "creating the connectivity texture");
+}
+
+Texture::~Texture() {
+  if (object_ != 0) cudaDestroyTextureObject(object_);
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace tetfem {
+
+using Vector = std::array<double, 3>;
+
+/// Four node indices, counted from 0, in either winding.
+using Tet = std::array<std::int32_t, 4>;
+
+struct TetMesh {
+  std::vector<Vector> nodes;  ///< Rest positions, m.
+  std::vector<Tet> tets;
+};
+
+struct Box {
+  Vector low{};
+  Vector high{};
+};
+
+/// What `Model::build` found in a mesh, and what it repaired.
+struct MeshReport {
+  std::int64_t nodes = 0;         ///< All nodes of the input.
+  std::int64_t unused_nodes = 0;  ///< In no simulated tetrahedron. They stay at rest.
+  std::int64_t tets = 0;          ///< Simulated.
+  std::int64_t reoriented = 0;    ///< Wound the other way, and turned round.
+  std::int64_t degenerate = 0;    ///< Flat, and left out.
+  double volume = 0;              ///< m^3.
+  Box bounds;                     ///< Of the simulated nodes.
+};
+
+}  // namespace tetfem

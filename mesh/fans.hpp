@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "mesh/tile_format.hpp"
+#include "tetfem/mesh.hpp"
+
+namespace tetfem::detail {
+
+/// A fan in terms of mesh nodes; see tile_format.hpp. The node that closes a ring is not repeated.
+struct NodeFan {
+  std::array<std::int32_t, fan_entries> nodes;
+  std::int8_t length;  // tetrahedra
+  bool closed;
+
+  [[nodiscard]] int node_count() const { return length + (closed ? 2 : 3); }
+};
+
+/// Covers positively oriented tetrahedra with fans of up to `longest` each. Every tetrahedron is in exactly one fan,
+/// with its orientation kept.
+[[nodiscard]] std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, int longest);
+
+}  // namespace tetfem::detail

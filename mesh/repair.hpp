@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "tetfem/mesh.hpp"
+
+namespace tetfem::detail {
+
+/// Four entries per tetrahedron must fit a 32-bit index.
+inline constexpr std::size_t max_mesh_size = 500'000'000;
+
+/// Positive if the first three corners run anticlockwise, seen from the fourth.
+[[nodiscard]] double signed_volume(const std::vector<Vector>& nodes, const Tet& tet);
+
+/// Throws `InputError` for an empty or oversized mesh, an index out of range or a coordinate that is not finite.
+void validate(const TetMesh& mesh);
+
+/// Validates, leaves out flat tetrahedra, and gives the rest a positive volume. Nodes keep their numbers.
+MeshReport repair(TetMesh& mesh);
+
+/// Per node, whether any tetrahedron has it.
+[[nodiscard]] std::vector<bool> used_nodes(const TetMesh& mesh);
+
+}  // namespace tetfem::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+// The tiled layout as the kernels read it. Plain data, shared by host and device code.
+
+#include <cstdint>
+
+#include "gpu/portable.hpp"
+
+namespace tetfem::detail {
+
+/// A fan is a run of tetrahedra around one edge. Its entries are the edge's two nodes, then the ring: tetrahedron k is
+/// entries (0, 1, k + 2, k + 3). A closed fan's ring ends with entry 2 again. With six tetrahedra a fan is always
+/// closed and that last entry is implied, so eight entries suffice.
+inline constexpr int fan_entries = 8;
+inline constexpr int max_fan_length = 6;
+
+/// An entry packs `length << 29 | node << 16 | slot`: the node's number in the tile, and the place in the tile's
+/// scratch memory for the fan's share of that node's sum. Only entry 0 carries the fan's length.
+inline constexpr int fan_node_shift = 16;
+inline constexpr int fan_length_shift = 29;
+inline constexpr int node_mask = (1 << (fan_length_shift - fan_node_shift)) - 1;
+inline constexpr int max_tile_nodes = node_mask;  // leaves a spare number
+inline constexpr int max_tile_slots = 1 << fan_node_shift;
+
+struct alignas(16) Fan {
+  std::uint32_t entries[fan_entries];
+};
+
+TETFEM_INLINE int length_of(const Fan& fan) { return static_cast<int>(fan.entries[0] >> fan_length_shift); }
+
+/// `entry` runs from 0 to the fan's length + 2.
+TETFEM_INLINE std::uint32_t entry_of(const Fan& fan, int entry) {
+  return fan.entries[entry == fan_entries ? 2 : entry];
+}
+
+TETFEM_INLINE int node_of(const Fan& fan, int entry) {
+  const auto upper = static_cast<int>(entry_of(fan, entry) >> fan_node_shift);
+  return entry == 0 ? upper & node_mask : upper;
+}
+
+TETFEM_INLINE int slot_of(std::uint32_t entry) { return static_cast<int>(entry % max_tile_slots); }
+
+/// The slots that one node of a tile sums.
+struct alignas(4) SlotRange {
+  std::uint16_t first;
+  std::uint16_t count;
+};
+
+/// A tile numbers its interior nodes first, then its border nodes, which other tiles share. Interior nodes are
+/// consecutive in the mesh, so the tile can finish them alone.
+struct alignas(16) Tile {
+  std::int32_t first_fan;  // its fans run from the longest to the shortest
+  std::int32_t fan_count;
+  std::int32_t first_interior;  // mesh node
+  std::int32_t interior_count;
+  std::int32_t first_border;  // into the list of all tiles' border nodes
+  std::int32_t node_count;
+  std::int32_t first_range;  // into the slot ranges
+  std::int32_t slot_count;
+};
+
+}  // namespace tetfem::detail

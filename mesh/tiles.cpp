@@ -1,0 +1,197 @@
+#include "mesh/tiles.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "mesh/csr.hpp"
+#include "mesh/fans.hpp"
+#include "mesh/parallel.hpp"
+#include "mesh/slots.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+// A tile before the mesh's nodes are renumbered.
+struct Draft {
+  std::vector<NodeFan> fans;        // their nodes index `nodes`
+  std::vector<std::int32_t> nodes;  // of the ordered mesh
+  std::vector<int> shares;          // per node, the fans that have it
+  int slot_count = 0;
+};
+
+std::vector<NodeFan> fans_of_part(const OrderedMesh& mesh, int part, int longest) {
+  const int first_patch = mesh.part_starts[part];
+  std::vector<std::vector<NodeFan>> patches(mesh.part_starts[part + 1] - first_patch);
+  parallel_for(count_of(patches), 1, [&](int i) {
+    const int first = mesh.patch_starts[first_patch + i];
+    const int count = mesh.patch_starts[first_patch + i + 1] - first;
+    patches[i] = cover_with_fans(std::span(mesh.tets).subspan(first, count), longest);
+  });
+  std::vector<NodeFan> fans;
+  for (const auto& patch : patches) fans.insert(fans.end(), patch.begin(), patch.end());
+  return fans;
+}
+
+// A fan stands at the middle of its edge.
+std::vector<Site> sites_of(const std::vector<NodeFan>& fans, const std::vector<Position>& positions) {
+  std::vector<Site> sites(fans.size());
+  parallel_for(count_of(fans), light_work, [&](int fan) {
+    const Position& a = positions[fans[fan].nodes[0]];
+    const Position& b = positions[fans[fan].nodes[1]];
+    sites[fan] = {{(a[0] + b[0]) / 2, (a[1] + b[1]) / 2, (a[2] + b[2]) / 2}, fan};
+  });
+  return sites;
+}
+
+Draft draft_tile(std::span<const Site> sites, const std::vector<NodeFan>& fans) {
+  // Longest first, so that the lanes of a warp or a vector finish together; then in mesh order.
+  std::vector<std::uint64_t> keys;
+  keys.reserve(sites.size());
+  for (const Site& site : sites) {
+    keys.push_back(static_cast<std::uint64_t>(max_fan_length - fans[site.id].length) << 32 | site.id);
+  }
+  std::ranges::sort(keys);
+
+  Draft draft;
+  draft.fans.reserve(sites.size());
+  const int bits = static_cast<int>(std::bit_width(sites.size() * fan_entries));
+  std::vector<int> table(std::size_t{1} << bits, -1);  // open addressing: mesh node to tile node
+  for (const std::uint64_t key : keys) {
+    NodeFan& fan = draft.fans.emplace_back(fans[static_cast<std::uint32_t>(key)]);
+    for (std::int32_t& node : std::span(fan.nodes).first(fan.node_count())) {
+      std::size_t at = static_cast<std::uint32_t>(node) * 0x9E3779B1U >> (32 - bits);
+      while (table[at] >= 0 && draft.nodes[table[at]] != node) at = (at + 1) & (table.size() - 1);
+      if (table[at] < 0) {
+        table[at] = count_of(draft.nodes);
+        draft.nodes.push_back(node);
+        draft.shares.push_back(0);
+      }
+      node = table[at];
+      ++draft.shares[node];
+    }
+  }
+  for (const int shares : draft.shares) draft.slot_count += padded_slots(shares);
+  return draft;
+}
+
+bool fits(const Draft& draft, const TileShape& shape) {
+  const int nodes = count_of(draft.nodes);
+  return nodes <= max_tile_nodes && draft.slot_count < max_tile_slots &&
+         nodes * shape.bytes_per_node + draft.slot_count * shape.bytes_per_slot <= shape.max_bytes;
+}
+
+// One tile, or more if one would not fit.
+std::vector<Draft> draft_fitting(std::span<Site> sites, const std::vector<NodeFan>& fans, const TileShape& shape) {
+  std::vector<Draft> drafts;
+  for (std::vector<std::span<Site>> pending{sites}; !pending.empty();) {
+    const std::span<Site> next = pending.back();
+    pending.pop_back();
+    Draft draft = draft_tile(next, fans);
+    if (fits(draft, shape) || next.size() == 1) {
+      drafts.push_back(std::move(draft));
+      continue;
+    }
+    bisect(next, 2);
+    pending.push_back(next.subspan(next.size() / 2));
+    pending.push_back(next.first(next.size() / 2));
+  }
+  return drafts;
+}
+
+std::vector<Draft> draft_tiles(const OrderedMesh& mesh, const TileShape& shape) {
+  std::vector<Draft> drafts;
+  const int part_count = count_of(mesh.part_starts) - 1;
+  for (int part = 0; part < part_count; ++part) {
+    const std::vector<NodeFan> fans = fans_of_part(mesh, part, shape.longest_fan);
+    std::vector<Site> sites = sites_of(fans, mesh.positions);
+    const int count = count_of(fans);
+    const int leaves = std::clamp(shape.min_tiles / part_count, 1 + (count - 1) / shape.fans_per_tile, count);
+    bisect(sites, leaves);
+    std::vector<std::vector<Draft>> by_leaf(leaves);
+    parallel_for(leaves, 1, [&](int leaf) {
+      const int first = leaf_start(count, leaves, leaf);
+      const auto own = std::span(sites).subspan(first, leaf_start(count, leaves, leaf + 1) - first);
+      by_leaf[leaf] = draft_fitting(own, fans, shape);
+    });
+    for (auto& leaf : by_leaf) std::ranges::move(leaf, std::back_inserter(drafts));
+  }
+  return drafts;
+}
+
+// Sizes every array, and says where each tile's share of it starts.
+Tiling lay_out(const std::vector<Draft>& drafts, const std::vector<int>& tiles_at_node, bool uses_slots) {
+  Tiling tiling;
+  Tile next{};
+  for (const Draft& draft : drafts) {
+    next.fan_count = count_of(draft.fans);
+    next.node_count = count_of(draft.nodes);
+    next.slot_count = draft.slot_count;
+    next.interior_count =
+        static_cast<int>(std::ranges::count_if(draft.nodes, [&](int node) { return tiles_at_node[node] == 1; }));
+    tiling.tiles.push_back(next);
+    next.first_fan += next.fan_count;
+    next.first_interior += next.interior_count;
+    next.first_border += next.node_count - next.interior_count;
+    next.first_range += next.node_count;
+  }
+  tiling.fans.resize(next.first_fan);
+  tiling.slot_ranges.resize(uses_slots ? next.first_range : 0);
+  tiling.border_nodes.resize(next.first_border);
+  tiling.ordered_node.resize(next.first_interior);
+  tiling.first_shared_node = next.first_interior;
+  return tiling;
+}
+
+// Numbers the tile's nodes and packs its fans. Border nodes keep the ordered mesh's numbers for now.
+void fill_tile(Draft draft, const Tile& tile, const std::vector<int>& tiles_at_node, Tiling& tiling) {
+  // Interior before border; within each, by falling number of shares, so that a warp's sums are equally long.
+  const int most = std::ranges::max(draft.shares);
+  std::vector<std::int32_t> keys(tile.node_count);
+  for (int node = 0; node < tile.node_count; ++node) {
+    keys[node] = (tiles_at_node[draft.nodes[node]] == 1 ? 0 : most) + most - draft.shares[node];
+  }
+  const std::vector<std::int32_t> order = group_by_key(keys, 2 * most).items;
+
+  std::span<SlotRange> ranges;
+  if (!tiling.slot_ranges.empty()) ranges = std::span(tiling.slot_ranges).subspan(tile.first_range, tile.node_count);
+  std::vector<std::int32_t> number(tile.node_count);
+  for (int local = 0; local < tile.node_count; ++local) {
+    number[order[local]] = local;
+    if (!ranges.empty()) ranges[local].count = static_cast<std::uint16_t>(draft.shares[order[local]]);
+    (local < tile.interior_count ? tiling.ordered_node[tile.first_interior + local]
+                                 : tiling.border_nodes[tile.first_border + local - tile.interior_count]) =
+        draft.nodes[order[local]];
+  }
+  for (NodeFan& fan : draft.fans) {
+    for (std::int32_t& node : std::span(fan.nodes).first(fan.node_count())) node = number[node];
+  }
+  pack_fans(draft.fans, ranges, std::span(tiling.fans).subspan(tile.first_fan, tile.fan_count));
+}
+
+void number_shared_nodes(const std::vector<int>& tiles_at_node, Tiling& tiling) {
+  std::vector<std::int32_t> number(tiles_at_node.size());
+  for (int node = 0; node < count_of(tiles_at_node); ++node) {
+    if (tiles_at_node[node] == 1) continue;
+    number[node] = count_of(tiling.ordered_node);
+    tiling.ordered_node.push_back(node);
+  }
+  for (std::int32_t& node : tiling.border_nodes) node = number[node];
+}
+
+}  // namespace
+
+Tiling make_tiles(const OrderedMesh& mesh, const TileShape& shape) {
+  std::vector<Draft> drafts = draft_tiles(mesh, shape);
+  std::vector<int> tiles_at_node(mesh.positions.size());
+  for (const Draft& draft : drafts) {
+    for (const int node : draft.nodes) ++tiles_at_node[node];
+  }
+  Tiling tiling = lay_out(drafts, tiles_at_node, shape.uses_slots);
+  parallel_for(count_of(drafts), 1,
+               [&](int tile) { fill_tile(std::move(drafts[tile]), tiling.tiles[tile], tiles_at_node, tiling); });
+  number_shared_nodes(tiles_at_node, tiling);
+  return tiling;
+}
+
+}  // namespace tetfem::detail
