@@ -1,0 +1,56 @@
+#pragma once
+
+// What the CPU's two layouts share. Included once per instruction set.
+
+#include "kernels/cpu/pack.hpp"
+#include "kernels/partial_sums.hpp"
+#include "kernels/passes.hpp"
+
+namespace tetfem::detail {
+namespace {  // NOLINT(*-namespaces,cert-dcl59-cpp)
+
+struct CpuAtomics {
+  template <class Real>
+  static TETFEM_INLINE void add(Real* sum, Real share) {
+#pragma omp atomic
+    *sum += share;
+  }
+  template <class Real>
+  static TETFEM_INLINE void add(Vec4<Real>* sum, const Vec3<Real>& share) {
+    add(&sum->x, share.x);
+    add(&sum->y, share.y);
+    add(&sum->z, share.z);
+  }
+};
+
+template <class Pass>
+using ShareOf = typename Pass::template Share<typename Pass::Real>;
+
+template <class Pass>
+using CpuSums = PartialSums<ShareOf<Pass>, CpuAtomics>;
+
+TETFEM_INLINE int smaller(int a, int b) { return a < b ? a : b; }
+
+template <class Vector>
+TETFEM_INLINE auto first_three(const FourRows<Vector>& t) {
+  using T = Pack<std::remove_cvref_t<decltype(t.rows[0][0])>>;
+  return Vec3<T>{t.rows[0], t.rows[1], t.rows[2]};
+}
+
+template <class Pass, class Real>
+TETFEM_INLINE void count_inversions(const Pass& pass, const Problem<Real>& problem, Real count) {
+  if (count > 0 && is_step(pass)) {
+    __atomic_fetch_add(problem.inversions, static_cast<unsigned long long>(count), __ATOMIC_RELAXED);
+  }
+}
+
+template <class Pass>
+void finish_shared_nodes(const Pass& pass, const CpuSums<Pass>& sums) {
+#pragma omp for schedule(static)
+  for (int node = sums.topology.first_shared_node; node < pass.nodes.count; ++node) {
+    pass.finish(node, pass.fetch(node), sums.collect(node));
+  }
+}
+
+}  // namespace
+}  // namespace tetfem::detail

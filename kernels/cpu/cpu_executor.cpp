@@ -1,0 +1,170 @@
+#include "kernels/cpu/cpu_executor.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <numeric>
+#include <vector>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+namespace tetfem::detail {
+namespace {
+
+// Ahead of a wave front displacements pass through the subnormal range, where many CPUs are a hundred times slower.
+class FlushSubnormals {
+ public:
+#ifdef __x86_64__
+  FlushSubnormals() { _mm_setcsr(saved_ | flush_results_and_inputs); }
+  FlushSubnormals(const FlushSubnormals&) = delete;
+  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
+  ~FlushSubnormals() { _mm_setcsr(saved_); }
+
+ private:
+  static constexpr unsigned flush_results_and_inputs = 0x8040;
+  unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+template <class Real>
+CpuKernels<Real> kernels_for([[maybe_unused]] InstructionSet instruction_set) {
+#ifdef __x86_64__
+  if (instruction_set == InstructionSet::avx512) return cpu_kernels<Real, InstructionSet::avx512>();
+  if (instruction_set == InstructionSet::avx2) return cpu_kernels<Real, InstructionSet::avx2>();
+#endif
+  return cpu_kernels<Real, InstructionSet::baseline>();
+}
+
+template <class Real>
+class CpuExecutor final : public Executor<Real> {
+ public:
+  CpuExecutor(int threads, InstructionSet instruction_set)
+      : threads_(threads), instruction_set_(instruction_set), kernels_(kernels_for<Real>(instruction_set)) {}
+
+  std::byte* allocate(std::size_t bytes) override {
+    Block poison{};
+    poison.bytes.fill(std::byte{0xFF});  // not a number, so that a read before a write shows
+    memory_.assign(bytes / array_alignment + 1, poison);
+    return memory_.front().bytes.data();
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+
+  void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int supports) override {
+    problem_ = problem;
+    supports_ = supports;
+    // A thread without enough work costs more at the barriers than it saves.
+    const int units = problem.topology.unit_count;
+    threads_ = std::clamp(host_tiles.empty() ? units / elements_per_thread : units, 1, threads_);
+    // Batches of a few hundredths of a second, so that a cancelled run soon stops.
+    rows_.resize(std::clamp(1'000'000 / problem.nodes.count, 1, 256));
+    targets_.resize(rows_.size() * supports);
+    scratch_stride_ = problem.topology.most_tile_nodes + 8;  // the spare node, and a cache line between threads
+    local_nodes_.resize(scratch_stride_ * threads_);
+    local_sums_.resize(scratch_stride_ * threads_);
+    tallies_.resize((problem.nodes.count - 1) / nodes_per_tally + 1);
+  }
+
+  StepBatch<Real> begin_batch() override { return {rows_, targets_.data()}; }
+
+  void launch_batch(int count) override {
+    on_team([&](const TileScratch<Real>& scratch) {
+      for (int i = 0; i < count; ++i) {
+        kernels_.step(problem_, &rows_[i], targets_.data() + std::ptrdiff_t{i} * supports_, scratch);
+        if (rows_[i].publish != 0 && omp_get_thread_num() == 0) published_.store(rows_[i].publish);
+      }
+    });
+  }
+
+  void find_forces() override {
+    on_team([&](const TileScratch<Real>& scratch) { kernels_.step(problem_, nullptr, nullptr, scratch); });
+  }
+
+  void survey() override {
+    on_team([&](const TileScratch<Real>& scratch) { kernels_.survey(problem_, scratch); });
+  }
+
+  Tally visit_nodes(const NodeTask& task) override {
+    const int groups = static_cast<int>(tallies_.size());
+#pragma omp parallel for schedule(static) num_threads(threads_)
+    for (int group = 0; group < groups; ++group) {
+      Tally tally{};
+      const int end = std::min(problem_.nodes.count, (group + 1) * nodes_per_tally);
+      for (int node = group * nodes_per_tally; node < end; ++node) visit_node(task, problem_.nodes, node, tally);
+      tallies_[group] = tally;
+    }
+    return std::accumulate(tallies_.begin(), tallies_.end(), Tally{},
+                           [](const Tally& a, const Tally& b) { return merge(a, b); });
+  }
+
+  [[nodiscard]] std::int64_t published_steps() const override { return published_.load(); }
+
+  [[nodiscard]] std::string name() const override {
+    constexpr std::array names{"128-bit SIMD", "AVX2", "AVX-512"};
+    return fmt::format("{}, {} thread{}", names.at(static_cast<int>(instruction_set_)), threads_,
+                       threads_ == 1 ? "" : "s");
+  }
+
+ private:
+  static constexpr int elements_per_thread = 1024;
+  static constexpr int nodes_per_tally = 1024;  // fixed, so that sums do not depend on the thread count
+
+  struct alignas(array_alignment) Block {
+    std::array<std::byte, array_alignment> bytes;
+  };
+
+  template <class Work>
+  void on_team(Work work) {
+#pragma omp parallel num_threads(threads_)
+    {
+      [[maybe_unused]] const FlushSubnormals flush;
+      const std::size_t offset = scratch_stride_ * omp_get_thread_num();
+      work(TileScratch<Real>{&local_nodes_[offset], &local_sums_[offset]});
+    }
+  }
+
+  int threads_;
+  InstructionSet instruction_set_;
+  CpuKernels<Real> kernels_;
+  std::vector<Block> memory_;
+  Problem<Real> problem_{};
+  int supports_ = 0;
+  std::vector<StepRow<Real>> rows_;
+  std::vector<Vec4<Real>> targets_;
+  std::size_t scratch_stride_ = 0;
+  std::vector<LocalNode<Real>> local_nodes_;
+  std::vector<Vec4<Real>> local_sums_;
+  std::vector<Tally> tallies_;
+  std::atomic<std::int64_t> published_ = 0;
+};
+
+}  // namespace
+
+InstructionSet best_instruction_set() {
+#ifdef __x86_64__
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return InstructionSet::baseline;
+  const bool avx512 =
+      __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  return avx512 ? InstructionSet::avx512 : InstructionSet::avx2;
+#else
+  return InstructionSet::baseline;
+#endif
+}
+
+template <class Real>
+std::unique_ptr<Executor<Real>> make_cpu_executor(int threads, InstructionSet instruction_set) {
+  return std::make_unique<CpuExecutor<Real>>(threads, instruction_set);
+}
+
+template std::unique_ptr<Executor<float>> make_cpu_executor(int, InstructionSet);
+template std::unique_ptr<Executor<double>> make_cpu_executor(int, InstructionSet);
+
+}  // namespace tetfem::detail

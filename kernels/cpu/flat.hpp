@@ -1,0 +1,70 @@
+#pragma once
+
+// The flat layout on the CPU: one element a lane. Included once per instruction set.
+
+#include "kernels/cpu/assembly.hpp"
+
+namespace tetfem::detail {
+namespace {  // NOLINT(*-namespaces,cert-dcl59-cpp)
+
+/// Up to a pack of consecutive elements, as fans of length 1. Spare lanes repeat the last one, and store nothing.
+template <class Pass>
+struct ElementLanes {
+  using Real = typename Pass::Real;
+  using T = Pack<Real>;
+  using Share = typename Pass::template Share<T>;
+
+  const NodeFields<Real>& nodes;
+  const CpuSums<Pass>& sums;
+  int first;
+  int count;
+
+  [[nodiscard]] static constexpr int length() { return 1; }
+
+  [[nodiscard]] TETFEM_INLINE int node(int lane, int corner) const {
+    return sums.topology.tets[first + smaller(lane, count - 1)].nodes[corner];
+  }
+
+  [[nodiscard]] TETFEM_INLINE Corner<T> load(int corner) const {
+    int ids[T::width];
+    for (int lane = 0; lane < T::width; ++lane) ids[lane] = node(lane, corner);
+    const auto vectors = [&](const Vec4<Real>* field) {
+      return first_three(load_transposed<Real>([&](int lane) -> const Vec4<Real>& { return field[ids[lane]]; }));
+    };
+    Corner<T> loaded{vectors(nodes.rest), vectors(nodes.displacement), T(0)};
+    if constexpr (Pass::reads_pressure) {
+      for (int lane = 0; lane < T::width; ++lane) loaded.pressure.lanes[lane] = nodes.pressure[ids[lane]];
+    }
+    return loaded;
+  }
+
+  TETFEM_INLINE void store(int corner, const Share& share) const {
+    for_each_lane(share, [&](int lane, auto value) {
+      if (lane >= count) return;
+      const int source = flat_source(sums.topology.unit_count, first + lane, corner);
+      if constexpr (std::is_same_v<Share, T>) {
+        sums.deposit(source, node(lane, corner), value);
+      } else {
+        sums.deposit(source, node(lane, corner), {value[0], value[1], value[2]});
+      }
+    });
+  }
+  TETFEM_INLINE void store_ring(int /*k*/, const Share& share) const { store(2, share); }
+  TETFEM_INLINE void store_ends(const Share& origin, const Share& axis, const Share& last) const {
+    store(0, origin);
+    store(1, axis);
+    store(3, last);
+  }
+};
+
+template <class Pass, class Real>
+[[gnu::flatten]] void sum_elements(const Pass& pass, const Problem<Real>& problem, const CpuSums<Pass>& sums, int first,
+                                   int count) {
+  ElementLanes<Pass> lanes{pass.nodes, sums, first, count};
+  Pack<Real> inversions(0);
+  walk_fan(pass, lanes, inversions);
+  count_inversions(pass, problem, sum_of_first(inversions, count));
+}
+
+}  // namespace
+}  // namespace tetfem::detail

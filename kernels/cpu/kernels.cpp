@@ -1,0 +1,60 @@
+// Compiled once for each instruction set, which TETFEM_INSTRUCTION_SET names.
+
+#include "kernels/cpu/kernels.hpp"
+
+#include "kernels/cpu/flat.hpp"
+#include "kernels/cpu/tiled.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+template <class Real>
+struct RunOnTeam {
+  const Problem<Real>& problem;
+  const TileScratch<Real>& scratch;
+
+  template <class Pass>
+  void operator()(const Pass& pass) const {
+    const Topology& topology = problem.topology;
+    const CpuSums<Pass> sums{PartialArray<ShareOf<Pass>>(problem.partials), topology};
+    for (int color = 0; color < topology.color_count; ++color) {
+      const int first = topology.color_starts[color];
+      const int end = topology.color_starts[color + 1];
+      if (topology.layout == Layout::tiled) {
+#pragma omp for schedule(static)
+        for (int tile = first; tile < end; ++tile) sum_tile(pass, problem, sums, topology.tiles[tile], scratch);
+      } else {
+#pragma omp for schedule(static)
+        for (int tet = first; tet < end; tet += Pack<Real>::width) {
+          sum_elements(pass, problem, sums, tet, smaller(Pack<Real>::width, end - tet));
+        }
+      }
+    }
+    finish_shared_nodes(pass, sums);
+  }
+};
+
+template <class Real>
+void step(const Problem<Real>& problem, const StepRow<Real>* row, const Vec4<Real>* targets,
+          const TileScratch<Real>& scratch) {
+  run_step(problem, row, targets, RunOnTeam<Real>{problem, scratch});
+}
+
+template <class Real>
+void survey(const Problem<Real>& problem, const TileScratch<Real>& scratch) {
+  run_survey(problem, RunOnTeam<Real>{problem, scratch});
+}
+
+}  // namespace
+
+template <>
+CpuKernels<float> cpu_kernels<float, InstructionSet::TETFEM_INSTRUCTION_SET>() {
+  return {step<float>, survey<float>};
+}
+
+template <>
+CpuKernels<double> cpu_kernels<double, InstructionSet::TETFEM_INSTRUCTION_SET>() {
+  return {step<double>, survey<double>};
+}
+
+}  // namespace tetfem::detail

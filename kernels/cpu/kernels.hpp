@@ -1,0 +1,33 @@
+#pragma once
+
+#include "kernels/problem.hpp"
+
+namespace tetfem::detail {
+
+enum class InstructionSet { baseline, avx2, avx512 };
+
+/// One thread's copy of a tile node.
+template <class Real>
+struct alignas(8 * sizeof(Real)) LocalNode {
+  Vec4<Real> rest;  // w: nodal pressure
+  Vec4<Real> displacement;
+};
+
+/// One thread's scratch memory: an entry for each node of the largest tile, and one more.
+template <class Real>
+struct TileScratch {
+  LocalNode<Real>* nodes;
+  Vec4<Real>* sums;
+};
+
+/// The CPU's passes, compiled for one instruction set. Every thread of an OpenMP team must make the same call.
+template <class Real>
+struct CpuKernels {
+  void (*step)(const Problem<Real>&, const StepRow<Real>*, const Vec4<Real>* targets, const TileScratch<Real>&);
+  void (*survey)(const Problem<Real>&, const TileScratch<Real>&);
+};
+
+template <class Real, InstructionSet>
+CpuKernels<Real> cpu_kernels();
+
+}  // namespace tetfem::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+// The tiled layout on the CPU: one tile a thread, and one fan a lane. Included once per instruction set.
+
+#include "kernels/cpu/assembly.hpp"
+#include "kernels/cpu/kernels.hpp"
+
+namespace tetfem::detail {
+namespace {  // NOLINT(*-namespaces,cert-dcl59-cpp)
+
+/// A pack of consecutive fans of one length. Lanes add to the tile's sums one after another, so the order is fixed.
+template <class Pass>
+struct FanLanes {
+  using Real = typename Pass::Real;
+  using T = Pack<Real>;
+  using Share = typename Pass::template Share<T>;
+
+  const Fan* fans;  // [T::width]
+  int fan_length;
+  TileScratch<Real> scratch;
+
+  [[nodiscard]] TETFEM_INLINE int length() const { return fan_length; }
+  [[nodiscard]] TETFEM_INLINE int node(int lane, int entry) const { return node_of(fans[lane], entry); }
+
+  [[nodiscard]] TETFEM_INLINE Corner<T> load(int entry) const {
+    const auto rest = load_transposed<Real>([&](int lane) -> auto& { return scratch.nodes[node(lane, entry)].rest; });
+    const auto moved =
+        load_transposed<Real>([&](int lane) -> auto& { return scratch.nodes[node(lane, entry)].displacement; });
+    return {first_three(rest), first_three(moved), rest.rows[3]};
+  }
+
+  TETFEM_INLINE void store(int entry, const Share& share) const {
+    for_each_lane(share, [&](int lane, auto value) {
+      Vec4<Real>& sum = scratch.sums[node(lane, entry)];
+      if constexpr (std::is_same_v<Share, T>) {
+        sum.x += value;
+      } else {
+        value += load_quad(sum);
+        __builtin_memcpy(&sum, &value, sizeof sum);
+      }
+    });
+  }
+  TETFEM_INLINE void store_ring(int k, const Share& share) const { store(k + 2, share); }
+  TETFEM_INLINE void store_ends(const Share& origin, const Share& axis, const Share& last) const {
+    store(0, origin);
+    store(1, axis);
+    store(fan_length + 2, last);
+  }
+};
+
+template <class Pass, class Real>
+TETFEM_INLINE Real sum_fans(const Pass& pass, const Fan* fans, const Tile& tile, const TileScratch<Real>& scratch) {
+  constexpr int width = Pack<Real>::width;
+  // Spare lanes collapse onto one spare node. They come to not-a-number, which nothing reads.
+  scratch.nodes[tile.node_count] = {};
+  Fan spare;
+  for (std::uint32_t& entry : spare.entries) entry = static_cast<std::uint32_t>(tile.node_count) << fan_node_shift;
+
+  Pack<Real> inversions(0);
+  Fan padded[width];
+  for (int first = 0, count = 0; first < tile.fan_count; first += count) {
+    FanLanes<Pass> lanes{fans + first, length_of(fans[first]), scratch};
+    count = smaller(width, tile.fan_count - first);
+    while (length_of(fans[first + count - 1]) != lanes.fan_length) --count;
+    if (count < width) {
+      for (int lane = 0; lane < width; ++lane) padded[lane] = lane < count ? fans[first + lane] : spare;
+      lanes.fans = padded;
+    }
+    walk_fan(pass, lanes, inversions);
+  }
+  return sum_of_first(inversions, width);
+}
+
+template <class Pass, class Real>
+[[gnu::flatten]] void sum_tile(const Pass pass, const Problem<Real>& problem, const CpuSums<Pass>& sums,
+                               const Tile tile, const TileScratch<Real> scratch) {
+  const std::int32_t* border = problem.topology.border_nodes + tile.first_border;
+  for (int local = 0; local < tile.node_count; ++local) {
+    const int node = local < tile.interior_count ? tile.first_interior + local : border[local - tile.interior_count];
+    scratch.nodes[local] = {pass.nodes.rest[node], pass.nodes.displacement[node]};
+    if constexpr (Pass::reads_pressure) scratch.nodes[local].rest.w = pass.nodes.pressure[node];
+    scratch.sums[local] = {};
+  }
+
+  count_inversions(pass, problem, sum_fans(pass, problem.topology.fans + tile.first_fan, tile, scratch));
+
+  const auto total = [&](int local) { return PartialArray<ShareOf<Pass>>(scratch.sums + local).get(0); };
+  for (int local = 0; local < tile.interior_count; ++local) {
+    pass.finish(tile.first_interior + local, pass.fetch(tile.first_interior + local), total(local));
+  }
+  for (int i = 0; i < tile.node_count - tile.interior_count; ++i) {
+    sums.deposit(tile.first_border + i, border[i], total(tile.interior_count + i));
+  }
+}
+
+}  // namespace
+}  // namespace tetfem::detail

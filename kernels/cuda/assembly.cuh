@@ -1,0 +1,101 @@
+#pragma once
+
+// What the GPU's layouts share.
+
+#include <cuda_runtime.h>
+
+#include "kernels/cuda/kernels.hpp"
+#include "kernels/partial_sums.hpp"
+#include "kernels/passes.hpp"
+
+namespace tetfem::detail {
+
+struct GpuAtomics {
+  template <class Real>
+  static __device__ __forceinline__ void add(Real* sum, Real share) {
+    atomicAdd(sum, share);
+  }
+  template <class Real>
+  static __device__ __forceinline__ void add(Vec4<Real>* sum, const Vec3<Real>& share) {
+#if __CUDA_ARCH__ >= 900
+    if constexpr (std::is_same_v<Real, float>) {
+      atomicAdd(reinterpret_cast<float4*>(sum), make_float4(share.x, share.y, share.z, 0));
+    } else
+#endif
+    {
+      atomicAdd(&sum->x, share.x);
+      atomicAdd(&sum->y, share.y);
+      atomicAdd(&sum->z, share.z);
+    }
+  }
+};
+
+template <class Pass>
+using ShareOf = typename Pass::template Share<typename Pass::Real>;
+
+template <class Pass>
+using GpuSums = PartialSums<ShareOf<Pass>, GpuAtomics>;
+
+/// The arguments of every kernel of a pass.
+template <class Pass>
+struct PassLaunch {
+  Pass pass;
+  Topology topology;
+  Vec4<typename Pass::Real>* partials;
+  unsigned long long* inversions;
+  cudaTextureObject_t connectivity;
+  std::int64_t* progress;
+
+  __device__ __forceinline__ GpuSums<Pass> sums() const { return {PartialArray<ShareOf<Pass>>(partials), topology}; }
+};
+
+/// 16 bytes of connectivity: through the texture if there is one.
+__device__ __forceinline__ uint4 fetch_texel(cudaTextureObject_t texture, const void* plain, int index) {
+  return texture != 0 ? tex1Dfetch<uint4>(texture, index) : __ldg(static_cast<const uint4*>(plain) + index);
+}
+
+template <bool with_pressure, class Real>
+__device__ __forceinline__ Corner<Real> load_corner(const NodeFields<Real>& nodes, int node) {
+  const Vec4<Real> rest = nodes.rest[node];
+  const Vec4<Real> displacement = nodes.displacement[node];
+  return {xyz(rest), xyz(displacement), with_pressure ? nodes.pressure[node] : Real(0)};
+}
+
+/// Every thread of a kernel launched with overlap calls this before it touches anything that kernels write.
+__device__ __forceinline__ void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+template <class Real>
+__device__ __forceinline__ void count_inversions(unsigned long long* counter, Real count) {
+  if (count > 0) atomicAdd(counter, static_cast<unsigned long long>(count));
+}
+
+/// For one thread of the grid. The count comes from device memory, since the host may read at any moment and a
+/// read-modify-write on its memory would not be atomic.
+template <class Real>
+__device__ __forceinline__ void publish_progress(const StepRow<Real>& row, std::int64_t* progress) {
+  if (row.publish != 0) asm volatile("st.release.sys.s64 [%0], %1;" ::"l"(progress), "l"(row.publish) : "memory");
+}
+
+inline constexpr int node_block_size = 256;
+
+template <class Pass>
+__global__ void __launch_bounds__(node_block_size)
+    finish_shared_nodes(const __grid_constant__ PassLaunch<Pass> launch) {
+  const Pass& pass = launch.pass;
+  const int node = launch.topology.first_shared_node + blockIdx.x * node_block_size + threadIdx.x;
+  wait_for_previous_kernel();
+  if (node < pass.nodes.count) {
+    const auto fetched = pass.fetch(node);
+    pass.finish(node, fetched, launch.sums().collect(node));
+  }
+  if constexpr (requires { pass.row; }) {
+    if (node == launch.topology.first_shared_node && is_step(pass)) publish_progress(*pass.row, launch.progress);
+  }
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,221 @@
+#include "kernels/cuda/cuda_executor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "kernels/cuda/kernels.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr int graph_steps = 32;
+constexpr int resident_steps = 512;
+constexpr int warp_size = 32;
+
+template <class T>
+T* as(const auto& memory) {
+  return reinterpret_cast<T*>(memory.get());
+}
+
+template <class Real>
+class CudaExecutor final : public Executor<Real> {
+ public:
+  CudaExecutor(GpuInfo gpu, const CudaSettings& settings) : gpu_(std::move(gpu)), settings_(settings) {
+    const GpuScope scope(gpu_.number);
+    stream_ = make_stream();
+    idle_ = make_event();
+    mapped_ = allocate_mapped(sizeof(Mapped));
+  }
+  CudaExecutor(const CudaExecutor&) = delete;
+  CudaExecutor& operator=(const CudaExecutor&) = delete;
+  ~CudaExecutor() override { cudaStreamSynchronize(stream_.get()); }
+
+  std::byte* allocate(std::size_t bytes) override {
+    const GpuScope scope(gpu_.number);
+    arrays_ = allocate_on_device(bytes, "this simulation");
+    return arrays_.get();
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    const GpuScope scope(gpu_.number);
+    copy_and_wait(to, from, bytes, stream_.get());
+  }
+
+  void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int supports) override {
+    const GpuScope scope(gpu_.number);
+    problem_ = problem;
+    const Topology& topology = problem.topology;
+    if (topology.layout == Layout::tiled) {
+      texture_.emplace(topology.fans, std::size_t{2} * topology.fan_count, settings_.texture_width_limit);
+    } else {
+      texture_.emplace(topology.tets, topology.unit_count, settings_.texture_width_limit);
+    }
+    context_ = {.stream = stream_.get(),
+                .connectivity = texture_->get(),
+                .overlap_launches = launches_can_overlap(),
+                .shared_bytes_limit = gpu_.shared_bytes_per_block,
+                .tile_bytes = most_shared_bytes(host_tiles, 0),
+                .progress = &as<Mapped>(mapped_)->progress};
+    tallies_ = allocate_on_device(tally_blocks * sizeof(Tally), "sums over the nodes");
+    if (settings_.resident) prepare_resident(host_tiles);
+
+    capacity_ = resident_ ? resident_steps : graph_steps;
+    table_memory_ = allocate_zeroed(table_bytes(supports), "the table of steps");
+    table_ = {as<StepRow<Real>>(table_memory_), targets_in(table_memory_), supports};
+    for (Staging& staging : staging_) staging = {allocate_mapped(table_bytes(supports)), make_event()};
+    if (!resident_) capture_graph();
+  }
+
+  // Two batches are in flight at most: enough to keep the GPU busy, and few enough to cancel promptly.
+  StepBatch<Real> begin_batch() override {
+    const GpuScope scope(gpu_.number);
+    const Staging& staging = staging_.at(batches_ % staging_.size());
+    wait_for(staging.finished.get(), "running time steps");
+    return {{as<StepRow<Real>>(staging.table), static_cast<std::size_t>(capacity_)}, targets_in(staging.table)};
+  }
+
+  void launch_batch(int count) override {
+    const GpuScope scope(gpu_.number);
+    const Staging& staging = staging_.at(batches_++ % staging_.size());
+    check(cudaMemcpyAsync(table_memory_.get(), staging.table.get(), table_bytes(table_.supports),
+                          cudaMemcpyHostToDevice, stream_.get()),
+          "sending the table of steps");
+    if (resident_ && !launch_resident(problem_, context_, *resident_, table_, count)) resident_.reset();
+    if (graph_ && count == capacity_) {
+      check(cudaGraphLaunch(graph_.get(), stream_.get()), "launching a graph of steps");
+    } else if (!resident_) {
+      launch_steps(count);
+    }
+    check(cudaEventRecord(staging.finished.get(), stream_.get()), "recording the end of a batch");
+  }
+
+  void find_forces() override {
+    const GpuScope scope(gpu_.number);
+    launch_step<Real>(problem_, context_, nullptr, nullptr);
+  }
+
+  void survey() override {
+    const GpuScope scope(gpu_.number);
+    launch_survey(problem_, context_);
+  }
+
+  Tally visit_nodes(const NodeTask& task) override {
+    const GpuScope scope(gpu_.number);
+    Tally& result = as<Mapped>(mapped_)->tally;
+    launch_node_task(problem_.nodes, task, as<Tally>(tallies_), &result, stream_.get());
+    check(cudaEventRecord(idle_.get(), stream_.get()), "recording the end of a sum");
+    wait_for(idle_.get(), "running time steps or summing over the nodes");
+    return result;
+  }
+
+  [[nodiscard]] std::int64_t published_steps() const override {
+    return std::atomic_ref(as<Mapped>(mapped_)->progress).load(std::memory_order_acquire);
+  }
+
+  [[nodiscard]] std::string name() const override { return gpu_.name; }
+
+ private:
+  struct Mapped {
+    std::int64_t progress;
+    Tally tally;
+  };
+  struct Staging {
+    PinnedMemory table;
+    Event finished;
+  };
+
+  DeviceMemory allocate_zeroed(std::size_t bytes, const char* purpose) {
+    DeviceMemory memory = allocate_on_device(bytes, purpose);
+    check(cudaMemsetAsync(memory.get(), 0, bytes, stream_.get()), "clearing device memory");
+    return memory;
+  }
+
+  // A table is its rows, then their targets.
+  [[nodiscard]] std::size_t table_bytes(int supports) const {
+    return capacity_ * (sizeof(StepRow<Real>) + supports * sizeof(Vec4<Real>));
+  }
+  [[nodiscard]] Vec4<Real>* targets_in(const auto& table) const {
+    return reinterpret_cast<Vec4<Real>*>(as<StepRow<Real>>(table) + capacity_);
+  }
+
+  [[nodiscard]] int most_shared_bytes(std::span<const Tile> tiles, int extra_per_node) const {
+    const int per_node = tile_bytes_per_node(sizeof(Real), problem_.nodal_pressure) + extra_per_node;
+    int most = 0;
+    for (const Tile& tile : tiles) {
+      most = std::max(most, tile.node_count * per_node + tile.slot_count * tile_bytes_per_slot(sizeof(Real)));
+    }
+    return most;
+  }
+
+  void prepare_resident(std::span<const Tile> tiles) {
+    int busiest = 0;
+    int boxes = 0;
+    for (const Tile& tile : tiles) {
+      busiest = std::max({busiest, tile.fan_count, tile.node_count});
+      boxes += tile.node_count - tile.interior_count;
+    }
+    mailboxes_ = allocate_zeroed(mailbox_bytes<Real>(boxes + 1), "the tiles' mailboxes");
+    resident_ = {.threads = std::min<int>(warp_size * blocks_for(busiest, warp_size), resident_tile_threads<Real>),
+                 .shared_bytes = most_shared_bytes(tiles, resident_extra_bytes_per_node(sizeof(Real))),
+                 .mailboxes = mailboxes_.get(),
+                 .mailbox_count = boxes,
+                 .exchanges = 0};
+  }
+
+  void launch_steps(int count) {
+    for (std::ptrdiff_t i = 0; i < count; ++i) {
+      launch_step(problem_, context_, table_.rows + i, table_.targets + i * table_.supports);
+    }
+  }
+
+  void capture_graph() {
+    check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal), "starting to capture a graph");
+    cudaGraph_t captured = nullptr;
+    try {
+      launch_steps(capacity_);
+    } catch (...) {
+      cudaStreamEndCapture(stream_.get(), &captured);
+      const Graph discarded(captured);
+      throw;
+    }
+    check(cudaStreamEndCapture(stream_.get(), &captured), "capturing a graph of steps");
+    const Graph graph(captured);
+    cudaGraphExec_t executable = nullptr;
+    check(cudaGraphInstantiate(&executable, graph.get()), "instantiating a graph of steps");
+    graph_.reset(executable);
+  }
+
+  GpuInfo gpu_;
+  CudaSettings settings_;
+  Stream stream_;
+  Event idle_;
+  PinnedMemory mapped_;
+  DeviceMemory arrays_;
+  DeviceMemory tallies_;
+  DeviceMemory table_memory_;
+  DeviceMemory mailboxes_;
+  std::optional<Texture> texture_;
+  std::array<Staging, 2> staging_;
+  GraphExec graph_;
+
+  Problem<Real> problem_{};
+  LaunchContext context_{};
+  StepTable<Real> table_{};
+  std::optional<ResidentLaunch> resident_;
+  int capacity_ = 0;  // steps in a batch
+  std::size_t batches_ = 0;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Executor<Real>> make_cuda_executor(const GpuInfo& gpu, const CudaSettings& settings) {
+  return std::make_unique<CudaExecutor<Real>>(gpu, settings);
+}
+
+template std::unique_ptr<Executor<float>> make_cuda_executor(const GpuInfo&, const CudaSettings&);
+template std::unique_ptr<Executor<double>> make_cuda_executor(const GpuInfo&, const CudaSettings&);
+
+}  // namespace tetfem::detail

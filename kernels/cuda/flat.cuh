@@ -1,0 +1,52 @@
+#pragma once
+
+// The flat layout on the GPU: one element a thread.
+
+#include "kernels/cuda/assembly.cuh"
+
+namespace tetfem::detail {
+
+inline constexpr int element_block_size = 128;
+
+/// An element in global memory, as a fan of length 1.
+template <class Pass>
+struct LoneElement {
+  using Real = typename Pass::Real;
+  using Share = ShareOf<Pass>;
+
+  const PassLaunch<Pass>& launch;
+  int element;
+  uint4 nodes;
+
+  __device__ __forceinline__ static constexpr int length() { return 1; }
+  __device__ __forceinline__ int node(int corner) const {
+    return static_cast<int>(corner == 0 ? nodes.x : corner == 1 ? nodes.y : corner == 2 ? nodes.z : nodes.w);
+  }
+  __device__ __forceinline__ Corner<Real> load(int corner) const {
+    return load_corner<Pass::reads_pressure>(launch.pass.nodes, node(corner));
+  }
+  __device__ __forceinline__ void store(int corner, const Share& share) const {
+    launch.sums().deposit(flat_source(launch.topology.unit_count, element, corner), node(corner), share);
+  }
+  __device__ __forceinline__ void store_ring(int /*k*/, const Share& share) const { store(2, share); }
+  __device__ __forceinline__ void store_ends(const Share& origin, const Share& axis, const Share& last) const {
+    store(0, origin);
+    store(1, axis);
+    store(3, last);
+  }
+};
+
+template <class Pass>
+__global__ void __launch_bounds__(element_block_size)
+    sum_elements(const __grid_constant__ PassLaunch<Pass> launch, int first, int end) {
+  const int element = first + blockIdx.x * element_block_size + threadIdx.x;
+  LoneElement<Pass> access{launch, element, {}};
+  if (element < end) access.nodes = fetch_texel(launch.connectivity, launch.topology.tets, element);
+  wait_for_previous_kernel();
+  if (element >= end) return;
+  typename Pass::Real inversions = 0;
+  walk_fan(launch.pass, access, inversions);
+  if (is_step(launch.pass)) count_inversions(launch.inversions, inversions);
+}
+
+}  // namespace tetfem::detail

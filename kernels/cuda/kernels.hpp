@@ -1,0 +1,61 @@
+#pragma once
+
+// What the CUDA executor launches. Each function enqueues on the context's stream, for the current GPU.
+
+#include <cstddef>
+
+#include "gpu/runtime.hpp"
+#include "kernels/cuda/tile_memory.hpp"
+#include "kernels/node_tasks.hpp"
+
+namespace tetfem::detail {
+
+struct LaunchContext {
+  cudaStream_t stream;
+  cudaTextureObject_t connectivity;  // over the tets or the fans; 0 for plain loads
+  bool overlap_launches;             // a kernel may start its prologue before the one ahead of it has ended
+  int shared_bytes_limit;            // of the GPU, per block
+  int tile_bytes;                    // the most shared memory that a tile's passes need
+  std::int64_t* progress;            // mapped host memory
+};
+
+/// Whether the kernels that the current GPU will run were compiled to wait for their predecessors themselves.
+[[nodiscard]] bool launches_can_overlap();
+
+/// One step, as ordinary launches. With no `row`, just its forces.
+template <class Real>
+void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepRow<Real>* row,
+                 const Vec4<Real>* targets);
+
+template <class Real>
+void launch_survey(const Problem<Real>& problem, const LaunchContext& context);
+
+/// Many steps in one cooperative launch, with every tile resident on a multiprocessor. Tiled gather only.
+struct ResidentLaunch {
+  int threads;
+  int shared_bytes;
+  void* mailboxes;  // `mailbox_bytes` of zeroed device memory
+  int mailbox_count;
+  std::uint32_t exchanges;  // through the mailboxes so far
+};
+
+/// Two rounds of mail; a letter takes 16 bytes in float, and 32 in double.
+template <class Real>
+constexpr std::size_t mailbox_bytes(int mailbox_count) {
+  return std::size_t{2} * mailbox_count * sizeof(Vec4<Real>);
+}
+
+/// Returns false, having launched nothing, if the GPU cannot hold all the tiles at once.
+template <class Real>
+[[nodiscard]] bool launch_resident(const Problem<Real>& problem, const LaunchContext& context, ResidentLaunch& launch,
+                                   const StepTable<Real>& table, int steps);
+
+/// Fixed, so that the order of the sums is the same on every GPU.
+inline constexpr int tally_blocks = 256;
+
+/// `partials` is device memory for `tally_blocks`. The total goes to `result`, which may be mapped host memory.
+template <class Real>
+void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, Tally* partials, Tally* result,
+                      cudaStream_t stream);
+
+}  // namespace tetfem::detail

@@ -1,0 +1,74 @@
+// Passes as ordinary launches: the units of work, colour by colour, then the nodes that they share.
+// Compiled once for each precision, which TETFEM_REAL names.
+
+#include <algorithm>
+
+#include "kernels/cuda/flat.cuh"
+#include "kernels/cuda/tiled.cuh"
+
+namespace tetfem::detail {
+namespace {
+
+template <class Real>
+struct LaunchPass {
+  const Problem<Real>& problem;
+  const LaunchContext& context;
+
+  template <class... Parameters, class... Arguments>
+  void launch(const char* doing, void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
+              const Arguments&... arguments) const {
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{blocks,         threads,  static_cast<std::size_t>(shared_bytes),
+                                    context.stream, &overlap, context.overlap_launches};
+    check(cudaLaunchKernelEx(&config, kernel, arguments...), doing);
+  }
+
+  template <class Pass>
+  void operator()(const Pass& pass) const {
+    const Topology& topology = problem.topology;
+    const PassLaunch<Pass> arguments{
+        pass, topology, problem.partials, problem.inversions, context.connectivity, context.progress};
+    if (topology.layout == Layout::tiled) {
+      // The attribute belongs to the process, so every simulation sets the same value.
+      check(cudaFuncSetAttribute(sum_tiles<Pass>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 context.shared_bytes_limit),
+            "raising the tile kernel's shared memory");
+    }
+    for (int color = 0; color < topology.color_count; ++color) {
+      const int first = topology.color_starts[color];
+      const int end = topology.color_starts[color + 1];
+      if (topology.layout == Layout::tiled) {
+        launch("launching the tile kernel", sum_tiles<Pass>, end - first, streamed_tile_threads<Real>,
+               context.tile_bytes, arguments, first);
+      } else {
+        launch("launching the element kernel", sum_elements<Pass>, blocks_for(end - first, element_block_size),
+               element_block_size, 0, arguments, first, end);
+      }
+    }
+    // At least one block, which publishes the progress.
+    const int shared_nodes = std::max(1, problem.nodes.count - topology.first_shared_node);
+    launch("launching the node kernel", finish_shared_nodes<Pass>, blocks_for(shared_nodes, node_block_size),
+           node_block_size, 0, arguments);
+  }
+};
+
+}  // namespace
+
+template <class Real>
+void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepRow<Real>* row,
+                 const Vec4<Real>* targets) {
+  run_step(problem, row, targets, LaunchPass<Real>{problem, context});
+}
+
+template <class Real>
+void launch_survey(const Problem<Real>& problem, const LaunchContext& context) {
+  run_survey(problem, LaunchPass<Real>{problem, context});
+}
+
+template void launch_step(const Problem<TETFEM_REAL>&, const LaunchContext&, const StepRow<TETFEM_REAL>*,
+                          const Vec4<TETFEM_REAL>*);
+template void launch_survey(const Problem<TETFEM_REAL>&, const LaunchContext&);
+
+}  // namespace tetfem::detail

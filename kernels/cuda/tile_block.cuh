@@ -1,0 +1,126 @@
+#pragma once
+
+// One tile in the shared memory of one block. Each fan writes its share of a node to a slot of its own, and each node
+// then adds up its slots in order: no atomics, and the same bits on every run.
+
+#include "kernels/cuda/assembly.cuh"
+
+namespace tetfem::detail {
+
+template <class Real>
+struct alignas(2 * sizeof(Real)) Vec2 {
+  Real x, y;
+};
+
+/// Splits shared memory as tile_memory.hpp counts it.
+template <class Real, bool with_pressure>
+struct TileBlock {
+  Vec4<Real>* heads;  // per node: rest position, and displacement x
+  Vec2<Real>* tails;  // per node: displacement y and z
+  Real* pressures;
+  Real* slots;
+
+  __device__ __forceinline__ TileBlock(void* memory, int node_count)
+      : heads(static_cast<Vec4<Real>*>(memory)),
+        tails(reinterpret_cast<Vec2<Real>*>(heads + node_count)),
+        pressures(reinterpret_cast<Real*>(tails + node_count)),
+        slots(pressures + (with_pressure ? node_count : 0)) {}
+
+  __device__ __forceinline__ void put(int node, const Corner<Real>& corner) const {
+    heads[node] = with_w(corner.rest, corner.displacement.x);
+    tails[node] = {corner.displacement.y, corner.displacement.z};
+    if constexpr (with_pressure) pressures[node] = corner.pressure;
+  }
+  __device__ __forceinline__ Corner<Real> get(int node) const {
+    const Vec4<Real> head = heads[node];
+    const Vec2<Real> tail = tails[node];
+    return {xyz(head), {head.w, tail.x, tail.y}, with_pressure ? pressures[node] : Real(0)};
+  }
+
+  template <class Share>
+  __device__ __forceinline__ Share sum(SlotRange range) const {
+    const Share* slot = reinterpret_cast<const Share*>(slots) + range.first;
+    const Share* const end = slot + range.count;
+    Share total = *slot;
+#pragma unroll 2
+    for (++slot; slot < end; ++slot) total = total + *slot;
+    return total;
+  }
+};
+
+__device__ __forceinline__ Fan fetch_fan(cudaTextureObject_t texture, const Fan* plain, int index) {
+  const uint4 a = fetch_texel(texture, plain, 2 * index);
+  const uint4 b = fetch_texel(texture, plain, 2 * index + 1);
+  return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};
+}
+
+template <class Share, class Real, bool with_pressure>
+struct FanInTile {
+  const TileBlock<Real, with_pressure>& block;
+  Fan fan;
+  std::uint32_t last_entry;
+  Share first_of_ring;  // held back, since a closed fan adds to it at the end
+
+  __device__ __forceinline__ int length() const { return length_of(fan); }
+  __device__ __forceinline__ Corner<Real> load(int entry) {
+    last_entry = entry_of(fan, entry);
+    return block.get(node_of(fan, entry));
+  }
+  __device__ __forceinline__ void store(std::uint32_t entry, const Share& share) const {
+    reinterpret_cast<Share*>(block.slots)[slot_of(entry)] = share;
+  }
+  __device__ __forceinline__ void store_ring(int k, const Share& share) {
+    if (k == 0) {
+      first_of_ring = share;
+    } else {
+      store(fan.entries[k + 2], share);
+    }
+  }
+  __device__ __forceinline__ void store_ends(const Share& origin, const Share& axis, const Share& last) {
+    store(fan.entries[0], origin);
+    store(fan.entries[1], axis);
+    if (last_entry == fan.entries[2]) {
+      first_of_ring = first_of_ring + last;
+    } else {
+      store(last_entry, last);
+    }
+    store(fan.entries[2], first_of_ring);
+  }
+};
+
+/// A thread's fans. They are sorted by length, so threads take them back and forth to even out the work.
+struct FanQueue {
+  cudaTextureObject_t texture;
+  const Fan* fans;
+  int first;
+  int count;
+
+  __device__ __forceinline__ int index(int round) const {
+    return round * blockDim.x + (round % 2 == 0 ? threadIdx.x : blockDim.x - 1 - threadIdx.x);
+  }
+  /// Past the end, a fan of length 0.
+  __device__ __forceinline__ Fan fetch(int round) const {
+    return index(round) < count ? fetch_fan(texture, fans, first + index(round)) : Fan{};
+  }
+};
+
+/// Fills the slots. `fan` is the thread's first, fetched early. Returns the thread's count of inverted elements.
+template <class Pass, class Real, bool with_pressure>
+__device__ __forceinline__ Real fill_slots(const Pass& pass, const TileBlock<Real, with_pressure>& block,
+                                           const FanQueue& queue, Fan fan) {
+  Real inversions = 0;
+#pragma unroll 1
+  for (int round = 1; length_of(fan) != 0; ++round) {
+    FanInTile<ShareOf<Pass>, Real, with_pressure> access{block, fan, 0, {}};
+    fan = queue.fetch(round);
+    walk_fan(pass, access, inversions);
+  }
+  return inversions;
+}
+
+__device__ __forceinline__ int mesh_node(const Topology& topology, const Tile& tile, int local) {
+  return local < tile.interior_count ? tile.first_interior + local
+                                     : __ldg(topology.border_nodes + tile.first_border + local - tile.interior_count);
+}
+
+}  // namespace tetfem::detail

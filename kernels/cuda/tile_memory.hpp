@@ -1,0 +1,26 @@
+#pragma once
+
+// What a tile takes of a multiprocessor.
+
+#include "gpu/portable.hpp"
+
+namespace tetfem::detail {
+
+/// Rest position, displacement and perhaps pressure.
+TETFEM_INLINE constexpr int tile_bytes_per_node(int real_bytes, bool with_pressure) {
+  return (with_pressure ? 7 : 6) * real_bytes;
+}
+
+/// A resident tile also keeps each node's velocity, constants and links.
+TETFEM_INLINE constexpr int resident_extra_bytes_per_node(int real_bytes) { return real_bytes == 4 ? 48 : 64; }
+
+TETFEM_INLINE constexpr int tile_bytes_per_slot(int real_bytes) { return 3 * real_bytes; }
+
+/// With these block sizes a thread may use 80 registers in float, and 168 in double.
+template <class Real>
+inline constexpr int streamed_tile_threads = sizeof(Real) == 4 ? 256 : 128;
+inline constexpr int streamed_tiles_per_multiprocessor = 3;
+template <class Real>
+inline constexpr int resident_tile_threads = streamed_tile_threads<Real>* streamed_tiles_per_multiprocessor;
+
+}  // namespace tetfem::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "kernels/node_tasks.hpp"
+
+namespace tetfem::detail {
+
+/// Room for the rows of one batch of steps, in host memory.
+template <class Real>
+struct StepBatch {
+  std::span<StepRow<Real>> rows;
+  Vec4<Real>* targets;  // [rows][supports]
+};
+
+/// What a back end does for a simulation. Calls take effect in order; only `launch_batch`, `find_forces` and `survey`
+/// may return before their work is done.
+template <class Real>
+class Executor {
+ public:
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
+
+  /// Unset device memory for all of a `Problem`, aligned to `array_alignment`. Called once; the executor owns it.
+  virtual std::byte* allocate(std::size_t bytes) = 0;
+  /// Between host and device memory, either way.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles.
+  virtual void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int supports) = 0;
+
+  /// The caller fills the first `count` rows of a batch, then launches it.
+  virtual StepBatch<Real> begin_batch() = 0;
+  virtual void launch_batch(int count) = 0;
+
+  virtual void find_forces() = 0;
+  virtual void survey() = 0;
+  virtual Tally visit_nodes(const NodeTask& task) = 0;
+
+  /// The last `StepRow::publish` reached. Safe from any thread.
+  [[nodiscard]] virtual std::int64_t published_steps() const = 0;
+  [[nodiscard]] virtual std::string name() const = 0;
+};
+
+/// Enough for a texture to start at any array.
+inline constexpr std::size_t array_alignment = 512;
+
+}  // namespace tetfem::detail
