@@ -1,0 +1,53 @@
+# Finds CUDA, and defines tetfem_internal: the settings for all code that sees the project's own headers.
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "tetfem needs GCC 12 or later; set CXX=g++-12")
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+set(TETFEM_WITH_CUDA OFF)
+if(TETFEM_CUDA)
+  find_package(CUDAToolkit 12.4 QUIET)
+  if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+    set(TETFEM_WITH_CUDA ON)
+    if(NOT CMAKE_CUDA_COMPILER)
+      set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+    endif()
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      # The driver compiles the intermediate code for every other card from Turing on.
+      set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "GPU architectures")
+    endif()
+    enable_language(CUDA)
+  endif()
+endif()
+if(TETFEM_WITH_CUDA)
+  message(STATUS "tetfem: building for the CPU, and for GPUs with CUDA ${CUDAToolkit_VERSION}")
+else()
+  message(STATUS "tetfem: building for the CPU alone (the GPU back end needs TETFEM_CUDA and CUDA 12.4 or later)")
+endif()
+
+add_library(tetfem_internal INTERFACE)
+target_include_directories(tetfem_internal INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(tetfem_internal INTERFACE TETFEM_WITH_CUDA=$<BOOL:${TETFEM_WITH_CUDA}>)
+target_link_libraries(tetfem_internal INTERFACE fmt::fmt)
+target_compile_options(
+  tetfem_internal
+  INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-psabi;-fno-math-errno>"
+            "$<$<COMPILE_LANGUAGE:CUDA>:-ftz=true;-lineinfo;-Xcompiler=-Wall,-Wextra>")
+if(TETFEM_WITH_CUDA AND CMAKE_VERSION VERSION_LESS 3.25.2)
+  # These versions do not know that nvcc has C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+if(TETFEM_WERROR)
+  target_compile_options(tetfem_internal INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+                                                   "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()

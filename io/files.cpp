@@ -1,0 +1,67 @@
+#include "io/files.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+
+#include "tetfem/error.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string cannot_write(const fs::path& path, const std::string& why) {
+  return fmt::format("{}: cannot be written: {}", path.string(), why);
+}
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+// Such as /dev/stdout or a pipe, which a rename would replace.
+bool is_special(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
+}  // namespace
+
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension().string();
+  std::ranges::transform(extension, extension.begin(), [](char c) { return std::tolower(c, std::locale::classic()); });
+  return extension;
+}
+
+void check_writable(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) throw InputError(cannot_write(path, "it is a folder"));
+  const fs::path gate = is_special(path) ? path : fs::absolute(path, ignored).parent_path() / ".";
+  if (access(gate.c_str(), W_OK) != 0) throw InputError(cannot_write(path, last_error()));
+}
+
+void write_whole(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  const auto fill = [&](const fs::path& target) {
+    std::ofstream file(target, std::ios::binary);
+    file.imbue(std::locale::classic());
+    if (file) write(file);
+    file.close();
+    if (!file) throw SystemError(cannot_write(path, last_error()));
+  };
+  if (is_special(path)) return fill(path);
+
+  std::error_code error;
+  const fs::path target = fs::is_symlink(path, error) ? fs::weakly_canonical(path, error) : path;
+  const fs::path temporary = fmt::format("{}.{}.partial", target.string(), gettid());
+  try {
+    fill(temporary);
+    fs::rename(temporary, target, error);
+    if (error) throw SystemError(cannot_write(path, error.message()));
+  } catch (...) {
+    fs::remove(temporary, error);
+    throw;
+  }
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,39 @@
+#include "io/vtk_messages.hpp"
+
+#include <sstream>
+
+namespace tetfem::detail {
+namespace {
+
+std::mutex& outlet_mutex() {
+  static std::mutex instance;
+  return instance;
+}
+
+}  // namespace
+
+VtkMessages::VtkMessages()
+    : turn_(outlet_mutex()),
+      previous_window_(vtkOutputWindow::GetInstance()),
+      previous_verbosity_(vtkLogger::GetCurrentVerbosityCutoff()) {
+  vtkOutputWindow::SetInstance(window_);
+  vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
+}
+
+VtkMessages::~VtkMessages() {
+  vtkLogger::SetStderrVerbosity(previous_verbosity_);
+  vtkOutputWindow::SetInstance(previous_window_);
+}
+
+std::string VtkMessages::first() const {
+  // "ERROR: In <source>, line <n>", then "<class> (<address>): <text>" or just the text.
+  std::istringstream lines(window_->GetOutput());
+  std::string place;
+  std::string text;
+  std::getline(lines, place);
+  if (!std::getline(lines, text) || text.empty()) return place;
+  const std::size_t object_end = text.find("): ");
+  return text.starts_with("vtk") && object_end != std::string::npos ? text.substr(object_end + 3) : text;
+}
+
+}  // namespace tetfem::detail

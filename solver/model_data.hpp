@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/problem.hpp"
+#include "tetfem/model.hpp"
+
+namespace tetfem::detail {
+
+/// What a `Model` holds. Nodes keep the caller's numbers.
+struct ModelData {
+  TetMesh mesh;  // repaired
+  Setup setup;
+  MeshReport report;
+  NeoHookean<double> material;
+  std::vector<double> node_volumes;  // a quarter of each element at the node; 0 if unused
+  std::vector<Holders> holders;      // per node
+};
+
+}  // namespace tetfem::detail

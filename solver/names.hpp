@@ -1,0 +1,48 @@
+#pragma once
+
+// The words that users read and type for each choice.
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tetfem/setup.hpp"
+#include "tetfem/simulation.hpp"
+
+namespace tetfem::detail {
+
+template <class Enum>
+using Names = std::vector<std::pair<std::string, Enum>>;
+
+inline Names<Device> names_of(Device /*tag*/) {
+  return {{"auto", Device::automatic}, {"cpu", Device::cpu}, {"cuda", Device::cuda}};
+}
+inline Names<Assembly> names_of(Assembly /*tag*/) {
+  return {{"auto", Assembly::automatic},
+          {"atomic", Assembly::atomic},
+          {"colored", Assembly::colored},
+          {"gather", Assembly::gather}};
+}
+inline Names<Layout> names_of(Layout /*tag*/) {
+  return {{"auto", Layout::automatic}, {"flat", Layout::flat}, {"tiled", Layout::tiled}};
+}
+inline Names<Precision> names_of(Precision /*tag*/) {
+  return {{"float", Precision::float32}, {"double", Precision::float64}};
+}
+inline Names<Element> names_of(Element /*tag*/) { return {{"anp", Element::anp}, {"t4", Element::t4}}; }
+inline Names<Status> names_of(Status /*tag*/) {
+  return {{"completed", Status::completed},
+          {"converged", Status::converged},
+          {"not_converged", Status::not_converged},
+          {"diverged", Status::diverged},
+          {"interrupted", Status::interrupted}};
+}
+
+template <class Enum>
+std::string name_of(Enum value) {
+  const Names<Enum> names = names_of(value);
+  return std::ranges::find(names, value, &Names<Enum>::value_type::second)->first;
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,154 @@
+#include "solver/plan.hpp"
+
+#include <algorithm>
+
+#include "coloring/coloring.hpp"
+#include "gpu/trace.hpp"
+#include "kernels/cuda/tile_memory.hpp"
+#include "kernels/partial_sums.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+int real_bytes(const Target& target) { return target.options.precision == Precision::float32 ? 4 : 8; }
+
+TileShape overridden(TileShape shape, const Tuning& tuning) {
+  if (tuning.fans_per_tile > 0) shape.fans_per_tile = tuning.fans_per_tile;
+  if (tuning.longest_fan > 0) shape.longest_fan = tuning.longest_fan;
+  if (tuning.min_tiles > 0) shape.min_tiles = tuning.min_tiles;
+  return shape;
+}
+
+// A tile stays in a core's second-level cache. The shape never depends on the thread count, or the bits would.
+TileShape cpu_shape(int tets) {
+  return {.fans_per_tile = 1024, .min_tiles = std::min(32, tets / 1000), .uses_slots = false};
+}
+
+// Short fans when there are few elements: more threads share them, and a step is over sooner.
+int gpu_fan_length(int tets, const GpuInfo& gpu) {
+  return std::clamp(1 + tets / (384 * gpu.multiprocessors), 1, max_fan_length);
+}
+
+TileShape streamed_shape(const ModelData& model, const Target& target, const GpuInfo& gpu) {
+  constexpr int reserved_bytes = 1024;  // by the system, for each block
+  const int tets = count_of(model.mesh.tets);
+  const int bytes = real_bytes(target);
+  TileShape shape{
+      .longest_fan = gpu_fan_length(tets, gpu),
+      .min_tiles = std::min(gpu.multiprocessors, tets / 128),
+      .bytes_per_node = tile_bytes_per_node(bytes, model.setup.element == Element::anp),
+      .bytes_per_slot = tile_bytes_per_slot(bytes),
+      .max_bytes = gpu.shared_bytes_per_multiprocessor / streamed_tiles_per_multiprocessor - reserved_bytes};
+  // In a well-shaped tile a fan brings up to 9 slots and 1.5 nodes. Whole warps of fans.
+  const int fitting = shape.max_bytes / (9 * shape.bytes_per_slot + 3 * shape.bytes_per_node / 2);
+  shape.fans_per_tile = std::max(32, fitting / 32 * 32);
+  return shape;
+}
+
+// One tile for each multiprocessor. Empty if the mesh is clearly too large for that.
+std::optional<TileShape> resident_shape(const ModelData& model, const Target& target, const GpuInfo& gpu) {
+  if (target.options.assembly != Assembly::gather || !target.tuning.allow_resident || !gpu.cooperative_launch) {
+    return std::nullopt;
+  }
+  const int tets = count_of(model.mesh.tets);
+  TileShape shape = streamed_shape(model, target, gpu);
+  shape.fans_per_tile = INT_MAX;
+  shape.min_tiles = std::min(gpu.multiprocessors, tets / 64);
+  shape.bytes_per_node += resident_extra_bytes_per_node(real_bytes(target));
+  shape.max_bytes = gpu.shared_bytes_per_block;
+  const double least_bytes = 1.4 * tets * shape.bytes_per_slot + 0.22 * tets * shape.bytes_per_node;
+  if (least_bytes > 1.0 * gpu.multiprocessors * shape.max_bytes) return std::nullopt;
+  return shape;
+}
+
+void choose_tiles(const OrderedMesh& ordered, const ModelData& model, const Target& target, Plan& plan) {
+  const TraceRange range("tile");
+  const auto tile = [&](const TileShape& shape) {
+    plan.tiling = make_tiles(ordered, overridden(shape, target.tuning));
+  };
+  if (!target.gpu) return tile(cpu_shape(count_of(ordered.tets)));
+  if (const std::optional<TileShape> shape = resident_shape(model, target, *target.gpu)) {
+    tile(*shape);
+    plan.resident = count_of(plan.tiling.tiles) <= target.gpu->multiprocessors;
+    if (plan.resident) return;
+  }
+  tile(streamed_shape(model, target, *target.gpu));
+}
+
+// Sorts units of work so that those of one colour share no node, and returns where each colour starts.
+template <class Unit>
+std::vector<std::int32_t> sort_by_color(std::vector<Unit>& units, const Csr& unit_nodes, int node_count,
+                                        const GpuInfo* gpu) {
+  const TraceRange range("colour");
+  const Csr node_units = transpose(unit_nodes, node_count);
+  const ConflictGraph graph = ConflictGraph::of_sharing(unit_nodes, node_units);
+  Coloring coloring;
+  if constexpr (built_with_cuda) {
+    if (gpu != nullptr) coloring = color_on_gpu(graph, gpu->number);
+  }
+  if (gpu == nullptr) coloring = color_on_host(graph);
+  Csr classes = group_by_key(coloring.color_of, coloring.color_count);
+  std::vector<Unit> sorted;
+  sorted.reserve(units.size());
+  for (const int unit : classes.items) sorted.push_back(units[unit]);
+  units = std::move(sorted);
+  return std::move(classes.offsets);
+}
+
+void plan_flat(OrderedMesh ordered, const Target& target, Plan& plan) {
+  plan.original_node = std::move(ordered.original_node);
+  plan.tets = std::move(ordered.tets);
+  const int tets = count_of(plan.tets);
+  const int nodes = count_of(plan.original_node);
+  plan.color_starts = {0, tets};
+  if (target.options.assembly == Assembly::atomic) return;
+
+  Csr tet_nodes;
+  tet_nodes.items.reserve(4 * plan.tets.size());
+  for (const Tet& tet : plan.tets) {
+    tet_nodes.items.insert(tet_nodes.items.end(), tet.begin(), tet.end());
+    tet_nodes.close_row();
+  }
+  if (target.options.assembly == Assembly::colored) {
+    plan.color_starts = sort_by_color(plan.tets, tet_nodes, nodes, target.gpu ? &*target.gpu : nullptr);
+  } else {
+    plan.sources = group_by_key(tet_nodes.items, nodes);
+    for (std::int32_t& corner : plan.sources.items) corner = flat_source(tets, corner / 4, corner % 4);
+  }
+}
+
+void plan_tiled(const OrderedMesh& ordered, const ModelData& model, const Target& target, Plan& plan) {
+  choose_tiles(ordered, model, target, plan);
+  Tiling& tiling = plan.tiling;
+  plan.original_node = std::move(tiling.ordered_node);
+  for (std::int32_t& node : plan.original_node) node = ordered.original_node[node];
+  plan.color_starts = {0, count_of(tiling.tiles)};
+
+  Csr tile_nodes{{}, tiling.border_nodes};  // counted from the first shared node
+  for (std::int32_t& node : tile_nodes.items) node -= tiling.first_shared_node;
+  for (const Tile& tile : tiling.tiles) tile_nodes.offsets.push_back(tile.first_border);
+  tile_nodes.offsets.push_back(count_of(tile_nodes.items));
+  const int shared_nodes = count_of(plan.original_node) - tiling.first_shared_node;
+  if (target.options.assembly == Assembly::colored) {
+    // Tiles are few, and even classes keep every pass busy: both speak for the host's colouring.
+    plan.color_starts = sort_by_color(tiling.tiles, tile_nodes, shared_nodes, nullptr);
+  } else if (target.options.assembly == Assembly::gather) {
+    plan.sources = group_by_key(tile_nodes.items, shared_nodes);
+  }
+}
+
+}  // namespace
+
+Plan make_plan(const ModelData& model, const Target& target) {
+  const TraceRange range("plan");
+  OrderedMesh ordered = order_for_locality(model.mesh, model.report.bounds, target.tuning.tets_per_part);
+  Plan plan;
+  if (target.options.layout == Layout::flat) {
+    plan_flat(std::move(ordered), target, plan);
+  } else {
+    plan_tiled(ordered, model, target, plan);
+  }
+  return plan;
+}
+
+}  // namespace tetfem::detail

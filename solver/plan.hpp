@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "gpu/gpu.hpp"
+#include "mesh/csr.hpp"
+#include "mesh/tiles.hpp"
+#include "solver/model_data.hpp"
+#include "solver/tuning.hpp"
+
+namespace tetfem::detail {
+
+/// Where and how a simulation runs, with nothing left automatic.
+struct Target {
+  Options options;
+  std::optional<GpuInfo> gpu;
+  Tuning tuning;
+};
+
+[[nodiscard]] Target choose_target(const Options& options, const Tuning& tuning);
+
+/// The mesh as one strategy and layout want it, in host memory. See `Topology`.
+struct Plan {
+  std::vector<std::int32_t> original_node;  // [simulated nodes]
+  std::vector<Tet> tets;                    // flat
+  Tiling tiling;                            // tiled
+  bool resident = false;                    // the tiles fit in the GPU's shared memory all at once
+  Csr sources;                              // gather
+  std::vector<std::int32_t> color_starts;
+};
+
+[[nodiscard]] Plan make_plan(const ModelData& model, const Target& target);
+
+}  // namespace tetfem::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+namespace tetfem::detail {
+
+/// What other threads share with a running analysis.
+class RunControl {
+ public:
+  void cancel() { cancelled_ = true; }
+  [[nodiscard]] bool cancelled() const { return cancelled_; }
+  /// Whether the run was cancelled; the next one will not be.
+  bool take_cancellation() { return cancelled_.exchange(false); }
+
+  /// The call is `fraction` done at step `step`, and each further step is expected to add `per_step`.
+  void forecast(std::int64_t step, double fraction, double per_step = 0) {
+    const std::scoped_lock lock(mutex_);
+    step_ = step;
+    fraction_ = fraction;
+    per_step_ = per_step;
+  }
+
+  [[nodiscard]] double fraction_at(std::int64_t step) const {
+    const std::scoped_lock lock(mutex_);
+    return std::clamp(fraction_ + per_step_ * static_cast<double>(std::max<std::int64_t>(step - step_, 0)), 0.0, 1.0);
+  }
+
+ private:
+  std::atomic<bool> cancelled_ = false;
+  mutable std::mutex mutex_;
+  std::int64_t step_ = 0;
+  double fraction_ = 0;
+  double per_step_ = 0;
+};
+
+}  // namespace tetfem::detail

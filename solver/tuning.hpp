@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "kernels/cpu/kernels.hpp"
+
+namespace tetfem::detail {
+
+/// Choices that the library makes by itself. Tests and benchmarks set them to reach a particular path.
+struct Tuning {
+  int tets_per_part = 1 << 20;
+  int fans_per_tile = 0;  // 0: the back end's choice, as for the next two
+  int longest_fan = 0;
+  int min_tiles = 0;
+  bool allow_resident = true;
+  bool publish_progress = true;
+  std::size_t texture_width_limit = SIZE_MAX;  // texels
+  std::optional<InstructionSet> instruction_set{};
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "kernels/executor.hpp"
+#include "solver/plan.hpp"
+
+namespace tetfem::detail {
+
+template <class Real>
+struct Uploaded {
+  Problem<Real> problem;
+  std::size_t bytes;
+};
+
+/// Puts a model at rest into the executor's memory, laid out as planned. The problem refers to `plan.color_starts`.
+template <class Real>
+[[nodiscard]] Uploaded<Real> upload(const ModelData& model, const Options& options, const Plan& plan,
+                                    Executor<Real>& executor);
+
+}  // namespace tetfem::detail
