@@ -82,7 +82,7 @@ void print_outcome(const Model& model, const Outcome& outcome) {
   if (model.setup().analysis.type == AnalysisType::statics) {
     fmt::print("          residual {:.2g}\n", report.residual);
   } else {
-    fmt::print("          {:.6g} s simulated; the last step was {:.3g} s\n", report.time, report.time_step);
+    fmt::print("          {:.6g} s simulated; the time step is {:.3g} s\n", report.time, report.time_step);
   }
   if (!outcome.displacements.empty()) fmt::print("          largest displacement {:.6g}\n", outcome.max_displacement);
   for (std::size_t i = 0; i < outcome.reactions.size(); ++i) {

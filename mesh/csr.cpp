@@ -17,6 +17,17 @@ Csr sized_by(std::span<const std::int32_t> keys, int key_count) {
 
 }  // namespace
 
+Csr rows_of(std::span<const Tet> tets) {
+  Csr rows;
+  rows.offsets.reserve(tets.size() + 1);
+  rows.items.reserve(4 * tets.size());
+  for (const Tet& tet : tets) {
+    rows.items.insert(rows.items.end(), tet.begin(), tet.end());
+    rows.close_row();
+  }
+  return rows;
+}
+
 Csr group_by_key(std::span<const std::int32_t> keys, int key_count) {
   Csr groups = sized_by(keys, key_count);
   std::vector<std::int32_t> next = groups.offsets;

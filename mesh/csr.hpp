@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "tetfem/mesh.hpp"
+
 namespace tetfem::detail {
 
 template <class Container>
@@ -23,6 +25,9 @@ struct Csr {
   /// Ends the row that the items added since the last call make up.
   void close_row() { offsets.push_back(count_of(items)); }
 };
+
+/// One row for each tetrahedron: its nodes.
+[[nodiscard]] Csr rows_of(std::span<const Tet> tets);
 
 /// Row k lists, in rising order, the positions in `keys` that hold k.
 [[nodiscard]] Csr group_by_key(std::span<const std::int32_t> keys, int key_count);

@@ -13,8 +13,8 @@ namespace {
 constexpr double safety = 0.9;  // of the stability limit, which is itself a lower bound
 constexpr std::int64_t first_interval = 32;
 constexpr std::int64_t longest_interval = 2048;
-// A step that has shrunk this much means elements stretched out of all proportion.
-constexpr double collapsed_step = 1e-4;
+// A stability limit that has shrunk this much means elements stretched out of all proportion.
+constexpr double collapsed_limit = 1e-4;
 constexpr double never = std::numeric_limits<double>::infinity();
 
 double stability_limit(const Tally& survey) {
@@ -58,7 +58,7 @@ StepReport Dynamics::advance(double seconds) {
 StepReport Dynamics::integrate(const Goal& goal) {
   const double start_time = time_;
   const std::int64_t start_step = step_;
-  const auto is_sane = [&] { return std::isfinite(surveyed_.sanity) && allowed_dt_ > collapsed_step * rest_limit_; };
+  const auto is_sane = [&] { return std::isfinite(surveyed_.sanity) && fitted_limit_ > collapsed_limit * rest_limit_; };
   Status status = Status::completed;
   while (time_ < goal.time && step_ < goal.step && is_sane()) {
     const std::int64_t to_goal = plan_stretch(goal);
@@ -81,7 +81,7 @@ StepReport Dynamics::integrate(const Goal& goal) {
   return {.status = status,
           .steps = step_,
           .time = time_,
-          .time_step = last_dt_,
+          .time_step = allowed_dt_,
           .inverted_elements = std::llround(surveyed_.inverted_elements),
           .inversions = engine_.inversions()};
 }

@@ -103,12 +103,7 @@ void plan_flat(OrderedMesh ordered, const Target& target, Plan& plan) {
   plan.color_starts = {0, tets};
   if (target.options.assembly == Assembly::atomic) return;
 
-  Csr tet_nodes;
-  tet_nodes.items.reserve(4 * plan.tets.size());
-  for (const Tet& tet : plan.tets) {
-    tet_nodes.items.insert(tet_nodes.items.end(), tet.begin(), tet.end());
-    tet_nodes.close_row();
-  }
+  const Csr tet_nodes = rows_of(plan.tets);
   if (target.options.assembly == Assembly::colored) {
     plan.color_starts = sort_by_color(plan.tets, tet_nodes, nodes, target.gpu ? &*target.gpu : nullptr);
   } else {

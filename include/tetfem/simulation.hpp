@@ -21,7 +21,7 @@ struct StepReport {
   Status status = Status::completed;
   std::int64_t steps = 0;              ///< Steps or static iterations since the simulation began.
   double time = 0;                     ///< Simulated time, s. 0 in statics.
-  double time_step = 0;                ///< The last step, s. 0 in statics.
+  double time_step = 0;                ///< The longest step allowed now, s. 0 in statics.
   double residual = 0;                 ///< Statics: what was compared with the tolerance.
   std::int64_t inverted_elements = 0;  ///< Elements with J <= 0 now.
   std::int64_t inversions = 0;         ///< Elements with J <= 0, summed over all steps so far.

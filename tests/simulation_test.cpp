@@ -1,0 +1,151 @@
+// The public interface: its checks, progress, cancellation and threads.
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <future>
+#include <thread>
+
+#include "tests/support/fixtures.hpp"
+
+namespace tetfem::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+std::string refusal(const std::function<void(TetMesh&, Setup&)>& spoil) {
+  TetMesh mesh = box_of(1, 1, 1);
+  Setup setup;
+  spoil(mesh, setup);
+  return message_of([&] { return Model::build(mesh, setup); });
+}
+
+TEST(Model, RefusesBadMeshesWithTheCause) {
+  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.tets.clear(); }), HasSubstr("no tetrahedra"));
+  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.tets[2][1] = 8; }), HasSubstr("tetrahedron 2 refers to node 8"));
+  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.tets[0][0] = -1; }), HasSubstr("node -1"));
+  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.nodes[3][0] = NAN; }), HasSubstr("node 3"));
+  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.tets = {{0, 1, 2, 3}}; }), HasSubstr("flat"));
+}
+
+TEST(Model, RefusesBadSettingsWithTheCause) {
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.material.young = 0; }), HasSubstr("Young's modulus"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.material.poisson = 0.5; }), HasSubstr("Poisson's ratio"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.material.density = NAN; }), HasSubstr("density"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.gravity[1] = INFINITY; }), HasSubstr("gravity"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.analysis.damping = -1; }), HasSubstr("damping"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.analysis.type = AnalysisType::dynamics; }), HasSubstr("duration"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.supports = {{"top", {}}}; }), HasSubstr("\"top\" holds no node"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.supports = {{"top", {99}}}; }), HasSubstr("node 99"));
+  EXPECT_THAT(refusal([](auto&, auto& s) {
+                s.supports = {{"a", {1}}, {"b", {1}, {0.0, 0.1, 0.0}}};
+              }),
+              HasSubstr("\"a\" and \"b\" move node 1 differently along y"));
+}
+
+TEST(Model, RepairsAndReports) {
+  TetMesh mesh = box_of(1, 1, 1);
+  std::swap(mesh.tets[0][0], mesh.tets[0][1]);
+  mesh.nodes.push_back({100, 100, 100});
+  mesh.tets.push_back({0, 1, 2, 3});
+  mesh.tets.push_back({0, 0, 2, 8});
+  const MeshReport report = Model::build(mesh, {}).report();
+  EXPECT_EQ(std::tuple(report.nodes, report.unused_nodes, report.tets, report.reoriented, report.degenerate),
+            std::tuple(9, 1, 6, 1, 2));
+  EXPECT_NEAR(report.volume, cell * cell * cell, 1e-20);
+  EXPECT_EQ(report.bounds.high, (Vector{cell, cell, cell}));
+}
+
+TEST(Devices, AMissingGpuIsAnErrorAndAutomaticNeverIs) {
+  const Model model = Model::build(box_of(1, 1, 1), {});
+  EXPECT_THAT(message_of<SystemError>([&] { return Simulation(model, {.device = Device::cuda, .gpu = 999}); }),
+              HasSubstr("CUDA device"));
+  const Options chosen = Simulation(model).options();
+  EXPECT_EQ(chosen.device, detail::count_gpus().count > 0 ? Device::cuda : Device::cpu);
+  EXPECT_THAT(chosen.assembly, ::testing::AnyOf(Assembly::colored, Assembly::gather));
+}
+
+class Simulations : public OnEachDevice {};
+
+Model pulled_model(const TetMesh& mesh, std::int64_t steps) {
+  Setup setup = dynamic_setup(steps);
+  setup.supports = stretch_test_supports(mesh);
+  return Model::build(mesh, setup);
+}
+
+TEST_P(Simulations, RefuseBadArguments) {
+  const TetMesh mesh = box_of(1, 1, 1);
+  Simulation simulation(pulled_model(mesh, 1), in_float());
+  Field too_short(7);
+  EXPECT_THROW(simulation.read_displacements(too_short), InputError);
+  EXPECT_THROW(simulation.set_state(Field(8, {0, NAN, 0})), InputError);
+  EXPECT_THROW(simulation.advance(-1), InputError);
+  EXPECT_THROW(Simulation(Model::build(mesh, {}), in_float()).advance(1), InputError);
+}
+
+TEST_P(Simulations, AskForDoubleWhenFloatCannotHoldTheMesh) {
+  TetMesh mesh = box_of(1, 1, 1);
+  for (int corner = 0; corner < 4; ++corner) {
+    mesh.nodes.push_back({1e3 + (corner == 1 ? 1e-6 : 0), corner == 2 ? 1e-6 : 0, corner == 3 ? 1e-6 : 0});
+  }
+  mesh.tets.push_back({8, 9, 10, 11});
+  const Model model = Model::build(mesh, {});
+  EXPECT_THAT(message_of([&] { return Simulation(model, in_float()); }), HasSubstr("double precision"));
+  EXPECT_EQ(Simulation(model, in_double()).run().status, Status::converged);
+}
+
+TEST_P(Simulations, ShowProgressWhileRunningAndCanBeCancelled) {
+  const TetMesh mesh = box_of(5, 5, 5);
+  for (const Layout layout : {Layout::flat, Layout::tiled}) {
+    Simulation simulation(pulled_model(mesh, 1'000'000'000'000), {.device = GetParam(), .layout = layout});
+    auto run = std::async(std::launch::async, [&] { return simulation.run(); });
+    Progress seen;
+    for (int changes = 0; changes < 5; std::this_thread::yield()) {
+      const Progress now = simulation.progress();
+      EXPECT_GE(now.steps, seen.steps);
+      changes += now.steps > seen.steps ? 1 : 0;
+      seen = now;
+    }
+    simulation.cancel();
+    const StepReport report = run.get();
+    EXPECT_EQ(report.status, Status::interrupted);
+    EXPECT_GE(report.steps, seen.steps);
+    EXPECT_EQ(simulation.progress().steps, report.steps);
+    EXPECT_NEAR(simulation.progress().fraction * 1e12, static_cast<double>(report.steps), 1);
+  }
+}
+
+TEST_P(Simulations, CarryOnAfterACancellation) {
+  const TetMesh mesh = box_of(5, 3, 3);
+  for (const Model& model : {pulled_model(mesh, 300), Model::build(mesh, {.supports = stretch_test_supports(mesh)})}) {
+    Simulation unbroken(model, in_float());
+    const Status wanted = unbroken.run().status;
+    Simulation broken(model, in_float());
+    broken.cancel();
+    EXPECT_EQ(broken.run().status, Status::interrupted);
+    EXPECT_EQ(broken.run().status, wanted);
+    EXPECT_EQ(broken.progress().fraction, 1);
+    EXPECT_EQ(displacements_of(broken, mesh), displacements_of(unbroken, mesh));
+  }
+}
+
+TEST_P(Simulations, RunSideBySideAsTheyDoAlone) {
+  const TetMesh mesh = box_of(8, 4, 4);
+  const Model model = pulled_model(mesh, 300);
+  for (const Layout layout : {Layout::flat, Layout::tiled}) {
+    const auto run = [&] {
+      Simulation simulation(model, {.device = GetParam(), .layout = layout, .threads = 1});
+      simulation.run();
+      return displacements_of(simulation, mesh);
+    };
+    const Field alone = run();
+    std::array<std::future<Field>, 4> together;
+    for (auto& result : together) result = std::async(std::launch::async, run);
+    for (auto& result : together) EXPECT_EQ(result.get(), alone);
+  }
+}
+
+RUN_ON_EACH_DEVICE(Simulations);
+
+}  // namespace
+}  // namespace tetfem::testing

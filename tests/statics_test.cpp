@@ -1,0 +1,142 @@
+#include <algorithm>
+#include <cmath>
+
+#include "tests/support/fixtures.hpp"
+
+namespace tetfem::testing {
+namespace {
+
+class Statics : public OnEachDevice {};
+
+Setup stretch_setup(const TetMesh& mesh, double tolerance = Analysis{}.tolerance) {
+  return {.supports = stretch_test_supports(mesh), .analysis = {.tolerance = tolerance}};
+}
+
+Field solved(const TetMesh& mesh, const Setup& setup, const Options& options) {
+  Simulation simulation(Model::build(mesh, setup), options);
+  EXPECT_EQ(simulation.run().status, Status::converged);
+  return displacements_of(simulation, mesh);
+}
+
+TEST_P(Statics, PatchTest) {
+  const TetMesh mesh = box_of(4, 4, 4);
+  const Field linear = field_of(mesh, [](const Vector& x) {
+    return Vector{0.2 * x[0] + 0.1 * x[1], -0.1 * x[1] + 0.15 * x[2], 0.05 * x[0] - 0.04 * x[2]};
+  });
+  tetfem::Setup setup{.analysis = {.tolerance = 1e-11}};
+  const auto on_side = [](const Vector& x) {
+    return std::ranges::any_of(x, [](double c) { return std::abs(c - 2 * cell) > 1.99 * cell; });
+  };
+  for (const int node : nodes_where(mesh, on_side)) {
+    setup.supports.push_back({"", {node}, {linear[node][0], linear[node][1], linear[node][2]}});
+  }
+  ASSERT_EQ(setup.supports.size(), 125 - 27);
+  for (const Element element : {Element::t4, Element::anp}) {
+    setup.element = element;
+    EXPECT_LT(relative_error(solved(mesh, setup, in_double()), linear), 1e-9);
+  }
+}
+
+TEST_P(Statics, UniaxialTensionMatchesTheClosedForm) {
+  const TetMesh mesh = box_of(4, 3, 2);
+  const double stretch = 1.6;
+  const auto side = [&](int axis, double at) {
+    return nodes_where(mesh, [&](const Vector& x) { return std::abs(x[axis] - at) < 1e-9; });
+  };
+  const tetfem::Setup setup{.material = {.young = 2600, .poisson = 0.3},
+                            .supports = {{"x", side(0, 0), {0.0, std::nullopt, std::nullopt}},
+                                         {"y", side(1, 0), {std::nullopt, 0.0, std::nullopt}},
+                                         {"z", side(2, 0), {std::nullopt, std::nullopt, 0.0}},
+                                         {"pull", side(0, 4 * cell), {(stretch - 1) * 4 * cell, std::nullopt, std::nullopt}}},
+                            .analysis = {.tolerance = 1e-10}};
+  // Cauchy stress along a principal stretch; the sides contract until theirs is 0.
+  const auto cauchy = [&](double own, double across) {
+    const double j = stretch * across * across;
+    return 1000 * std::pow(j, -5.0 / 3) * (own * own - (stretch * stretch + 2 * across * across) / 3) + 2600 / 1.2 * (j - 1);
+  };
+  double across = 1;
+  for (int halving = 2; halving < 50; ++halving) across += std::ldexp(cauchy(across, across) > 0 ? -1 : 1, -halving);
+
+  Simulation simulation(Model::build(mesh, setup), in_double());
+  ASSERT_EQ(simulation.run().status, Status::converged);
+  const Field exact = field_of(mesh, [&](const Vector& x) {
+    return Vector{(stretch - 1) * x[0], (across - 1) * x[1], (across - 1) * x[2]};
+  });
+  EXPECT_LT(relative_error(displacements_of(simulation, mesh), exact), 1e-8);
+  EXPECT_NEAR(simulation.reactions()[3][0] / (cauchy(stretch, across) * across * across * 6 * cell * cell), 1, 1e-8);
+}
+
+TEST_P(Statics, ASupportCarriesTheWeight) {
+  const TetMesh mesh = box_of(10, 2, 2);
+  const tetfem::Setup setup{.material = {.young = 50'000},
+                            .supports = {{"root", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; })}},
+                            .gravity = {0, 0, -9.81}};
+  Simulation simulation(Model::build(mesh, setup), in_float());
+  ASSERT_EQ(simulation.run().status, Status::converged);
+  EXPECT_LT(relative_error(simulation.reactions(), {{0, 0, 9.81 * 1000 * 40 * std::pow(cell, 3)}}), 1e-3);
+}
+
+TEST_P(Statics, EveryStrategyFindsTheOraclesEquilibrium) {
+  const TetMesh mesh = box_of(8, 3, 3);
+  const Field exact = solved(mesh, stretch_setup(mesh, 1e-11), in_double());
+  const Field forces = Oracle(mesh, stretch_setup(mesh)).internal_forces(exact);
+  Field inside;
+  for (const int node : nodes_where(mesh, [](const Vector& x) { return std::abs(x[0] - 4 * cell) < 3.5 * cell; })) {
+    inside.push_back(forces[node]);
+  }
+  EXPECT_LT(largest(inside), 1e-10 * largest(forces));
+
+  for (const Assembly assembly : {Assembly::atomic, Assembly::colored, Assembly::gather}) {
+    for (const Layout layout : {Layout::flat, Layout::tiled}) {
+      const Options options{.device = GetParam(), .assembly = assembly, .layout = layout};
+      EXPECT_LT(relative_error(solved(mesh, stretch_setup(mesh), options), exact), 1e-4);
+    }
+  }
+}
+
+TEST_P(Statics, TheStretchTestWorksInAnyUnit) {
+  const TetMesh metres = box_of(3, 7, 3);
+  const Field wanted = solved(metres, stretch_setup(metres), in_float());
+  for (const double scale : {1e-4, 1e3, 1e6}) {
+    TetMesh mesh = metres;
+    for (Vector& node : mesh.nodes) node = {scale * (node[0] + 500), scale * node[1], scale * node[2]};
+    Field got = solved(mesh, stretch_setup(mesh), in_float());
+    for (Vector& u : got) u = {u[0] / scale, u[1] / scale, u[2] / scale};
+    EXPECT_LT(relative_error(got, wanted), 1e-4) << scale;
+  }
+}
+
+TEST_P(Statics, ASliverDoesNotStopIt) {
+  TetMesh mesh = box_of(6, 3, 3);
+  // A node inside an element, very near a face, splits it into three sound elements and a sliver.
+  const Tet tet = mesh.tets[150];
+  Vector& inner = mesh.nodes.emplace_back();
+  for (int i = 0; i < 12; ++i) inner[i % 3] += (i / 3 == 0 ? 1e-3 : 0.333) * mesh.nodes[tet[i / 3]][i % 3];
+  mesh.tets.erase(mesh.tets.begin() + 150);
+  for (int corner = 0; corner < 4; ++corner) {
+    mesh.tets.push_back(tet);
+    mesh.tets.back()[corner] = static_cast<std::int32_t>(mesh.nodes.size() - 1);
+  }
+  const Field exact = solved(mesh, stretch_setup(mesh, 1e-9), in_double());
+  EXPECT_LT(relative_error(solved(mesh, stretch_setup(mesh), in_float()), exact), 1e-3);
+}
+
+TEST_P(Statics, ItDoesNotClaimWhatItCannotReach) {
+  const TetMesh mesh = box_of(3, 2, 2);
+  const StepReport too_fine = Simulation(Model::build(mesh, stretch_setup(mesh, 1e-12)), in_float()).run();
+  EXPECT_EQ(too_fine.status, Status::not_converged);
+  EXPECT_GT(too_fine.residual, 1e-12);
+
+  const tetfem::Setup falling{.gravity = {0, 0, -9.81}, .analysis = {.max_iterations = 30'000}};
+  EXPECT_NE(Simulation(Model::build(mesh, falling), in_float()).run().status, Status::converged);
+}
+
+TEST_P(Statics, NoLoadMeansNoMotion) {
+  const TetMesh mesh = box_of(2, 2, 2);
+  EXPECT_EQ(largest(solved(mesh, {}, in_float())), 0);
+}
+
+RUN_ON_EACH_DEVICE(Statics);
+
+}  // namespace
+}  // namespace tetfem::testing

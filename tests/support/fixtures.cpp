@@ -1,0 +1,134 @@
+#include "tests/support/fixtures.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <random>
+
+#include "mesh/generators.hpp"
+#include "mesh/repair.hpp"
+#include "solver/names.hpp"
+
+namespace tetfem::testing {
+namespace {
+
+Field read_into_poison(Simulation& simulation, void (Simulation::*read)(std::span<Vector>), const TetMesh& mesh) {
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  Field field(mesh.nodes.size(), {nan, nan, nan});
+  (simulation.*read)(field);
+  return field;
+}
+
+}  // namespace
+
+TetMesh box_of(int x_cells, int y_cells, int z_cells) {
+  return detail::make_box({x_cells, y_cells, z_cells}, {x_cells * cell, y_cells * cell, z_cells * cell}, 0.15);
+}
+
+TetMesh shuffled_mesh(int count) {
+  int cells = 1;
+  while (6 * cells * cells * cells < count) ++cells;
+  const TetMesh cube = box_of(cells, cells, cells);
+  std::mt19937 random(count);
+  std::vector<std::int32_t> number(cube.nodes.size());
+  std::iota(number.begin(), number.end(), 0);
+  std::ranges::shuffle(number, random);
+
+  TetMesh mesh{cube.nodes, {cube.tets.begin(), cube.tets.begin() + count}};
+  for (std::size_t node = 0; node < number.size(); ++node) mesh.nodes[number[node]] = cube.nodes[node];
+  for (Tet& tet : mesh.tets) {
+    for (std::int32_t& node : tet) node = number[node];
+    std::ranges::shuffle(tet, random);
+  }
+  std::ranges::shuffle(mesh.tets, random);
+  return mesh;
+}
+
+TetMesh star_mesh(int cells) {
+  const TetMesh cube = box_of(cells, cells, cells);
+  const double side = cells * cell;
+  TetMesh star{{{side / 2, side / 2, side / 2}}, {}};
+  star.nodes.insert(star.nodes.end(), cube.nodes.begin(), cube.nodes.end());
+  for (const Tet& tet : cube.tets) {
+    for (int skipped = 0; skipped < 4; ++skipped) {
+      const Tet cone{0, 1 + tet[(skipped + 1) % 4], 1 + tet[(skipped + 2) % 4], 1 + tet[(skipped + 3) % 4]};
+      for (int axis = 0; axis < 3; ++axis) {
+        const auto at = [&](int corner) { return star.nodes[cone[corner]][axis]; };
+        if (at(1) == at(2) && at(1) == at(3)) star.tets.push_back(cone);  // only the cube's sides are not jittered
+      }
+    }
+  }
+  return star;
+}
+
+std::vector<std::int32_t> nodes_where(const TetMesh& mesh, const std::function<bool(const Vector&)>& test) {
+  const std::vector<bool> used = detail::used_nodes(mesh);
+  std::vector<std::int32_t> nodes;
+  for (std::int32_t node = 0; node < std::ssize(used); ++node) {
+    if (used[node] && test(mesh.nodes[node])) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+Field field_of(const TetMesh& mesh, const std::function<Vector(const Vector&)>& function) {
+  Field field(mesh.nodes.size());
+  for (const int node : nodes_where(mesh, [](const Vector&) { return true; })) field[node] = function(mesh.nodes[node]);
+  return field;
+}
+
+Field wavy_field(const TetMesh& mesh, double strain, unsigned seed) {
+  std::mt19937 random(seed);
+  std::uniform_real_distribution noise(-0.05, 0.05);
+  return field_of(mesh, [&](const Vector& x) {
+    Vector u{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const double phase = (0.6 * x[axis] + 0.8 * x[(axis + 1) % 3]) / (2 * cell) + axis + seed;
+      u[axis] = strain * cell * (2 * std::sin(phase) + noise(random));
+    }
+    return u;
+  });
+}
+
+Setup dynamic_setup(std::int64_t steps, Element element) {
+  return {.element = element, .analysis = {.type = AnalysisType::dynamics, .steps = steps}};
+}
+
+Field displacements_of(Simulation& simulation, const TetMesh& mesh) {
+  return read_into_poison(simulation, &Simulation::read_displacements, mesh);
+}
+
+Field velocities_of(Simulation& simulation, const TetMesh& mesh) {
+  return read_into_poison(simulation, &Simulation::read_velocities, mesh);
+}
+
+Field forces_of(Simulation& simulation, const TetMesh& mesh) {
+  return read_into_poison(simulation, &Simulation::read_internal_forces, mesh);
+}
+
+double largest(const Field& field) {
+  double most = 0;
+  for (const Vector& v : field) {
+    if (!std::isfinite(v[0] + v[1] + v[2])) return std::numeric_limits<double>::infinity();
+    most = std::max(most, std::hypot(v[0], v[1], v[2]));
+  }
+  return most;
+}
+
+double relative_error(const Field& got, const Field& wanted) {
+  Field difference = wanted;
+  for (std::size_t node = 0; node < wanted.size(); ++node) {
+    for (int axis = 0; axis < 3; ++axis) difference[node][axis] -= got.at(node)[axis];
+  }
+  return largest(difference) / largest(wanted);
+}
+
+void OnEachDevice::SetUp() {
+  if (GetParam() == Device::cuda) {
+    SKIP_WITHOUT_GPU();
+  }
+}
+
+std::string device_label(const ::testing::TestParamInfo<Device>& info) { return detail::name_of(info.param); }
+
+}  // namespace tetfem::testing
