@@ -122,7 +122,7 @@ class Comparison {
 
  private:
   // Nodal forces are small differences of element forces, so float's rounding shows more as the mesh grows finer.
-  static constexpr double force_tolerance = 5e-3;
+  static constexpr double force_tolerance = 5e-4;
 
   template <class Real>
   [[nodiscard]] TextbookSolver<Real> textbook() const {
@@ -142,7 +142,8 @@ class Comparison {
     const double force_error = relative_difference(forces, wanted_forces_);
     const double velocity_error = relative_difference(velocities, wanted_velocities_);
     require(force_error < force_tolerance && velocity_error < force_tolerance,
-            fmt::format("{} on {}: forces are off by {:.1e}, velocities by {:.1e}", label, name_, force_error, velocity_error));
+            fmt::format("{} on {}: forces are off by {:.1e}, velocities by {:.1e}", label, name_, force_error,
+                        velocity_error));
     return std::max(force_error, velocity_error);
   }
 

@@ -57,12 +57,15 @@ void compare(const Arguments& arguments, Results& results, const std::string& na
                  {"fullest_over_mean", 1.0 * fullest * coloring.color_count / graph.links.rows}});
   };
   Coloring latest;
-  measure("host", [&] { latest = color_on_host(graph); }, [&] { return latest; });
+  measure(
+      "host", [&] { latest = color_on_host(graph); }, [&] { return latest; });
 #if TETFEM_WITH_CUDA
   if (arguments.options.device == Device::cuda) {
     detail::GpuColorer colorer(graph);
-    measure("gpu", [&] { colorer.color(); }, [&] { return colorer.result(); });
-    measure("gpu with transfers", [&] { latest = color_on_gpu(graph, 0); }, [&] { return latest; });
+    measure(
+        "gpu", [&] { colorer.color(); }, [&] { return colorer.result(); });
+    measure(
+        "gpu with transfers", [&] { latest = color_on_gpu(graph, 0); }, [&] { return latest; });
   }
 #endif
 }

@@ -1,11 +1,11 @@
 #include "benchmarks/harness.hpp"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <chrono>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "cli/choices.hpp"
 #include "io/files.hpp"
@@ -50,7 +50,8 @@ double copy_bandwidth(int gpu) {
   detail::check(cudaMemsetAsync(memory.get(), 0x5A, bytes, stream.get()), "filling a buffer");
   const auto copy = [&] {
     for (int i = 0; i < copies; ++i) {
-      detail::check(cudaMemcpyAsync(memory.get() + bytes, memory.get(), bytes, cudaMemcpyDefault, stream.get()), "copying");
+      detail::check(cudaMemcpyAsync(memory.get() + bytes, memory.get(), bytes, cudaMemcpyDefault, stream.get()),
+                    "copying");
     }
     detail::check(cudaStreamSynchronize(stream.get()), "waiting for copies");
   };
@@ -101,7 +102,8 @@ void Results::note(const std::string& key, const Value& value) {
 void Results::add(const Row& row) {
   const auto print = [&](bool heading) {
     for (const auto& [key, value] : row) {
-      fmt::print("{:>{}} ", heading ? key : text_of(value), std::max<std::size_t>(key.size(), key == "variant" ? 24 : 9));
+      fmt::print("{:>{}} ", heading ? key : text_of(value),
+                 std::max<std::size_t>(key.size(), key == "variant" ? 24 : 9));
     }
     fmt::print("\n");
   };
@@ -127,14 +129,19 @@ int run(int argc, char** argv, const std::string& purpose, const std::vector<int
   app.add_option("meshes", arguments.files, "Mesh files to run after the cubes");
   const CLI::Option* cubes =
       app.add_option("--cubes", arguments.cubes, "Cells along the edge of each jittered cube, as in 10,26; 0 for none")
-          ->delimiter(',')->allow_extra_args(false)->check(CLI::Range(0, 430));
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->check(CLI::Range(0, 430));
   cli::add_choice(app, "--device", arguments.options.device, "auto takes a GPU if there is one");
   cli::add_choice(app, "--assembly", arguments.options.assembly, "Only this strategy");
   cli::add_choice(app, "--layout", arguments.options.layout, "Only this layout");
   cli::add_choice(app, "--precision", arguments.options.precision, "Of the simulations");
-  const CLI::Option* element = cli::add_choice(app, "--element", only_element, "Only this element")->default_str("both");
+  const CLI::Option* element =
+      cli::add_choice(app, "--element", only_element, "Only this element")->default_str("both");
   app.add_option("--threads", arguments.options.threads, "CPU threads; default: all cores");
-  app.add_option("--repeats", arguments.repeats, "Timings of each row")->check(CLI::Range(1, 1000))->capture_default_str();
+  app.add_option("--repeats", arguments.repeats, "Timings of each row")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
   app.add_option("--json", json_path, "Also write the results here");
   CLI11_PARSE(app, argc, argv)
   if (cubes->count() == 0) arguments.cubes = default_cubes;

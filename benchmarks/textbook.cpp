@@ -40,7 +40,8 @@ TextbookSolver<Real>::TextbookSolver(const TetMesh& mesh, const Setup& setup, co
     const Matrix<double> normals = cofactors(edges);
     const double determinant = dot(edges[0], normals[0]);
     ElementData element{tet, {}, static_cast<Real>(std::abs(determinant) / 6)};
-    for (int i = 0; i < 9; ++i) element.gradients[i / 3][i % 3] = static_cast<Real>(normals[i / 3][i % 3] / determinant);
+    for (int i = 0; i < 9; ++i)
+      element.gradients[i / 3][i % 3] = static_cast<Real>(normals[i / 3][i % 3] / determinant);
     elements_.push_back(element);
     for (const int node : tet) inverse_masses_[node] += static_cast<Real>(setup.material.density) * element.volume / 4;
   }

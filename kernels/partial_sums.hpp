@@ -33,30 +33,68 @@ struct PartialSums {
   PartialArray<Share> partials;
   const Topology& topology;
 
+  /// What a deposit at this node must add to. It is a call of its own so that the load can be issued early.
+  [[nodiscard]] TETFEM_INLINE Share balance(int node) const {
+    return topology.assembly == Assembly::colored ? partials.get(node - topology.first_shared_node) : Share{};
+  }
+
   /// `source` numbers this pair of unit and node.
-  TETFEM_INLINE void deposit(int source, int node, const Share& share) const {
+  TETFEM_INLINE void deposit(int source, int node, const Share& share, const Share& earlier_balance) const {
     const int shared = node - topology.first_shared_node;
     if (topology.assembly == Assembly::gather) {
       partials.set(source, share);
     } else if (topology.assembly == Assembly::colored) {
-      partials.set(shared, partials.get(shared) + share);
+      partials.set(shared, earlier_balance + share);
     } else {
       Atomics::add(partials.items + shared, share);
     }
   }
+  TETFEM_INLINE void deposit(int source, int node, const Share& share) const {
+    deposit(source, node, share, balance(node));
+  }
 
-  /// The node's total, once every unit has deposited.
-  [[nodiscard]] TETFEM_INLINE Share collect(int node) const {
-    const int shared = node - topology.first_shared_node;
+  /// Up to `size` of a node's sources, for gather. They never change, so they can be loaded at any time.
+  template <int size>
+  struct Sources {
+    int next, end;
+    int items[size];
+  };
+
+  template <int size>
+  [[nodiscard]] TETFEM_INLINE Sources<size> first_sources(int node) const {
+    if (topology.assembly != Assembly::gather) return {};
+    const std::int32_t* start = topology.source_starts + (node - topology.first_shared_node);
+    return sources_from<size>(start[0], start[1]);
+  }
+
+  /// The node's total, once every unit has deposited. The loads of `size` partial sums are in flight together.
+  template <int size>
+  [[nodiscard]] TETFEM_INLINE Share collect(int node, Sources<size> sources) const {
     Share total{};
-    if (topology.assembly == Assembly::gather) {
-      const int end = topology.source_starts[shared + 1];
-      for (int i = topology.source_starts[shared]; i < end; ++i) total = total + partials.get(topology.sources[i]);
-    } else {
-      total = partials.get(shared);
-      partials.set(shared, Share{});
+    if (topology.assembly != Assembly::gather) {
+      total = partials.get(node - topology.first_shared_node);
+      partials.set(node - topology.first_shared_node, Share{});
+      return total;
+    }
+    while (sources.next < sources.end) {
+      Share shares[size];
+      TETFEM_UNROLL
+      for (int i = 0; i < size; ++i) shares[i] = sources.next + i < sources.end ? partials.get(sources.items[i]) : Share{};
+      sources = sources_from<size>(sources.next + size, sources.end);
+      TETFEM_UNROLL
+      for (int i = 0; i < size; ++i) total = total + shares[i];
     }
     return total;
+  }
+
+  template <int size>
+  [[nodiscard]] TETFEM_INLINE Sources<size> sources_from(int next, int end) const {
+    Sources<size> sources{next, end, {}};
+    TETFEM_UNROLL
+    for (int i = 0; i < size; ++i) {
+      if (next + i < end) sources.items[i] = topology.sources[next + i];
+    }
+    return sources;
   }
 };
 

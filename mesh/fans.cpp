@@ -75,17 +75,20 @@ struct Candidate {
 
 class FanCover {
  public:
-  FanCover(std::span<const Tet> tets, int longest)
-      : tets_(tets), behind_(match_faces(tets)), covered_(tets.size()), longest_(longest) {}
+  FanCover(std::span<const Tet> tets, std::span<const Position> positions, int longest)
+      : tets_(tets), positions_(positions), behind_(match_faces(tets)), covered_(tets.size()), longest_(longest) {}
 
   // Sweeping in mesh order keeps the covered region compact, so few tetrahedra are stranded.
   std::vector<NodeFan> sweep() {
     std::vector<NodeFan> fans;
+    if (is_cut_from_cells()) take_cells(fans);
     for (int seed = 0; seed < count_of(tets_); ++seed) {
       if (covered_[seed] != 0) continue;
-      Candidate best = grow(seed, 0);
-      for (int edge = 1; edge < 6 && best.length() < longest_; ++edge) {
-        const Candidate other = grow(seed, edge);
+      // Ties go to the longest edge, whose fan is the roundest.
+      const int favourite = longest_edge(tets_[seed]);
+      Candidate best = grow(seed, favourite);
+      for (int i = 1; i < 6 && best.length() < longest_; ++i) {
+        const Candidate other = grow(seed, (favourite + i) % 6);
         if (merit(other) > merit(best)) best = other;
       }
       fans.push_back(take(best));
@@ -94,7 +97,37 @@ class FanCover {
   }
 
  private:
+  // A mesh made from voxels or hexahedra has six tetrahedra around each cell's diagonal. Those fans tile space, but one
+  // fan across two cells would put all its neighbours out of step, so whole cells are taken first.
+  [[nodiscard]] Candidate grow_cell(int seed) const { return grow(seed, longest_edge(tets_[seed])); }
+
+  [[nodiscard]] bool is_cut_from_cells() const {
+    constexpr int samples = 64;
+    int cells = 0;
+    for (int i = 0; i < samples && !tets_.empty(); ++i) {
+      cells += grow_cell(leaf_start(count_of(tets_), samples, i)).length() == max_fan_length ? 1 : 0;
+    }
+    return cells > samples / 2;
+  }
+
+  void take_cells(std::vector<NodeFan>& fans) {
+    for (int seed = 0; seed < count_of(tets_); ++seed) {
+      if (covered_[seed] != 0) continue;
+      if (const Candidate cell = grow_cell(seed); cell.length() == max_fan_length) fans.push_back(take(cell));
+    }
+  }
+
   static int merit(const Candidate& fan) { return 2 * fan.length() + (fan.closed ? 1 : 0); }
+
+  [[nodiscard]] int longest_edge(const Tet& tet) const {
+    std::array<float, 6> squares{};
+    for (int edge = 0; edge < 6; ++edge) {
+      const Position& a = positions_[tet[edge_corners[edge][0]]];
+      const Position& b = positions_[tet[edge_corners[edge][1]]];
+      for (int axis = 0; axis < 3; ++axis) squares[edge] += (a[axis] - b[axis]) * (a[axis] - b[axis]);
+    }
+    return static_cast<int>(std::ranges::max_element(squares) - squares.begin());
+  }
 
   [[nodiscard]] int node_at(int corner) const { return tets_[corner / 4][corner % 4]; }
 
@@ -146,6 +179,7 @@ class FanCover {
   }
 
   std::span<const Tet> tets_;
+  std::span<const Position> positions_;
   std::vector<int> behind_;  // links into covered tetrahedra are cut
   std::vector<char> covered_;
   int longest_;
@@ -153,6 +187,6 @@ class FanCover {
 
 }  // namespace
 
-std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, int longest) { return FanCover(tets, longest).sweep(); }
+std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, std::span<const Position> positions, int longest) { return FanCover(tets, positions, longest).sweep(); }
 
 }  // namespace tetfem::detail

@@ -57,6 +57,8 @@ struct alignas(16) Tile {
   std::int32_t node_count;
   std::int32_t first_range;  // into the slot ranges
   std::int32_t slot_count;
+  std::int32_t first_new_border;  // mesh node: the border nodes that no earlier tile has are consecutive too
+  std::int32_t new_border_count;
 };
 
 }  // namespace tetfem::detail

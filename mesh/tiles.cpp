@@ -26,20 +26,23 @@ std::vector<NodeFan> fans_of_part(const OrderedMesh& mesh, int part, int longest
   parallel_for(count_of(patches), 1, [&](int i) {
     const int first = mesh.patch_starts[first_patch + i];
     const int count = mesh.patch_starts[first_patch + i + 1] - first;
-    patches[i] = cover_with_fans(std::span(mesh.tets).subspan(first, count), longest);
+    patches[i] = cover_with_fans(std::span(mesh.tets).subspan(first, count), mesh.positions, longest);
   });
   std::vector<NodeFan> fans;
   for (const auto& patch : patches) fans.insert(fans.end(), patch.begin(), patch.end());
   return fans;
 }
 
-// A fan stands at the middle of its edge.
+// A fan stands at the mean of its nodes.
 std::vector<Site> sites_of(const std::vector<NodeFan>& fans, const std::vector<Position>& positions) {
   std::vector<Site> sites(fans.size());
   parallel_for(count_of(fans), light_work, [&](int fan) {
-    const Position& a = positions[fans[fan].nodes[0]];
-    const Position& b = positions[fans[fan].nodes[1]];
-    sites[fan] = {{(a[0] + b[0]) / 2, (a[1] + b[1]) / 2, (a[2] + b[2]) / 2}, fan};
+    const int count = fans[fan].node_count();
+    sites[fan].id = fan;
+    for (const int node : std::span(fans[fan].nodes).first(count)) {
+      for (int axis = 0; axis < 3; ++axis) sites[fan].position[axis] += positions[node][axis];
+    }
+    for (float& coordinate : sites[fan].position) coordinate /= static_cast<float>(count);
   });
   return sites;
 }
@@ -99,14 +102,32 @@ std::vector<Draft> draft_fitting(std::span<Site> sites, const std::vector<NodeFa
   return drafts;
 }
 
+// Each part gets the tiles that it needs. Those added to reach the multiple go to the parts with the fullest tiles.
+std::vector<int> count_tiles(const std::vector<std::vector<NodeFan>>& parts, const TileShape& shape) {
+  std::vector<int> counts(parts.size());
+  std::ranges::transform(parts, counts.begin(), [&](const auto& fans) { return 1 + (count_of(fans) - 1) / shape.fans_per_tile; });
+  for (int total = std::accumulate(counts.begin(), counts.end(), 0); total % shape.tile_multiple != 0; ++total) {
+    int fullest = 0;
+    for (int part = 1; part < count_of(parts); ++part) {
+      if (parts[part].size() * counts[fullest] > parts[fullest].size() * counts[part]) fullest = part;
+    }
+    ++counts[fullest];
+  }
+  return counts;
+}
+
 std::vector<Draft> draft_tiles(const OrderedMesh& mesh, const TileShape& shape) {
   std::vector<Draft> drafts;
-  const int part_count = count_of(mesh.part_starts) - 1;
-  for (int part = 0; part < part_count; ++part) {
-    const std::vector<NodeFan> fans = fans_of_part(mesh, part, shape.longest_fan);
+  std::vector<std::vector<NodeFan>> parts;
+  for (int part = 0; part + 1 < count_of(mesh.part_starts); ++part) {
+    parts.push_back(fans_of_part(mesh, part, shape.longest_fan));
+  }
+  const std::vector<int> tile_counts = count_tiles(parts, shape);
+  for (int part = 0; part < count_of(parts); ++part) {
+    const std::vector<NodeFan> fans = std::move(parts[part]);
     std::vector<Site> sites = sites_of(fans, mesh.positions);
     const int count = count_of(fans);
-    const int leaves = std::clamp(shape.min_tiles / part_count, 1 + (count - 1) / shape.fans_per_tile, count);
+    const int leaves = std::min(tile_counts[part], count);
     bisect(sites, leaves);
     std::vector<std::vector<Draft>> by_leaf(leaves);
     parallel_for(leaves, 1, [&](int leaf) {
@@ -169,14 +190,19 @@ void fill_tile(Draft draft, const Tile& tile, const std::vector<int>& tiles_at_n
   pack_fans(draft.fans, ranges, std::span(tiling.fans).subspan(tile.first_fan, tile.fan_count));
 }
 
-void number_shared_nodes(const std::vector<int>& tiles_at_node, Tiling& tiling) {
-  std::vector<std::int32_t> number(tiles_at_node.size());
-  for (int node = 0; node < count_of(tiles_at_node); ++node) {
-    if (tiles_at_node[node] == 1) continue;
-    number[node] = count_of(tiling.ordered_node);
-    tiling.ordered_node.push_back(node);
+void number_shared_nodes(int node_count, Tiling& tiling) {
+  std::vector<std::int32_t> number(node_count, -1);
+  for (Tile& tile : tiling.tiles) {
+    tile.first_new_border = count_of(tiling.ordered_node);
+    for (std::int32_t& node : std::span(tiling.border_nodes).subspan(tile.first_border, tile.node_count - tile.interior_count)) {
+      if (number[node] < 0) {
+        number[node] = count_of(tiling.ordered_node);
+        tiling.ordered_node.push_back(node);
+      }
+      node = number[node];
+    }
+    tile.new_border_count = count_of(tiling.ordered_node) - tile.first_new_border;
   }
-  for (std::int32_t& node : tiling.border_nodes) node = number[node];
 }
 
 }  // namespace
@@ -190,7 +216,7 @@ Tiling make_tiles(const OrderedMesh& mesh, const TileShape& shape) {
   Tiling tiling = lay_out(drafts, tiles_at_node, shape.uses_slots);
   parallel_for(count_of(drafts), 1,
                [&](int tile) { fill_tile(std::move(drafts[tile]), tiling.tiles[tile], tiles_at_node, tiling); });
-  number_shared_nodes(tiles_at_node, tiling);
+  number_shared_nodes(count_of(tiles_at_node), tiling);
   return tiling;
 }
 

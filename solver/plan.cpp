@@ -1,6 +1,8 @@
 #include "solver/plan.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "coloring/coloring.hpp"
 #include "gpu/trace.hpp"
@@ -15,13 +17,15 @@ int real_bytes(const Target& target) { return target.options.precision == Precis
 TileShape overridden(TileShape shape, const Tuning& tuning) {
   if (tuning.fans_per_tile > 0) shape.fans_per_tile = tuning.fans_per_tile;
   if (tuning.longest_fan > 0) shape.longest_fan = tuning.longest_fan;
-  if (tuning.min_tiles > 0) shape.min_tiles = tuning.min_tiles;
+  if (tuning.tile_multiple > 0) shape.tile_multiple = tuning.tile_multiple;
   return shape;
 }
 
 // A tile stays in a core's second-level cache. The shape never depends on the thread count, or the bits would.
 TileShape cpu_shape(int tets) {
-  return {.fans_per_tile = 1024, .min_tiles = std::min(32, tets / 1000), .uses_slots = false};
+  // More tiles can feed more threads, but have more border nodes.
+  const auto wanted = static_cast<unsigned>(std::clamp(std::sqrt(tets / 256.0), 1.0, 64.0));
+  return {.fans_per_tile = 2048, .tile_multiple = static_cast<int>(std::bit_floor(wanted)), .uses_slots = false};
 }
 
 // Short fans when there are few elements: more threads share them, and a step is over sooner.
@@ -35,7 +39,7 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
   const int bytes = real_bytes(target);
   TileShape shape{
       .longest_fan = gpu_fan_length(tets, gpu),
-      .min_tiles = std::min(gpu.multiprocessors, tets / 128),
+      .tile_multiple = std::clamp(tets / 128, 1, gpu.multiprocessors),
       .bytes_per_node = tile_bytes_per_node(bytes, model.setup.element == Element::anp),
       .bytes_per_slot = tile_bytes_per_slot(bytes),
       .max_bytes = gpu.shared_bytes_per_multiprocessor / streamed_tiles_per_multiprocessor - reserved_bytes};
@@ -53,7 +57,6 @@ std::optional<TileShape> resident_shape(const ModelData& model, const Target& ta
   const int tets = count_of(model.mesh.tets);
   TileShape shape = streamed_shape(model, target, gpu);
   shape.fans_per_tile = INT_MAX;
-  shape.min_tiles = std::min(gpu.multiprocessors, tets / 64);
   shape.bytes_per_node += resident_extra_bytes_per_node(real_bytes(target));
   shape.max_bytes = gpu.shared_bytes_per_block;
   const double least_bytes = 1.4 * tets * shape.bytes_per_slot + 0.22 * tets * shape.bytes_per_node;

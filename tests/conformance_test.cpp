@@ -119,7 +119,7 @@ TEST_P(Conformance, EitherSideOfATile) {
   Tuning tuning = GetParam().tuning;
   tuning.fans_per_tile = 256;
   tuning.longest_fan = 1;
-  tuning.min_tiles = 1;
+  tuning.tile_multiple = 1;
   for (const int count : {255, 256, 257}) {
     const int tiles = expect_oracle(shuffled_mesh(count), tuning).tiles;
     EXPECT_EQ(tiles, GetParam().options.layout == Layout::flat ? 0 : (count + 255) / 256);
@@ -136,7 +136,7 @@ TEST_P(Conformance, LongFansInSeveralParts) {
   Tuning tuning = GetParam().tuning;
   tuning.tets_per_part = 6000;
   tuning.longest_fan = detail::max_fan_length;
-  tuning.min_tiles = 8;
+  tuning.tile_multiple = 8;
   expect_oracle(shuffled_mesh(15'625), tuning);
 }
 

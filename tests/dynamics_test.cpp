@@ -109,7 +109,8 @@ TEST_P(Dynamics, ABarRingsAtItsNaturalFrequency) {
   setup.supports = {{"root", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; })},
                     {"guide", nodes_where(mesh, [](const Vector&) { return true; }), {std::nullopt, 0.0, 0.0}}};
   const auto mode = [&](double size) {
-    return field_of(mesh, [&](const Vector& x) { return Vector{size * std::sin(std::numbers::pi * x[0] / length / 2)}; });
+    return field_of(mesh,
+                    [&](const Vector& x) { return Vector{size * std::sin(std::numbers::pi * x[0] / length / 2)}; });
   };
   Simulation simulation(Model::build(mesh, setup), in_float());
   simulation.set_state(mode(1e-5));
@@ -119,9 +120,10 @@ TEST_P(Dynamics, ABarRingsAtItsNaturalFrequency) {
 
 TEST_P(Dynamics, ReactionsAccountForTheChangeOfMomentum) {
   const TetMesh mesh = box_of(5, 2, 2);
-  tetfem::Setup setup{.supports = {{"grip", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; }), {0.01, 0.0, 0.004}}},
-                      .gravity = {0, -2, 0},
-                      .analysis = {.type = AnalysisType::dynamics, .duration = 0.1}};
+  tetfem::Setup setup{
+      .supports = {{"grip", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; }), {0.01, 0.0, 0.004}}},
+      .gravity = {0, -2, 0},
+      .analysis = {.type = AnalysisType::dynamics, .duration = 0.1}};
   const Model model = Model::build(mesh, setup);
   Simulation simulation(model, in_double());
   const double dt = 5e-5;

@@ -43,16 +43,18 @@ TEST_P(Statics, UniaxialTensionMatchesTheClosedForm) {
   const auto side = [&](int axis, double at) {
     return nodes_where(mesh, [&](const Vector& x) { return std::abs(x[axis] - at) < 1e-9; });
   };
-  const tetfem::Setup setup{.material = {.young = 2600, .poisson = 0.3},
-                            .supports = {{"x", side(0, 0), {0.0, std::nullopt, std::nullopt}},
-                                         {"y", side(1, 0), {std::nullopt, 0.0, std::nullopt}},
-                                         {"z", side(2, 0), {std::nullopt, std::nullopt, 0.0}},
-                                         {"pull", side(0, 4 * cell), {(stretch - 1) * 4 * cell, std::nullopt, std::nullopt}}},
-                            .analysis = {.tolerance = 1e-10}};
+  const tetfem::Setup setup{
+      .material = {.young = 2600, .poisson = 0.3},
+      .supports = {{"x", side(0, 0), {0.0, std::nullopt, std::nullopt}},
+                   {"y", side(1, 0), {std::nullopt, 0.0, std::nullopt}},
+                   {"z", side(2, 0), {std::nullopt, std::nullopt, 0.0}},
+                   {"pull", side(0, 4 * cell), {(stretch - 1) * 4 * cell, std::nullopt, std::nullopt}}},
+      .analysis = {.tolerance = 1e-10}};
   // Cauchy stress along a principal stretch; the sides contract until theirs is 0.
   const auto cauchy = [&](double own, double across) {
     const double j = stretch * across * across;
-    return 1000 * std::pow(j, -5.0 / 3) * (own * own - (stretch * stretch + 2 * across * across) / 3) + 2600 / 1.2 * (j - 1);
+    return 1000 * std::pow(j, -5.0 / 3) * (own * own - (stretch * stretch + 2 * across * across) / 3) +
+           2600 / 1.2 * (j - 1);
   };
   double across = 1;
   for (int halving = 2; halving < 50; ++halving) across += std::ldexp(cauchy(across, across) > 0 ? -1 : 1, -halving);

@@ -30,8 +30,9 @@ void decode_tile(const Tiling& tiling, const Tile& tile, const OrderedMesh& orde
   for (const Fan& fan : std::span(tiling.fans).subspan(tile.first_fan, tile.fan_count)) {
     const auto original = [&](int entry) {
       const int local = node_of(fan, entry);
-      const int node = local < tile.interior_count ? tile.first_interior + local
-                                                   : tiling.border_nodes.at(tile.first_border + local - tile.interior_count);
+      const int node = local < tile.interior_count
+                           ? tile.first_interior + local
+                           : tiling.border_nodes.at(tile.first_border + local - tile.interior_count);
       EXPECT_EQ(local < tile.interior_count, node < tiling.first_shared_node);
       return ordered.original_node.at(tiling.ordered_node.at(node));
     };
@@ -47,7 +48,8 @@ void decode_tile(const Tiling& tiling, const Tile& tile, const OrderedMesh& orde
     }
   }
   std::size_t listed = 0;
-  for (const SlotRange range : std::span(tiling.slot_ranges).subspan(tile.first_range, tile.node_count)) listed += range.count;
+  for (const SlotRange range : std::span(tiling.slot_ranges).subspan(tile.first_range, tile.node_count))
+    listed += range.count;
   EXPECT_EQ(slots.size(), listed);
 }
 
@@ -71,7 +73,8 @@ TEST(Tiling, CoversEveryElementOnceWithItsOrientation) {
   for (int trial = 0; trial < 24; ++trial) {
     TetMesh mesh = testing::shuffled_mesh(1 + static_cast<int>(random() % 12'000));
     mesh.tets.resize(mesh.tets.size() - mesh.tets.size() * (trial % 4) / 4);  // holes, and loose pieces
-    expect_exact_cover(mesh, {.longest_fan = 1 + trial % 6, .fans_per_tile = 1 + static_cast<int>(random() % 600)}, 2000);
+    expect_exact_cover(mesh, {.longest_fan = 1 + trial % 6, .fans_per_tile = 1 + static_cast<int>(random() % 600)},
+                       2000);
   }
 }
 

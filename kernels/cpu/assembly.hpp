@@ -48,7 +48,7 @@ template <class Pass>
 void finish_shared_nodes(const Pass& pass, const CpuSums<Pass>& sums) {
 #pragma omp for schedule(static)
   for (int node = sums.topology.first_shared_node; node < pass.nodes.count; ++node) {
-    pass.finish(node, pass.fetch(node), sums.collect(node));
+    pass.finish(node, pass.fetch(node), sums.collect(node, sums.template first_sources<1>(node)));
   }
 }
 

@@ -81,20 +81,25 @@ __device__ __forceinline__ void publish_progress(const StepRow<Real>& row, std::
   if (row.publish != 0) asm volatile("st.release.sys.s64 [%0], %1;" ::"l"(progress), "l"(row.publish) : "memory");
 }
 
-inline constexpr int node_block_size = 256;
+inline constexpr int node_block_size = 128;
 
-template <class Pass>
+/// Blocks run from the last node to the first: the newest partial sums are still in the cache, and the nodes written
+/// last are the first that the next pass reads.
+template <class Pass, int sources_in_flight>
 __global__ void __launch_bounds__(node_block_size)
     finish_shared_nodes(const __grid_constant__ PassLaunch<Pass> launch) {
   const Pass& pass = launch.pass;
-  const int node = launch.topology.first_shared_node + blockIdx.x * node_block_size + threadIdx.x;
+  const int node = launch.topology.first_shared_node + (gridDim.x - 1 - blockIdx.x) * node_block_size + threadIdx.x;
+  const GpuSums<Pass> sums = launch.sums();
+  typename GpuSums<Pass>::template Sources<sources_in_flight> sources{};
+  if (node < pass.nodes.count) sources = sums.template first_sources<sources_in_flight>(node);
   wait_for_previous_kernel();
   if (node < pass.nodes.count) {
     const auto fetched = pass.fetch(node);
-    pass.finish(node, fetched, launch.sums().collect(node));
+    pass.finish(node, fetched, sums.collect(node, sources));
   }
   if constexpr (requires { pass.row; }) {
-    if (node == launch.topology.first_shared_node && is_step(pass)) publish_progress(*pass.row, launch.progress);
+    if (blockIdx.x == 0 && threadIdx.x == 0 && is_step(pass)) publish_progress(*pass.row, launch.progress);
   }
 }
 

@@ -17,16 +17,18 @@ struct LoneElement {
   const PassLaunch<Pass>& launch;
   int element;
   uint4 nodes;
+  Share balances[4];
 
   __device__ __forceinline__ static constexpr int length() { return 1; }
   __device__ __forceinline__ int node(int corner) const {
     return static_cast<int>(corner == 0 ? nodes.x : corner == 1 ? nodes.y : corner == 2 ? nodes.z : nodes.w);
   }
-  __device__ __forceinline__ Corner<Real> load(int corner) const {
+  __device__ __forceinline__ Corner<Real> load(int corner) {
+    balances[corner] = launch.sums().balance(node(corner));
     return load_corner<Pass::reads_pressure>(launch.pass.nodes, node(corner));
   }
   __device__ __forceinline__ void store(int corner, const Share& share) const {
-    launch.sums().deposit(flat_source(launch.topology.unit_count, element, corner), node(corner), share);
+    launch.sums().deposit(flat_source(launch.topology.unit_count, element, corner), node(corner), share, balances[corner]);
   }
   __device__ __forceinline__ void store_ring(int /*k*/, const Share& share) const { store(2, share); }
   __device__ __forceinline__ void store_ends(const Share& origin, const Share& axis, const Share& last) const {
@@ -40,7 +42,7 @@ template <class Pass>
 __global__ void __launch_bounds__(element_block_size)
     sum_elements(const __grid_constant__ PassLaunch<Pass> launch, int first, int end) {
   const int element = first + blockIdx.x * element_block_size + threadIdx.x;
-  LoneElement<Pass> access{launch, element, {}};
+  LoneElement<Pass> access{launch, element, {}, {}};
   if (element < end) access.nodes = fetch_texel(launch.connectivity, launch.topology.tets, element);
   wait_for_previous_kernel();
   if (element >= end) return;

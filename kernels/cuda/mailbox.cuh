@@ -13,53 +13,57 @@
 
 namespace tetfem::detail {
 
-struct alignas(16) MailWord {
-  unsigned long long low, high;  // the stamp is the top 32 bits
-};
-
-__device__ __forceinline__ void store_word(MailWord* to, const MailWord& word) {
-  asm volatile("{ .reg .b128 w; mov.b128 w, {%1, %2}; st.relaxed.gpu.global.b128 [%0], w; }" ::"l"(to), "l"(word.low),
-               "l"(word.high)
-               : "memory");
+__device__ __forceinline__ void store_word(uint4* to, const uint4& word) {
+  asm volatile(
+      "{ .reg .b64 l, h; .reg .b128 w; mov.b64 l, {%1, %2}; mov.b64 h, {%3, %4}; mov.b128 w, {l, h};"
+      "  st.relaxed.gpu.global.b128 [%0], w; }" ::"l"(to),
+      "r"(word.x), "r"(word.y), "r"(word.z), "r"(word.w)
+      : "memory");
 }
 
-__device__ __forceinline__ MailWord load_word(const MailWord* from) {
-  MailWord word;
-  asm volatile("{ .reg .b128 w; ld.relaxed.gpu.global.b128 w, [%2]; mov.b128 {%0, %1}, w; }"
-               : "=l"(word.low), "=l"(word.high)
-               : "l"(from)
-               : "memory");
+__device__ __forceinline__ uint4 load_word(const uint4* from) {
+  uint4 word;
+  asm volatile(
+      "{ .reg .b64 l, h; .reg .b128 w; ld.relaxed.gpu.global.b128 w, [%4];"
+      "  mov.b128 {l, h}, w; mov.b64 {%0, %1}, l; mov.b64 {%2, %3}, h; }"
+      : "=r"(word.x), "=r"(word.y), "=r"(word.z), "=r"(word.w)
+      : "l"(from)
+      : "memory");
   return word;
 }
 
-/// A `Share` cut into pieces of 12 bytes.
+/// A `Share`, three 32-bit pieces to a word. Every other piece holds the stamp, and all of those are checked: ptxas
+/// splits a load of which some pieces go unused, and the parts could then come from different exchanges.
 template <class Share>
 struct Letter {
-  static constexpr int word_count = (sizeof(Share) + 11) / 12;
-  MailWord words[word_count];
+  static constexpr int share_pieces = sizeof(Share) / 4;
+  static constexpr int word_count = (share_pieces + 2) / 3;
+  uint4 words[word_count];
 
   static __device__ __forceinline__ Letter stamped(const Share& share, std::uint32_t stamp) {
-    std::uint32_t pieces[word_count][4]{};
-    std::uint32_t bits[3 * word_count]{};
-    memcpy(bits, &share, sizeof share);
+    std::uint32_t bits[3 * word_count];
 #pragma unroll
-    for (int i = 0; i < 4 * word_count; ++i) pieces[i / 4][i % 4] = i % 4 == 3 ? stamp : bits[i / 4 * 3 + i % 4];
+    for (std::uint32_t& piece : bits) piece = stamp;
+    memcpy(bits, &share, sizeof share);
     Letter letter;
-    memcpy(&letter, pieces, sizeof letter);
+#pragma unroll
+    for (int i = 0; i < word_count; ++i) letter.words[i] = {bits[3 * i], bits[3 * i + 1], bits[3 * i + 2], stamp};
     return letter;
   }
   __device__ __forceinline__ bool has_stamp(std::uint32_t stamp) const {
     bool all = true;
 #pragma unroll
-    for (const MailWord& word : words) all &= static_cast<std::uint32_t>(word.high >> 32) == stamp;
+    for (int i = 0; i < word_count; ++i) {
+      all &= words[i].w == stamp;
+      if (3 * i + 2 >= share_pieces) all &= words[i].z == stamp;
+      if (3 * i + 1 >= share_pieces) all &= words[i].y == stamp;
+    }
     return all;
   }
   __device__ __forceinline__ Share contents() const {
-    std::uint32_t pieces[word_count][4];
     std::uint32_t bits[3 * word_count];
-    memcpy(pieces, this, sizeof pieces);
 #pragma unroll
-    for (int i = 0; i < 3 * word_count; ++i) bits[i] = pieces[i / 3][i % 3];
+    for (int i = 0; i < word_count; ++i) memcpy(bits + 3 * i, &words[i], 12);
     Share share;
     memcpy(&share, bits, sizeof share);
     return share;
@@ -71,7 +75,7 @@ template <class Real>
 class Exchange {
  public:
   __device__ __forceinline__ Exchange(void* memory, int box_count, std::uint32_t number)
-      : boxes_(static_cast<MailWord*>(memory) + number % 2 * box_count * words_per_box), stamp_(number) {}
+      : boxes_(static_cast<uint4*>(memory) + number % 2 * box_count * words_per_box), stamp_(number) {}
 
   template <class Share>
   __device__ __forceinline__ void post(int box, const Share& share) const {
@@ -116,7 +120,7 @@ class Exchange {
     return letter;
   }
 
-  MailWord* boxes_;
+  uint4* boxes_;
   std::uint32_t stamp_;
 };
 

@@ -27,6 +27,14 @@ struct alignas(16) NodeLinks {
   std::uint16_t own_box;    // counted from the first
 };
 
+// Brings an array into the multiprocessor's own cache. A miss inside a step would hold up every tile.
+template <class T>
+__device__ __forceinline__ void warm_cache(const T* items, int count) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(items + i)));
+  }
+}
+
 template <class Real, bool nodal_pressure>
 class ResidentTile {
  public:
@@ -48,6 +56,8 @@ class ResidentTile {
       velocities_[local] = nodes.velocity[link.node];
       constants()[local] = {nodes.displacement[link.node].w, nodes.rest[link.node].w};
     }
+    warm_cache(arguments_.table.rows, arguments_.steps);
+    warm_cache(arguments_.table.targets, arguments_.steps * arguments_.table.supports);
     __syncthreads();
   }
 
@@ -111,6 +121,9 @@ class ResidentTile {
   template <class Pass, class Finish>
   __device__ __forceinline__ void run(const Pass& pass, Finish finish) {
     using Share = ShareOf<Pass>;
+    // Hides that the fan never changes, or the compiler would hold all its decoded addresses in registers.
+#pragma unroll
+    for (std::uint32_t& entry : first_fan_.entries) asm volatile("" : "+r"(entry));
     count_inversions(arguments_.problem.inversions, fill_slots(pass, block_, queue_, first_fan_));
     __syncthreads();
     const Exchange<Real> exchange(arguments_.launch.mailboxes, arguments_.launch.mailbox_count, ++exchanges_);
@@ -159,14 +172,10 @@ bool launch_resident(const Problem<Real>& problem, const LaunchContext& context,
   const auto kernel = problem.nodal_pressure ? run_resident_tiles<Real, true> : run_resident_tiles<Real, false>;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context.shared_bytes_limit),
         "raising the resident kernel's shared memory");
-  int device = 0;
-  int multiprocessors = 0;
   int blocks_each = 0;
-  check(cudaGetDevice(&device), "asking for the current GPU");
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device), "counting multiprocessors");
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel, launch.threads, launch.shared_bytes),
         "finding the resident kernel's occupancy");
-  if (problem.topology.unit_count > multiprocessors * blocks_each) return false;
+  if (problem.topology.unit_count > context.multiprocessors * blocks_each) return false;
 
   ResidentArguments<Real> arguments{problem, table, steps, launch, context.connectivity, context.progress};
   void* parameters[]{&arguments};

@@ -41,7 +41,7 @@ struct LaunchPass {
       const int end = topology.color_starts[color + 1];
       if (topology.layout == Layout::tiled) {
         launch("launching the tile kernel", sum_tiles<Pass>, end - first, streamed_tile_threads<Real>,
-               context.tile_bytes, arguments, first);
+               context.tile_bytes, arguments, first, context.multiprocessors * 3 / 2);
       } else {
         launch("launching the element kernel", sum_elements<Pass>, blocks_for(end - first, element_block_size),
                element_block_size, 0, arguments, first, end);
@@ -49,7 +49,9 @@ struct LaunchPass {
     }
     // At least one block, which publishes the progress.
     const int shared_nodes = std::max(1, problem.nodes.count - topology.first_shared_node);
-    launch("launching the node kernel", finish_shared_nodes<Pass>, blocks_for(shared_nodes, node_block_size),
+    // Some 24 elements meet at a node, but seldom more than 4 tiles.
+    const bool many_sources = topology.layout == Layout::flat && topology.assembly == Assembly::gather;
+    launch("launching the node kernel", many_sources ? finish_shared_nodes<Pass, 12> : finish_shared_nodes<Pass, 4>, blocks_for(shared_nodes, node_block_size),
            node_block_size, 0, arguments);
   }
 };

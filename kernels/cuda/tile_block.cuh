@@ -42,9 +42,9 @@ struct TileBlock {
     const Share* slot = reinterpret_cast<const Share*>(slots) + range.first;
     const Share* const end = slot + range.count;
     Share total = *slot;
-#pragma unroll 2
-    for (++slot; slot < end; ++slot) total = total + *slot;
-    return total;
+#pragma unroll 1
+    for (++slot; slot < end - 1; slot += 2) total = total + (slot[0] + slot[1]);
+    return slot < end ? total + *slot : total;
   }
 };
 
@@ -112,8 +112,8 @@ __device__ __forceinline__ Real fill_slots(const Pass& pass, const TileBlock<Rea
 #pragma unroll 1
   for (int round = 1; length_of(fan) != 0; ++round) {
     FanInTile<ShareOf<Pass>, Real, with_pressure> access{block, fan, 0, {}};
-    fan = queue.fetch(round);
     walk_fan(pass, access, inversions);
+    fan = queue.fetch(round);
   }
   return inversions;
 }

@@ -16,11 +16,12 @@ TETFEM_INLINE constexpr int resident_extra_bytes_per_node(int real_bytes) { retu
 
 TETFEM_INLINE constexpr int tile_bytes_per_slot(int real_bytes) { return 3 * real_bytes; }
 
-/// With these block sizes a thread may use 80 registers in float, and 168 in double.
+/// Two blocks to a multiprocessor leave a thread 80 registers in float and 168 in double, so that none spill. One block
+/// computes while the other loads, and tiles this large have few border nodes.
 template <class Real>
-inline constexpr int streamed_tile_threads = sizeof(Real) == 4 ? 256 : 128;
-inline constexpr int streamed_tiles_per_multiprocessor = 3;
+inline constexpr int streamed_tile_threads = sizeof(Real) == 4 ? 384 : 192;
+inline constexpr int streamed_tiles_per_multiprocessor = 2;
 template <class Real>
-inline constexpr int resident_tile_threads = streamed_tile_threads<Real>* streamed_tiles_per_multiprocessor;
+inline constexpr int resident_tile_threads = sizeof(Real) == 4 ? 512 : 256;
 
 }  // namespace tetfem::detail

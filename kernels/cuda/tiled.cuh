@@ -10,46 +10,74 @@ namespace tetfem::detail {
 /// A thread takes this many nodes at once, so that their loads are in flight together.
 inline constexpr int nodes_in_flight = 3;
 
-template <class Pass>
-__global__ void __launch_bounds__(streamed_tile_threads<typename Pass::Real>, streamed_tiles_per_multiprocessor)
-    sum_tiles(const __grid_constant__ PassLaunch<Pass> launch, int first_tile) {
-  using Real = typename Pass::Real;
-  constexpr int threads = streamed_tile_threads<Real>;
-  extern __shared__ Vec4<double> shared_memory[];
-  const Pass& pass = launch.pass;
-  const Topology& topology = launch.topology;
-  const Tile tile = topology.tiles[first_tile + blockIdx.x];
-  const TileBlock<Real, Pass::reads_pressure> block(shared_memory, tile.node_count);
-  const FanQueue queue{launch.connectivity, topology.fans, tile.first_fan, tile.fan_count};
-  const Fan first_fan = queue.fetch(0);
+template <class T>
+__device__ __forceinline__ void prefetch_to_l2([[maybe_unused]] const T* first, [[maybe_unused]] int count) {
+#if __CUDA_ARCH__ >= 900
+  const auto begin = reinterpret_cast<std::uintptr_t>(first) / 16 * 16;
+  const auto bytes = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(first + count) - begin) / 16 * 16;
+  if (bytes > 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(bytes));
+#endif
+}
 
+/// For one thread. A block's loads depend on each other, so it starts much sooner if they all hit the cache.
+template <class Pass>
+__device__ __forceinline__ void prefetch_tile(const Pass& pass, const Topology& topology, const Tile tile) {
+  prefetch_to_l2(topology.fans + tile.first_fan, tile.fan_count);
+  prefetch_to_l2(topology.border_nodes + tile.first_border, tile.node_count - tile.interior_count);
+  prefetch_to_l2(topology.slot_ranges + tile.first_range, tile.node_count);
+  const auto prefetch_nodes = [&](const auto* field) {
+    prefetch_to_l2(field + tile.first_interior, tile.interior_count);
+    prefetch_to_l2(field + tile.first_new_border, tile.new_border_count);
+  };
+  prefetch_nodes(pass.nodes.rest);
+  prefetch_nodes(pass.nodes.displacement);
+  if constexpr (Pass::reads_pressure) prefetch_nodes(pass.nodes.pressure);
+  if (is_step(pass)) prefetch_to_l2(pass.nodes.velocity + tile.first_interior, tile.interior_count);
+}
+
+template <class Pass, class Block>
+__device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const Tile& tile, const Block& block) {
+  constexpr int threads = streamed_tile_threads<typename Pass::Real>;
+#pragma unroll 1
   for (int base = 0; base < tile.node_count; base += nodes_in_flight * threads) {
     const auto local = [&](int i) { return base + i * threads + static_cast<int>(threadIdx.x); };
     int nodes[nodes_in_flight];
-    Corner<Real> corners[nodes_in_flight];
+    Corner<typename Pass::Real> corners[nodes_in_flight];
 #pragma unroll
-    for (int i = 0; i < nodes_in_flight; ++i) nodes[i] = mesh_node(topology, tile, min(local(i), tile.node_count - 1));
+    for (int i = 0; i < nodes_in_flight; ++i) nodes[i] = mesh_node(launch.topology, tile, min(local(i), tile.node_count - 1));
     if (base == 0) wait_for_previous_kernel();
 #pragma unroll
-    for (int i = 0; i < nodes_in_flight; ++i) corners[i] = load_corner<Pass::reads_pressure>(pass.nodes, nodes[i]);
+    for (int i = 0; i < nodes_in_flight; ++i) corners[i] = load_corner<Pass::reads_pressure>(launch.pass.nodes, nodes[i]);
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i) {
       if (local(i) < tile.node_count) block.put(local(i), corners[i]);
     }
   }
-  __syncthreads();
+}
 
-  const Real inversions = fill_slots(pass, block, queue, first_fan);
-  if (is_step(pass)) count_inversions(launch.inversions, inversions);
-
+/// Holds the barrier that ends the fans' work, after the first loads have been issued.
+template <bool gather, class Pass, class Block>
+__device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, const Tile& tile, const Block& block) {
+  constexpr int threads = streamed_tile_threads<typename Pass::Real>;
+  const Pass& pass = launch.pass;
+  const GpuSums<Pass> sums = launch.sums();
+  __builtin_assume(gather == (launch.topology.assembly == Assembly::gather));
+#pragma unroll 1
   for (int base = 0; base < tile.node_count; base += nodes_in_flight * threads) {
     const auto local = [&](int i) { return base + i * threads + static_cast<int>(threadIdx.x); };
     SlotRange ranges[nodes_in_flight];
     decltype(pass.fetch(0)) fetched[nodes_in_flight];
+    int nodes[nodes_in_flight]{};
+    ShareOf<Pass> balances[nodes_in_flight]{};
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i) {
-      if (local(i) < tile.node_count) ranges[i] = topology.slot_ranges[tile.first_range + local(i)];
+      if (local(i) < tile.node_count) ranges[i] = launch.topology.slot_ranges[tile.first_range + local(i)];
       if (local(i) < tile.interior_count) fetched[i] = pass.fetch(tile.first_interior + local(i));
+      if (!gather && local(i) < tile.node_count) nodes[i] = mesh_node(launch.topology, tile, local(i));
+    }
+#pragma unroll
+    for (int i = 0; i < nodes_in_flight; ++i) {
+      if (!gather && local(i) >= tile.interior_count && local(i) < tile.node_count) balances[i] = sums.balance(nodes[i]);
     }
     if (base == 0) __syncthreads();  // `base` is the same for the whole block
 #pragma unroll
@@ -59,10 +87,41 @@ __global__ void __launch_bounds__(streamed_tile_threads<typename Pass::Real>, st
       if (local(i) < tile.interior_count) {
         pass.finish(tile.first_interior + local(i), fetched[i], total);
       } else {
-        const int node = topology.assembly == Assembly::gather ? 0 : mesh_node(topology, tile, local(i));
-        launch.sums().deposit(tile.first_border + local(i) - tile.interior_count, node, total);
+        sums.deposit(tile.first_border + local(i) - tile.interior_count, nodes[i], total, balances[i]);
       }
     }
+  }
+}
+
+/// `lookahead` says how many tiles further on this block prefetches for.
+template <class Pass>
+__global__ void __launch_bounds__(streamed_tile_threads<typename Pass::Real>, streamed_tiles_per_multiprocessor)
+    sum_tiles(const __grid_constant__ PassLaunch<Pass> launch, int first_tile, int lookahead) {
+  using Real = typename Pass::Real;
+  extern __shared__ Vec4<double> shared_memory[];
+  const Topology& topology = launch.topology;
+  const int index = first_tile + blockIdx.x;
+  const Tile tile = topology.tiles[index];
+  const TileBlock<Real, Pass::reads_pressure> block(shared_memory, tile.node_count);
+  const FanQueue queue{launch.connectivity, topology.fans, tile.first_fan, tile.fan_count};
+  // Side by side, the two ways to fetch share registers, and the one not taken would wait for the other.
+  Fan first_fan{};
+  if (queue.texture != 0) first_fan = queue.fetch(0);
+  const bool prefetches = threadIdx.x == blockDim.x - 1 && index + lookahead < topology.unit_count;
+  Tile later_tile{};
+  if (prefetches) later_tile = topology.tiles[index + lookahead];
+  load_nodes(launch, tile, block);
+  if (queue.texture == 0) first_fan = queue.fetch(0);
+  __syncthreads();
+
+  if (prefetches) prefetch_tile(launch.pass, topology, later_tile);
+  const Real inversions = fill_slots(launch.pass, block, queue, first_fan);
+  if (is_step(launch.pass)) count_inversions(launch.inversions, inversions);
+
+  if (topology.assembly == Assembly::gather) {
+    finish_nodes<true>(launch, tile, block);
+  } else {
+    finish_nodes<false>(launch, tile, block);
   }
 }
 

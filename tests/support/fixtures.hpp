@@ -26,7 +26,8 @@ inline constexpr double cell = 0.01;
 /// Every tetrahedron has node 0, at the centre of a cube with `cells` squares along each edge.
 [[nodiscard]] TetMesh star_mesh(int cells);
 
-[[nodiscard]] std::vector<std::int32_t> nodes_where(const TetMesh& mesh, const std::function<bool(const Vector&)>& test);
+[[nodiscard]] std::vector<std::int32_t> nodes_where(const TetMesh& mesh,
+                                                    const std::function<bool(const Vector&)>& test);
 /// A function of the rest position, and 0 at unused nodes.
 [[nodiscard]] Field field_of(const TetMesh& mesh, const std::function<Vector(const Vector&)>& function);
 /// Smooth waves with strains of about `strain`, and noise of a tenth of that.
