@@ -78,8 +78,9 @@ struct ForcePass {
       return;
     }
     const NodeMotion<Real> next = advance_node(old, force_of(total), *row, nodes.holders + node, targets);
-    nodes.displacement[node] = next.displacement;
-    nodes.velocity[node] = next.velocity;
+    // By components: GCC would put each struct together on the stack, and stall reading it back whole.
+    nodes.displacement[node] = with_w(xyz(next.displacement), next.displacement.w);
+    nodes.velocity[node] = with_w(xyz(next.velocity), next.velocity.w);
   }
 };
 

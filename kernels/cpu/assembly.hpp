@@ -2,7 +2,7 @@
 
 // What the CPU's two layouts share. Included once per instruction set.
 
-#include "kernels/cpu/pack.hpp"
+#include "kernels/cpu/transpose.hpp"
 #include "kernels/partial_sums.hpp"
 #include "kernels/passes.hpp"
 
@@ -30,12 +30,6 @@ template <class Pass>
 using CpuSums = PartialSums<ShareOf<Pass>, CpuAtomics>;
 
 TETFEM_INLINE int smaller(int a, int b) { return a < b ? a : b; }
-
-template <class Vector>
-TETFEM_INLINE auto first_three(const FourRows<Vector>& t) {
-  using T = Pack<std::remove_cvref_t<decltype(t.rows[0][0])>>;
-  return Vec3<T>{t.rows[0], t.rows[1], t.rows[2]};
-}
 
 template <class Pass, class Real>
 TETFEM_INLINE void count_inversions(const Pass& pass, const Problem<Real>& problem, Real count) {

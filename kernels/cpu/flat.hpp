@@ -29,7 +29,7 @@ struct ElementLanes {
     int ids[T::width];
     for (int lane = 0; lane < T::width; ++lane) ids[lane] = node(lane, corner);
     const auto vectors = [&](const Vec4<Real>* field) {
-      return first_three(load_transposed<Real>([&](int lane) -> const Vec4<Real>& { return field[ids[lane]]; }));
+      return load_transposed<Real>([&](int lane) -> const Vec4<Real>& { return field[ids[lane]]; }).xyz;
     };
     Corner<T> loaded{vectors(nodes.rest), vectors(nodes.displacement), T(0)};
     if constexpr (Pass::reads_pressure) {

@@ -26,7 +26,7 @@ struct FanLanes {
     const auto rest = load_transposed<Real>([&](int lane) -> auto& { return scratch.nodes[node(lane, entry)].rest; });
     const auto moved =
         load_transposed<Real>([&](int lane) -> auto& { return scratch.nodes[node(lane, entry)].displacement; });
-    return {first_three(rest), first_three(moved), rest.rows[3]};
+    return {rest.xyz, moved.xyz, rest.w};
   }
 
   TETFEM_INLINE void store(int entry, const Share& share) const {
