@@ -79,7 +79,8 @@ struct PartialSums {
     while (sources.next < sources.end) {
       Share shares[size];
       TETFEM_UNROLL
-      for (int i = 0; i < size; ++i) shares[i] = sources.next + i < sources.end ? partials.get(sources.items[i]) : Share{};
+      for (int i = 0; i < size; ++i)
+        shares[i] = sources.next + i < sources.end ? partials.get(sources.items[i]) : Share{};
       sources = sources_from<size>(sources.next + size, sources.end);
       TETFEM_UNROLL
       for (int i = 0; i < size; ++i) total = total + shares[i];

@@ -140,7 +140,7 @@ class FanCover {
 
   [[nodiscard]] Candidate grow(int seed, int edge) const {
     const auto node = [&](int i) { return tets_[seed][edge_corners[edge][i]]; };
-    Candidate fan;  // NOLINT(*-member-init): only [first, last] is ever read
+    Candidate fan;  // only [first, last] is ever read
     fan.axis = {node(0), node(1)};
     fan.first = Candidate::seed;
     fan.last = fan.first + 1;
@@ -187,6 +187,8 @@ class FanCover {
 
 }  // namespace
 
-std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, std::span<const Position> positions, int longest) { return FanCover(tets, positions, longest).sweep(); }
+std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, std::span<const Position> positions, int longest) {
+  return FanCover(tets, positions, longest).sweep();
+}
 
 }  // namespace tetfem::detail

@@ -21,6 +21,7 @@ struct NodeFan {
 
 /// Covers positively oriented tetrahedra with fans of up to `longest` each. Every tetrahedron is in exactly one fan,
 /// with its orientation kept.
-[[nodiscard]] std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, std::span<const Position> positions, int longest);
+[[nodiscard]] std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, std::span<const Position> positions,
+                                                   int longest);
 
 }  // namespace tetfem::detail

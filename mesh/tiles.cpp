@@ -105,7 +105,8 @@ std::vector<Draft> draft_fitting(std::span<Site> sites, const std::vector<NodeFa
 // Each part gets the tiles that it needs. Those added to reach the multiple go to the parts with the fullest tiles.
 std::vector<int> count_tiles(const std::vector<std::vector<NodeFan>>& parts, const TileShape& shape) {
   std::vector<int> counts(parts.size());
-  std::ranges::transform(parts, counts.begin(), [&](const auto& fans) { return 1 + (count_of(fans) - 1) / shape.fans_per_tile; });
+  std::ranges::transform(parts, counts.begin(),
+                         [&](const auto& fans) { return 1 + (count_of(fans) - 1) / shape.fans_per_tile; });
   for (int total = std::accumulate(counts.begin(), counts.end(), 0); total % shape.tile_multiple != 0; ++total) {
     int fullest = 0;
     for (int part = 1; part < count_of(parts); ++part) {
@@ -194,7 +195,8 @@ void number_shared_nodes(int node_count, Tiling& tiling) {
   std::vector<std::int32_t> number(node_count, -1);
   for (Tile& tile : tiling.tiles) {
     tile.first_new_border = count_of(tiling.ordered_node);
-    for (std::int32_t& node : std::span(tiling.border_nodes).subspan(tile.first_border, tile.node_count - tile.interior_count)) {
+    for (std::int32_t& node :
+         std::span(tiling.border_nodes).subspan(tile.first_border, tile.node_count - tile.interior_count)) {
       if (number[node] < 0) {
         number[node] = count_of(tiling.ordered_node);
         tiling.ordered_node.push_back(node);

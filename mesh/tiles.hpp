@@ -12,7 +12,7 @@ namespace tetfem::detail {
 struct TileShape {
   int longest_fan = max_fan_length;
   int fans_per_tile = 512;  // at most
-  int tile_multiple = 1;  // the count of tiles is rounded up to a multiple of this, to load all workers alike
+  int tile_multiple = 1;    // the count of tiles is rounded up to a multiple of this, to load all workers alike
   // A tile whose nodes and slots take more than `max_bytes` of scratch memory is split.
   int bytes_per_node = 0;
   int bytes_per_slot = 0;

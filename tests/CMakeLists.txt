@@ -1,17 +1,50 @@
 find_package(Eigen3 REQUIRED)
 find_package(GTest 1.12 REQUIRED)
+include(GoogleTest)
 
 add_library(tetfem_test_support STATIC support/fixtures.cpp support/oracle.cpp)
 target_link_libraries(tetfem_test_support PUBLIC tetfem::core tetfem_internal GTest::gmock GTest::gtest_main
                       PRIVATE Eigen3::Eigen)
 
-add_executable(core_tests coloring_test.cpp conformance_test.cpp dynamics_test.cpp material_test.cpp
-                          simulation_test.cpp statics_test.cpp tiling_test.cpp)
-target_link_libraries(core_tests PRIVATE tetfem_test_support)
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE tetfem_test_support)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_test_program(core_tests coloring_test.cpp conformance_test.cpp dynamics_test.cpp material_test.cpp
+                 simulation_test.cpp statics_test.cpp tiling_test.cpp)
 if(TETFEM_WITH_CUDA)
   target_sources(core_tests PRIVATE gpu_failure_test.cpp)
   target_link_libraries(core_tests PRIVATE CUDA::cudart_static)
 endif()
 
-include(GoogleTest)
-gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+# If wide kernels shared an inline function with other code, the linker might hand that copy to every CPU.
+foreach(instruction_set avx2 avx512)
+  if(TARGET tetfem_cpu_${instruction_set})
+    add_test(NAME CpuKernels.ShareNoCode/${instruction_set}
+             COMMAND ${CMAKE_NM} --defined-only --demangle $<TARGET_OBJECTS:tetfem_cpu_${instruction_set}>)
+    set_tests_properties(CpuKernels.ShareNoCode/${instruction_set}
+                         PROPERTIES PASS_REGULAR_EXPRESSION "cpu_kernels" FAIL_REGULAR_EXPRESSION " W ")
+  endif()
+endforeach()
+
+if(TETFEM_IO)
+  add_test_program(reference_tests reference_test.cpp)
+  target_link_libraries(reference_tests PRIVATE tetfem::io)
+  target_compile_definitions(reference_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+  foreach(suite Solving Files Usage Progress)
+    add_test(NAME FemSolve.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py
+                                            $<TARGET_FILE:fem_solve> ${suite})
+    set_tests_properties(FemSolve.${suite} PROPERTIES TIMEOUT 300)
+  endforeach()
+endif()
+
+# Each benchmark checks its own answers, so a tiny run is a test.
+if(TETFEM_IO AND TETFEM_BENCHMARKS)
+  foreach(name assembly coloring setup statics)
+    add_test(NAME Benchmarks.${name} COMMAND bench_${name}_program --cubes 6 --repeats 1)
+  endforeach()
+endif()

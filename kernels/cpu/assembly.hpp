@@ -7,7 +7,7 @@
 #include "kernels/passes.hpp"
 
 namespace tetfem::detail {
-namespace {  // NOLINT(*-namespaces,cert-dcl59-cpp)
+namespace {
 
 struct CpuAtomics {
   template <class Real>

@@ -5,7 +5,7 @@
 #include "kernels/cpu/assembly.hpp"
 
 namespace tetfem::detail {
-namespace {  // NOLINT(*-namespaces,cert-dcl59-cpp)
+namespace {
 
 /// Up to a pack of consecutive elements, as fans of length 1. Spare lanes repeat the last one, and store nothing.
 template <class Pass>

@@ -8,7 +8,7 @@
 #include "kernels/tensor.hpp"
 
 namespace tetfem::detail {
-namespace {  // NOLINT(*-namespaces,cert-dcl59-cpp)
+namespace {
 
 #if defined(__AVX512F__)
 inline constexpr int register_bytes = 64;
@@ -37,7 +37,7 @@ struct Pack {
   // Spelt out, so that tensors of packs are copied register by register. GCC copies plain structs in 16-byte pieces,
   // and the wide loads that follow then stall.
   TETFEM_INLINE Pack(const Pack& other) : lanes(other.lanes) {}  // NOLINT(*-use-equals-default)
-  TETFEM_INLINE Pack& operator=(const Pack& other) {  // NOLINT(*-use-equals-default,*-self-assignment)
+  TETFEM_INLINE Pack& operator=(const Pack& other) {             // NOLINT(*-use-equals-default,*-self-assignment)
     lanes = other.lanes;
     return *this;
   }
@@ -68,12 +68,13 @@ struct Pack {
     using Floats = Native<float, width>;
     using Bits = Native<std::int32_t, width>;
     const Bits bits = __builtin_bit_cast(Bits, __builtin_convertvector(a.lanes, Floats));
-    const Bits guess = __builtin_convertvector(1419916032.0F - __builtin_convertvector(bits, Floats) * (1.0F / 3), Bits);
+    const Bits guess =
+        __builtin_convertvector(1419916032.0F - __builtin_convertvector(bits, Floats) * (1.0F / 3), Bits);
     Pack root = __builtin_convertvector(__builtin_bit_cast(Floats, guess), Lanes);
     Pack miss = Pack(1) - (a * root) * (root * root);
     Pack square = miss * miss;
     Pack series = (Pack(1.0 / 3) + Pack(2.0 / 9) * miss) + square * (Pack(14.0 / 81) + Pack(35.0 / 243) * miss) +
-                        (square * square) * (Pack(91.0 / 729) + Pack(728.0 / 6561) * miss);
+                  (square * square) * (Pack(91.0 / 729) + Pack(728.0 / 6561) * miss);
     root = root + (root * miss) * series;
     if constexpr (std::is_same_v<Real, double>) {
       miss = Pack(1) - (a * root) * (root * root);

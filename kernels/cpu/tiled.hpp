@@ -6,7 +6,7 @@
 #include "kernels/cpu/kernels.hpp"
 
 namespace tetfem::detail {
-namespace {  // NOLINT(*-namespaces,cert-dcl59-cpp)
+namespace {
 
 /// A pack of consecutive fans of one length. Lanes add to the tile's sums one after another, so the order is fixed.
 template <class Pass>

@@ -8,7 +8,7 @@
 #include "kernels/cpu/pack.hpp"
 
 namespace tetfem::detail {
-namespace {  // NOLINT(*-namespaces,cert-dcl59-cpp)
+namespace {
 
 /// One node's `Vec4`, in a register.
 template <class Real>
@@ -86,7 +86,9 @@ TETFEM_INLINE PackedVec4<Real> load_transposed(const ItemOf& item_of) {
 
 template <class Vector, class Visit, int... i>
 TETFEM_INLINE void visit_quads(const Four<Vector>& t, Visit& visit, std::integer_sequence<int, i...> /*lanes*/) {
-  (visit(i, __builtin_shufflevector(t.rows[i % 4], t.rows[i % 4], i / 4 * 4, i / 4 * 4 + 1, i / 4 * 4 + 2, i / 4 * 4 + 3)), ...);
+  (visit(i,
+         __builtin_shufflevector(t.rows[i % 4], t.rows[i % 4], i / 4 * 4, i / 4 * 4 + 1, i / 4 * 4 + 2, i / 4 * 4 + 3)),
+   ...);
 }
 
 /// Calls `visit(lane, value)` for every lane in turn. A vector's value is a quad, whose fourth number means nothing.
@@ -96,7 +98,8 @@ TETFEM_INLINE void for_each_lane(const Vec3<Pack<Real>>& v, Visit visit) {
   if constexpr (width == 2) {
     for (int i = 0; i < width; ++i) visit(i, Quad<Real>{v.x.lanes[i], v.y.lanes[i], v.z.lanes[i]});
   } else {
-    visit_quads(transposed<width>(v.x.lanes, v.y.lanes, v.z.lanes, v.z.lanes), visit, std::make_integer_sequence<int, width>{});
+    visit_quads(transposed<width>(v.x.lanes, v.y.lanes, v.z.lanes, v.z.lanes), visit,
+                std::make_integer_sequence<int, width>{});
   }
 }
 

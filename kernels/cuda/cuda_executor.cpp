@@ -56,7 +56,7 @@ class CudaExecutor final : public Executor<Real> {
                 .connectivity = texture_->get(),
                 .overlap_launches = launches_can_overlap(),
                 .multiprocessors = gpu_.multiprocessors,
-.shared_bytes_limit = gpu_.shared_bytes_per_block,
+                .shared_bytes_limit = gpu_.shared_bytes_per_block,
                 .tile_bytes = most_shared_bytes(host_tiles, 0),
                 .progress = &as<Mapped>(mapped_)->progress};
     tallies_ = allocate_on_device(tally_blocks * sizeof(Tally), "sums over the nodes");

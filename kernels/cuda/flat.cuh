@@ -28,7 +28,8 @@ struct LoneElement {
     return load_corner<Pass::reads_pressure>(launch.pass.nodes, node(corner));
   }
   __device__ __forceinline__ void store(int corner, const Share& share) const {
-    launch.sums().deposit(flat_source(launch.topology.unit_count, element, corner), node(corner), share, balances[corner]);
+    launch.sums().deposit(flat_source(launch.topology.unit_count, element, corner), node(corner), share,
+                          balances[corner]);
   }
   __device__ __forceinline__ void store_ring(int /*k*/, const Share& share) const { store(2, share); }
   __device__ __forceinline__ void store_ends(const Share& origin, const Share& axis, const Share& last) const {

@@ -15,9 +15,9 @@ struct LaunchContext {
   cudaTextureObject_t connectivity;  // over the tets or the fans; 0 for plain loads
   bool overlap_launches;             // a kernel may start its prologue before the one ahead of it has ended
   int multiprocessors;
-  int shared_bytes_limit;            // of the GPU, per block
-  int tile_bytes;                    // the most shared memory that a tile's passes need
-  std::int64_t* progress;            // mapped host memory
+  int shared_bytes_limit;  // of the GPU, per block
+  int tile_bytes;          // the most shared memory that a tile's passes need
+  std::int64_t* progress;  // mapped host memory
 };
 
 /// Whether the kernels that the current GPU will run were compiled to wait for their predecessors themselves.

@@ -51,8 +51,8 @@ struct LaunchPass {
     const int shared_nodes = std::max(1, problem.nodes.count - topology.first_shared_node);
     // Some 24 elements meet at a node, but seldom more than 4 tiles.
     const bool many_sources = topology.layout == Layout::flat && topology.assembly == Assembly::gather;
-    launch("launching the node kernel", many_sources ? finish_shared_nodes<Pass, 12> : finish_shared_nodes<Pass, 4>, blocks_for(shared_nodes, node_block_size),
-           node_block_size, 0, arguments);
+    launch("launching the node kernel", many_sources ? finish_shared_nodes<Pass, 12> : finish_shared_nodes<Pass, 4>,
+           blocks_for(shared_nodes, node_block_size), node_block_size, 0, arguments);
   }
 };
 

@@ -44,10 +44,12 @@ __device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const
     int nodes[nodes_in_flight];
     Corner<typename Pass::Real> corners[nodes_in_flight];
 #pragma unroll
-    for (int i = 0; i < nodes_in_flight; ++i) nodes[i] = mesh_node(launch.topology, tile, min(local(i), tile.node_count - 1));
+    for (int i = 0; i < nodes_in_flight; ++i)
+      nodes[i] = mesh_node(launch.topology, tile, min(local(i), tile.node_count - 1));
     if (base == 0) wait_for_previous_kernel();
 #pragma unroll
-    for (int i = 0; i < nodes_in_flight; ++i) corners[i] = load_corner<Pass::reads_pressure>(launch.pass.nodes, nodes[i]);
+    for (int i = 0; i < nodes_in_flight; ++i)
+      corners[i] = load_corner<Pass::reads_pressure>(launch.pass.nodes, nodes[i]);
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i) {
       if (local(i) < tile.node_count) block.put(local(i), corners[i]);
@@ -77,7 +79,8 @@ __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, con
     }
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i) {
-      if (!gather && local(i) >= tile.interior_count && local(i) < tile.node_count) balances[i] = sums.balance(nodes[i]);
+      if (!gather && local(i) >= tile.interior_count && local(i) < tile.node_count)
+        balances[i] = sums.balance(nodes[i]);
     }
     if (base == 0) __syncthreads();  // `base` is the same for the whole block
 #pragma unroll

@@ -1,0 +1,185 @@
+"""Runs fem_solve as a user does. Usage: cli_test.py PROGRAM [TEST]."""
+
+import csv
+import json
+import os
+import pty
+import re
+import signal
+import struct
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BEAM = Path(__file__).resolve().parent.parent / "data" / "beam.vtk"
+PROGRAM = str(Path(sys.argv.pop(1)).resolve())
+FOREVER = ("--steps", "1000000000000")
+CORNERS = "0 0 0\n2 0 0\n0 1 0\n0 0 1\n"
+
+
+def legacy(points=CORNERS, cells=("4 0 1 2 3",), types="10"):
+    return (
+        "# vtk DataFile Version 3.0\ntest\nASCII\nDATASET UNSTRUCTURED_GRID\n"
+        f"POINTS {len(points.splitlines())} double\n{points}"
+        f"CELLS {len(cells)} {len(' '.join(cells).split())}\n" + "\n".join(cells) + "\n"
+        f"CELL_TYPES {len(cells)}\n{types}\n"
+    )
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="tetfem é ")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def solve(self, *arguments, status=0):
+        done = subprocess.run(
+            [PROGRAM, *map(str, arguments)], cwd=self.folder, capture_output=True, text=True, check=False
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def summary(self, *arguments, status=0):
+        self.solve(*arguments, "--summary", "summary.json", status=status)
+        return json.loads((self.folder / "summary.json").read_text())
+
+    def field(self, name):
+        with (self.folder / name).open() as file:
+            return [[float(row[key]) for key in ("ux", "uy", "uz")] for row in csv.DictReader(file)]
+
+    def start(self, stdout):
+        process = subprocess.Popen(
+            [PROGRAM, BEAM, *FOREVER, "--summary", "summary.json"],
+            cwd=self.folder,
+            stdout=stdout,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+
+class Solving(Case):
+    def test_the_stretch_test_says_what_it_assumed_and_writes_a_result(self):
+        text = self.solve(BEAM).stdout
+        self.assertRegex(text, "stretch test.*along x")
+        self.assertRegex(text, r"Device +(cpu|cuda) \(")
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["beam_result.vtu"])
+
+    def test_the_summary_holds_the_answers(self):
+        summary = self.summary(BEAM)
+        self.assertEqual((summary["status"], summary["assembly"], summary["layout"]), ("converged", "gather", "tiled"))
+        self.assertAlmostEqual(summary["mesh"]["volume"], 0.1 * 0.02 * 0.02, 12)
+        self.assertAlmostEqual(summary["max_displacement"], 0.005, 8)
+        pull = summary["reactions"]["pulled"][0]
+        self.assertAlmostEqual(pull / (3000 * 0.02 * 0.02 * 0.005 / 0.09), 1, delta=0.1)  # E A strain
+        self.assertAlmostEqual(summary["reactions"]["held"][0] / pull, -1, 3)
+
+    def test_options_reach_the_solver(self):
+        options = {"device": "cpu", "assembly": "colored", "layout": "flat", "precision": "double", "element": "t4"}
+        flags = [word for key, value in options.items() for word in (f"--{key}", value)]
+        summary = self.summary(*flags, "--threads", 1, "--steps", 77, BEAM)
+        self.assertEqual({key: summary[key] for key in options}, options)
+        self.assertEqual((summary["status"], summary["steps"]), ("completed", 77))
+        self.assertAlmostEqual(summary["max_displacement"], 0.005, delta=0.0005)  # the inside overshoots the grip
+
+    def test_very_short_dynamic_runs_stay_finite(self):
+        for steps in (1, 2, 10):
+            self.assertEqual(self.summary(BEAM, "--steps", steps)["steps"], steps)
+
+    def test_check_solves_nothing(self):
+        self.assertEqual(self.summary(BEAM, "--check")["status"], "checked")
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["summary.json"])
+
+    def test_an_unreachable_tolerance_is_reported(self):
+        (self.folder / "two.vtk").write_text(legacy(CORNERS + "1 1 1\n", ("4 0 1 2 3", "4 1 2 3 4"), "10 10"))
+        self.assertEqual(self.summary("two.vtk", "--tolerance", "1e-14", status=3)["status"], "not_converged")
+
+
+class Files(Case):
+    def test_results_keep_every_node_in_order_in_every_format(self):
+        (self.folder / "odd.VTK").write_text(legacy("9 9 9\n" + CORNERS, ("3 1 2 3", "4 1 3 2 4"), "5 10"))
+        mesh = self.summary("--output", "u.csv", "odd.VTK", "--output", "u.vtk", "--output", "u.vtu")["mesh"]
+        self.assertEqual((mesh["nodes"], mesh["tets"], mesh["reoriented"]), (5, 1, 1))
+        rows = self.field("u.csv")
+        self.assertEqual([round(row[0], 6) for row in rows], [0, 0, 0.1, 0, 0])
+
+        written = (self.folder / "u.vtk").read_bytes()
+        values = written.partition(b"VECTORS displacement double\n")[2][: 15 * 8]
+        self.assertEqual(list(struct.unpack(">15d", values)), [value for row in rows for value in row])
+        self.assertIn('Name="displacement"', (self.folder / "u.vtu").read_text())
+        for name in ("u.vtk", "u.vtu"):
+            self.assertEqual(self.summary(name, "--check")["mesh"], mesh)
+
+    def test_bad_meshes_are_refused_by_name_and_cause(self):
+        whole = legacy()
+        for name, text, cause in [
+            ("range.vtk", legacy(cells=("4 1 2 3 4",)), "refers to node 4"),
+            ("surface.vtk", legacy(cells=("3 0 1 2",), types="5"), "no tetrahedra"),
+            ("wedge.vtk", legacy(cells=("4 0 1 2 3", "6 0 1 2 3 0 1"), types="10 13"), "Wedge"),
+            ("flat.vtk", legacy(CORNERS.replace("0 0 1", "1 1 0")), "flat"),
+            ("cut.vtk", whole[: whole.index("0 1 0")], "cannot read"),
+            ("empty.vtk", "", "cannot read"),
+            ("text.vtu", "not XML", "cannot read"),
+            ("mesh.stl", whole, ".vtk or .vtu"),
+        ]:
+            with self.subTest(name):
+                (self.folder / name).write_text(text)
+                self.assertRegex(self.solve(name, status=2).stderr, f"^fem_solve: {name}: .*{cause}.*\n$")
+        self.assertIn("missing.vtk: cannot be opened", self.solve("missing.vtk", status=2).stderr)
+
+    def test_bad_outputs_are_refused_before_the_run(self):
+        (self.folder / "in.vtk").write_text(legacy())
+        for output in ("result.txt", "no/such/folder.vtu", "./in.vtk"):
+            self.assertIn(output, self.solve("in.vtk", *FOREVER, "--output", output, status=2).stderr)
+        self.assertEqual((self.folder / "in.vtk").read_text(), legacy())
+
+    def test_a_full_disk_is_a_system_failure(self):
+        self.assertIn("No space left", self.solve(BEAM, "--check", "--summary", "/dev/full", status=4).stderr)
+
+
+class Usage(Case):
+    def test_bad_usage_names_the_option(self):
+        for option, value in [
+            ("--assembly", "fast"),
+            ("--device", "cuda:x"),
+            ("--steps", "0"),
+            ("--steps", "1.5"),
+            ("--threads", "-1"),
+            ("--colour", "red"),
+        ]:
+            self.assertIn(option, self.solve(BEAM, option, value, status=2).stderr)
+        self.assertIn("tolerance", self.solve(BEAM, "--tolerance", "0", status=2).stderr)
+        self.assertIn("--assembly", self.solve("--help").stdout)
+
+    def test_a_missing_gpu_is_a_device_failure(self):
+        self.assertIn("CUDA device", self.solve(BEAM, "--device", "cuda:999", status=4).stderr)
+
+
+class Progress(Case):
+    def test_lines_arrive_through_a_pipe_and_a_signal_stops_the_run(self):
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            process = self.start(subprocess.PIPE)
+            line = next(line for line in process.stdout if line.startswith("Progress"))
+            self.assertRegex(line, r"step \d+  \d+ steps/s  .*left")
+            process.send_signal(stop)
+            self.assertEqual(process.wait(), 130)
+            self.assertEqual(json.loads((self.folder / "summary.json").read_text())["status"], "interrupted")
+
+    def test_a_terminal_gets_a_bar(self):
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        process = self.start(terminal)
+        os.close(terminal)
+        seen = b""
+        while len(set(re.findall(rb"\r\[[#.]{20}\] +\d+%  step (\d+) ", seen))) < 2:
+            seen += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(), 130)
+
+
+if __name__ == "__main__":
+    unittest.main()
