@@ -8,7 +8,7 @@ class TraceRange {
   explicit TraceRange(const char* name);
   TraceRange(const TraceRange&) = delete;
   TraceRange& operator=(const TraceRange&) = delete;
-  ~TraceRange();
+  ~TraceRange();  // NOLINT(performance-trivially-destructible): it is only without CUDA
 };
 
 }  // namespace tetfem::detail

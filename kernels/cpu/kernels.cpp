@@ -20,7 +20,7 @@ struct RunOnTeam {
     for (int color = 0; color < topology.color_count; ++color) {
       const int first = topology.color_starts[color];
       const int end = topology.color_starts[color + 1];
-      if (topology.layout == Layout::tiled) {
+      if (topology.layout == Layout::tiled) {  // NOLINT(bugprone-branch-clone): it cannot see into OpenMP loops
 #pragma omp for schedule(static)
         for (int tile = first; tile < end; ++tile) sum_tile(pass, problem, sums, topology.tiles[tile], scratch);
       } else {
