@@ -180,7 +180,9 @@ void measure(const Arguments& arguments, Results& results) {
     for (const Element element : arguments.elements) {
       Comparison comparison(arguments, results, name, mesh, element);
       for (const Variant& variant : variants_for(arguments.options, element)) comparison.measure(variant);
-      if (arguments.options.device == Device::cpu && element == Element::t4) comparison.measure_textbook();
+      const bool compares_all = arguments.options.assembly == Assembly::automatic;
+      if (compares_all && arguments.options.device == Device::cpu && element == Element::t4)
+        comparison.measure_textbook();
     }
   });
 }

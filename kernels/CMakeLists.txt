@@ -5,7 +5,8 @@ function(add_cpu_kernels instruction_set)
   add_library(${name} OBJECT cpu/kernels.cpp)
   target_link_libraries(${name} PRIVATE tetfem_internal OpenMP::OpenMP_CXX)
   target_compile_definitions(${name} PRIVATE TETFEM_INSTRUCTION_SET=${instruction_set})
-  target_compile_options(${name} PRIVATE -ffp-contract=fast ${ARGN})
+  # Optimised in every build type: without it the packs are a hundred times slower.
+  target_compile_options(${name} PRIVATE -O3 -ffp-contract=fast ${ARGN})
   target_sources(tetfem_core PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 

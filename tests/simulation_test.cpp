@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "solver/access.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace tetfem::testing {
@@ -112,6 +113,23 @@ TEST_P(Simulations, ShowProgressWhileRunningAndCanBeCancelled) {
     EXPECT_GE(report.steps, seen.steps);
     EXPECT_EQ(simulation.progress().steps, report.steps);
     EXPECT_NEAR(simulation.progress().fraction * 1e12, static_cast<double>(report.steps), 1);
+  }
+}
+
+// Nothing here makes the host wait for a result, so only the device's own counter can show progress.
+TEST_P(Simulations, PublishStepsWithoutTheHost) {
+  struct Endless final : detail::StepSource {
+    explicit Endless(const detail::Engine& watched) : engine(watched) {}
+    detail::StepSpec next_step() override { return {.dt = 1e-5, .keep = 1, .push = 1e-5, .load = 0, .motion = 0}; }
+    [[nodiscard]] bool cancelled() const override { return engine.steps_finished() > 600; }
+    const detail::Engine& engine;
+  };
+  for (const Layout layout : {Layout::flat, Layout::tiled}) {
+    Simulation simulation(pulled_model(box_of(4, 4, 4), 1), {.device = GetParam(), .layout = layout});
+    detail::Engine& engine = detail::Access::engine(simulation);
+    Endless steps(engine);
+    EXPECT_LT(engine.step(100'000, steps), 5000);
+    EXPECT_LE(engine.steps_finished(), engine.steps_started());
   }
 }
 

@@ -91,6 +91,8 @@ class Exchange {
     Share total{};
     for (; count > 0; first += at_once, count -= at_once) {
       Letter<Share> letters[at_once];
+#pragma unroll
+      for (auto& letter : letters) letter = Letter<Share>::stamped(Share{}, stamp_);
       bool complete = false;
       while (!complete) {
 #pragma unroll
@@ -99,12 +101,10 @@ class Exchange {
         }
         complete = true;
 #pragma unroll
-        for (int i = 0; i < at_once; ++i) complete &= i >= count || letters[i].has_stamp(stamp_);
+        for (int i = 0; i < at_once; ++i) complete &= letters[i].has_stamp(stamp_);
       }
 #pragma unroll
-      for (int i = 0; i < at_once; ++i) {
-        if (i < count) total = total + letters[i].contents();
-      }
+      for (const auto& letter : letters) total = total + letter.contents();
     }
     return total;
   }

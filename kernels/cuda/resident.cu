@@ -130,7 +130,7 @@ class ResidentTile {
     const int top = tile_.node_count - 1 - threadIdx.x;
     for (int local = top; local >= 0; local -= blockDim.x) {
       const NodeLinks link = links()[local];
-      const Share total = block_.template sum<Share>(link.slots);
+      const Share total = block_.template sum<Share, true>(link.slots);
       if (link.box_count != 0) {
         exchange.post(link.first_box + link.own_box, total);
       } else {

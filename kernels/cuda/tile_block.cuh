@@ -37,13 +37,18 @@ struct TileBlock {
     return {xyz(head), {head.w, tail.x, tail.y}, with_pressure ? pressures[node] : Real(0)};
   }
 
-  template <class Share>
+  /// Short fans leave a node many slots, which are then worth taking several pairs at a time.
+  template <class Share, bool many = false>
   __device__ __forceinline__ Share sum(SlotRange range) const {
     const Share* slot = reinterpret_cast<const Share*>(slots) + range.first;
     const Share* const end = slot + range.count;
     Share total = *slot;
+    ++slot;
 #pragma unroll 1
-    for (++slot; slot < end - 1; slot += 2) total = total + (slot[0] + slot[1]);
+    for (; many && slot < end - 5; slot += 6)
+      total = total + (slot[0] + slot[1]) + (slot[2] + slot[3]) + (slot[4] + slot[5]);
+#pragma unroll 1
+    for (; slot < end - 1; slot += 2) total = total + (slot[0] + slot[1]);
     return slot < end ? total + *slot : total;
   }
 };

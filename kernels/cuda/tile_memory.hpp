@@ -22,6 +22,6 @@ template <class Real>
 inline constexpr int streamed_tile_threads = sizeof(Real) == 4 ? 384 : 192;
 inline constexpr int streamed_tiles_per_multiprocessor = 2;
 template <class Real>
-inline constexpr int resident_tile_threads = sizeof(Real) == 4 ? 512 : 256;
+inline constexpr int resident_tile_threads = sizeof(Real) == 4 ? 640 : 256;
 
 }  // namespace tetfem::detail
