@@ -86,7 +86,7 @@ class Comparison {
         // The run is so long that the grips hardly move, and the body just vibrates.
         model_(Model::build(mesh, {.element = element,
                                    .supports = stretch_test_supports(mesh),
-                                   .analysis = {.type = AnalysisType::dynamics, .steps = 1'000'000'000'000}})),
+                                   .analysis = {.type = AnalysisType::dynamics, .duration = 1e9}})),
         start_(deformed_state(mesh, model_)) {
     if (element == Element::t4) wanted_forces_ = textbook<double>().internal_forces();
   }

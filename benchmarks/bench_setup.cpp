@@ -12,7 +12,7 @@ void measure_mesh(const Arguments& arguments, Results& results, const std::strin
   const Setup setup{.element = arguments.elements.back(),
                     .supports = stretch_test_supports(mesh),
                     .gravity = {0, 0, -9.81},
-                    .analysis = {.type = AnalysisType::dynamics, .steps = 1'000'000}};
+                    .analysis = {.type = AnalysisType::dynamics, .duration = 1e3}};
   std::vector<double> samples;
   std::optional<Simulation> simulation;
   for (int i = 0; i <= arguments.repeats; ++i) {

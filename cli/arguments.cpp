@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <set>
 
 #include "cli/choices.hpp"
 #include "gpu/gpu.hpp"
@@ -37,8 +38,12 @@ void check_outputs(const Arguments& arguments) {
     detail::check_writable(arguments.summary);
     written.push_back(arguments.summary);
   }
+  std::set<std::filesystem::path> seen;
   for (const auto& path : written) {
     std::error_code ignored;
+    if (!seen.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored)).second) {
+      throw InputError(fmt::format("{}: named for two outputs", path.string()));
+    }
     if (std::filesystem::equivalent(path, arguments.input, ignored)) {
       throw InputError(fmt::format("{}: this is the input, which is never overwritten", path.string()));
     }

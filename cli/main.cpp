@@ -2,8 +2,10 @@
 
 #include <chrono>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 
+#include "cli/console.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/monitor.hpp"
 #include "cli/report.hpp"
@@ -70,7 +72,7 @@ int run(const Arguments& arguments) {
   for (const auto& path : arguments.outputs) {
     if (outcome.displacements.empty()) break;
     write_result(path, mesh, outcome.displacements);
-    fmt::print("Wrote     {}\n", path.string());
+    say(stdout, "Wrote     {}\n", path.string());
   }
   if (!arguments.summary.empty()) write_summary(arguments.summary, model, &outcome);
   return exit_status(outcome.report.status);
@@ -86,7 +88,7 @@ int fail(const char* why, int status) {
 
 int main(int argc, char** argv) {
   using namespace tetfem::cli;
-  static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, 0));
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   try {
     const std::optional<Arguments> arguments = parse_arguments(argc, argv);
     return arguments ? run(*arguments) : exit_done;

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "cli/console.hpp"
 #include "cli/exit_status.hpp"
 
 namespace tetfem::cli {
@@ -30,12 +31,6 @@ std::string describe(const Progress& progress, double elapsed) {
                      static_cast<double>(progress.steps) / elapsed, time_left(progress.fraction, elapsed));
 }
 
-// A closed pipe must not end the run from this thread, so failures to print are ignored.
-void show(const std::string& text) {
-  static_cast<void>(std::fputs(text.c_str(), stdout));
-  static_cast<void>(std::fflush(stdout));
-}
-
 void show_until_stopped(const std::stop_token& stop, const Simulation& simulation) {
   constexpr int bar_width = 20;
   const bool terminal = isatty(STDOUT_FILENO) != 0;
@@ -51,8 +46,9 @@ void show_until_stopped(const std::stop_token& stop, const Simulation& simulatio
     const Progress progress = simulation.progress();
     const std::string text = describe(progress, std::chrono::duration<double>(Clock::now() - start).count());
     const std::string bar(static_cast<std::size_t>(progress.fraction * bar_width), '#');
-    show(terminal ? fmt::format("\r[{:.<{}}] {}\x1b[K{}", bar, bar_width, text, last ? "\n" : "")
-                  : fmt::format("Progress  {}\n", text));
+    say(stdout, "{}",
+        terminal ? fmt::format("\r[{:.<{}}] {}\x1b[K{}", bar, bar_width, text, last ? "\n" : "")
+                 : fmt::format("Progress  {}\n", text));
   }
 }
 

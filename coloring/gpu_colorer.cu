@@ -7,6 +7,7 @@
 #include <string>
 
 #include "coloring/gpu_colorer.hpp"
+#include "gpu/launch.cuh"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -172,9 +173,8 @@ void GpuColorer::color() {
                       .loser_count = counts_ + now,
                       .color_of = color_of_,
                       .proposal = proposal_};
-    propose<<<blocks, block_size, 0, stream>>>(round);
-    resolve<<<blocks, block_size, 0, stream>>>(round);
-    check(cudaGetLastError(), "launching a round of colouring");
+    launch("proposing colours", {stream, blocks, block_size}, propose, round);
+    launch("resolving colours", {stream, blocks, block_size}, resolve, round);
     if (number >= wave_count && (number + 1) % rounds_between_checks == 0) {
       copy_and_wait(&left, round.loser_count, sizeof(int), stream);
     }

@@ -1,5 +1,6 @@
 #include "gpu/runtime.hpp"
 
+#include <cuda.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +12,21 @@
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
+namespace {
+
+// Through the runtime, since linking the driver would keep the program from starting without one.
+bool thread_has_context() {
+  void* entry = nullptr;
+  CUcontext context = nullptr;
+  constexpr int interface_version = 12000;
+  if (cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, interface_version, cudaEnableDefault) !=
+          cudaSuccess ||
+      entry == nullptr)
+    return true;
+  return reinterpret_cast<decltype(&cuCtxGetCurrent)>(entry)(&context) != CUDA_SUCCESS || context != nullptr;
+}
+
+}  // namespace
 
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
@@ -45,11 +61,14 @@ GpuInfo describe_gpu(int number) {
           .cooperative_launch = properties.cooperativeLaunch != 0};
 }
 
-GpuScope::GpuScope(int number) {
-  check(cudaGetDevice(&previous_), "asking for the current GPU");
-  check(cudaSetDevice(number), "selecting the GPU");
-  if (previous_ == number) previous_ = -1;
+GpuScope::GpuScope(int number, std::nothrow_t /*tag*/) noexcept {
+  // A thread that has not used CUDA reports device 0. Going back to it would start a context on a card nobody wanted.
+  int current = 0;
+  if (cudaGetDevice(&current) == cudaSuccess && current != number && thread_has_context()) previous_ = current;
+  status_ = cudaSetDevice(number);
 }
+
+GpuScope::GpuScope(int number) : GpuScope(number, std::nothrow) { check(status_, "selecting the GPU"); }
 
 GpuScope::~GpuScope() {
   if (previous_ >= 0) cudaSetDevice(previous_);

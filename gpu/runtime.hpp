@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <type_traits>
 
 namespace tetfem::detail {
@@ -17,12 +18,15 @@ void check(cudaError_t status, const char* doing);
 class GpuScope {
  public:
   explicit GpuScope(int number);
+  /// For destructors: it reports no failure.
+  GpuScope(int number, std::nothrow_t) noexcept;
   GpuScope(const GpuScope&) = delete;
   GpuScope& operator=(const GpuScope&) = delete;
   ~GpuScope();
 
  private:
-  int previous_ = 0;
+  int previous_ = -1;  // if there is one to go back to
+  cudaError_t status_ = cudaSuccess;
 };
 
 template <auto destroy>

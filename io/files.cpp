@@ -20,10 +20,10 @@ std::string cannot_write(const fs::path& path, const std::string& why) {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-// Such as /dev/stdout or a pipe, which a rename would replace.
+// A device, a pipe, or the file that standard output goes to. A rename would replace it.
 bool is_special(const fs::path& path) {
   std::error_code ignored;
-  return fs::is_other(path, ignored);
+  return fs::is_other(path, ignored) || fs::equivalent(path, "/dev/stdout", ignored);
 }
 
 }  // namespace
@@ -42,20 +42,20 @@ void check_writable(const fs::path& path) {
 }
 
 void write_whole(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  const auto fill = [&](const fs::path& target) {
-    std::ofstream file(target, std::ios::binary);
+  const auto fill = [&](const fs::path& target, std::ios::openmode mode) {
+    std::ofstream file(target, std::ios::binary | mode);
     file.imbue(std::locale::classic());
     if (file) write(file);
     file.close();
     if (!file) throw SystemError(cannot_write(path, last_error()));
   };
-  if (is_special(path)) return fill(path);
+  if (is_special(path)) return fill(path, std::ios::app);
 
   std::error_code error;
   const fs::path target = fs::is_symlink(path, error) ? fs::weakly_canonical(path, error) : path;
   const fs::path temporary = fmt::format("{}.{}.partial", target.string(), gettid());
   try {
-    fill(temporary);
+    fill(temporary, std::ios::trunc);
     fs::rename(temporary, target, error);
     if (error) throw SystemError(cannot_write(path, error.message()));
   } catch (...) {

@@ -22,8 +22,9 @@ struct Tally {
   double change_stiffness;         // du . K du
   double change_inertia;           // du . M du
   double change_momentum_squares;  // |M du|^2
+  double total_inertia;            // u . M u
   double rounding_squares;         // of the forces that rounding the displacements can cause
-  double rounding_work;            // of those forces over that rounding
+  double rounding_work;            // of those forces, over that rounding
 };
 
 TETFEM_INLINE Tally merge(const Tally& a, const Tally& b) {
@@ -36,6 +37,7 @@ TETFEM_INLINE Tally merge(const Tally& a, const Tally& b) {
           a.change_stiffness + b.change_stiffness,
           a.change_inertia + b.change_inertia,
           a.change_momentum_squares + b.change_momentum_squares,
+          a.total_inertia + b.total_inertia,
           a.rounding_squares + b.rounding_squares,
           a.rounding_work + b.rounding_work};
 }
@@ -44,7 +46,9 @@ enum class NodeJob {
   read_survey,   // after a survey pass
   fit_inertia,   // after a survey pass: gives each node the least inertia that is stable at a step of 1
   read_balance,  // after a force pass; then saves the displacements and forces
-  restore,       // goes back to the saved displacements, at rest
+  restore_at_rest,
+  save_motion,
+  restore_motion,
 };
 
 struct NodeTask {
@@ -56,8 +60,8 @@ struct NodeTask {
 template <class Real>
 inline constexpr double unit_roundoff = std::numeric_limits<Real>::epsilon() / 2;
 
-template <class Real>
-TETFEM_INLINE Vec3<double> widened(const Vec4<Real>& a) {
+template <class Components>
+TETFEM_INLINE Vec3<double> widened(const Components& a) {
   return {a.x, a.y, a.z};
 }
 
@@ -101,14 +105,26 @@ TETFEM_INLINE void tally_balance(const NodeFields<Real>& nodes, int node, const 
 
   tally.residual_squares += dot(residual, residual);
   tally.load_squares += dot(load, load);
-  tally.change_stiffness += dot(change, force - widened(nodes.saved_force[node]));
+  tally.change_stiffness += dot(change, force - widened(nodes.saved_partner[node]));
   tally.change_inertia += inertia * dot(change, change);
   tally.change_momentum_squares += inertia * inertia * dot(change, change);
   tally.rounding_squares += inertia * inertia * rounding;
+  tally.total_inertia += inertia * dot(u, u);
   tally.rounding_work += inertia * rounding;
+}
 
-  nodes.saved_displacement[node] = nodes.displacement[node];
-  nodes.saved_force[node] = nodes.scratch[node];
+template <class Real>
+TETFEM_INLINE void save(const NodeFields<Real>& nodes, int node, const Vec4<Real>& partner) {
+  nodes.saved_displacement[node] = xyz(nodes.displacement[node]);
+  nodes.saved_partner[node] = xyz(partner);
+  if (node == 0) nodes.inversions[1] = nodes.inversions[0];
+}
+
+template <class Real>
+TETFEM_INLINE void restore(const NodeFields<Real>& nodes, int node, const Vec3<Real>& velocity) {
+  nodes.displacement[node] = with_w(nodes.saved_displacement[node], nodes.displacement[node].w);
+  nodes.velocity[node] = with_w(velocity, nodes.velocity[node].w);
+  if (node == 0) nodes.inversions[0] = nodes.inversions[1];
 }
 
 template <class Real>
@@ -120,11 +136,14 @@ TETFEM_INLINE void visit_node(const NodeTask& task, const NodeFields<Real>& node
       tally_survey(nodes, node, tally);
       return fit_inertia(nodes, node, task.margin);
     case NodeJob::read_balance:
-      return tally_balance(nodes, node, task.gravity, tally);
-    case NodeJob::restore:
-      nodes.displacement[node] = nodes.saved_displacement[node];
-      nodes.velocity[node] = {0, 0, 0, nodes.velocity[node].w};
-      return;
+      tally_balance(nodes, node, task.gravity, tally);
+      return save(nodes, node, nodes.scratch[node]);
+    case NodeJob::restore_at_rest:
+      return restore(nodes, node, {});
+    case NodeJob::save_motion:
+      return save(nodes, node, nodes.velocity[node]);
+    case NodeJob::restore_motion:
+      return restore(nodes, node, nodes.saved_partner[node]);
   }
 }
 

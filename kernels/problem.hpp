@@ -25,8 +25,9 @@ struct NodeFields {
   const Holders* holders;
   Real* pressure;                  // nodal-pressure element only
   Vec4<Real>* scratch;             // what the last force or survey pass found
-  Vec4<Real>* saved_displacement;  // statics only
-  Vec4<Real>* saved_force;         // statics only
+  Vec3<Real>* saved_displacement;  // the last sound state
+  Vec3<Real>* saved_partner;       // its velocity in dynamics, and its internal force in statics
+  unsigned long long* inversions;  // just two: the count, and the count at the saved state
 };
 
 /// The constants of one step, worked out by the host:
@@ -82,7 +83,6 @@ struct Problem {
   bool nodal_pressure;
   // Gather: one per corner or border node of each unit. Otherwise one running sum per shared node, 0 between passes.
   Vec4<Real>* partials;
-  unsigned long long* inversions;  // one counter
 };
 
 }  // namespace tetfem::detail

@@ -17,18 +17,6 @@ namespace {
 // in the last digits that mesh files carry.
 constexpr double flatness_limit = 1e-7;
 
-double longest_edge(const std::vector<Vector>& nodes, const Tet& tet) {
-  double longest = 0;
-  for (int a = 0; a < 3; ++a) {
-    for (int b = a + 1; b < 4; ++b) {
-      double square = 0;
-      for (int axis = 0; axis < 3; ++axis) square += std::pow(nodes[tet[a]][axis] - nodes[tet[b]][axis], 2);
-      longest = std::max(longest, square);
-    }
-  }
-  return std::sqrt(longest);
-}
-
 void measure_nodes(const TetMesh& mesh, MeshReport& report) {
   report.bounds.low.fill(std::numeric_limits<double>::infinity());
   report.bounds.high.fill(-std::numeric_limits<double>::infinity());
@@ -52,6 +40,18 @@ double signed_volume(const std::vector<Vector>& nodes, const Tet& tet) {
     return edge(1, i) * (edge(2, j) * edge(3, k) - edge(2, k) * edge(3, j));
   };
   return (term(0, 1, 2) + term(1, 2, 0) + term(2, 0, 1)) / 6;
+}
+
+double longest_edge(const std::vector<Vector>& nodes, const Tet& tet) {
+  double longest = 0;
+  for (int a = 0; a < 3; ++a) {
+    for (int b = a + 1; b < 4; ++b) {
+      double square = 0;
+      for (int axis = 0; axis < 3; ++axis) square += std::pow(nodes[tet[a]][axis] - nodes[tet[b]][axis], 2);
+      longest = std::max(longest, square);
+    }
+  }
+  return std::sqrt(longest);
 }
 
 void validate(const TetMesh& mesh) {

@@ -12,6 +12,8 @@ inline constexpr std::size_t max_mesh_size = 500'000'000;
 /// Positive if the first three corners run anticlockwise, seen from the fourth.
 [[nodiscard]] double signed_volume(const std::vector<Vector>& nodes, const Tet& tet);
 
+[[nodiscard]] double longest_edge(const std::vector<Vector>& nodes, const Tet& tet);
+
 /// Throws `InputError` for an empty or oversized mesh, an index out of range or a coordinate that is not finite.
 void validate(const TetMesh& mesh);
 

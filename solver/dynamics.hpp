@@ -8,7 +8,8 @@
 namespace tetfem::detail {
 
 /// Central differences with a time step that follows the deformation. Surveys of the stiffness come often while it
-/// changes and seldom while it does not, on a schedule that depends only on the state.
+/// changes and seldom while it does not. If one finds that the step was no longer safe, the steps since the last are
+/// taken again, with closer surveys.
 class Dynamics final : private StepSource {
  public:
   /// Throws `InputError` if the analysis fixes a time step that is not stable.
@@ -24,7 +25,7 @@ class Dynamics final : private StepSource {
   void restart();
 
   /// The engine's velocities are this far behind its displacements, s.
-  [[nodiscard]] double velocity_lag() const { return last_dt_ / 2; }
+  [[nodiscard]] double velocity_lag() const { return now_.last_dt / 2; }
   /// The factor on prescribed displacements now, with its first two time derivatives.
   [[nodiscard]] Ramp motion() const;
 
@@ -35,10 +36,18 @@ class Dynamics final : private StepSource {
     std::int64_t step;
   };
 
+  struct Clock {
+    std::int64_t step = 0;
+    double time = 0;
+    double last_dt = 0;
+  };
+
   StepReport integrate(const Goal& goal);
   [[nodiscard]] std::int64_t plan_stretch(const Goal& goal);
-  void survey();
-  void fit_time_step();
+  [[nodiscard]] Tally survey();
+  void review_stretch(std::int64_t steps);
+  void save(const Tally& survey);
+  void fit_time_step(double limit);
   [[nodiscard]] double phase() const;
   StepSpec next_step() override;
   [[nodiscard]] bool cancelled() const override { return control_.cancelled(); }
@@ -47,15 +56,17 @@ class Dynamics final : private StepSource {
   Analysis analysis_;
   RunControl& control_;
 
-  std::int64_t step_ = 0;
-  double time_ = 0;
-  double last_dt_ = 0;
+  Clock now_;
+  Clock saved_;  // of the engine's saved state, which is the last that a survey found sound
+  bool diverged_ = false;
   double allowed_dt_ = 0;
   double dt_ = 0;  // of the current stretch: the allowed one, shortened to land on the goal
 
-  Tally surveyed_{};
+  double inverted_elements_ = 0;
   double rest_limit_ = 0;    // the stability limit at rest
   double fitted_limit_ = 0;  // and at the last scheduled survey
+  double lowest_limit_ = 0;  // and since the step could last rise
+  std::int64_t next_rise_ = 0;
   std::int64_t survey_interval_ = 0;
   std::int64_t next_survey_ = 0;
 };

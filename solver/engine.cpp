@@ -112,7 +112,7 @@ class TypedEngine final : public Engine {
 
   std::int64_t inversions() override {
     unsigned long long count = 0;
-    executor_->copy(&count, problem_.inversions, sizeof count);
+    executor_->copy(&count, problem_.nodes.inversions, sizeof count);
     return static_cast<std::int64_t>(count);
   }
 

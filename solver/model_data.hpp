@@ -15,6 +15,12 @@ struct ModelData {
   NeoHookean<double> material;
   std::vector<double> node_volumes;  // a quarter of each element at the node; 0 if unused
   std::vector<Holders> holders;      // per node
+
+  /// What the support that holds this component prescribes in full, if one does.
+  [[nodiscard]] std::optional<double> prescribed(int node, int axis) const {
+    const int holder = holders[node].of_axis[axis];
+    return holder == 0 ? std::nullopt : setup.supports[holder - 1].displacement[axis];
+  }
 };
 
 }  // namespace tetfem::detail

@@ -34,12 +34,6 @@ struct SimulationState {
 
   [[nodiscard]] double mass(int node) const { return model.setup.material.density * model.node_volumes[node]; }
 
-  /// What the support that holds this component prescribes in full, if one does.
-  [[nodiscard]] std::optional<double> prescribed(int node, int axis) const {
-    const int holder = model.holders[node].of_axis[axis];
-    return holder == 0 ? std::nullopt : model.setup.supports[holder - 1].displacement[axis];
-  }
-
   [[nodiscard]] std::vector<Vector> internal_forces() const {
     std::vector<Vector> forces(model.mesh.nodes.size());
     engine->find_forces();
@@ -100,6 +94,7 @@ void Simulation::set_state(std::span<const Vector> displacements, std::span<cons
   state_->engine->write(Field::displacement, displacements);
   state_->engine->write(Field::half_step_velocity, state_->dynamics ? velocities : std::span<const Vector>{});
   if (state_->dynamics) state_->dynamics->restart();
+  if (state_->statics) state_->statics->restart();
 }
 
 void Simulation::read_displacements(std::span<Vector> out) {
@@ -125,7 +120,7 @@ void Simulation::read_velocities(std::span<Vector> out) {
     for (int axis = 0; axis < 3; ++axis) {
       double& v = out[node][axis];
       v += lag * (setup.gravity[axis] - forces[node][axis] / state.mass(node) - setup.analysis.damping * v);
-      if (const std::optional<double> full = state.prescribed(node, axis)) v = *full * motion_rate;
+      if (const std::optional<double> full = state.model.prescribed(node, axis)) v = *full * motion_rate;
     }
   }
 }
@@ -148,7 +143,7 @@ std::vector<Vector> Simulation::reactions() {
   std::vector<Vector> totals(setup.supports.size());
   for (int node = 0; node < count_of(forces); ++node) {
     for (int axis = 0; axis < 3; ++axis) {
-      if (const std::optional<double> full = state.prescribed(node, axis)) {
+      if (const std::optional<double> full = state.model.prescribed(node, axis)) {
         totals[state.model.holders[node].of_axis[axis] - 1][axis] +=
             forces[node][axis] + state.mass(node) * (*full * drive - load * setup.gravity[axis]);
       }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "mesh/repair.hpp"
 #include "solver/ramp.hpp"
 
 namespace tetfem::detail {
@@ -11,22 +12,37 @@ namespace {
 constexpr int shortest_window = 32;
 constexpr int longest_window = 256;
 constexpr double first_damping = 0.05;
-constexpr double least_damping = 1e-5;
+constexpr double least_damping = 1e-6;
 constexpr double most_damping = 0.5;
 // Inertia over the least that the stiffness bound allows. The bound has slack of its own.
 constexpr double usual_margin = 1.05;
+constexpr double most_margin = 256;
 constexpr int most_setbacks = 12;  // in a row
 // Squared frequency at which a step of 1 turns unstable.
 constexpr double stable_stiffness_ratio = 4;
 
-// Supports move by about a fiftieth of an element in each iteration, which is slow beside the fictitious waves.
+// How far the node's supports move it, along the axis where that is furthest.
+double travel_of(const ModelData& model, int node) {
+  double travel = 0;
+  for (int axis = 0; axis < 3; ++axis) travel = std::max(travel, std::abs(model.prescribed(node, axis).value_or(0)));
+  return travel;
+}
+
+// In each iteration a support moves by about a fiftieth of an average element, which is slow beside the fictitious
+// waves, and by a fraction of the thinnest element that it drags along.
 double first_ramp_steps(const ModelData& model) {
-  double furthest = 0;
-  for (const Support& support : model.setup.supports) {
-    for (const auto& component : support.displacement) furthest = std::max(furthest, std::abs(component.value_or(0)));
+  const TetMesh& mesh = model.mesh;
+  const double average_size = std::cbrt(6 * model.report.volume / static_cast<double>(model.report.tets));
+  std::vector<double> travels(mesh.nodes.size());
+  for (int node = 0; node < count_of(travels); ++node) travels[node] = travel_of(model, node);
+  double steps = 50 * std::ranges::max(travels) / average_size;
+  for (const Tet& tet : mesh.tets) {
+    const auto [least, most] = std::minmax({travels[tet[0]], travels[tet[1]], travels[tet[2]], travels[tet[3]]});
+    if (least == most) continue;
+    const double thickness = 6 * signed_volume(mesh.nodes, tet) / std::pow(longest_edge(mesh.nodes, tet), 2);
+    steps = std::max(steps, 4 * (most - least) / thickness);
   }
-  const double element_size = std::cbrt(6 * model.report.volume / static_cast<double>(model.report.tets));
-  return std::clamp(50 * furthest / element_size, 2.0 * shortest_window, 1e4);
+  return std::clamp(steps, 2.0 * shortest_window, 2e4);
 }
 
 }  // namespace
@@ -36,38 +52,44 @@ Statics::Statics(Engine& engine, const ModelData& model, RunControl& control)
       analysis_(model.setup.analysis),
       gravity_(model.setup.gravity),
       control_(control),
-      phase_per_step_(1 / first_ramp_steps(model)),
+      fastest_ramp_(1 / first_ramp_steps(model)),
+      ramp_(fastest_ramp_),
       margin_(usual_margin),
       damping_(first_damping) {}
 
 double Statics::load() const { return smooth_ramp(phase_).value; }
 
 StepReport Statics::run() {
-  const Status status = relax();
+  Convergence convergence(analysis_.tolerance, gravity_ != Vector{});
+  const Status status = relax(convergence);
+  if (status == Status::converged) {
+    if (convergence.is_noisy()) quench();
+    control_.forecast(0, 1);
+  }
   return {.status = status,
           .steps = engine_.steps_started(),
-          .residual = residual_,
+          .residual = convergence.residual(),
           .inverted_elements = std::llround(surveyed_.inverted_elements),
           .inversions = engine_.inversions()};
 }
 
-Status Statics::relax() {
+void Statics::restart() {
+  damping_ = first_damping;
+  margin_ = usual_margin;
+}
+
+Status Statics::relax(Convergence& convergence) {
   surveyed_ = fit_inertia();
   take_balance();
-  best_residual_ = residual_ = last_drift_ = 1;
-  best_step_ = engine_.steps_started();
   int setbacks = 0;
-  while (engine_.steps_started() < analysis_.max_iterations) {
-    // Long enough for the slowest motion to show.
-    const int window = static_cast<int>(std::min<std::int64_t>(
-        shortest_window * std::clamp(static_cast<int>(0.02 / damping_), 1, longest_window / shortest_window),
-        analysis_.max_iterations - engine_.steps_started()));
+  for (std::int64_t left = analysis_.max_iterations; left > 0 && !convergence.stalled();) {
+    const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), left));
     const double saved_phase = phase_;
     if (engine_.step(window, *this) < window && control_.take_cancellation()) return Status::interrupted;
+    left -= window;
 
-    // Trouble is stiffness that has outgrown the inertia by more than the bound's slack.
     const Tally survey = fit_inertia();
-    if (!std::isfinite(survey.sanity) || survey.peak_stiffness_ratio > 3 * stable_stiffness_ratio) {
+    if (is_trouble(survey, setbacks)) {
       back_off(saved_phase);
       if (++setbacks > most_setbacks) return Status::diverged;
       continue;
@@ -75,23 +97,35 @@ Status Statics::relax() {
     surveyed_ = survey;
     setbacks = 0;
     margin_ = std::max(usual_margin, 0.9 * margin_);
+    ramp_ = std::min(fastest_ramp_, 1.1 * ramp_);
 
     const Tally balance = take_balance();
-    residual_ = residual_of(balance, window);
-    if (phase_ < 1) {
-      control_.forecast(0, 0.1 * phase_);
-      best_step_ = engine_.steps_started();
-      continue;
-    }
-    if (residual_ <= analysis_.tolerance) {
-      control_.forecast(0, 1);
-      return Status::converged;
-    }
     if (saved_phase >= 1) fit_damping(balance);
-    if (has_stalled()) break;
-    control_.forecast(0, 0.1 + 0.9 * std::log(best_residual_) / std::log(std::min(analysis_.tolerance, 0.5)));
+    convergence.observe(balance, window, damping_, phase_ >= 1);
+    if (phase_ >= 1 && convergence.reached()) return Status::converged;
+    control_.forecast(0, 0.1 * phase_ + 0.9 * convergence.fraction_done());
   }
   return Status::not_converged;
+}
+
+// Long enough for the slowest motion to show.
+int Statics::window_length() const {
+  return shortest_window * std::clamp(static_cast<int>(0.02 / damping_), 1, longest_window / shortest_window);
+}
+
+// Stiffness that has outgrown the inertia by more than the bound's slack, or elements turned inside out. Those are
+// accepted if going slower does not help.
+bool Statics::is_trouble(const Tally& survey, int setbacks) const {
+  return !std::isfinite(survey.sanity) || survey.peak_stiffness_ratio > 1.5 * stable_stiffness_ratio ||
+         (survey.inverted_elements > surveyed_.inverted_elements && setbacks < most_setbacks / 2);
+}
+
+// Light damping lets rounding noise build up. Heavy damping clears it, and is too brief to move the slow shapes.
+void Statics::quench() {
+  const double light = std::exchange(damping_, most_damping);
+  engine_.step(shortest_window, *this);
+  surveyed_ = fit_inertia();
+  damping_ = light;
 }
 
 // Returns the survey, as it stood against the old inertia.
@@ -109,10 +143,10 @@ Tally Statics::take_balance() {
 
 // Goes back to the start of the window, to try it again with a slower ramp, more inertia and more damping.
 void Statics::back_off(double saved_phase) {
-  engine_.visit_nodes({.job = NodeJob::restore});
+  engine_.visit_nodes({.job = NodeJob::restore_at_rest});
   phase_ = saved_phase;
-  phase_per_step_ = std::max(phase_per_step_ / 2, 1e-5);
-  margin_ *= 2;
+  ramp_ = std::max(ramp_ / 2, 1e-6);
+  margin_ = std::min(2 * margin_, most_margin);
   damping_ = std::max(damping_, first_damping);
   surveyed_ = fit_inertia();
 }
@@ -122,37 +156,12 @@ void Statics::fit_damping(const Tally& balance) {
   if (!(balance.change_stiffness > 0 && balance.change_inertia > 0)) return;
   const double critical = 2 * std::sqrt(balance.change_stiffness / balance.change_inertia);
   // Rounding noise looks like fast motion. Damping raised for it would freeze the slow motion that is left.
-  const bool is_noise = balance.change_stiffness < 100 * balance.rounding_work;
+  const bool is_noise = balance.change_stiffness < rounding_gain(damping_) * balance.rounding_work;
   damping_ = std::clamp(critical, std::max(least_damping, damping_ / 4), is_noise ? damping_ : most_damping);
 }
 
-double Statics::residual_of(const Tally& balance, int window) {
-  // A body that ends up moved but unstrained has no reactions to compare with.
-  peak_load_ = std::max(peak_load_, std::sqrt(balance.load_squares));
-  const double scale = std::max(std::sqrt(balance.load_squares), 1e-3 * peak_load_);
-  if (balance.residual_squares == 0) return 0;
-  const double residual = std::sqrt(balance.residual_squares) / scale;
-
-  // Rounding the displacements leaves forces that no state can remove, and they change from iteration to iteration.
-  // Under them, what is still out of balance shows as a drift against the damping. Two windows are taken, since one
-  // may straddle a turning point.
-  const double drift = damping_ * std::sqrt(balance.change_momentum_squares) / window / scale;
-  const double steady = std::max(drift, std::exchange(last_drift_, drift));
-  const bool is_noise = balance.residual_squares < 100 * balance.rounding_squares;
-  return is_noise ? std::min(residual, std::max(steady, residual / window)) : residual;
-}
-
-bool Statics::has_stalled() {
-  const std::int64_t now = engine_.steps_started();
-  if (residual_ < 0.7 * best_residual_) {
-    best_residual_ = residual_;
-    best_step_ = now;
-  }
-  return now - best_step_ > std::max<std::int64_t>(20'000, best_step_);
-}
-
 StepSpec Statics::next_step() {
-  phase_ = std::min(1.0, phase_ + phase_per_step_);
+  phase_ = std::min(1.0, phase_ + ramp_);
   const double divisor = 1 + damping_ / 2;
   return {.dt = 1, .keep = (1 - damping_ / 2) / divisor, .push = 1 / divisor, .load = load(), .motion = load()};
 }

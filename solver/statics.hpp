@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/convergence.hpp"
 #include "solver/engine.hpp"
 #include "solver/run_control.hpp"
 #include "tetfem/simulation.hpp"
@@ -17,18 +18,21 @@ class Statics final : private StepSource {
   virtual ~Statics() = default;
 
   StepReport run();
+  /// The engine's state was replaced.
+  void restart();
 
   /// The share of the loads and prescribed displacements that acts now.
   [[nodiscard]] double load() const;
 
  private:
-  [[nodiscard]] Status relax();
+  [[nodiscard]] Status relax(Convergence& convergence);
+  [[nodiscard]] int window_length() const;
+  [[nodiscard]] bool is_trouble(const Tally& survey, int setbacks) const;
   Tally fit_inertia();
   Tally take_balance();
   void back_off(double saved_phase);
   void fit_damping(const Tally& balance);
-  [[nodiscard]] double residual_of(const Tally& balance, int window);
-  [[nodiscard]] bool has_stalled();
+  void quench();
   StepSpec next_step() override;
   [[nodiscard]] bool cancelled() const override { return control_.cancelled(); }
 
@@ -37,16 +41,12 @@ class Statics final : private StepSource {
   Vector gravity_;
   RunControl& control_;
 
-  double phase_ = 0;  // along the ramp, 0 to 1
-  double phase_per_step_;
+  double phase_ = 0;     // along the ramp, 0 to 1
+  double fastest_ramp_;  // phase per iteration
+  double ramp_;
   double margin_;
   double damping_;  // per iteration
   Tally surveyed_{};
-  double peak_load_ = 0;
-  double last_drift_ = 1;
-  double residual_ = 1;
-  double best_residual_ = 1;
-  std::int64_t best_step_ = 0;
 };
 
 }  // namespace tetfem::detail

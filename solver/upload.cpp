@@ -116,7 +116,6 @@ Uploaded<Real> upload(const ModelData& model, const Options& options, const Plan
   if constexpr (std::is_same_v<Real, float>) check_fits_float(model, centre);
   const NodesAtRest<Real> at_rest(model, plan.original_node, centre);
   const std::size_t node_count = plan.original_node.size();
-  const bool statics = model.setup.analysis.type == AnalysisType::statics;
 
   Problem<Real> problem{};
   problem.topology = describe(options, plan);
@@ -132,9 +131,9 @@ Uploaded<Real> upload(const ModelData& model, const Options& options, const Plan
   arena.add(nodes.holders, at_rest.holders);
   arena.add_unset(nodes.pressure, problem.nodal_pressure ? node_count : 0);
   arena.add_unset(nodes.scratch, node_count);
-  const std::vector<Vec4<Real>> nothing_saved(statics ? node_count : 0);
+  const std::vector<Vec3<Real>> nothing_saved(node_count);
   arena.add(nodes.saved_displacement, nothing_saved);
-  arena.add(nodes.saved_force, nothing_saved);
+  arena.add(nodes.saved_partner, nothing_saved);
 
   Topology& topology = problem.topology;
   arena.add(topology.tets, plan.tets);
@@ -151,8 +150,8 @@ Uploaded<Real> upload(const ModelData& model, const Options& options, const Plan
   } else {
     arena.add(problem.partials, running_sums);
   }
-  const std::vector<unsigned long long> no_inversions(1);
-  arena.add(problem.inversions, no_inversions);
+  const std::vector<unsigned long long> no_inversions(2);
+  arena.add(problem.nodes.inversions, no_inversions);
 
   const std::size_t bytes = arena.place(executor);
   return {problem, bytes};

@@ -137,6 +137,21 @@ class Files(Case):
             self.assertIn(output, self.solve("in.vtk", *FOREVER, "--output", output, status=2).stderr)
         self.assertEqual((self.folder / "in.vtk").read_text(), legacy())
 
+    def test_one_path_cannot_take_two_outputs(self):
+        self.assertIn("two outputs", self.solve(BEAM, "--output", "a.csv", "--summary", "./a.csv", status=2).stderr)
+
+    def test_the_summary_can_follow_the_log(self):
+        with (self.folder / "log").open("w") as log:
+            subprocess.run([PROGRAM, BEAM, "--check", "--summary", "/dev/stdout"], stdout=log, check=True)
+        self.assertRegex((self.folder / "log").read_text(), r'(?s)^Mesh.*"checked"')
+
+    def test_a_closed_pipe_does_not_lose_the_result(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        subprocess.run([PROGRAM, BEAM], cwd=self.folder, stdout=writer, check=True)
+        os.close(writer)
+        self.assertTrue((self.folder / "beam_result.vtu").exists())
+
     def test_a_full_disk_is_a_system_failure(self):
         self.assertIn("No space left", self.solve(BEAM, "--check", "--summary", "/dev/full", status=4).stderr)
 

@@ -10,6 +10,10 @@ namespace {
 
 class Dynamics : public OnEachDevice {};
 
+Setup timed_setup(Element element) {
+  return {.element = element, .analysis = {.type = AnalysisType::dynamics, .duration = 2}};
+}
+
 struct Momenta {
   Vector linear{};
   Vector angular{};
@@ -64,7 +68,7 @@ TEST_P(Dynamics, ForcesAreTheGradientOfTheEnergy) {
 TEST_P(Dynamics, AFreeBodyKeepsItsMomentaAndEnergy) {
   const TetMesh mesh = box_of(6, 4, 3);
   for (const Element element : {Element::t4, Element::anp}) {
-    const tetfem::Setup setup = dynamic_setup(1'000'000, element);
+    const tetfem::Setup setup = timed_setup(element);
     const std::vector<double> masses = Oracle(mesh, setup).masses();
     Simulation simulation(Model::build(mesh, setup), in_double());
     simulation.set_state({}, field_of(mesh, [](const Vector& x) {
@@ -104,7 +108,7 @@ TEST_P(Dynamics, DampedFallMatchesTheClosedForm) {
 TEST_P(Dynamics, ABarRingsAtItsNaturalFrequency) {
   const TetMesh mesh = box_of(40, 1, 1);
   const double length = 40 * cell;
-  tetfem::Setup setup = dynamic_setup(1'000'000, Element::t4);
+  tetfem::Setup setup = timed_setup(Element::t4);
   setup.material = {.young = 4000, .poisson = 0, .density = 1000};
   setup.supports = {{"root", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; })},
                     {"guide", nodes_where(mesh, [](const Vector&) { return true; }), {std::nullopt, 0.0, 0.0}}};
@@ -143,13 +147,32 @@ TEST_P(Dynamics, TheTimeStepShrinksAsTheBodyStiffens) {
   setup.supports = stretch_test_supports(mesh);
   setup.supports.back().displacement[0] = 3 * 6 * cell;
   Simulation simulation(Model::build(mesh, setup), in_float());
-  const double first_step = simulation.advance(0.01).time_step;
+  const double first_step = Simulation(Model::build(mesh, dynamic_setup(1)), in_float()).run().time_step;
   const StepReport report = simulation.run();
   EXPECT_EQ(report.status, Status::completed);
   EXPECT_EQ(report.steps, 3000);
   EXPECT_EQ(report.inversions, 0);
   EXPECT_LT(report.time_step, 0.6 * first_step);
   EXPECT_NEAR(largest(displacements_of(simulation, mesh)), 3 * 6 * cell, 1e-6);
+}
+
+// The stiffness rises and falls many times over with each swing.
+TEST_P(Dynamics, AWhippingBeamStaysStable) {
+  const TetMesh mesh = box_of(10, 3, 3);
+  for (const Element element : {Element::t4, Element::anp}) {
+    tetfem::Setup setup = timed_setup(element);
+    setup.supports = {{"root", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; })}};
+    setup.gravity = {0, 0, -70};
+    Simulation simulation(Model::build(mesh, setup), in_float());
+    ASSERT_EQ(simulation.run().status, Status::completed);
+    const Field u = displacements_of(simulation, mesh);
+    const std::vector<double> masses = Oracle(mesh, setup).masses();
+    double work = 0;
+    for (std::size_t node = 0; node < u.size(); ++node) work -= 70 * masses[node] * u[node][2];
+    const Energies energies = simulation.energies();
+    const double weight_times_length = 70 * 0.09 * 0.1;
+    EXPECT_NEAR(energies.kinetic + energies.strain, work, 0.02 * weight_times_length);
+  }
 }
 
 TEST_P(Dynamics, AnUnstableFixedStepIsRefusedOrReported) {
@@ -163,8 +186,10 @@ TEST_P(Dynamics, AnUnstableFixedStepIsRefusedOrReported) {
   setup.analysis.time_step = automatic;  // stable at rest, but not at twenty times the length
   setup.supports = stretch_test_supports(mesh);
   setup.supports.back().displacement[0] = 20 * 6 * cell;
-  const StepReport report = Simulation(Model::build(mesh, setup), in_float()).run();
+  Simulation simulation(Model::build(mesh, setup), in_float());
+  const StepReport report = simulation.run();
   EXPECT_EQ(report.status, Status::diverged);
+  EXPECT_TRUE(std::isfinite(largest(displacements_of(simulation, mesh))));
   EXPECT_LT(report.steps, 3000);
 }
 

@@ -80,7 +80,9 @@ TEST_P(Simulations, RefuseBadArguments) {
   Field too_short(7);
   EXPECT_THROW(simulation.read_displacements(too_short), InputError);
   EXPECT_THROW(simulation.set_state(Field(8, {0, NAN, 0})), InputError);
-  EXPECT_THROW(simulation.advance(-1), InputError);
+  EXPECT_THROW(simulation.advance(1), InputError);  // it counts steps
+  const tetfem::Setup timed{.analysis = {.type = AnalysisType::dynamics, .duration = 1}};
+  EXPECT_THROW(Simulation(Model::build(mesh, timed), in_float()).advance(-1), InputError);
   EXPECT_THROW(Simulation(Model::build(mesh, {}), in_float()).advance(1), InputError);
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "mesh/generators.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace tetfem::testing {
@@ -121,6 +122,50 @@ TEST_P(Statics, ASliverDoesNotStopIt) {
   }
   const Field exact = solved(mesh, stretch_setup(mesh, 1e-9), in_double());
   EXPECT_LT(relative_error(solved(mesh, stretch_setup(mesh), in_float()), exact), 1e-3);
+}
+
+TEST_P(Statics, AThinLayerAtAGripDoesNotStopIt) {
+  for (const double direction : {1, -1}) {
+    TetMesh mesh = detail::make_box({11, 2, 2}, {1.1, 0.1, 0.1});
+    for (Vector& node : mesh.nodes) node[0] = std::min(node[0], 1.0001);
+    const tetfem::Setup setup{.supports = {{"held", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; })},
+                                           {"moved",
+                                            nodes_where(mesh, [](const Vector& x) { return x[0] > 1.00005; }),
+                                            {direction * 0.02, 0.0, 0.0}}}};
+    Simulation simulation(Model::build(mesh, setup), in_double());
+    const StepReport report = simulation.run();
+    EXPECT_EQ(report.status, Status::converged);
+    EXPECT_EQ(report.inverted_elements, 0);
+    EXPECT_NEAR(simulation.reactions()[1][0] / (direction * 0.02 * 3000 * 0.01), 1, 0.1);  // strain E A
+  }
+}
+
+// Its residual is small beside the couple at its root long before it has come to rest.
+TEST_P(Statics, ASlenderCantileverComesToRest) {
+  const TetMesh mesh = box_of(40, 2, 2);
+  tetfem::Setup setup{.supports = {{"root", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; })}},
+                      .gravity = {0, 0, -1e-4},
+                      .analysis = {.tolerance = 1e-8}};
+  const Field exact = solved(mesh, setup, in_double());
+  setup.analysis = {};
+  EXPECT_LT(relative_error(solved(mesh, setup, in_float()), exact), 1e-3);
+  setup.analysis.tolerance = 1e-3;
+  EXPECT_LT(relative_error(solved(mesh, setup, in_double()), exact), 0.05);
+}
+
+TEST_P(Statics, RigidMotionOfASupportLeavesOnlyTheWeight) {
+  const TetMesh mesh = box_of(6, 2, 2);
+  tetfem::Setup setup{
+      .supports = {{"root", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; }), {0.0, 0.1, 0.0}}}};
+  EXPECT_LT(relative_error(solved(mesh, setup, in_float()), Field(mesh.nodes.size(), {0, 0.1, 0})), 1e-4);
+
+  setup.gravity = {0, 0, -1e-6};
+  Simulation simulation(Model::build(mesh, setup), in_double());
+  for (int run = 0; run < 2; ++run) {
+    ASSERT_EQ(simulation.run().status, Status::converged);
+    EXPECT_LT(relative_error(simulation.reactions(), {{0, 0, 1e-6 * 0.024}}), 1e-3);
+    simulation.set_state(Field(mesh.nodes.size(), {0.001, 0.1, 0}));
+  }
 }
 
 TEST_P(Statics, ItDoesNotClaimWhatItCannotReach) {

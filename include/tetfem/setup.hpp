@@ -42,8 +42,8 @@ struct Analysis {
   double damping = 0;      ///< Mass-proportional, 1/s.
 
   // Statics.
-  double tolerance = 1e-5;  ///< Out-of-balance force over loads and reactions, in 2-norms.
-  std::int64_t max_iterations = 1'000'000;
+  double tolerance = 1e-5;                  ///< Out-of-balance force over loads and reactions, in 2-norms.
+  std::int64_t max_iterations = 1'000'000;  ///< For each call of `run`.
 };
 
 /// Everything about a problem except its mesh. SI units.

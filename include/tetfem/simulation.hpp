@@ -28,7 +28,7 @@ struct StepReport {
 };
 
 struct Progress {
-  std::int64_t steps = 0;  ///< Finished so far. It advances while the GPU works.
+  std::int64_t steps = 0;  ///< Finished so far, retaken ones too. It advances while the GPU works.
   double fraction = 0;     ///< Of the current call, 0 to 1. An estimate in statics.
 };
 
@@ -50,7 +50,7 @@ class Simulation {
 
   /// Runs what is left of the model's analysis.
   StepReport run();
-  /// Dynamics: advances by exactly `seconds`, in as many steps as stability needs.
+  /// Dynamics with a `duration`: advances by exactly `seconds`, in as many steps as stability needs.
   StepReport advance(double seconds);
 
   /// Safe from any thread.

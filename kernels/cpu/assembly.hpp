@@ -32,9 +32,9 @@ using CpuSums = PartialSums<ShareOf<Pass>, CpuAtomics>;
 TETFEM_INLINE int smaller(int a, int b) { return a < b ? a : b; }
 
 template <class Pass, class Real>
-TETFEM_INLINE void count_inversions(const Pass& pass, const Problem<Real>& problem, Real count) {
+TETFEM_INLINE void count_inversions(const Pass& pass, Real count) {
   if (count > 0 && is_step(pass)) {
-    __atomic_fetch_add(problem.inversions, static_cast<unsigned long long>(count), __ATOMIC_RELAXED);
+    __atomic_fetch_add(pass.nodes.inversions, static_cast<unsigned long long>(count), __ATOMIC_RELAXED);
   }
 }
 

@@ -57,13 +57,12 @@ struct ElementLanes {
   }
 };
 
-template <class Pass, class Real>
-[[gnu::flatten]] void sum_elements(const Pass& pass, const Problem<Real>& problem, const CpuSums<Pass>& sums, int first,
-                                   int count) {
+template <class Pass>
+[[gnu::flatten]] void sum_elements(const Pass& pass, const CpuSums<Pass>& sums, int first, int count) {
   ElementLanes<Pass> lanes{pass.nodes, sums, first, count};
-  Pack<Real> inversions(0);
+  Pack<typename Pass::Real> inversions(0);
   walk_fan(pass, lanes, inversions);
-  count_inversions(pass, problem, sum_of_first(inversions, count));
+  count_inversions(pass, sum_of_first(inversions, count));
 }
 
 }  // namespace

@@ -22,11 +22,11 @@ struct RunOnTeam {
       const int end = topology.color_starts[color + 1];
       if (topology.layout == Layout::tiled) {  // NOLINT(bugprone-branch-clone): it cannot see into OpenMP loops
 #pragma omp for schedule(static)
-        for (int tile = first; tile < end; ++tile) sum_tile(pass, problem, sums, topology.tiles[tile], scratch);
+        for (int tile = first; tile < end; ++tile) sum_tile(pass, sums, topology.tiles[tile], scratch);
       } else {
 #pragma omp for schedule(static)
         for (int tet = first; tet < end; tet += Pack<Real>::width) {
-          sum_elements(pass, problem, sums, tet, smaller(Pack<Real>::width, end - tet));
+          sum_elements(pass, sums, tet, smaller(Pack<Real>::width, end - tet));
         }
       }
     }

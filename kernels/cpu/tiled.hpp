@@ -72,9 +72,9 @@ TETFEM_INLINE Real sum_fans(const Pass& pass, const Fan* fans, const Tile& tile,
 }
 
 template <class Pass, class Real>
-[[gnu::flatten]] void sum_tile(const Pass pass, const Problem<Real>& problem, const CpuSums<Pass>& sums,
-                               const Tile tile, const TileScratch<Real> scratch) {
-  const std::int32_t* border = problem.topology.border_nodes + tile.first_border;
+[[gnu::flatten]] void sum_tile(const Pass pass, const CpuSums<Pass>& sums, const Tile tile,
+                               const TileScratch<Real> scratch) {
+  const std::int32_t* border = sums.topology.border_nodes + tile.first_border;
   for (int local = 0; local < tile.node_count; ++local) {
     const int node = local < tile.interior_count ? tile.first_interior + local : border[local - tile.interior_count];
     scratch.nodes[local] = {pass.nodes.rest[node], pass.nodes.displacement[node]};
@@ -82,7 +82,7 @@ template <class Pass, class Real>
     scratch.sums[local] = {};
   }
 
-  count_inversions(pass, problem, sum_fans(pass, problem.topology.fans + tile.first_fan, tile, scratch));
+  count_inversions(pass, sum_fans(pass, sums.topology.fans + tile.first_fan, tile, scratch));
 
   const auto total = [&](int local) { return PartialArray<ShareOf<Pass>>(scratch.sums + local).get(0); };
   for (int local = 0; local < tile.interior_count; ++local) {

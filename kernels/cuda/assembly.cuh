@@ -42,7 +42,6 @@ struct PassLaunch {
   Pass pass;
   Topology topology;
   Vec4<typename Pass::Real>* partials;
-  unsigned long long* inversions;
   cudaTextureObject_t connectivity;
   std::int64_t* progress;
 

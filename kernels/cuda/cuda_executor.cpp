@@ -30,7 +30,10 @@ class CudaExecutor final : public Executor<Real> {
   }
   CudaExecutor(const CudaExecutor&) = delete;
   CudaExecutor& operator=(const CudaExecutor&) = delete;
-  ~CudaExecutor() override { cudaStreamSynchronize(stream_.get()); }
+  ~CudaExecutor() override {
+    teardown_.emplace(gpu_.number, std::nothrow);
+    cudaStreamSynchronize(stream_.get());
+  }
 
   std::byte* allocate(std::size_t bytes) override {
     const GpuScope scope(gpu_.number);
@@ -188,6 +191,7 @@ class CudaExecutor final : public Executor<Real> {
     graph_.reset(executable);
   }
 
+  std::optional<GpuScope> teardown_;  // first, so that it lasts while the other members are destroyed
   GpuInfo gpu_;
   CudaSettings settings_;
   Stream stream_;

@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(element_block_size)
   if (element >= end) return;
   typename Pass::Real inversions = 0;
   walk_fan(launch.pass, access, inversions);
-  if (is_step(launch.pass)) count_inversions(launch.inversions, inversions);
+  if (is_step(launch.pass)) count_inversions(launch.pass.nodes.inversions, inversions);
 }
 
 }  // namespace tetfem::detail

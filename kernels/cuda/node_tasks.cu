@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "gpu/launch.cuh"
 #include "kernels/cuda/kernels.hpp"
 
 namespace tetfem::detail {
@@ -43,10 +44,10 @@ bool launches_can_overlap() {
 template <class Real>
 void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, Tally* partials, Tally* result,
                       cudaStream_t stream) {
-  const int blocks = std::min<int>(blocks_for(nodes.count, block_size), tally_blocks);
-  visit_nodes<<<blocks, block_size, 0, stream>>>(nodes, task, blocks == 1 ? result : partials);
-  if (blocks > 1) merge_tallies<<<1, block_size, 0, stream>>>(partials, blocks, result);
-  check(cudaGetLastError(), "launching a sum over the nodes");
+  const unsigned blocks = std::min<unsigned>(blocks_for(nodes.count, block_size), tally_blocks);
+  constexpr const char* doing = "launching a sum over the nodes";
+  launch(doing, {stream, blocks, block_size}, visit_nodes<Real>, nodes, task, blocks == 1 ? result : partials);
+  if (blocks > 1) launch(doing, {stream, 1, block_size}, merge_tallies, partials, blocks, result);
 }
 
 template void launch_node_task(const NodeFields<float>&, const NodeTask&, Tally*, Tally*, cudaStream_t);

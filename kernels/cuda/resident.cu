@@ -124,7 +124,7 @@ class ResidentTile {
     // Hides that the fan never changes, or the compiler would hold all its decoded addresses in registers.
 #pragma unroll
     for (std::uint32_t& entry : first_fan_.entries) asm volatile("" : "+r"(entry));
-    count_inversions(arguments_.problem.inversions, fill_slots(pass, block_, queue_, first_fan_));
+    count_inversions(arguments_.problem.nodes.inversions, fill_slots(pass, block_, queue_, first_fan_));
     __syncthreads();
     const Exchange<Real> exchange(arguments_.launch.mailboxes, arguments_.launch.mailbox_count, ++exchanges_);
     const int top = tile_.node_count - 1 - threadIdx.x;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "gpu/launch.cuh"
 #include "kernels/cuda/flat.cuh"
 #include "kernels/cuda/tiled.cuh"
 
@@ -14,22 +15,14 @@ struct LaunchPass {
   const Problem<Real>& problem;
   const LaunchContext& context;
 
-  template <class... Parameters, class... Arguments>
-  void launch(const char* doing, void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
-              const Arguments&... arguments) const {
-    cudaLaunchAttribute overlap{};
-    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{blocks,         threads,  static_cast<std::size_t>(shared_bytes),
-                                    context.stream, &overlap, context.overlap_launches};
-    check(cudaLaunchKernelEx(&config, kernel, arguments...), doing);
+  LaunchShape shape(unsigned blocks, unsigned threads, std::size_t shared_bytes = 0) const {
+    return {context.stream, blocks, threads, shared_bytes, context.overlap_launches};
   }
 
   template <class Pass>
   void operator()(const Pass& pass) const {
     const Topology& topology = problem.topology;
-    const PassLaunch<Pass> arguments{
-        pass, topology, problem.partials, problem.inversions, context.connectivity, context.progress};
+    const PassLaunch<Pass> arguments{pass, topology, problem.partials, context.connectivity, context.progress};
     if (topology.layout == Layout::tiled) {
       // The attribute belongs to the process, so every simulation sets the same value.
       check(cudaFuncSetAttribute(sum_tiles<Pass>, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -40,19 +33,19 @@ struct LaunchPass {
       const int first = topology.color_starts[color];
       const int end = topology.color_starts[color + 1];
       if (topology.layout == Layout::tiled) {
-        launch("launching the tile kernel", sum_tiles<Pass>, end - first, streamed_tile_threads<Real>,
-               context.tile_bytes, arguments, first, context.multiprocessors * 3 / 2);
+        launch("launching the tile kernel", shape(end - first, streamed_tile_threads<Real>, context.tile_bytes),
+               sum_tiles<Pass>, arguments, first, context.multiprocessors * 3 / 2);
       } else {
-        launch("launching the element kernel", sum_elements<Pass>, blocks_for(end - first, element_block_size),
-               element_block_size, 0, arguments, first, end);
+        launch("launching the element kernel", shape(blocks_for(end - first, element_block_size), element_block_size),
+               sum_elements<Pass>, arguments, first, end);
       }
     }
     // At least one block, which publishes the progress.
     const int shared_nodes = std::max(1, problem.nodes.count - topology.first_shared_node);
     // Some 24 elements meet at a node, but seldom more than 4 tiles.
     const bool many_sources = topology.layout == Layout::flat && topology.assembly == Assembly::gather;
-    launch("launching the node kernel", many_sources ? finish_shared_nodes<Pass, 12> : finish_shared_nodes<Pass, 4>,
-           blocks_for(shared_nodes, node_block_size), node_block_size, 0, arguments);
+    launch("launching the node kernel", shape(blocks_for(shared_nodes, node_block_size), node_block_size),
+           many_sources ? finish_shared_nodes<Pass, 12> : finish_shared_nodes<Pass, 4>, arguments);
   }
 };
 

@@ -119,7 +119,7 @@ __global__ void __launch_bounds__(streamed_tile_threads<typename Pass::Real>, st
 
   if (prefetches) prefetch_tile(launch.pass, topology, later_tile);
   const Real inversions = fill_slots(launch.pass, block, queue, first_fan);
-  if (is_step(launch.pass)) count_inversions(launch.inversions, inversions);
+  if (is_step(launch.pass)) count_inversions(launch.pass.nodes.inversions, inversions);
 
   if (topology.assembly == Assembly::gather) {
     finish_nodes<true>(launch, tile, block);

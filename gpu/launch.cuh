@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "gpu/runtime.hpp"
+
+namespace tetfem::detail {
+
+struct LaunchShape {
+  cudaStream_t stream;
+  unsigned blocks;
+  unsigned threads;
+  std::size_t shared_bytes = 0;
+  bool overlap = false;  // the kernel may start before its predecessor ends, and waits for it itself
+};
+
+/// Checks this launch alone: the thread's last error could be the application's.
+template <class... Parameters, class... Arguments>
+void launch(const char* doing, const LaunchShape& shape, void (*kernel)(Parameters...), const Arguments&... arguments) {
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{shape.blocks, shape.threads, shape.shared_bytes,
+                                  shape.stream, &overlap,      shape.overlap};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), doing);
+}
+
+}  // namespace tetfem::detail

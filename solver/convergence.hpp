@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/node_tasks.hpp"
+
+namespace tetfem::detail {
+
+/// How much of the squared rounding error of one iteration builds up as vibration, generously.
+[[nodiscard]] inline double rounding_gain(double damping) { return 100 + 10 / damping; }
+
+/// Judges one static solve, from the balance at the end of each window of iterations.
+class Convergence {
+ public:
+  Convergence(double tolerance, bool has_loads) : tolerance_(tolerance), has_loads_(has_loads) {}
+
+  void observe(const Tally& balance, int window, double damping, bool fully_loaded);
+
+  [[nodiscard]] double residual() const { return residual_; }
+  [[nodiscard]] bool reached() const;
+  /// Neither the residual nor the shape has changed much for a long time.
+  [[nodiscard]] bool stalled() const;
+  /// The forces left are rounding noise.
+  [[nodiscard]] bool is_noisy() const { return noisy_; }
+  /// A guess, from 0 to 1.
+  [[nodiscard]] double fraction_done() const;
+
+ private:
+  double tolerance_;
+  bool has_loads_;
+
+  double residual_ = 1;
+  double motion_left_ = 1;  // an estimate, relative to the displacements
+  bool noisy_ = false;
+  double peak_load_ = 0;
+  double peak_size_ = 0;
+  double last_drift_ = 1;
+
+  std::int64_t iterations_ = 0;
+  std::int64_t marked_at_ = 0;  // the last clear progress
+  double marked_residual_ = 1;
+  double marked_size_ = 0;
+};
+
+}  // namespace tetfem::detail
