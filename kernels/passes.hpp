@@ -14,6 +14,10 @@
 
 namespace tetfem::detail {
 
+/// What a pass sums at one node.
+template <class Pass>
+using ShareOf = typename Pass::template Share<typename Pass::Real>;
+
 template <bool nodal_pressure, class Real, class T>
 TETFEM_INLINE T element_pressure(const NeoHookean<Real>& material, const Tetrahedron<T>& tet, const Deformation<T>& d) {
   if constexpr (nodal_pressure) {

@@ -98,10 +98,7 @@ std::int64_t Dynamics::plan_stretch(const Goal& goal) {
   return static_cast<std::int64_t>(count);
 }
 
-Tally Dynamics::survey() {
-  engine_.survey();
-  return engine_.visit_nodes({.job = NodeJob::read_survey});
-}
+Tally Dynamics::survey() { return engine_.survey({.job = NodeJob::read_survey}); }
 
 // Keeps the last `steps`, or takes them back.
 void Dynamics::review_stretch(std::int64_t steps) {
@@ -161,18 +158,10 @@ Ramp Dynamics::motion() const {
 }
 
 StepSpec Dynamics::next_step() {
-  // Velocities move from half a step before the present to half a step after it, with damping taken at the present.
-  const double behind = now_.last_dt / 2;
-  const double ahead = dt_ / 2;
-  const double divisor = 1 + analysis_.damping * ahead;
   ++now_.step;
   now_.time += dt_;
-  now_.last_dt = dt_;
-  return {.dt = dt_,
-          .keep = (1 - analysis_.damping * behind) / divisor,
-          .push = (behind + ahead) / divisor,
-          .load = 1,
-          .motion = smooth_ramp(phase()).value};
+  const double last_dt = std::exchange(now_.last_dt, dt_);
+  return central_difference(last_dt, dt_, analysis_.damping, /*load=*/1, smooth_ramp(phase()).value);
 }
 
 }  // namespace tetfem::detail

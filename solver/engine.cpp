@@ -81,9 +81,10 @@ class TypedEngine final : public Engine {
 
   void find_forces() override { executor_->find_forces(); }
 
-  void survey() override {
+  Tally survey(const NodeTask& task) override {
     const TraceRange range("survey");
     executor_->survey();
+    return visit_nodes(task);
   }
 
   Tally visit_nodes(const NodeTask& task) override {

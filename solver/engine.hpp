@@ -16,6 +16,19 @@ struct StepSpec {
   double motion;  // the factor on prescribed displacements, at the step's end
 };
 
+/// Velocities move from half a step before the present to half a step after it, with damping taken at the present.
+[[nodiscard]] inline StepSpec central_difference(double last_dt, double dt, double damping, double load,
+                                                 double motion) {
+  const double behind = last_dt / 2;
+  const double ahead = dt / 2;
+  const double divisor = 1 + damping * ahead;
+  return {.dt = dt,
+          .keep = (1 - damping * behind) / divisor,
+          .push = (behind + ahead) / divisor,
+          .load = load,
+          .motion = motion};
+}
+
 /// Supplies steps to an `Engine`.
 class StepSource {
  public:
@@ -51,7 +64,8 @@ class Engine {
   /// Starts up to `count` steps, and returns how many: fewer only if cancelled. They may still be running.
   virtual std::int64_t step(std::int64_t count, StepSource& source) = 0;
   virtual void find_forces() = 0;
-  virtual void survey() = 0;
+  /// A survey pass, then the task that reads what it found.
+  virtual Tally survey(const NodeTask& task) = 0;
   virtual Tally visit_nodes(const NodeTask& task) = 0;
 
   virtual void read(Field field, std::span<Vector> out) = 0;

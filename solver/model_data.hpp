@@ -16,6 +16,8 @@ struct ModelData {
   std::vector<double> node_volumes;  // a quarter of each element at the node; 0 if unused
   std::vector<Holders> holders;      // per node
 
+  [[nodiscard]] double mass(int node) const { return setup.material.density * node_volumes[node]; }
+
   /// What the support that holds this component prescribes in full, if one does.
   [[nodiscard]] std::optional<double> prescribed(int node, int axis) const {
     const int holder = holders[node].of_axis[axis];

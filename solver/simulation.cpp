@@ -32,15 +32,6 @@ struct SimulationState {
     }
   }
 
-  [[nodiscard]] double mass(int node) const { return model.setup.material.density * model.node_volumes[node]; }
-
-  [[nodiscard]] std::vector<Vector> internal_forces() const {
-    std::vector<Vector> forces(model.mesh.nodes.size());
-    engine->find_forces();
-    engine->read(Field::scratch, forces);
-    return forces;
-  }
-
   Model owner;
   const ModelData& model;
   Target target;
@@ -111,15 +102,16 @@ void Simulation::read_velocities(std::span<Vector> out) {
   }
   // The stored velocities are half a step behind.
   state.engine->read(Field::half_step_velocity, out);
-  const std::vector<Vector> forces = state.internal_forces();
+  std::vector<Vector> forces(state.model.mesh.nodes.size());
+  read_internal_forces(forces);
   const double lag = state.dynamics->velocity_lag();
   const double motion_rate = state.dynamics->motion().slope;
   const Setup& setup = state.model.setup;
   for (int node = 0; node < count_of(out); ++node) {
-    if (state.mass(node) == 0) continue;
+    if (state.model.mass(node) == 0) continue;
     for (int axis = 0; axis < 3; ++axis) {
       double& v = out[node][axis];
-      v += lag * (setup.gravity[axis] - forces[node][axis] / state.mass(node) - setup.analysis.damping * v);
+      v += lag * (setup.gravity[axis] - forces[node][axis] / state.model.mass(node) - setup.analysis.damping * v);
       if (const std::optional<double> full = state.model.prescribed(node, axis)) v = *full * motion_rate;
     }
   }
@@ -139,13 +131,14 @@ std::vector<Vector> Simulation::reactions() {
   const detail::Ramp motion = state.dynamics ? state.dynamics->motion() : detail::Ramp{};
   const double drive = motion.curvature + setup.analysis.damping * motion.slope;
 
-  const std::vector<Vector> forces = state.internal_forces();
+  std::vector<Vector> forces(state.model.mesh.nodes.size());
+  read_internal_forces(forces);
   std::vector<Vector> totals(setup.supports.size());
   for (int node = 0; node < count_of(forces); ++node) {
     for (int axis = 0; axis < 3; ++axis) {
       if (const std::optional<double> full = state.model.prescribed(node, axis)) {
         totals[state.model.holders[node].of_axis[axis] - 1][axis] +=
-            forces[node][axis] + state.mass(node) * (*full * drive - load * setup.gravity[axis]);
+            forces[node][axis] + state.model.mass(node) * (*full * drive - load * setup.gravity[axis]);
       }
     }
   }
@@ -157,10 +150,9 @@ Energies Simulation::energies() {
   read_velocities(velocities);
   Energies energies;
   for (int node = 0; node < count_of(velocities); ++node) {
-    for (const double v : velocities[node]) energies.kinetic += state_->mass(node) * v * v / 2;
+    for (const double v : velocities[node]) energies.kinetic += state_->model.mass(node) * v * v / 2;
   }
-  state_->engine->survey();
-  energies.strain = state_->engine->visit_nodes({.job = detail::NodeJob::read_survey}).strain_energy;
+  energies.strain = state_->engine->survey({.job = detail::NodeJob::read_survey}).strain_energy;
   return energies;
 }
 

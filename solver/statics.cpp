@@ -129,10 +129,7 @@ void Statics::quench() {
 }
 
 // Returns the survey, as it stood against the old inertia.
-Tally Statics::fit_inertia() {
-  engine_.survey();
-  return engine_.visit_nodes({.job = NodeJob::fit_inertia, .margin = margin_});
-}
+Tally Statics::fit_inertia() { return engine_.survey({.job = NodeJob::fit_inertia, .margin = margin_}); }
 
 // Also saves the state, for the next window to be compared with or to go back to.
 Tally Statics::take_balance() {
@@ -162,8 +159,7 @@ void Statics::fit_damping(const Tally& balance) {
 
 StepSpec Statics::next_step() {
   phase_ = std::min(1.0, phase_ + ramp_);
-  const double divisor = 1 + damping_ / 2;
-  return {.dt = 1, .keep = (1 - damping_ / 2) / divisor, .push = 1 / divisor, .load = load(), .motion = load()};
+  return central_difference(1, 1, damping_, load(), load());
 }
 
 }  // namespace tetfem::detail

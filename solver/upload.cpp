@@ -82,7 +82,7 @@ struct NodesAtRest {
         return static_cast<Real>(model.mesh.nodes[original][axis] - centre[axis]);
       };
       const double volume = model.node_volumes[original];
-      const double mass = model.setup.material.density * volume;
+      const double mass = model.mass(original);
       holders[node] = model.holders[original];
       const bool held = std::ranges::any_of(holders[node].of_axis, [](int holder) { return holder != 0; });
       // The pressure pass sums 6 V (J - 1), and the node has a quarter of each V.

@@ -24,9 +24,6 @@ struct CpuAtomics {
 };
 
 template <class Pass>
-using ShareOf = typename Pass::template Share<typename Pass::Real>;
-
-template <class Pass>
 using CpuSums = PartialSums<ShareOf<Pass>, CpuAtomics>;
 
 TETFEM_INLINE int smaller(int a, int b) { return a < b ? a : b; }

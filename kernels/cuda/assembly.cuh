@@ -31,9 +31,6 @@ struct GpuAtomics {
 };
 
 template <class Pass>
-using ShareOf = typename Pass::template Share<typename Pass::Real>;
-
-template <class Pass>
 using GpuSums = PartialSums<ShareOf<Pass>, GpuAtomics>;
 
 /// The arguments of every kernel of a pass.
