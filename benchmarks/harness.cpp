@@ -79,7 +79,7 @@ void for_each_mesh(const Arguments& arguments, const std::function<void(const st
   for (const int cells : arguments.cubes) {
     visit(fmt::format("cube{}", cells), detail::make_box({cells, cells, cells}, {0.1, 0.1, 0.1}, 0.15));
   }
-  for (const std::string& file : arguments.files) visit(std::filesystem::path(file).stem(), read_mesh(file));
+  for (const std::string& file : arguments.files) visit(std::filesystem::path(file).stem(), read_mesh(file).mesh);
 }
 
 double seconds_of(const std::function<void()>& work) {

@@ -57,7 +57,7 @@ int exit_status(Status status) {
 
 int run(const Arguments& arguments) {
   Interrupts interrupts;
-  const TetMesh mesh = read_mesh(arguments.input);
+  const TetMesh mesh = read_mesh(arguments.input).mesh;
   const Clock::time_point setup_start = Clock::now();
   const Model model = build_model(arguments, mesh);
   print_mesh(arguments, model.report());

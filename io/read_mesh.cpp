@@ -75,11 +75,11 @@ Grid read_grid(const std::filesystem::path& path) {
 
 }  // namespace
 
-TetMesh read_mesh(const std::filesystem::path& path) {
+MeshFile read_mesh(const std::filesystem::path& path) {
   try {
     TetMesh mesh = tetrahedra_of(*read_grid(path));
     detail::validate(mesh);  // VTK lets bad indices and coordinates through
-    return mesh;
+    return {std::move(mesh)};
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }

@@ -49,19 +49,19 @@ class References : public OnEachDevice {
 };
 
 TEST_P(References, CantileverUnderGravity) {
-  const TetMesh mesh = read_mesh(file_of("a_cantilever_gravity", "mesh.vtk"));
+  const TetMesh mesh = read_mesh(file_of("a_cantilever_gravity", "mesh.vtk")).mesh;
   expect_static(mesh, {Element::t4, {50'000, 0.35, 1000}, {plane(mesh, 0, 0)}, {0, 0, -9.81}},
                 read_rows(file_of("a_cantilever_gravity", "expected.csv")), 0.3924);
 }
 
 TEST_P(References, BlockCompression) {
-  const TetMesh mesh = read_mesh(file_of("b_block_compression", "mesh.vtk"));
+  const TetMesh mesh = read_mesh(file_of("b_block_compression", "mesh.vtk")).mesh;
   expect_static(mesh, {Element::t4, {10'000, 0.4, 1000}, {plane(mesh, 2, 0), plane(mesh, 2, 0.04, -0.012)}},
                 read_rows(file_of("b_block_compression", "expected.csv")), -13.7233);
 }
 
 TEST_P(References, NearlyIncompressibleBlockWithEitherElement) {
-  const TetMesh mesh = read_mesh(file_of("i_locking_compression", "mesh.vtk"));
+  const TetMesh mesh = read_mesh(file_of("i_locking_compression", "mesh.vtk")).mesh;
   tetfem::Setup setup{Element::t4, {10'000, 0.499, 1000}, {plane(mesh, 2, 0), plane(mesh, 2, 0.03, -0.003)}};
   expect_static(mesh, setup, read_rows(file_of("i_locking_compression", "expected.csv")), -16.24582);
   setup.element = Element::anp;
@@ -69,7 +69,7 @@ TEST_P(References, NearlyIncompressibleBlockWithEitherElement) {
 }
 
 TEST_P(References, SwingingCantilever) {
-  const TetMesh mesh = read_mesh(file_of("j_cantilever_dynamic", "mesh.vtk"));
+  const TetMesh mesh = read_mesh(file_of("j_cantilever_dynamic", "mesh.vtk")).mesh;
   const tetfem::Setup setup{Element::t4,
                             {200'000, 0.35, 1000},
                             {plane(mesh, 0, 0)},

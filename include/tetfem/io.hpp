@@ -3,12 +3,12 @@
 #include <filesystem>
 #include <span>
 
-#include "tetfem/mesh.hpp"
+#include "tetfem/mesh_file.hpp"
 
 namespace tetfem {
 
 /// Reads the tetrahedra of a `.vtk` or `.vtu` file, and all its nodes. Throws `InputError`, naming the file.
-[[nodiscard]] TetMesh read_mesh(const std::filesystem::path& path);
+[[nodiscard]] MeshFile read_mesh(const std::filesystem::path& path);
 
 /// Throws `InputError` if `write_result` would not take this path. Call it before a long run.
 void check_result_path(const std::filesystem::path& path);
