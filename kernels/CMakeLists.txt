@@ -1,4 +1,4 @@
-target_sources(tetfem_core PRIVATE cpu/cpu_executor.cpp)
+target_sources(tetfem_core PRIVATE cpu/cpu_executor.cpp materials/catalogue.cpp materials/parameters.cpp)
 
 function(add_cpu_kernels instruction_set)
   set(name tetfem_cpu_${instruction_set})

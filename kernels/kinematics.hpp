@@ -72,6 +72,20 @@ TETFEM_INLINE Deformation<T> deformation_of(const Tetrahedron<T>& tet, const Res
                                   scale * (a.z * shape.first + b.z * shape.second + c.z * shape.third)});
 }
 
+/// I1 - 3 - 2 (J - 1). It is of second order in the strain, and no first-order terms cancel in it.
+template <class T>
+TETFEM_INLINE T stretch_beyond_volume(const Deformation<T>& d) {
+  return add_squares(T(-2) * (second_invariant(d.h) + determinant(d.h)), d.h);
+}
+
+/// F^T F - I: twice the Green strain.
+template <class T>
+TETFEM_INLINE Symmetric3<T> metric_change(const Mat3<T>& h) {
+  const Mat3<T> t = transposed(h);
+  return {add_dot(h.x.x + h.x.x, t.x, t.x), add_dot(h.y.y + h.y.y, t.y, t.y), add_dot(h.z.z + h.z.z, t.z, t.z),
+          add_dot(h.x.y + h.y.x, t.x, t.y), add_dot(h.x.z + h.z.x, t.x, t.z), add_dot(h.y.z + h.z.y, t.y, t.z)};
+}
+
 /// 6 V (J - 1), at a third of the cost of the whole deformation.
 template <class T>
 TETFEM_INLINE T six_volume_changes(const Tetrahedron<T>& tet) {

@@ -114,11 +114,12 @@ struct SurveyPass {
     const T scale = reciprocal(shape.six_volumes);
     const Mat3<T> gradients{scale * shape.first, scale * shape.second, scale * shape.third};
     const Vec3<T> of_origin = gradients.x + gradients.y + gradients.z;
-    const T stiffness =
-        volume * material.modulus_bound(d, pressure) * add_squares(dot(of_origin, of_origin), gradients);
+    const Response<T> response = material.respond(d, Fibres<T>{});
+    const T stiffness = volume * modulus_bound(response, T(material.bulk), pressure) *
+                        add_squares(dot(of_origin, of_origin), gradients);
 
     // Summed over the mesh, p (J - 1) / 2 is the volumetric energy of either element.
-    const T energy = volume * (material.isochoric_energy(d) + T(0.5) * pressure * d.dilatation);
+    const T energy = volume * (response.energy + T(0.5) * pressure * d.dilatation);
     const Vec3<T> share{stiffness, T(0.25) * energy, choose(d.dilatation <= T(-1), T(0.25), T(0))};
     sums = {sums.origin + share, sums.first + share, sums.second + share, share};
   }

@@ -26,6 +26,11 @@ struct Mat3 {
 };
 
 template <class T>
+struct Symmetric3 {
+  T xx, yy, zz, xy, xz, yz;
+};
+
+template <class T>
 TETFEM_INLINE Vec3<T> xyz(const Vec4<T>& a) {
   return {a.x, a.y, a.z};
 }
@@ -87,6 +92,66 @@ template <class T>
 TETFEM_INLINE T add_squares(const T& sum, const Mat3<T>& m) {
   return add_dot(add_dot(add_dot(sum, m.x, m.x), m.y, m.y), m.z, m.z);
 }
+template <class T>
+TETFEM_INLINE Mat3<T> operator+(const Mat3<T>& a, const Mat3<T>& b) {
+  return {a.x + b.x, a.y + b.y, a.z + b.z};
+}
+template <class T>
+TETFEM_INLINE Mat3<T> operator*(const T& s, const Mat3<T>& m) {
+  return {s * m.x, s * m.y, s * m.z};
+}
+template <class T>
+TETFEM_INLINE Vec3<T> operator*(const Mat3<T>& m, const Vec3<T>& v) {
+  return {dot(m.x, v), dot(m.y, v), dot(m.z, v)};
+}
+/// `sum + a b^T`.
+template <class T>
+TETFEM_INLINE Mat3<T> add_outer(const Mat3<T>& sum, const Vec3<T>& a, const Vec3<T>& b) {
+  return {sum.x + a.x * b, sum.y + a.y * b, sum.z + a.z * b};
+}
+template <class T>
+TETFEM_INLINE Mat3<T> transposed(const Mat3<T>& m) {
+  return {{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
+}
+template <class T>
+TETFEM_INLINE T determinant(const Mat3<T>& m) {
+  return dot(m.x, cross(m.y, m.z));
+}
+/// The sum of the principal 2 x 2 minors.
+template <class T>
+TETFEM_INLINE T second_invariant(const Mat3<T>& m) {
+  return m.x.x * (m.y.y + m.z.z) + m.y.y * m.z.z - m.x.y * m.y.x - m.x.z * m.z.x - m.y.z * m.z.y;
+}
+
+template <class T>
+TETFEM_INLINE Mat3<T> full(const Symmetric3<T>& m) {
+  return {{m.xx, m.xy, m.xz}, {m.xy, m.yy, m.yz}, {m.xz, m.yz, m.zz}};
+}
+template <class T>
+TETFEM_INLINE Symmetric3<T> operator*(const T& s, const Symmetric3<T>& m) {
+  return {s * m.xx, s * m.yy, s * m.zz, s * m.xy, s * m.xz, s * m.yz};
+}
+template <class T>
+TETFEM_INLINE Mat3<T> operator*(const Mat3<T>& a, const Symmetric3<T>& b) {
+  return {full(b) * a.x, full(b) * a.y, full(b) * a.z};
+}
+template <class T>
+TETFEM_INLINE T trace(const Symmetric3<T>& m) {
+  return m.xx + m.yy + m.zz;
+}
+/// `m : m`.
+template <class T>
+TETFEM_INLINE T sum_of_squares(const Symmetric3<T>& m) {
+  return T(2) * (m.xy * m.xy + m.xz * m.xz + m.yz * m.yz) + m.xx * m.xx + m.yy * m.yy + m.zz * m.zz;
+}
+/// From differences, so that the result has no trace even where it is all rounding error.
+template <class T>
+TETFEM_INLINE Symmetric3<T> deviator(const Symmetric3<T>& m) {
+  const T xy = T(1.0 / 3) * (m.xx - m.yy);
+  const T xz = T(1.0 / 3) * (m.xx - m.zz);
+  const T yz = xz - xy;
+  return {xy + xz, yz - xy, -xz - yz, m.xy, m.xz, m.yz};
+}
 
 // Scalar functions. SIMD packs overload the same names.
 
@@ -96,6 +161,8 @@ TETFEM_INLINE T choose(bool condition, T yes, T no) {
 }
 TETFEM_INLINE float larger(float a, float b) { return fmaxf(a, b); }
 TETFEM_INLINE double larger(double a, double b) { return fmax(a, b); }
+TETFEM_INLINE float smaller(float a, float b) { return fminf(a, b); }
+TETFEM_INLINE double smaller(double a, double b) { return fmin(a, b); }
 TETFEM_INLINE float magnitude(float a) { return fabsf(a); }
 TETFEM_INLINE double magnitude(double a) { return fabs(a); }
 TETFEM_INLINE float square_root(float a) { return sqrtf(a); }
@@ -129,13 +196,63 @@ TETFEM_INLINE double inverse_cube_root(double a) {
 #endif
 }
 
-/// An upper bound on the square of the largest singular value (Gershgorin, on m m^T). Exact for rotations.
+/// For a > 0.
+TETFEM_INLINE float inverse_square_root(float a) {
+#ifdef __CUDA_ARCH__
+  return rsqrtf(a);
+#else
+  return 1 / sqrtf(a);
+#endif
+}
+TETFEM_INLINE double inverse_square_root(double a) {
+#ifdef __CUDA_ARCH__
+  return rsqrt(a);
+#else
+  return 1 / sqrt(a);
+#endif
+}
+
+/// Keeps a sum of squares that may vanish from being divided by. Float can hold it.
+inline constexpr double tiny_square = 1e-36;
+
+/// A symmetric matrix as `mean I + radius shape`. The eigenvalues of `shape` are the roots of x^3 - 3 x = det shape,
+/// and lie in [-2, 2].
+template <class T>
+struct Spread {
+  T mean, radius;
+  Symmetric3<T> shape;
+};
+
+template <class T>
+TETFEM_INLINE Spread<T> spread_of(const Symmetric3<T>& m) {
+  const Symmetric3<T> rest = deviator(m);
+  const T square = T(1.0 / 6) * sum_of_squares(rest) + T(tiny_square);
+  const T inverse = inverse_square_root(square);
+  return {T(1.0 / 3) * trace(m), square * inverse, inverse * rest};
+}
+
+/// An upper bound on the largest eigenvalue, too high by at most 0.2% of the eigenvalues' range. Exact if two are
+/// equal.
+template <class T>
+TETFEM_INLINE T largest_eigenvalue_bound(const Symmetric3<T>& m) {
+  const Spread<T> spread = spread_of(m);
+  // The largest root is 2 cos(2/3 acos w). This parabola lies above it, and touches it at w = 0 and 1.
+  const T w = square_root(larger(T(0.5) + T(0.25) * determinant(full(spread.shape)), T(0)));
+  return spread.mean + spread.radius * (T(1) + w * (T(1.1548) - T(0.1548) * w));
+}
+
+/// An upper bound on the square of the largest singular value, within 0.3%. Rotations do not change it.
 template <class T>
 TETFEM_INLINE T squared_norm_bound(const Mat3<T>& m) {
-  const T xy = magnitude(dot(m.x, m.y));
-  const T xz = magnitude(dot(m.x, m.z));
-  const T yz = magnitude(dot(m.y, m.z));
-  return larger(add_dot(xy + xz, m.x, m.x), larger(add_dot(xy + yz, m.y, m.y), add_dot(xz + yz, m.z, m.z)));
+  const Symmetric3<T> product{dot(m.x, m.x), dot(m.y, m.y), dot(m.z, m.z), dot(m.x, m.y), dot(m.x, m.z), dot(m.y, m.z)};
+  // Scaled, or fourth powers of the entries could overflow.
+  const T size = trace(product) + T(tiny_square);
+  return size * largest_eigenvalue_bound(reciprocal(size) * product);
+}
+
+template <class T>
+TETFEM_INLINE T norm_bound(const Mat3<T>& m) {
+  return square_root(squared_norm_bound(m));
 }
 
 }  // namespace tetfem::detail

@@ -17,7 +17,7 @@ Deformation<double> deformation(const Entries& h) { return deformation_from(std:
 
 double energy(const NeoHookean<double>& material, const Entries& h) {
   const Deformation<double> d = deformation(h);
-  return material.isochoric_energy(d) + material.bulk / 2 * d.dilatation * d.dilatation;
+  return material.respond(d, {}).energy + material.bulk / 2 * d.dilatation * d.dilatation;
 }
 
 Entries stress(const NeoHookean<double>& material, const Entries& h) {
@@ -104,9 +104,12 @@ TEST_F(NeoHookeanTest, ModulusBoundsTheCurvature) {
     double curvature = 0;
     for (int i = 0; i < 9; ++i) curvature += direction[i] * (ahead[i] - behind[i]) / 2e-6;
     const Deformation<double> d = deformation(h);
-    ASSERT_LE(curvature, 1.0001 * material.modulus_bound(d, material.bulk * d.dilatation) * size * size) << trial;
+    ASSERT_LE(curvature, 1.0001 * modulus_bound(material.respond(d, {}), material.bulk, material.bulk * d.dilatation) *
+                             size * size)
+        << trial;
   }
-  EXPECT_NEAR(tissue.modulus_bound(deformation({}), 0.0), tissue.bulk + 4 * tissue.shear / 3, 1e-9);
+  EXPECT_NEAR(modulus_bound(tissue.respond(deformation({}), {}), tissue.bulk, 0.0), tissue.bulk + 4 * tissue.shear / 3,
+              1e-9);
 }
 
 }  // namespace

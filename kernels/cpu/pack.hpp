@@ -54,6 +54,7 @@ struct Pack {
   friend TETFEM_INLINE Pack operator/(const Pack& a, const Pack& b) { return a.lanes / b.lanes; }
   friend TETFEM_INLINE Pack choose(Mask test, const Pack& yes, const Pack& no) { return test ? yes.lanes : no.lanes; }
   friend TETFEM_INLINE Pack larger(const Pack& a, const Pack& b) { return a.lanes > b.lanes ? a.lanes : b.lanes; }
+  friend TETFEM_INLINE Pack smaller(const Pack& a, const Pack& b) { return a.lanes < b.lanes ? a.lanes : b.lanes; }
   friend TETFEM_INLINE Pack magnitude(const Pack& a) { return larger(a, -a); }
   friend TETFEM_INLINE Pack reciprocal(const Pack& a) { return Pack(1) / a; }
 
@@ -61,6 +62,7 @@ struct Pack {
     for (int lane = 0; lane < width; ++lane) a.lanes[lane] = square_root(a.lanes[lane]);
     return a;
   }
+  friend TETFEM_INLINE Pack inverse_square_root(const Pack& a) { return reciprocal(square_root(a)); }
 
   /// For a > 0. A third of the exponent, taken from the bits, gives a root r with |1 - a r^3| < 0.11. The series of
   /// (1 - miss)^(-1/3) then corrects it to float's precision, in a short chain of dependent operations.
