@@ -24,12 +24,14 @@ template <class Real>
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+double parameter(const Setup& setup, const char* name) { return setup.materials.front().parameters.at(name).front(); }
+
 }  // namespace
 
 template <class Real>
 TextbookSolver<Real>::TextbookSolver(const TetMesh& mesh, const Setup& setup, const std::vector<Vector>& displacements)
-    : shear_(static_cast<Real>(setup.material.young / (2 + 2 * setup.material.poisson))),
-      bulk_(static_cast<Real>(setup.material.young / (3 - 6 * setup.material.poisson))),
+    : shear_(static_cast<Real>(parameter(setup, "young") / (2 + 2 * parameter(setup, "poisson")))),
+      bulk_(static_cast<Real>(parameter(setup, "young") / (3 - 6 * parameter(setup, "poisson")))),
       inverse_masses_(mesh.nodes.size()),
       velocities_(mesh.nodes.size()),
       forces_(mesh.nodes.size()) {
@@ -43,7 +45,8 @@ TextbookSolver<Real>::TextbookSolver(const TetMesh& mesh, const Setup& setup, co
     for (int i = 0; i < 9; ++i)
       element.gradients[i / 3][i % 3] = static_cast<Real>(normals[i / 3][i % 3] / determinant);
     elements_.push_back(element);
-    for (const int node : tet) inverse_masses_[node] += static_cast<Real>(setup.material.density) * element.volume / 4;
+    for (const int node : tet)
+      inverse_masses_[node] += static_cast<Real>(setup.materials.front().density) * element.volume / 4;
   }
   for (Real& mass : inverse_masses_) mass = mass > 0 ? 1 / mass : 0;
   for (const Support& support : setup.supports) {

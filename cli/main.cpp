@@ -46,7 +46,7 @@ Outcome solve(const Arguments& arguments, const Model& model, Clock::time_point 
   for (const Vector& u : outcome.displacements) {
     outcome.max_displacement = std::max(outcome.max_displacement, std::hypot(u[0], u[1], u[2]));
   }
-  outcome.reactions = simulation.reactions();
+  for (const Reaction& reaction : simulation.measure().reactions) outcome.reactions.push_back(reaction.force);
   return outcome;
 }
 

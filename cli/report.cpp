@@ -47,13 +47,13 @@ void print_mesh(const Arguments& arguments, const MeshReport& mesh) {
 void print_stretch_test(const Setup& setup) {
   const Support& pulled = setup.supports.back();
   const auto axis = std::ranges::max_element(pulled.displacement) - pulled.displacement.begin();
-  const Material& material = setup.material;
+  const Material& material = setup.materials.front();
   say(stdout,
       "Assumed   a stretch test, since the mesh has no supports or loads: along {}, the lowest 5% ({} nodes)\n"
       "          is held, and the highest 5% ({} nodes) is pulled by {:.6g}\n"
       "          neo-Hookean tissue: E = {:g} Pa, nu = {:g}, {:g} kg/m^3\n",
       "xyz"[axis], setup.supports.front().nodes.size(), pulled.nodes.size(), pulled.displacement.at(axis).value_or(0),
-      material.young, material.poisson, material.density);
+      material.parameters.at("young")[0], material.parameters.at("poisson")[0], material.density);
   if (setup.analysis.type == AnalysisType::statics) {
     say(stdout, "          static, to a residual of {:g} (--tolerance); --steps N pulls dynamically\n",
         setup.analysis.tolerance);

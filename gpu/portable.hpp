@@ -8,10 +8,20 @@
 #define TETFEM_INLINE __attribute__((always_inline)) inline
 #endif
 
+// For large templates over a SIMD pack, whose type keeps the copies apart. On the CPU a call is cheap beside them.
+#ifdef __CUDACC__
+#define TETFEM_OUTLINE TETFEM_INLINE
+#else
+#define TETFEM_OUTLINE __attribute__((noinline, flatten))
+#endif
+
 #ifdef __CUDA_ARCH__
 #define TETFEM_UNROLL _Pragma("unroll")
+#define TETFEM_ROLL _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define TETFEM_UNROLL
+#define TETFEM_ROLL
 #else
 #define TETFEM_UNROLL _Pragma("GCC unroll 16")
+#define TETFEM_ROLL _Pragma("GCC unroll 1")
 #endif

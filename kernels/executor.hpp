@@ -12,7 +12,7 @@ namespace tetfem::detail {
 template <class Real>
 struct StepBatch {
   std::span<StepRow<Real>> rows;
-  Vec4<Real>* targets;  // [rows][supports]
+  Vec4<Real>* drives;  // see `StepTable`
 };
 
 /// What a back end does for a simulation. Calls take effect in order; only `launch_batch`, `find_forces` and `survey`
@@ -27,16 +27,17 @@ class Executor {
 
   /// Unset device memory for all of a `Problem`, aligned to `array_alignment`. Called once; the executor owns it.
   virtual std::byte* allocate(std::size_t bytes) = 0;
-  /// Between host and device memory, either way.
+  /// Between host and device memory, either way, or within the device.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles.
-  virtual void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int supports) = 0;
+  virtual void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int drive_count) = 0;
 
   /// The caller fills the first `count` rows of a batch, then launches it.
   virtual StepBatch<Real> begin_batch() = 0;
   virtual void launch_batch(int count) = 0;
 
-  virtual void find_forces() = 0;
+  /// `lag` as in `StepInputs`.
+  virtual void find_forces(Real lag) = 0;
   virtual void survey() = 0;
   virtual Tally visit_nodes(const NodeTask& task) = 0;
 

@@ -11,10 +11,22 @@ struct Shares {
   Share origin, first, second, third;
 };
 
+template <class T, class Pass, class FanAccess, class Share>
+TETFEM_INLINE void walk_element(const Pass& pass, FanAccess& fan, int k, Tetrahedron<T>& tet, Shares<Share>& sums,
+                                T& inversions) {
+  tet.third = relative_to(tet.origin, fan.load(k + 3));
+  pass.add_element(tet, fan.place(k), sums, inversions);
+  fan.store_ring(k, sums.second);
+  if constexpr (Pass::shares_cancel) sums.origin = sums.origin - sums.second;
+  tet.second = tet.third;
+  sums.second = sums.third;
+  sums.third = {};
+}
+
 /// The one loop over elements, for every device, strategy and layout: a lone element is a fan of length 1.
 /// The edge's two nodes stay in registers, and each element loads one more node and finishes one.
 ///
-/// `fan` knows where data lives: `length()`, `load(entry)`, `store_ring(k, share)` for entry k + 2, and
+/// `fan` knows where data lives: `length()`, `place(k)`, `load(entry)`, `store_ring(k, share)` for entry k + 2, and
 /// `store_ends(entry 0, entry 1, last entry)`. `pass` knows the physics; see passes.hpp.
 template <class T, class Pass, class FanAccess>
 TETFEM_INLINE void walk_fan(const Pass& pass, FanAccess& fan, T& inversions) {
@@ -23,16 +35,16 @@ TETFEM_INLINE void walk_fan(const Pass& pass, FanAccess& fan, T& inversions) {
   tet.first = relative_to(tet.origin, fan.load(1));
   tet.second = relative_to(tet.origin, fan.load(2));
   Shares<typename Pass::template Share<T>> sums{};
-  TETFEM_UNROLL
-  for (int k = 0; k < max_fan_length; ++k) {
-    if (k > 0 && k >= fan.length()) break;
-    tet.third = relative_to(tet.origin, fan.load(k + 3));
-    pass.add_element(tet, sums, inversions);
-    fan.store_ring(k, sums.second);
-    if constexpr (Pass::shares_cancel) sums.origin = sums.origin - sums.second;
-    tet.second = tet.third;
-    sums.second = sums.third;
-    sums.third = {};
+  if constexpr (Pass::mixed) {  // six copies of every material would not fit the instruction cache
+    const int length = fan.length();
+    TETFEM_ROLL
+    for (int k = 0; k < length; ++k) walk_element(pass, fan, k, tet, sums, inversions);
+  } else {
+    TETFEM_UNROLL
+    for (int k = 0; k < max_fan_length; ++k) {
+      if (k > 0 && k >= fan.length()) break;
+      walk_element(pass, fan, k, tet, sums, inversions);
+    }
   }
   if constexpr (Pass::shares_cancel) sums.origin = sums.origin - sums.first - sums.second;
   fan.store_ends(sums.origin, sums.first, sums.second);

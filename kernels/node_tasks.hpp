@@ -12,23 +12,29 @@ namespace tetfem::detail {
 struct Tally {
   // After a survey:
   double peak_stiffness_ratio;  // the largest stiffness over inertia: a bound on the squared frequency
+  double farthest;              // the largest component of any displacement
   double strain_energy;
   double inverted_elements;
   double sanity;  // finite if the state is
 
   // Of a static balance, summed over components. "Change" is since the state was last saved.
   double residual_squares;         // out-of-balance forces
-  double load_squares;             // weights and reactions
+  double load_squares;             // loads and reactions
   double change_stiffness;         // du . K du
   double change_inertia;           // du . M du
   double change_momentum_squares;  // |M du|^2
   double total_inertia;            // u . M u
   double rounding_squares;         // of the forces that rounding the displacements can cause
   double rounding_work;            // of those forces, over that rounding
+
+  // Of a motion.
+  double kinetic_energy;  // of the free components
+  Vec3<double> work;      // see `work_over`
 };
 
 TETFEM_INLINE Tally merge(const Tally& a, const Tally& b) {
   return {larger(a.peak_stiffness_ratio, b.peak_stiffness_ratio),
+          larger(a.farthest, b.farthest),
           a.strain_energy + b.strain_energy,
           a.inverted_elements + b.inverted_elements,
           a.sanity + b.sanity,
@@ -39,22 +45,28 @@ TETFEM_INLINE Tally merge(const Tally& a, const Tally& b) {
           a.change_momentum_squares + b.change_momentum_squares,
           a.total_inertia + b.total_inertia,
           a.rounding_squares + b.rounding_squares,
-          a.rounding_work + b.rounding_work};
+          a.rounding_work + b.rounding_work,
+          a.kinetic_energy + b.kinetic_energy,
+          a.work + b.work};
 }
 
 enum class NodeJob {
-  read_survey,   // after a survey pass
-  fit_inertia,   // after a survey pass: gives each node the least inertia that is stable at a step of 1
-  read_balance,  // after a force pass; then saves the displacements and forces
+  read_survey,    // after a survey pass
+  fit_inertia,    // after a survey pass: gives each node the least inertia that is stable at a step of 1
+  read_balance,   // after a force pass; then saves the displacements and forces
+  observe,        // after a force pass: the kinetic energy, the last half step's work, and the samples
+  find_velocity,  // after a force pass: the free components at the present, into `scratch`
   restore_at_rest,
-  save_motion,
+  save_motion,  // also tallies and clears the work
   restore_motion,
 };
 
 struct NodeTask {
   NodeJob job;
-  Vec3<double> gravity{};  // read_balance
   double margin = 1;       // fit_inertia: a factor on the inertia
+  Vec3<double> gravity{};  // for the jobs after a force pass, which also read the present drives
+  double lag = 0;          // of the velocities, s
+  double damping = 0;      // 1/s
 };
 
 template <class Real>
@@ -65,12 +77,21 @@ TETFEM_INLINE Vec3<double> widened(const Components& a) {
   return {a.x, a.y, a.z};
 }
 
+template <class Real>
+TETFEM_INLINE Vec3<Real> narrowed(const Vec3<double>& a) {
+  return {static_cast<Real>(a.x), static_cast<Real>(a.y), static_cast<Real>(a.z)};
+}
+
 /// `a` without its held components.
 template <class Real>
 TETFEM_INLINE Vec3<double> free_part(const NodeFields<Real>& nodes, int node, const Vec3<double>& a) {
-  if (!is_held(nodes.velocity[node])) return a;
-  const Holders by = nodes.holders[node];
-  return {by.of_axis[0] != 0 ? 0 : a.x, by.of_axis[1] != 0 ? 0 : a.y, by.of_axis[2] != 0 ? 0 : a.z};
+  return has_conditions(nodes.velocity[node]) ? by_holders(nodes.holders[node], Vec3<double>{}, a) : a;
+}
+
+template <class Real>
+TETFEM_INLINE Vec3<double> external_force(const NodeFields<Real>& nodes, int node, const NodeTask& task) {
+  return static_cast<double>(nodes.displacement[node].w) * task.gravity +
+         widened(applied_force(nodes, node, nodes.present_drives));
 }
 
 template <class Real>
@@ -80,6 +101,8 @@ TETFEM_INLINE void tally_survey(const NodeFields<Real>& nodes, int node, Tally& 
   if (dot(freedom, freedom) > 0) {
     tally.peak_stiffness_ratio = larger(tally.peak_stiffness_ratio, found.x * magnitude(nodes.velocity[node].w));
   }
+  const Vec3<double> u = widened(nodes.displacement[node]);
+  tally.farthest = larger(larger(tally.farthest, magnitude(u.x)), larger(magnitude(u.y), magnitude(u.z)));
   tally.strain_energy += found.y;
   tally.inverted_elements += found.z;
   tally.sanity += found.x + found.y;
@@ -93,11 +116,10 @@ TETFEM_INLINE void fit_inertia(const NodeFields<Real>& nodes, int node, double m
 }
 
 template <class Real>
-TETFEM_INLINE void tally_balance(const NodeFields<Real>& nodes, int node, const Vec3<double>& gravity, Tally& tally) {
-  const Vec3<double> weight = static_cast<double>(nodes.displacement[node].w) * gravity;
+TETFEM_INLINE void tally_balance(const NodeFields<Real>& nodes, int node, const NodeTask& task, Tally& tally) {
   const Vec3<double> force = widened(nodes.scratch[node]);
-  const Vec3<double> residual = free_part(nodes, node, weight - force);
-  const Vec3<double> load = residual + force;  // the weight where free, weight and reaction where held
+  const Vec3<double> residual = free_part(nodes, node, external_force(nodes, node, task) - force);
+  const Vec3<double> load = residual + force;  // the loads where free, loads and reaction where held
   const Vec3<double> u = widened(nodes.displacement[node]);
   const Vec3<double> change = free_part(nodes, node, u - widened(nodes.saved_displacement[node]));
   const double inertia = 1 / static_cast<double>(magnitude(nodes.velocity[node].w));
@@ -111,6 +133,39 @@ TETFEM_INLINE void tally_balance(const NodeFields<Real>& nodes, int node, const 
   tally.rounding_squares += inertia * inertia * rounding;
   tally.total_inertia += inertia * dot(u, u);
   tally.rounding_work += inertia * rounding;
+}
+
+template <class Real>
+TETFEM_INLINE Vec3<double> present_velocity(const NodeFields<Real>& nodes, int node, const NodeTask& task) {
+  const Vec3<double> behind = widened(nodes.velocity[node]);
+  const Vec3<double> net_force = external_force(nodes, node, task) - widened(nodes.scratch[node]);
+  const double mobility = task.lag * magnitude(nodes.velocity[node].w);
+  return free_part(nodes, node, (1 - task.lag * task.damping) * behind + mobility * net_force);
+}
+
+template <class Real>
+TETFEM_INLINE void observe(const NodeFields<Real>& nodes, int node, const NodeTask& task, Tally& tally) {
+  const double inertia = 1 / static_cast<double>(magnitude(nodes.velocity[node].w));
+  const Vec3<double> velocity = present_velocity(nodes, node, task);
+  tally.kinetic_energy += inertia * dot(velocity, velocity) / 2;
+  if (task.lag > 0 && has_conditions(nodes.velocity[node])) {
+    tally.work =
+        tally.work + work_over(task.lag * widened(nodes.velocity[node]), task.lag, nodes.holders[node],
+                               task.damping * inertia, external_force(nodes, node, task), widened(nodes.scratch[node]));
+  }
+  if (node < nodes.watched_count) {
+    const int watched = nodes.watched[node];
+    nodes.samples[node] = {xyz(nodes.displacement[watched]),
+                           narrowed<Real>(widened(nodes.scratch[watched]) - external_force(nodes, watched, task))};
+  }
+}
+
+template <class Real>
+TETFEM_INLINE Vec3<double> take_work(const NodeFields<Real>& nodes, int node) {
+  if (nodes.work == nullptr) return {};
+  const Vec3<double> work = widened(nodes.work[node]);
+  nodes.work[node] = {};
+  return work;
 }
 
 template <class Real>
@@ -136,13 +191,20 @@ TETFEM_INLINE void visit_node(const NodeTask& task, const NodeFields<Real>& node
       tally_survey(nodes, node, tally);
       return fit_inertia(nodes, node, task.margin);
     case NodeJob::read_balance:
-      tally_balance(nodes, node, task.gravity, tally);
+      tally_balance(nodes, node, task, tally);
       return save(nodes, node, nodes.scratch[node]);
+    case NodeJob::observe:
+      return observe(nodes, node, task, tally);
+    case NodeJob::find_velocity:
+      nodes.scratch[node] = with_w(narrowed<Real>(present_velocity(nodes, node, task)), Real(0));
+      return;
     case NodeJob::restore_at_rest:
       return restore(nodes, node, {});
     case NodeJob::save_motion:
+      tally.work = tally.work + take_work(nodes, node);
       return save(nodes, node, nodes.velocity[node]);
     case NodeJob::restore_motion:
+      take_work(nodes, node);
       return restore(nodes, node, nodes.saved_partner[node]);
   }
 }

@@ -6,10 +6,13 @@
 //   Share<T>         what is summed: a number or a vector
 //   shares_cancel    the four shares add up to 0, so `add_element` may skip the origin's
 //   reads_pressure   corners need their nodal pressure
+//   mixed            its `law` has a table of materials, and a SIMD pack must hold just one of them
 //   add_element      adds one element's shares
 //   fetch, finish    load what a node needs, early to hide the latency, and consume its total
 
 #include "kernels/fan_walk.hpp"
+#include "kernels/follower.hpp"
+#include "kernels/laws.hpp"
 #include "kernels/node_update.hpp"
 
 namespace tetfem::detail {
@@ -18,56 +21,66 @@ namespace tetfem::detail {
 template <class Pass>
 using ShareOf = typename Pass::template Share<typename Pass::Real>;
 
-template <bool nodal_pressure, class Real, class T>
-TETFEM_INLINE T element_pressure(const NeoHookean<Real>& material, const Tetrahedron<T>& tet, const Deformation<T>& d) {
-  if constexpr (nodal_pressure) {
-    return T(0.25) * (tet.origin.pressure + tet.first.pressure + tet.second.pressure + tet.third.pressure);
-  } else {
-    return T(material.bulk) * d.dilatation;
-  }
+template <class T>
+TETFEM_INLINE GivenPressure<T> given_pressure(bool nodal, const Tetrahedron<T>& tet) {
+  return {nodal, T(0.25) * (tet.origin.pressure + tet.first.pressure + tet.second.pressure + tet.third.pressure)};
 }
 
-/// Nodal pressures: p = sum V (J - 1) / sum (V / K), over the elements at a node.
-template <class RealType>
+/// V sum |grad N|^2, m: an element's stiffness for each unit of its modulus. By Cauchy-Schwarz,
+/// (sum |u_a| |grad N_a|)^2 <= (sum |grad N_a|^2) (sum |u_a|^2).
+template <class T>
+TETFEM_INLINE T stiffness_weight(const RestShape<T>& shape) {
+  const T scale = reciprocal(shape.six_volumes);
+  const Mat3<T> gradients{scale * shape.first, scale * shape.second, scale * shape.third};
+  const Vec3<T> of_origin = gradients.x + gradients.y + gradients.z;
+  return T(1.0 / 6) * shape.six_volumes * add_squares(dot(of_origin, of_origin), gradients);
+}
+
+/// Nodal pressures: p = sum V theta / sum (V / K), over the elements at a node.
+template <class Law>
 struct PressurePass {
-  using Real = RealType;
+  using Real = typename Law::Real;
   template <class T>
   using Share = T;
   static constexpr bool shares_cancel = false;
   static constexpr bool reads_pressure = false;
+  static constexpr bool mixed = Law::mixed;
 
   NodeFields<Real> nodes;
+  Law law;
 
   template <class T>
-  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, Shares<T>& sums, T& /*inversions*/) const {
-    const T change = six_volume_changes(tet);
+  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& place, Shares<T>& sums,
+                                 T& /*inversions*/) const {
+    const T change = law.volume_change(tet, place);
     sums = {sums.origin + change, sums.first + change, sums.second + change, change};
   }
   [[nodiscard]] TETFEM_INLINE Real fetch(int node) const { return nodes.rest[node].w; }
   TETFEM_INLINE void finish(int node, Real factor, Real total) const { nodes.pressure[node] = factor * total; }
 };
 
-/// Internal forces. With a `row` they advance the nodes by one step; with none they go to `scratch`.
-template <class RealType, bool nodal_pressure>
+/// Internal forces. With a row they advance the nodes by one step; with none they go to `scratch`.
+template <class Law, bool nodal_pressure>
 struct ForcePass {
-  using Real = RealType;
+  using Real = typename Law::Real;
   template <class T>
   using Share = Vec3<T>;  // six times the force, which saves a product in every element
   static constexpr bool shares_cancel = true;
   static constexpr bool reads_pressure = nodal_pressure;
+  static constexpr bool mixed = Law::mixed;
 
   NodeFields<Real> nodes;
-  NeoHookean<Real> material;
-  const StepRow<Real>* row;
-  const Vec4<Real>* targets;
+  Law law;
+  StepInputs<Real> step;
 
   static TETFEM_INLINE Vec3<Real> force_of(const Vec3<Real>& total) { return Real(1.0 / 6) * total; }
 
   template <class T>
-  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, Shares<Vec3<T>>& sums, T& inversions) const {
+  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& place, Shares<Vec3<T>>& sums,
+                                 T& inversions) const {
     const RestShape<T> shape = rest_shape(tet);
     const Deformation<T> d = deformation_of(tet, shape);
-    const Mat3<T> stress = material.stress(d, element_pressure<nodal_pressure>(material, tet, d));
+    const Mat3<T> stress = law.stress(d, place, given_pressure(nodal_pressure, tet), history_step());
     sums.first = add_product(sums.first, stress, shape.first);
     sums.second = add_product(sums.second, stress, shape.second);
     sums.third = {dot(stress.x, shape.third), dot(stress.y, shape.third), dot(stress.z, shape.third)};
@@ -77,14 +90,20 @@ struct ForcePass {
     return {nodes.displacement[node], nodes.velocity[node]};
   }
   TETFEM_INLINE void finish(int node, const NodeMotion<Real>& old, const Vec3<Real>& total) const {
-    if (row == nullptr) {
+    if (step.row == nullptr) {
       nodes.scratch[node] = with_w(force_of(total), Real(0));
       return;
     }
-    const NodeMotion<Real> next = advance_node(old, force_of(total), *row, nodes.holders + node, targets);
+    const NodeMotion<Real> next = advance_node(nodes, node, old, force_of(total), *step.row, step.drives);
     // By components: GCC would put each struct together on the stack, and stall reading it back whole.
     nodes.displacement[node] = with_w(xyz(next.displacement), next.displacement.w);
     nodes.velocity[node] = with_w(xyz(next.velocity), next.velocity.w);
+  }
+
+ private:
+  [[nodiscard]] TETFEM_INLINE HistoryStep<Real> history_step() const {
+    if (!mixed || step.row == nullptr) return {step.lag, 0};
+    return {step.row->behind, Real(0.5) * step.row->dt};
   }
 };
 
@@ -92,35 +111,26 @@ struct ForcePass {
 /// x: a stiffness k, N/m, such that diag(k) bounds the tangent stiffness matrix from above;
 /// y: its share of the strain energy, J;
 /// z: its share of the count of inverted elements.
-template <class RealType, bool nodal_pressure>
+template <class Law, bool nodal_pressure>
 struct SurveyPass {
-  using Real = RealType;
+  using Real = typename Law::Real;
   template <class T>
   using Share = Vec3<T>;
   static constexpr bool shares_cancel = false;
   static constexpr bool reads_pressure = nodal_pressure;
+  static constexpr bool mixed = Law::mixed;
 
   NodeFields<Real> nodes;
-  NeoHookean<Real> material;
+  Law law;
 
   template <class T>
-  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, Shares<Vec3<T>>& sums, T& /*inversions*/) const {
+  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& place, Shares<Vec3<T>>& sums,
+                                 T& /*inversions*/) const {
     const RestShape<T> shape = rest_shape(tet);
     const Deformation<T> d = deformation_of(tet, shape);
-    const T pressure = element_pressure<nodal_pressure>(material, tet, d);
-    const T volume = T(1.0 / 6) * shape.six_volumes;
-
-    // By Cauchy-Schwarz, (sum |u_a| |grad N_a|)^2 <= (sum |grad N_a|^2) (sum |u_a|^2).
-    const T scale = reciprocal(shape.six_volumes);
-    const Mat3<T> gradients{scale * shape.first, scale * shape.second, scale * shape.third};
-    const Vec3<T> of_origin = gradients.x + gradients.y + gradients.z;
-    const Response<T> response = material.respond(d, Fibres<T>{});
-    const T stiffness = volume * modulus_bound(response, T(material.bulk), pressure) *
-                        add_squares(dot(of_origin, of_origin), gradients);
-
-    // Summed over the mesh, p (J - 1) / 2 is the volumetric energy of either element.
-    const T energy = volume * (response.energy + T(0.5) * pressure * d.dilatation);
-    const Vec3<T> share{stiffness, T(0.25) * energy, choose(d.dilatation <= T(-1), T(0.25), T(0))};
+    const Gauge<T> gauge = law.gauge(d, place, given_pressure(nodal_pressure, tet));
+    const Vec3<T> share{gauge.modulus * stiffness_weight(shape), T(1.0 / 24) * shape.six_volumes * gauge.energy,
+                        choose(d.dilatation <= T(-1), T(0.25), T(0))};
     sums = {sums.origin + share, sums.first + share, sums.second + share, share};
   }
   [[nodiscard]] TETFEM_INLINE int fetch(int /*node*/) const { return 0; }
@@ -134,30 +144,45 @@ template <class Pass>
 TETFEM_INLINE bool is_step(const Pass& /*pass*/) {
   return false;
 }
-template <class Real, bool nodal_pressure>
-TETFEM_INLINE bool is_step(const ForcePass<Real, nodal_pressure>& pass) {
-  return pass.row != nullptr;
+template <class Law, bool nodal_pressure>
+TETFEM_INLINE bool is_step(const ForcePass<Law, nodal_pressure>& pass) {
+  return pass.step.row != nullptr;
 }
 
-/// One time step or, with no `row`, just its forces. `run` carries out a pass on some back end.
-template <class Real, class Run>
-void run_step(const Problem<Real>& problem, const StepRow<Real>* row, const Vec4<Real>* targets, Run&& run) {
-  if (problem.nodal_pressure) {
-    run(PressurePass<Real>{problem.nodes});
-    run(ForcePass<Real, true>{problem.nodes, problem.material, row, targets});
+/// Runs the pressure pass if the element has one, then `Pass` for the problem's law and element.
+template <template <class, bool> class Pass, class Real, class Run, class... Inputs>
+void run_passes(const Problem<Real>& problem, Run& run, const Inputs&... inputs) {
+  const auto run_for = [&]<class Law>(const Law& law) {
+    if (problem.nodal_pressure) {
+      run(Pass<Law, true>{problem.nodes, law, inputs...});
+    } else {
+      run(Pass<Law, false>{problem.nodes, law, inputs...});
+    }
+  };
+  const UniformLaw<Real> uniform{problem.uniform_material};
+  const MixedLaw<Real> mixed{problem.materials};
+  if (problem.nodal_pressure && problem.own_volume_strains) {
+    run(PressurePass<MixedLaw<Real>>{problem.nodes, mixed});
+  } else if (problem.nodal_pressure) {
+    run(PressurePass<UniformLaw<Real>>{problem.nodes, uniform});
+  }
+  if (problem.materials.entries != nullptr) {
+    run_for(mixed);
   } else {
-    run(ForcePass<Real, false>{problem.nodes, problem.material, row, targets});
+    run_for(uniform);
   }
 }
 
+/// One time step or, with no row, just its forces. `run` carries out a pass or a stage on some back end.
 template <class Real, class Run>
-void run_survey(const Problem<Real>& problem, Run&& run) {
-  if (problem.nodal_pressure) {
-    run(PressurePass<Real>{problem.nodes});
-    run(SurveyPass<Real, true>{problem.nodes, problem.material});
-  } else {
-    run(SurveyPass<Real, false>{problem.nodes, problem.material});
-  }
+void run_step(const Problem<Real>& problem, const StepInputs<Real>& step, Run run) {
+  if (problem.followers.count > 0) run(FollowerStage<Real>{problem.nodes, problem.followers});
+  run_passes<ForcePass>(problem, run, step);
+}
+
+template <class Real, class Run>
+void run_survey(const Problem<Real>& problem, Run run) {
+  run_passes<SurveyPass>(problem, run);
 }
 
 }  // namespace tetfem::detail

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "kernels/material_table.hpp"
 #include "kernels/materials/neo_hookean.hpp"
 #include "mesh/tile_format.hpp"
 #include "tetfem/options.hpp"
@@ -15,36 +16,95 @@ struct alignas(8) Holders {
   std::uint16_t of_axis[3];
 };
 
-/// One entry per node.
+/// The force is `weight` times its drive, component by component.
+template <class Real>
+struct alignas(4 * sizeof(Real)) NodeLoad {
+  Vec3<Real> weight;
+  std::int32_t drive;
+};
+
+/// What measurements read back of a node.
+template <class Real>
+struct NodeSample {
+  Vec3<Real> displacement;
+  Vec3<Real> imbalance;  // internal less external force
+};
+
+/// One entry per node, except where noted.
 template <class Real>
 struct NodeFields {
   int count;
   const Vec4<Real>* rest;    // w: nodal pressure per sum of `six_volume_changes`
   Vec4<Real>* displacement;  // w: mass
-  Vec4<Real>* velocity;      // half a step behind. w: 1 / inertia, negated if the node has `holders`
+  Vec4<Real>* velocity;      // half a step behind. w: 1 / inertia, negated if the node has conditions
+
+  // Conditions. Other nodes never read these.
   const Holders* holders;
+  const std::int32_t* load_starts;  // and one more; null with no loads
+  NodeLoad<Real>* loads;
+  Vec3<Real>* work;  // `work_over` the steps since the state was saved; null with no energy balance
+
   Real* pressure;                  // nodal-pressure element only
   Vec4<Real>* scratch;             // what the last force or survey pass found
   Vec3<Real>* saved_displacement;  // the last sound state
   Vec3<Real>* saved_partner;       // its velocity in dynamics, and its internal force in statics
   unsigned long long* inversions;  // just two: the count, and the count at the saved state
+
+  Vec4<Real>* present_drives;  // for node tasks; see `StepTable`
+  int watched_count;
+  const std::int32_t* watched;  // the nodes of supports and probes
+  NodeSample<Real>* samples;    // per watched node
 };
 
 /// The constants of one step, worked out by the host:
-/// v <- keep v + push (m gravity - f) / inertia, then u <- u + dt v.
+/// v <- keep v + push (m gravity + loads - f) / inertia, then u <- u + dt v.
 template <class Real>
 struct alignas(16) StepRow {
   Real dt, keep, push;
   Vec3<Real> gravity;
   std::int64_t publish;  // if not 0, the count of steps for the progress counter
+  Real behind;           // half the last step
+  Real damping;          // 1/s
 };
 
-/// Consecutive steps.
+/// Consecutive steps. Each has a row of drives: for each support its displacement after the step, then each load's
+/// vector. If a support's w is not 0, the three rows of a matrix start at that drive, and the matrix times the rest
+/// position is added.
 template <class Real>
 struct StepTable {
   const StepRow<Real>* rows;
-  const Vec4<Real>* targets;  // [rows][supports]: each support's displacement after the step
-  int supports;
+  const Vec4<Real>* drives;  // [rows][drive_count]
+  int drive_count;
+};
+
+template <class Real>
+struct StepInputs {
+  const StepRow<Real>* row;  // null to find the forces alone
+  const Vec4<Real>* drives;
+  Real lag;  // with no row: how far the histories are behind, s
+};
+
+template <class Real>
+TETFEM_INLINE StepInputs<Real> inputs_of(const StepTable<Real>& table, int step) {
+  return {table.rows + step, table.drives + std::ptrdiff_t{step} * table.drive_count, 0};
+}
+
+/// A node under one follower pressure.
+struct alignas(16) Follower {
+  std::int32_t node;
+  std::int32_t load;  // into `NodeFields::loads`
+  std::int32_t first_rim, end_rim;
+};
+
+/// The other two nodes of a triangle, anticlockwise from outside.
+struct alignas(8) Rim {
+  std::int32_t second, third;
+};
+
+struct Followers {
+  int count;
+  const Follower* items;
+  const Rim* rims;
 };
 
 struct alignas(16) TetNodes {
@@ -79,8 +139,11 @@ template <class Real>
 struct Problem {
   NodeFields<Real> nodes;
   Topology topology;
-  NeoHookean<Real> material;
+  Followers followers;
+  MaterialTable<Real> materials;  // with no entries, every element is of `uniform_material`
+  NeoHookean<Real> uniform_material;
   bool nodal_pressure;
+  bool own_volume_strains;  // some material's theta is not J - 1
   // Gather: one per corner or border node of each unit. Otherwise one running sum per shared node, 0 between passes.
   Vec4<Real>* partials;
 };

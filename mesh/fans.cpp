@@ -4,15 +4,13 @@
 #include <bit>
 
 #include "mesh/csr.hpp"
+#include "mesh/surface.hpp"
 
 namespace tetfem::detail {
 namespace {
 
 // Corner number 4 t + c stands for corner c of tetrahedron t, and for the face opposite it.
 constexpr int no_corner = -1;
-
-// The corners of the face opposite each corner, anticlockwise from outside.
-constexpr std::array<std::array<int, 3>, 4> face_corners{{{1, 2, 3}, {0, 3, 2}, {0, 1, 3}, {0, 2, 1}}};
 
 // Even permutations of the corners that begin with each of the six edges.
 constexpr std::array<std::array<int, 4>, 6> edge_corners{
@@ -75,8 +73,19 @@ struct Candidate {
 
 class FanCover {
  public:
-  FanCover(std::span<const Tet> tets, std::span<const Position> positions, int longest)
-      : tets_(tets), positions_(positions), behind_(match_faces(tets)), covered_(tets.size()), longest_(longest) {}
+  FanCover(std::span<const Tet> tets, std::span<const Position> positions, int longest,
+           std::span<const std::uint16_t> labels)
+      : tets_(tets),
+        positions_(positions),
+        labels_(labels),
+        behind_(match_faces(tets)),
+        covered_(tets.size()),
+        longest_(longest) {
+    for (int corner = 0; corner < 4 * count_of(labels); ++corner) {
+      if (behind_[corner] != no_corner && labels[behind_[corner] / 4] != labels[corner / 4])
+        behind_[corner] = no_corner;
+    }
+  }
 
   // Sweeping in mesh order keeps the covered region compact, so few tetrahedra are stranded.
   std::vector<NodeFan> sweep() {
@@ -175,11 +184,13 @@ class FanCover {
     }
     NodeFan fan{{chosen.axis[0], chosen.axis[1]}, static_cast<std::int8_t>(chosen.length()), chosen.closed};
     std::copy_n(chosen.ring.begin() + chosen.first, fan.node_count() - 2, fan.nodes.begin() + 2);
+    if (!labels_.empty()) fan.label = labels_[chosen.tets[chosen.first]];
     return fan;
   }
 
   std::span<const Tet> tets_;
   std::span<const Position> positions_;
+  std::span<const std::uint16_t> labels_;
   std::vector<int> behind_;  // links into covered tetrahedra are cut
   std::vector<char> covered_;
   int longest_;
@@ -187,8 +198,9 @@ class FanCover {
 
 }  // namespace
 
-std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, std::span<const Position> positions, int longest) {
-  return FanCover(tets, positions, longest).sweep();
+std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, std::span<const Position> positions, int longest,
+                                     std::span<const std::uint16_t> labels) {
+  return FanCover(tets, positions, longest, labels).sweep();
 }
 
 }  // namespace tetfem::detail

@@ -15,13 +15,14 @@ struct NodeFan {
   std::array<std::int32_t, fan_entries> nodes;
   std::int8_t length;  // tetrahedra
   bool closed;
+  std::uint16_t label = 0;  // of all its tetrahedra
 
   [[nodiscard]] int node_count() const { return length + (closed ? 2 : 3); }
 };
 
 /// Covers positively oriented tetrahedra with fans of up to `longest` each. Every tetrahedron is in exactly one fan,
-/// with its orientation kept.
+/// with its orientation kept. With `labels`, one for each tetrahedron, a fan does not mix them.
 [[nodiscard]] std::vector<NodeFan> cover_with_fans(std::span<const Tet> tets, std::span<const Position> positions,
-                                                   int longest);
+                                                   int longest, std::span<const std::uint16_t> labels = {});
 
 }  // namespace tetfem::detail

@@ -21,6 +21,7 @@ constexpr int clusters_per_patch = 16;
 struct Clusters {
   std::vector<Site> nodes;
   std::vector<Tet> tets;
+  std::vector<std::int32_t> original_tet;
   std::vector<int> node_starts;  // [clusters + 1]
   std::vector<int> tet_starts;   // [clusters + 1]
 
@@ -54,7 +55,7 @@ Clusters make_clusters(const TetMesh& mesh, const Box& bounds) {
   const int tet_count = count_of(mesh.tets);
   std::vector<std::int32_t> lowest(tet_count);
   parallel_for(tet_count, light_work, [&](int i) { lowest[i] = std::ranges::min(renumbered(mesh.tets[i], rank)); });
-  const Csr by_node = group_by_key(lowest, node_count);
+  Csr by_node = group_by_key(lowest, node_count);
   clusters.tets.resize(tet_count);
   parallel_for(tet_count, light_work, [&](int i) { clusters.tets[i] = renumbered(mesh.tets[by_node.items[i]], rank); });
 
@@ -63,6 +64,7 @@ Clusters make_clusters(const TetMesh& mesh, const Box& bounds) {
     clusters.node_starts.push_back(leaf_start(node_count, count, cluster));
     clusters.tet_starts.push_back(by_node.offsets[clusters.node_starts.back()]);
   }
+  clusters.original_tet = std::move(by_node.items);
   return clusters;
 }
 
@@ -101,7 +103,8 @@ Vector centre_of(const Box& box) {
   return {(box.low[0] + box.high[0]) / 2, (box.low[1] + box.high[1]) / 2, (box.low[2] + box.high[2]) / 2};
 }
 
-OrderedMesh order_for_locality(const TetMesh& mesh, const Box& bounds, int tets_per_part) {
+OrderedMesh order_for_locality(const TetMesh& mesh, const Box& bounds, int tets_per_part,
+                               std::span<const std::uint16_t> labels) {
   const Clusters clusters = make_clusters(mesh, bounds);
   const int part_count = 1 + (count_of(mesh.tets) - 1) / tets_per_part;
   const Csr parts = group_by_key(partition(cluster_graph(clusters), part_count), part_count);
@@ -123,6 +126,9 @@ OrderedMesh order_for_locality(const TetMesh& mesh, const Box& bounds, int tets_
       }
       ordered.tets.insert(ordered.tets.end(), clusters.tets.begin() + clusters.tet_starts[cluster],
                           clusters.tets.begin() + clusters.tet_starts[cluster + 1]);
+      for (int tet = clusters.tet_starts[cluster]; !labels.empty() && tet < clusters.tet_starts[cluster + 1]; ++tet) {
+        ordered.labels.push_back(labels[clusters.original_tet[tet]]);
+      }
     }
     close_if_grown(ordered.patch_starts, count_of(ordered.tets));
     close_if_grown(ordered.part_starts, count_of(ordered.patch_starts) - 1);

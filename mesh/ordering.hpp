@@ -13,12 +13,15 @@ struct OrderedMesh {
   std::vector<std::int32_t> original_node;  // [nodes]
   std::vector<Position> positions;          // [nodes], from the centre of the bounding box
   std::vector<Tet> tets;
-  std::vector<int> patch_starts;  // [patches + 1], into `tets`. A patch fits in a core's cache
-  std::vector<int> part_starts;   // [parts + 1], into the patches. No part is empty
+  std::vector<std::uint16_t> labels;  // per tetrahedron, or empty
+  std::vector<int> patch_starts;      // [patches + 1], into `tets`. A patch fits in a core's cache
+  std::vector<int> part_starts;       // [parts + 1], into the patches. No part is empty
 };
 
 [[nodiscard]] Vector centre_of(const Box& box);
 
-[[nodiscard]] OrderedMesh order_for_locality(const TetMesh& mesh, const Box& bounds, int tets_per_part);
+/// `labels`, if any, go with their tetrahedra.
+[[nodiscard]] OrderedMesh order_for_locality(const TetMesh& mesh, const Box& bounds, int tets_per_part,
+                                             std::span<const std::uint16_t> labels = {});
 
 }  // namespace tetfem::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <omp.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <exception>
@@ -23,6 +25,18 @@ void parallel_for(std::int64_t count, std::int64_t grain, Body body) {
   }
   if (failure) std::rethrow_exception(failure);
 }
+
+/// For a scope, sets the size of `parallel_for`'s team, which is a setting of the calling thread.
+class TeamSize {
+ public:
+  explicit TeamSize(int threads) { omp_set_num_threads(threads); }
+  TeamSize(const TeamSize&) = delete;
+  TeamSize& operator=(const TeamSize&) = delete;
+  ~TeamSize() { omp_set_num_threads(previous_); }
+
+ private:
+  int previous_ = omp_get_max_threads();
+};
 
 /// The grain for loops whose body takes nanoseconds.
 inline constexpr int light_work = 16384;

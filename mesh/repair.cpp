@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "mesh/csr.hpp"
 #include "mesh/parallel.hpp"
+#include "mesh/tet_index.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -17,19 +19,25 @@ namespace {
 // in the last digits that mesh files carry.
 constexpr double flatness_limit = 1e-7;
 
-void measure_nodes(const TetMesh& mesh, MeshReport& report) {
-  report.bounds.low.fill(std::numeric_limits<double>::infinity());
-  report.bounds.high.fill(-std::numeric_limits<double>::infinity());
-  const std::vector<bool> used = used_nodes(mesh);
-  report.nodes = count_of(mesh.nodes);
-  report.unused_nodes = std::count(used.begin(), used.end(), false);
-  for (int node = 0; node < report.nodes; ++node) {
-    if (!used[node]) continue;
-    for (int axis = 0; axis < 3; ++axis) {
-      report.bounds.low[axis] = std::min(report.bounds.low[axis], mesh.nodes[node][axis]);
-      report.bounds.high[axis] = std::max(report.bounds.high[axis], mesh.nodes[node][axis]);
-    }
+// Numbers the bodies in the order of their lowest nodes, and returns how many there are.
+int find_bodies(const TetMesh& mesh, const std::vector<bool>& used, std::vector<std::int32_t>& body_of_node) {
+  std::vector<std::int32_t> parent(mesh.nodes.size());  // never above the node itself
+  std::iota(parent.begin(), parent.end(), 0);
+  const auto root_of = [&](int node) {
+    while (parent[node] != node) node = parent[node] = parent[parent[node]];
+    return node;
+  };
+  for (const Tet& tet : mesh.tets) {
+    const Tet roots{root_of(tet[0]), root_of(tet[1]), root_of(tet[2]), root_of(tet[3])};
+    const int lowest = std::ranges::min(roots);
+    for (const int root : roots) parent[root] = lowest;
   }
+  int bodies = 0;
+  body_of_node.assign(parent.size(), -1);
+  for (int node = 0; node < count_of(parent); ++node) {
+    if (used[node]) body_of_node[node] = parent[node] == node ? bodies++ : body_of_node[parent[node]];
+  }
+  return bodies;
 }
 
 }  // namespace
@@ -75,19 +83,27 @@ void validate(const TetMesh& mesh) {
   }
 }
 
-MeshReport repair(TetMesh& mesh) {
+std::vector<double> solid_volumes(const TetMesh& mesh) {
   validate(mesh);
-  std::vector<double> volumes(mesh.tets.size());  // 0 marks a flat one
+  std::vector<double> volumes(mesh.tets.size());
   parallel_for(count_of(mesh.tets), light_work, [&](int tet) {
     const double volume = signed_volume(mesh.nodes, mesh.tets[tet]);
     const double edge = longest_edge(mesh.nodes, mesh.tets[tet]);
     volumes[tet] = 6 * std::abs(volume) > flatness_limit * edge * edge * edge ? volume : 0;
   });
+  if (std::ranges::count(volumes, 0) == std::ssize(volumes)) throw InputError("every tetrahedron of the mesh is flat");
+  return volumes;
+}
 
-  MeshReport report;
+Repairs repair(TetMesh& mesh) {
+  const std::vector<double> volumes = solid_volumes(mesh);
+  const std::vector<char> repeats = TetIndex(mesh).repeats();
+  Repairs repairs;
+  MeshReport& report = repairs.report;
+  repairs.original_tet.reserve(volumes.size());
   for (int index = 0; index < count_of(volumes); ++index) {
-    if (volumes[index] == 0) {
-      ++report.degenerate;
+    if (volumes[index] == 0 || repeats[index] != 0) {
+      ++(volumes[index] == 0 ? report.degenerate : report.duplicates);
       continue;
     }
     Tet tet = mesh.tets[index];
@@ -96,12 +112,30 @@ MeshReport repair(TetMesh& mesh) {
       ++report.reoriented;
     }
     mesh.tets[report.tets++] = tet;
+    repairs.original_tet.push_back(index);
     report.volume += std::abs(volumes[index]);
   }
-  if (report.tets == 0) throw InputError("every tetrahedron of the mesh is flat");
   mesh.tets.resize(report.tets);
-  measure_nodes(mesh, report);
-  return report;
+  const std::vector<bool> used = used_nodes(mesh);
+  report.nodes = count_of(mesh.nodes);
+  report.unused_nodes = std::count(used.begin(), used.end(), false);
+  report.bounds = bounds_of(mesh.nodes, used);
+  report.bodies = find_bodies(mesh, used, repairs.body_of_node);
+  return repairs;
+}
+
+Box bounds_of(const std::vector<Vector>& nodes, const std::vector<bool>& chosen) {
+  Box box;
+  box.low.fill(std::numeric_limits<double>::infinity());
+  box.high.fill(-std::numeric_limits<double>::infinity());
+  for (int node = 0; node < count_of(nodes); ++node) {
+    if (!chosen[node]) continue;
+    for (int axis = 0; axis < 3; ++axis) {
+      box.low[axis] = std::min(box.low[axis], nodes[node][axis]);
+      box.high[axis] = std::max(box.high[axis], nodes[node][axis]);
+    }
+  }
+  return box;
 }
 
 std::vector<bool> used_nodes(const TetMesh& mesh) {

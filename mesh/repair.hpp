@@ -17,8 +17,20 @@ inline constexpr std::size_t max_mesh_size = 500'000'000;
 /// Throws `InputError` for an empty or oversized mesh, an index out of range or a coordinate that is not finite.
 void validate(const TetMesh& mesh);
 
-/// Validates, leaves out flat tetrahedra, and gives the rest a positive volume. Nodes keep their numbers.
-MeshReport repair(TetMesh& mesh);
+/// Validates, and returns each tetrahedron's signed volume, or 0 if it is flat. Throws if they all are.
+[[nodiscard]] std::vector<double> solid_volumes(const TetMesh& mesh);
+
+struct Repairs {
+  MeshReport report;
+  std::vector<std::int32_t> original_tet;  // [tetrahedra kept]
+  std::vector<std::int32_t> body_of_node;  // -1 if unused
+};
+
+/// Validates, leaves out flat and repeated tetrahedra, and gives the rest a positive volume. Nodes keep their numbers.
+Repairs repair(TetMesh& mesh);
+
+/// Of the nodes for which `chosen` is true.
+[[nodiscard]] Box bounds_of(const std::vector<Vector>& nodes, const std::vector<bool>& chosen);
 
 /// Per node, whether any tetrahedron has it.
 [[nodiscard]] std::vector<bool> used_nodes(const TetMesh& mesh);

@@ -26,7 +26,9 @@ std::vector<NodeFan> fans_of_part(const OrderedMesh& mesh, int part, int longest
   parallel_for(count_of(patches), 1, [&](int i) {
     const int first = mesh.patch_starts[first_patch + i];
     const int count = mesh.patch_starts[first_patch + i + 1] - first;
-    patches[i] = cover_with_fans(std::span(mesh.tets).subspan(first, count), mesh.positions, longest);
+    const std::span labels(mesh.labels);
+    patches[i] = cover_with_fans(std::span(mesh.tets).subspan(first, count), mesh.positions, longest,
+                                 labels.empty() ? labels : labels.subspan(first, count));
   });
   std::vector<NodeFan> fans;
   for (const auto& patch : patches) fans.insert(fans.end(), patch.begin(), patch.end());
@@ -48,11 +50,12 @@ std::vector<Site> sites_of(const std::vector<NodeFan>& fans, const std::vector<P
 }
 
 Draft draft_tile(std::span<const Site> sites, const std::vector<NodeFan>& fans) {
-  // Longest first, so that the lanes of a warp or a vector finish together; then in mesh order.
+  // Longest first, so that the lanes of a warp or a vector finish together; then by label, and in mesh order.
   std::vector<std::uint64_t> keys;
   keys.reserve(sites.size());
   for (const Site& site : sites) {
-    keys.push_back(static_cast<std::uint64_t>(max_fan_length - fans[site.id].length) << 32 | site.id);
+    const NodeFan& fan = fans[site.id];
+    keys.push_back(static_cast<std::uint64_t>((max_fan_length - fan.length) << 16 | fan.label) << 32 | site.id);
   }
   std::ranges::sort(keys);
 

@@ -14,6 +14,11 @@ constexpr double vanished = 1e-6;
 
 }  // namespace
 
+void Convergence::start_from(const Tally& balance) {
+  peak_load_ = std::sqrt(std::max(balance.load_squares, balance.residual_squares));
+  peak_size_ = std::sqrt(balance.total_inertia);
+}
+
 void Convergence::observe(const Tally& balance, int window, double damping, bool fully_loaded) {
   iterations_ += window;
   const double load = std::sqrt(balance.load_squares);

@@ -12,8 +12,11 @@ namespace tetfem::detail {
 /// Judges one static solve, from the balance at the end of each window of iterations.
 class Convergence {
  public:
+  Convergence() = default;
   Convergence(double tolerance, bool has_loads) : tolerance_(tolerance), has_loads_(has_loads) {}
 
+  /// The balance before the first iteration.
+  void start_from(const Tally& balance);
   void observe(const Tally& balance, int window, double damping, bool fully_loaded);
 
   [[nodiscard]] double residual() const { return residual_; }
@@ -26,8 +29,8 @@ class Convergence {
   [[nodiscard]] double fraction_done() const;
 
  private:
-  double tolerance_;
-  bool has_loads_;
+  double tolerance_ = 0;
+  bool has_loads_ = false;
 
   double residual_ = 1;
   double motion_left_ = 1;  // an estimate, relative to the displacements

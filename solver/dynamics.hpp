@@ -1,36 +1,24 @@
 #pragma once
 
-#include "solver/engine.hpp"
-#include "solver/ramp.hpp"
+#include "solver/procedure.hpp"
 #include "solver/run_control.hpp"
-#include "tetfem/simulation.hpp"
 
 namespace tetfem::detail {
 
 /// Central differences with a time step that follows the deformation. Surveys of the stiffness come often while it
-/// changes and seldom while it does not. If one finds that the step was no longer safe, the steps since the last are
-/// taken again, with closer surveys.
-class Dynamics final : private StepSource {
+/// changes and seldom while it does not. If one finds that the step was no longer safe, the stretch of steps since the
+/// last is taken again, with closer surveys. A cancelled stretch is taken back too, so it leaves no trace in the bits.
+class Dynamics final : public Procedure, private StepSource {
  public:
-  /// Throws `InputError` if the analysis fixes a time step that is not stable.
-  Dynamics(Engine& engine, const Analysis& analysis, RunControl& control);
-  Dynamics(const Dynamics&) = delete;
-  Dynamics& operator=(const Dynamics&) = delete;
-  virtual ~Dynamics() = default;
+  Dynamics(Engine& engine, const ModelData& model, RunControl& control);
 
-  /// To the end of the analysis.
-  StepReport run();
-  StepReport advance(double seconds);
-  /// The engine's state was replaced; its velocities are at the same time as its displacements.
-  void restart();
-
-  /// The engine's velocities are this far behind its displacements, s.
-  [[nodiscard]] double velocity_lag() const { return now_.last_dt / 2; }
-  /// The factor on prescribed displacements now, with its first two time derivatives.
-  [[nodiscard]] Ramp motion() const;
+  StepReport run_to(double fraction) override;
+  StepReport advance(double seconds) override;
+  void restart() override;
+  [[nodiscard]] Moment moment() const override;
 
  private:
-  /// A call ends at whichever comes first.
+  /// A point of the run. It is reached by time or by step, and the other member is out of reach.
   struct Goal {
     double time;
     std::int64_t step;
@@ -42,33 +30,43 @@ class Dynamics final : private StepSource {
     double last_dt = 0;
   };
 
-  StepReport integrate(const Goal& goal);
+  /// All that carries over from one stretch to the next.
+  struct State {
+    Clock saved;  // of the engine's saved state, which is the last that a survey found sound
+    Vec3<double> work{};
+    double allowed_dt = 0;
+    double inverted_elements = 0;
+    double fitted_limit = 0;  // the stability limit at the last scheduled survey
+    double lowest_limit = 0;  // and since the step could last rise
+    std::int64_t next_rise = 0;
+    std::int64_t survey_interval = 0;
+    std::int64_t next_survey = 0;
+  };
+
+  /// Progress is shown from `origin` to `end`, which count in the unit of the goal.
+  StepReport integrate(const Goal& goal, double origin, double end);
   [[nodiscard]] std::int64_t plan_stretch(const Goal& goal);
   [[nodiscard]] Tally survey();
+  [[nodiscard]] double stability_limit(const Tally& survey) const;
+  [[nodiscard]] double step_within(double limit) const;
   void review_stretch(std::int64_t steps);
   void save(const Tally& survey);
+  void take_back();
   void fit_time_step(double limit);
-  [[nodiscard]] double phase() const;
+  [[nodiscard]] double run_length() const;
   StepSpec next_step() override;
   [[nodiscard]] bool cancelled() const override { return control_.cancelled(); }
 
   Engine& engine_;
-  Analysis analysis_;
+  const ModelData& model_;
+  const Analysis& analysis_;
   RunControl& control_;
 
+  State state_;
   Clock now_;
-  Clock saved_;  // of the engine's saved state, which is the last that a survey found sound
-  bool diverged_ = false;
-  double allowed_dt_ = 0;
-  double dt_ = 0;  // of the current stretch: the allowed one, shortened to land on the goal
-
-  double inverted_elements_ = 0;
-  double rest_limit_ = 0;    // the stability limit at rest
-  double fitted_limit_ = 0;  // and at the last scheduled survey
-  double lowest_limit_ = 0;  // and since the step could last rise
-  std::int64_t next_rise_ = 0;
-  std::int64_t survey_interval_ = 0;
-  std::int64_t next_survey_ = 0;
+  double dt_ = 0;             // of the current stretch: the allowed one, shortened to land on the goal
+  int failing_element_ = -1;  // after a divergence
+  std::vector<double> factors_;
 };
 
 }  // namespace tetfem::detail

@@ -1,13 +1,13 @@
 #include "solver/engine.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <atomic>
 
 #include "gpu/trace.hpp"
 #include "kernels/cpu/cpu_executor.hpp"
 #include "kernels/cuda/cuda_executor.hpp"
+#include "mesh/parallel.hpp"
+#include "solver/drives.hpp"
 #include "solver/upload.hpp"
 
 namespace tetfem::detail {
@@ -22,21 +22,33 @@ std::unique_ptr<Executor<Real>> make_executor(const Target& target, const Plan& 
                                  target.tuning.instruction_set.value_or(best_instruction_set()));
 }
 
+// Velocities move from half a step before the present to half a step after it, with damping taken at the present.
 template <class Real>
-Vec3<Real> scaled(double factor, const Vector& v) {
-  return {static_cast<Real>(factor * v[0]), static_cast<Real>(factor * v[1]), static_cast<Real>(factor * v[2])};
+StepRow<Real> row_of(const StepSpec& spec, const Vec& gravity, std::int64_t publish) {
+  const double behind = spec.last_dt / 2;
+  const double ahead = spec.dt / 2;
+  const double divisor = 1 + spec.damping * ahead;
+  return {.dt = static_cast<Real>(spec.dt),
+          .keep = static_cast<Real>((1 - spec.damping * behind) / divisor),
+          .push = static_cast<Real>((behind + ahead) / divisor),
+          .gravity = narrowed<Real>(gravity),
+          .publish = publish,
+          .behind = static_cast<Real>(behind),
+          .damping = static_cast<Real>(spec.damping)};
 }
 
 template <class Real>
 class TypedEngine final : public Engine {
  public:
   TypedEngine(const ModelData& model, const Target& target, Plan plan)
-      : gravity_(model.setup.gravity), executor_(make_executor<Real>(target, plan)) {
-    const TraceRange range("upload");
-    const auto [problem, bytes] = upload(model, target.options, plan, *executor_);
-    problem_ = problem;
-    executor_->bind(problem_, plan.tiling.tiles, count_of(model.setup.supports));
-    facts_ = {.device_bytes = bytes,
+      : model_(model),
+        executor_(make_executor<Real>(target, plan)),
+        uploaded_(upload(model, target.options, plan, *executor_)),
+        problem_(uploaded_.problem),
+        drives_(drive_count(model)),
+        samples_(model.watched.size()) {
+    executor_->bind(problem_, plan.tiling.tiles, count_of(drives_));
+    facts_ = {.device_bytes = uploaded_.bytes,
               .colors = problem_.topology.color_count,
               .tiles = count_of(plan.tiling.tiles),
               .fans = problem_.topology.fan_count,
@@ -45,10 +57,6 @@ class TypedEngine final : public Engine {
     original_node_ = std::move(plan.original_node);
     color_starts_ = std::move(plan.color_starts);
     staging_.resize(original_node_.size());
-    for (const Support& support : model.setup.supports) {
-      const auto& to = support.displacement;
-      motions_.push_back({to[0].value_or(0), to[1].value_or(0), to[2].value_or(0)});
-    }
     // A GPU takes a microsecond or two to reach host memory, so it reports about every half millisecond.
     if (target.tuning.publish_progress) {
       publish_every_ = target.gpu ? std::clamp<std::int64_t>(32'000'000 / model.report.tets, 1, 256) : 1;
@@ -62,16 +70,13 @@ class TypedEngine final : public Engine {
       const StepBatch<Real> batch = executor_->begin_batch();
       if (source.cancelled()) break;
       const auto rows = batch.rows.first(std::min<std::size_t>(batch.rows.size(), count - done));
-      Vec4<Real>* target = batch.targets;
+      Vec4<Real>* drives = batch.drives;
       for (StepRow<Real>& row : rows) {
         const StepSpec spec = source.next_step();
         ++started_;
-        row = {.dt = static_cast<Real>(spec.dt),
-               .keep = static_cast<Real>(spec.keep),
-               .push = static_cast<Real>(spec.push),
-               .gravity = scaled<Real>(spec.load, gravity_),
-               .publish = started_ % publish_every_ == 0 ? started_ : 0};
-        for (const Vector& motion : motions_) *target++ = with_w(scaled<Real>(spec.motion, motion), Real(0));
+        row = row_of<Real>(spec, gravity_of(model_, spec.factors), started_ % publish_every_ == 0 ? started_ : 0);
+        fill_drives(model_, spec.factors, drives);
+        drives += drives_.size();
       }
       executor_->launch_batch(count_of(rows));
       done += count_of(rows);
@@ -79,7 +84,17 @@ class TypedEngine final : public Engine {
     return done;
   }
 
-  void find_forces() override { executor_->find_forces(); }
+  void find_forces(double lag) override { executor_->find_forces(static_cast<Real>(lag)); }
+
+  Tally visit_with_forces(NodeTask task, std::span<const double> factors) override {
+    if (!model_.loads.empty()) {
+      fill_drives(model_, factors, drives_.data());
+      executor_->copy(problem_.nodes.present_drives, drives_.data(), drives_.size() * sizeof(Vec4<Real>));
+    }
+    find_forces(task.lag);
+    task.gravity = gravity_of(model_, factors);
+    return visit_nodes(task);
+  }
 
   Tally survey(const NodeTask& task) override {
     const TraceRange range("survey");
@@ -87,14 +102,20 @@ class TypedEngine final : public Engine {
     return visit_nodes(task);
   }
 
-  Tally visit_nodes(const NodeTask& task) override {
-    const Tally tally = executor_->visit_nodes(task);
-    known_finished_ = started_;
-    return tally;
+  Vec3<double> save_motion() override {
+    copy_history(uploaded_.saved_history, problem_.materials.history);
+    return visit_nodes({.job = NodeJob::save_motion}).work;
   }
 
+  void restore_motion() override {
+    copy_history(problem_.materials.history, uploaded_.saved_history);
+    visit_nodes({.job = NodeJob::restore_motion});
+  }
+
+  void restore_at_rest() override { visit_nodes({.job = NodeJob::restore_at_rest}); }
+
   void read(Field field, std::span<Vector> out) override {
-    executor_->copy(staging_.data(), array_of(field), staging_.size() * sizeof(Vec4<Real>));
+    executor_->copy(staging_.data(), memory_of(field), staging_.size() * sizeof(Vec4<Real>));
     if (out.size() > staging_.size()) std::ranges::fill(out, Vector{});
     for (int node = 0; node < count_of(staging_); ++node) {
       out[original_node_[node]] = {staging_[node].x, staging_[node].y, staging_[node].z};
@@ -103,12 +124,37 @@ class TypedEngine final : public Engine {
 
   void write(Field field, std::span<const Vector> values) override {
     const std::size_t bytes = staging_.size() * sizeof(Vec4<Real>);
-    executor_->copy(staging_.data(), array_of(field), bytes);  // for the fourth components
+    executor_->copy(staging_.data(), memory_of(field), bytes);  // for the fourth components
     for (int node = 0; node < count_of(staging_); ++node) {
       const Vector value = values.empty() ? Vector{} : values[original_node_[node]];
-      staging_[node] = with_w(scaled<Real>(1, value), staging_[node].w);
+      staging_[node] = with_w(narrowed<Real>(vec_of(value)), staging_[node].w);
     }
-    executor_->copy(array_of(field), staging_.data(), bytes);
+    executor_->copy(memory_of(field), staging_.data(), bytes);
+  }
+
+  void read_samples(std::span<NodeSample<double>> out) override {
+    if (out.empty()) return;
+    executor_->copy(samples_.data(), problem_.nodes.samples, samples_.size() * sizeof(NodeSample<Real>));
+    std::ranges::transform(samples_, out.begin(), [](const NodeSample<Real>& sample) {
+      return NodeSample<double>{widened(sample.displacement), widened(sample.imbalance)};
+    });
+  }
+
+  History read_history() override {
+    std::vector<Real> fields(uploaded_.history_size);
+    copy_history(fields.data(), problem_.materials.history);
+    const std::vector<double> zeros(std::size_t{6} * model_.materials.history_terms * model_.mesh.tets.size());
+    History history{zeros, zeros};
+    match_history(history, fields, [](double& wide, Real narrow) { wide = narrow; });
+    return history;
+  }
+
+  void write_history(const History& history) override {
+    std::vector<Real> fields(uploaded_.history_size);
+    if (!history.values.empty()) {
+      match_history(history, fields, [](double wide, Real& narrow) { narrow = static_cast<Real>(wide); });
+    }
+    copy_history(problem_.materials.history, fields.data());
   }
 
   std::int64_t inversions() override {
@@ -125,15 +171,39 @@ class TypedEngine final : public Engine {
   [[nodiscard]] std::string device_name() const override { return executor_->name(); }
 
  private:
-  [[nodiscard]] Vec4<Real>* array_of(Field field) const {
+  Tally visit_nodes(const NodeTask& task) {
+    const Tally tally = executor_->visit_nodes(task);
+    known_finished_ = started_;
+    return tally;
+  }
+
+  void copy_history(Real* to, const Real* from) {
+    if (uploaded_.history_size > 0) executor_->copy(to, from, uploaded_.history_size * sizeof(Real));
+  }
+
+  // Calls `visit` with each number of `history`, and its twin in the kernels' `fields`.
+  void match_history(auto& history, std::vector<Real>& fields, auto visit) const {
+    const std::vector<std::int32_t>& tet_at = uploaded_.order.tet_at;
+    for (int field = 0; field < model_.materials.history_terms * history_fields<Real>; ++field) {
+      auto& numbers = field % history_fields<Real> < 6 ? history.values : history.dropped;
+      const std::size_t first = (field / history_fields<Real> * 6 + field % 6) * model_.mesh.tets.size();
+      for (std::size_t at = 0; at < tet_at.size(); ++at) {
+        if (tet_at[at] >= 0) visit(numbers[first + tet_at[at]], fields[field * tet_at.size() + at]);
+      }
+    }
+  }
+
+  [[nodiscard]] Vec4<Real>* memory_of(Field field) const {
     if (field == Field::displacement) return problem_.nodes.displacement;
     return field == Field::half_step_velocity ? problem_.nodes.velocity : problem_.nodes.scratch;
   }
 
-  Vector gravity_;
-  std::vector<Vector> motions_;  // per support
+  const ModelData& model_;
   std::unique_ptr<Executor<Real>> executor_;
-  Problem<Real> problem_{};
+  Uploaded<Real> uploaded_;
+  const Problem<Real>& problem_;
+  std::vector<Vec4<Real>> drives_;
+  std::vector<NodeSample<Real>> samples_;
   LayoutFacts facts_;
   std::vector<std::int32_t> original_node_;
   std::vector<std::int32_t> color_starts_;  // `problem_` points into it
@@ -141,18 +211,6 @@ class TypedEngine final : public Engine {
   std::int64_t publish_every_ = INT64_MAX;
   std::int64_t started_ = 0;
   std::atomic<std::int64_t> known_finished_ = 0;
-};
-
-// Set-up uses OpenMP's default team, which is a setting of the calling thread.
-class TeamSize {
- public:
-  explicit TeamSize(int threads) { omp_set_num_threads(threads); }
-  TeamSize(const TeamSize&) = delete;
-  TeamSize& operator=(const TeamSize&) = delete;
-  ~TeamSize() { omp_set_num_threads(previous_); }
-
- private:
-  int previous_ = omp_get_max_threads();
 };
 
 }  // namespace

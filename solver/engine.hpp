@@ -9,25 +9,11 @@
 
 namespace tetfem::detail {
 
-/// One step, as an analysis asks for it. See `StepRow`.
+/// One central-difference step, as an analysis asks for it.
 struct StepSpec {
-  double dt, keep, push;
-  double load;    // the factor on gravity
-  double motion;  // the factor on prescribed displacements, at the step's end
+  double last_dt, dt, damping;
+  std::span<const double> factors;  // of the model's curves: the loads' at its start, and the supports' at its end
 };
-
-/// Velocities move from half a step before the present to half a step after it, with damping taken at the present.
-[[nodiscard]] inline StepSpec central_difference(double last_dt, double dt, double damping, double load,
-                                                 double motion) {
-  const double behind = last_dt / 2;
-  const double ahead = dt / 2;
-  const double divisor = 1 + damping * ahead;
-  return {.dt = dt,
-          .keep = (1 - damping * behind) / divisor,
-          .push = (behind + ahead) / divisor,
-          .load = load,
-          .motion = motion};
-}
 
 /// Supplies steps to an `Engine`.
 class StepSource {
@@ -41,6 +27,12 @@ class StepSource {
 };
 
 enum class Field { displacement, half_step_velocity, scratch };
+
+/// Of the Prony terms: [term][6][simulated tetrahedra] each. See viscosity.hpp.
+struct History {
+  std::vector<double> values;
+  std::vector<double> dropped;  // all 0 in double
+};
 
 /// Figures of the data layout, for benchmarks and tests.
 struct LayoutFacts {
@@ -63,14 +55,26 @@ class Engine {
 
   /// Starts up to `count` steps, and returns how many: fewer only if cancelled. They may still be running.
   virtual std::int64_t step(std::int64_t count, StepSource& source) = 0;
-  virtual void find_forces() = 0;
+  /// Into `scratch`. The histories are `lag` seconds behind.
+  virtual void find_forces(double lag) = 0;
+  /// A force pass, then the task, under the loads that these factors of the model's curves give.
+  virtual Tally visit_with_forces(NodeTask task, std::span<const double> factors) = 0;
   /// A survey pass, then the task that reads what it found.
   virtual Tally survey(const NodeTask& task) = 0;
-  virtual Tally visit_nodes(const NodeTask& task) = 0;
+  /// Returns the work since the last save; see `work_over`.
+  virtual Vec3<double> save_motion() = 0;
+  virtual void restore_motion() = 0;
+  /// Goes back to the last `read_balance`.
+  virtual void restore_at_rest() = 0;
 
   virtual void read(Field field, std::span<Vector> out) = 0;
   /// An empty span means zeros.
   virtual void write(Field field, std::span<const Vector> values) = 0;
+  /// As the last `observe` job left them.
+  virtual void read_samples(std::span<NodeSample<double>> out) = 0;
+  [[nodiscard]] virtual History read_history() = 0;
+  /// Empty means zeros.
+  virtual void write_history(const History& history) = 0;
   [[nodiscard]] virtual std::int64_t inversions() = 0;
 
   [[nodiscard]] virtual std::int64_t steps_started() const = 0;

@@ -1,116 +1,91 @@
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
-#include "mesh/csr.hpp"
 #include "mesh/repair.hpp"
-#include "solver/model_data.hpp"
-#include "tetfem/error.hpp"
+#include "solver/loads.hpp"
+#include "solver/masses.hpp"
+#include "solver/probes.hpp"
+#include "solver/supports.hpp"
 
 namespace tetfem {
+namespace detail {
 namespace {
 
-using detail::count_of;
-
-void require_positive(double value, const char* name) {
-  if (!(value > 0) || std::isinf(value)) throw InputError(fmt::format("{} must be above 0, not {}", name, value));
-}
-
-void require_not_negative(double value, const char* name) {
-  if (!(value >= 0) || std::isinf(value)) throw InputError(fmt::format("{} must be 0 or more, not {}", name, value));
-}
-
-detail::NeoHookean<double> moduli_of(const Material& material) {
-  require_positive(material.young, "Young's modulus");
-  require_positive(material.density, "the density");
-  if (!(material.poisson > -1 && material.poisson < 0.5)) {
-    throw InputError(fmt::format("Poisson's ratio must lie above -1 and below 0.5, not {}", material.poisson));
-  }
-  return {.shear = material.young / (2 * (1 + material.poisson)),
-          .bulk = material.young / (3 * (1 - 2 * material.poisson))};
-}
-
 void check_analysis(const Analysis& analysis) {
-  require_not_negative(analysis.duration, "the duration");
-  require_not_negative(static_cast<double>(analysis.steps), "the number of steps");
-  require_not_negative(analysis.time_step, "the time step");
-  require_not_negative(analysis.damping, "the damping");
-  require_positive(analysis.tolerance, "the tolerance");
-  require_positive(static_cast<double>(analysis.max_iterations), "the limit on iterations");
+  const Setting setting("analysis");
+  (setting / "duration").require_not_negative(analysis.duration, "the duration");
+  (setting / "steps").require_not_negative(static_cast<double>(analysis.steps), "the number of steps");
+  (setting / "time_step").require_not_negative(analysis.time_step, "the time step");
+  (setting / "damping").require_not_negative(analysis.damping, "the damping");
+  (setting / "max_added_mass").require_not_negative(analysis.max_added_mass, "the mass that scaling may add");
+  (setting / "tolerance").require_positive(analysis.tolerance, "the tolerance");
+  (setting / "max_iterations")
+      .require_positive(static_cast<double>(analysis.max_iterations), "the limit on iterations");
   if (analysis.type == AnalysisType::dynamics && (analysis.duration > 0) == (analysis.steps > 0)) {
-    throw InputError("a dynamic analysis needs either a duration or a number of steps");
+    setting.refuse("a dynamic analysis needs either a duration or a number of steps");
   }
 }
 
-void check_support(const Support& support, const std::vector<double>& node_volumes) {
-  for (const int node : support.nodes) {
-    if (node < 0 || node >= count_of(node_volumes)) {
-      throw InputError(fmt::format("support \"{}\" refers to node {}, but there are {} nodes, numbered from 0",
-                                   support.name, node, node_volumes.size()));
-    }
+void check_initial_velocities(const ModelData& model) {
+  const Setting setting("initial_velocity");
+  const std::vector<Vector>& velocities = model.setup.initial_velocities;
+  if (!velocities.empty() && velocities.size() != model.mesh.nodes.size()) {
+    setting.refuse("there are {} initial velocities for {} nodes", velocities.size(), model.mesh.nodes.size());
   }
-  if (std::ranges::none_of(support.nodes, [&](int node) { return node_volumes[node] > 0; })) {
-    throw InputError(fmt::format("support \"{}\" holds no node of any tetrahedron", support.name));
-  }
-  if (!std::ranges::all_of(support.displacement, [](const auto& value) { return std::isfinite(value.value_or(0)); })) {
-    throw InputError(fmt::format("support \"{}\" has a displacement that is not finite", support.name));
-  }
+  for (const Vector& velocity : velocities) setting.require_finite(velocity, "an initial velocity");
 }
 
-std::vector<detail::Holders> assign_holders(const std::vector<Support>& supports,
-                                            const std::vector<double>& node_volumes) {
-  constexpr int most = std::numeric_limits<std::uint16_t>::max();
-  if (supports.size() > most) throw InputError(fmt::format("there are more than {} supports", most));
-  std::vector<detail::Holders> holders(node_volumes.size());
-  for (int index = 0; index < count_of(supports); ++index) {
-    const Support& support = supports[index];
-    check_support(support, node_volumes);
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!support.displacement[axis]) continue;
-      for (const int node : support.nodes) {
-        std::uint16_t& holder = holders[node].of_axis[axis];
-        if (holder == 0) holder = static_cast<std::uint16_t>(index + 1);
-        if (supports[holder - 1].displacement[axis] != support.displacement[axis]) {
-          throw InputError(fmt::format(R"(supports "{}" and "{}" move node {} differently along {})",
-                                       supports[holder - 1].name, support.name, node, "xyz"[axis]));
-        }
-      }
-    }
+// A loaded body of metres that its own weight would crush was most likely drawn in millimetres.
+void warn_of_units(ModelData& model, std::span<const RestModuli> moduli) {
+  const Box& box = model.report.bounds;
+  const double size = std::ranges::max(array_of(vec_of(box.high) - vec_of(box.low)));
+  if (!model.has_loads() || size < 2) return;
+  const MaterialTable<double> table = model.materials.law().table;
+  double tallest = 0;  // of a column that its weight would strain by about 100%, m
+  for (int tet = 0; tet < count_of(moduli); ++tet) {
+    const double young = 2 * (moduli[tet].bound - moduli[tet].bulk);  // roughly
+    tallest = std::max(tallest, young / (9.81 * model.setup.materials[table.entry_number(tet)].density));
   }
-  return holders;
-}
-
-std::vector<double> lump_volumes(const TetMesh& mesh) {
-  std::vector<double> volumes(mesh.nodes.size());
-  for (const Tet& tet : mesh.tets) {
-    const double quarter = detail::signed_volume(mesh.nodes, tet) / 4;
-    for (const int node : tet) volumes[node] += quarter;
+  if (size > tallest) {
+    model.warnings.push_back(
+        fmt::format("the body is {:.3g} m long, which is too large for so soft a material to bear "
+                    "its own weight. If the mesh is in millimetres, give it a scale of 0.001",
+                    size));
   }
-  return volumes;
 }
 
 }  // namespace
+}  // namespace detail
 
 Model::Model(std::shared_ptr<const detail::ModelData> data) : data_(std::move(data)) {}
 
 Model Model::build(TetMesh mesh, Setup setup) {
-  auto data = std::make_shared<detail::ModelData>();
-  data->material = moduli_of(setup.material);
+  using namespace detail;
   check_analysis(setup.analysis);
-  if (!std::ranges::all_of(setup.gravity, [](double g) { return std::isfinite(g); })) {
-    throw InputError("gravity is not finite");
-  }
-  data->report = detail::repair(mesh);
-  data->node_volumes = lump_volumes(mesh);
-  data->holders = assign_holders(setup.supports, data->node_volumes);
-  data->mesh = std::move(mesh);
-  data->setup = std::move(setup);
+  auto data = std::make_shared<ModelData>();
+  ModelData& model = *data;
+  model.input_tets = count_of(mesh.tets);
+  Repairs repairs = repair(mesh);
+  model.mesh = std::move(mesh);
+  model.setup = std::move(setup);
+  model.report = repairs.report;
+  model.original_tet = std::move(repairs.original_tet);
+
+  model.materials = assign_materials(model.setup, model.original_tet, model.input_tets);
+  const std::vector<RestModuli> moduli = rest_moduli(model.materials);
+  lump_masses(model, moduli);
+  assign_supports(model);
+  assign_loads(model);
+  check_initial_velocities(model);
+  place_probes(model);
+  if (!model.is_dynamic() && model.has_loads()) check_loads_are_held(model, repairs.body_of_node);
+  scale_masses(model, moduli);
+  warn_of_units(model, moduli);
   return Model(std::move(data));
 }
 
 const MeshReport& Model::report() const { return data_->report; }
+
+const TimeStepReport& Model::time_step_report() const { return data_->time_step; }
+
+const std::vector<std::string>& Model::warnings() const { return data_->warnings; }
 
 const Setup& Model::setup() const { return data_->setup; }
 

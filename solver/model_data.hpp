@@ -1,28 +1,57 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "kernels/problem.hpp"
+#include "mesh/csr.hpp"
+#include "mesh/surface.hpp"
+#include "solver/material_set.hpp"
 #include "tetfem/model.hpp"
 
 namespace tetfem::detail {
+
+/// A force, traction or pressure. A node bears its weight times `value`. For a pressure the weight is a vector that
+/// turns with the faces, and `weights` is empty.
+struct NodalLoad {
+  Vector value;
+  std::vector<std::int32_t> nodes;  // rising
+  std::vector<double> weights;
+  std::vector<Triangle> follower_faces;
+};
+
+struct ProbePlace {
+  Tet nodes;
+  std::array<double, 4> weights;
+};
 
 /// What a `Model` holds. Nodes keep the caller's numbers.
 struct ModelData {
   TetMesh mesh;  // repaired
   Setup setup;
   MeshReport report;
-  NeoHookean<double> material;
-  std::vector<double> node_volumes;  // a quarter of each element at the node; 0 if unused
-  std::vector<Holders> holders;      // per node
+  TimeStepReport time_step;
+  std::vector<std::string> warnings;
+  int input_tets = 0;
+  std::vector<std::int32_t> original_tet;  // per tetrahedron of `mesh`
 
-  [[nodiscard]] double mass(int node) const { return setup.material.density * node_volumes[node]; }
+  MaterialSet materials;
+  std::vector<double> masses;       // per node: a quarter of each of its elements; 0 if unused
+  std::vector<double> inertias;     // with what mass scaling adds
+  std::vector<double> compliances;  // per node: the sum of V / K over its elements
+  std::vector<Holders> holders;     // per node
+  std::vector<NodalLoad> loads;
+  std::vector<Curve> curves;  // of the supports, the loads and gravity, in that order. None is automatic
+  std::vector<ProbePlace> probes;
+  std::vector<std::int32_t> watched;  // the nodes of supports and probes, rising
 
-  /// What the support that holds this component prescribes in full, if one does.
-  [[nodiscard]] std::optional<double> prescribed(int node, int axis) const {
-    const int holder = holders[node].of_axis[axis];
-    return holder == 0 ? std::nullopt : setup.supports[holder - 1].displacement[axis];
+  [[nodiscard]] bool is_dynamic() const { return setup.analysis.type == AnalysisType::dynamics; }
+  [[nodiscard]] bool has_loads() const { return !loads.empty() || setup.gravity != Vector{}; }
+  [[nodiscard]] int held_axes(int node) const {
+    return static_cast<int>(std::ranges::count_if(holders[node].of_axis, [](int holder) { return holder != 0; }));
   }
+  /// Turns a node's sum of 6 V theta into its pressure.
+  [[nodiscard]] double pressure_factor(int node) const { return 1 / (6 * compliances[node]); }
 };
 
 }  // namespace tetfem::detail

@@ -51,7 +51,8 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
 
 // One tile for each multiprocessor. Empty if the mesh is clearly too large for that.
 std::optional<TileShape> resident_shape(const ModelData& model, const Target& target, const GpuInfo& gpu) {
-  if (target.options.assembly != Assembly::gather || !target.tuning.allow_resident || !gpu.cooperative_launch) {
+  if (target.options.assembly != Assembly::gather || !model.setup.pressures.empty() || !target.tuning.allow_resident ||
+      !gpu.cooperative_launch) {
     return std::nullopt;
   }
   const int tets = count_of(model.mesh.tets);
@@ -139,7 +140,8 @@ void plan_tiled(const OrderedMesh& ordered, const ModelData& model, const Target
 
 Plan make_plan(const ModelData& model, const Target& target) {
   const TraceRange range("plan");
-  OrderedMesh ordered = order_for_locality(model.mesh, model.report.bounds, target.tuning.tets_per_part);
+  OrderedMesh ordered = order_for_locality(model.mesh, model.report.bounds, target.tuning.tets_per_part,
+                                           model.materials.arrays.entry_of_unit);
   Plan plan;
   if (target.options.layout == Layout::flat) {
     plan_flat(std::move(ordered), target, plan);

@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "mesh/repair.hpp"
-#include "solver/ramp.hpp"
+#include "solver/element_results.hpp"
+#include "solver/supports.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -20,21 +21,36 @@ constexpr double most_margin = 256;
 constexpr int most_setbacks = 12;  // in a row
 // Squared frequency at which a step of 1 turns unstable.
 constexpr double stable_stiffness_ratio = 4;
+// A node that has gone this many times the body's size, and its supports' travel, is running away.
+constexpr double runaway = 30;
 
-// How far the node's supports move it, along the axis where that is furthest.
-double travel_of(const ModelData& model, int node) {
-  double travel = 0;
-  for (int axis = 0; axis < 3; ++axis) travel = std::max(travel, std::abs(model.prescribed(node, axis).value_or(0)));
-  return travel;
+bool any_load_acts(const ModelData& model, std::span<const double> factors) {
+  for (std::size_t i = 0; i < model.loads.size(); ++i) {
+    if (factors[model.setup.supports.size() + i] != 0 && model.loads[i].value != Vector{}) return true;
+  }
+  return factors.back() != 0 && model.setup.gravity != Vector{};
+}
+
+// Per node, how far its supports move it as their factors go `from` `to`, along the axis where that is furthest.
+std::vector<double> travels_of(const ModelData& model, std::span<const double> from, std::span<const double> to) {
+  std::vector<double> travels(model.mesh.nodes.size());
+  for (const int node : model.watched) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const int index = model.holders[node].of_axis[axis] - 1;
+      if (index < 0) continue;
+      const Ramp factor{from[index], to[index] - from[index], 0};
+      const Vec travel = rates_of(model.setup.supports[index], factor, vec_of(model.mesh.nodes[node])).velocity;
+      travels[node] = std::max(travels[node], std::abs(array_of(travel)[axis]));
+    }
+  }
+  return travels;
 }
 
 // In each iteration a support moves by about a fiftieth of an average element, which is slow beside the fictitious
 // waves, and by a fraction of the thinnest element that it drags along.
-double first_ramp_steps(const ModelData& model) {
+double first_ramp_steps(const ModelData& model, const std::vector<double>& travels) {
   const TetMesh& mesh = model.mesh;
   const double average_size = std::cbrt(6 * model.report.volume / static_cast<double>(model.report.tets));
-  std::vector<double> travels(mesh.nodes.size());
-  for (int node = 0; node < count_of(travels); ++node) travels[node] = travel_of(model, node);
   double steps = 50 * std::ranges::max(travels) / average_size;
   for (const Tet& tet : mesh.tets) {
     const auto [least, most] = std::minmax({travels[tet[0]], travels[tet[1]], travels[tet[2]], travels[tet[3]]});
@@ -48,118 +64,170 @@ double first_ramp_steps(const ModelData& model) {
 }  // namespace
 
 Statics::Statics(Engine& engine, const ModelData& model, RunControl& control)
-    : engine_(engine),
-      analysis_(model.setup.analysis),
-      gravity_(model.setup.gravity),
-      control_(control),
-      fastest_ramp_(1 / first_ramp_steps(model)),
-      ramp_(fastest_ramp_),
-      margin_(usual_margin),
-      damping_(first_damping) {}
-
-double Statics::load() const { return smooth_ramp(phase_).value; }
-
-StepReport Statics::run() {
-  Convergence convergence(analysis_.tolerance, gravity_ != Vector{});
-  const Status status = relax(convergence);
-  if (status == Status::converged) {
-    if (convergence.is_noisy()) quench();
-    control_.forecast(0, 1);
-  }
-  return {.status = status,
-          .steps = engine_.steps_started(),
-          .residual = convergence.residual(),
-          .inverted_elements = std::llround(surveyed_.inverted_elements),
-          .inversions = engine_.inversions()};
+    : engine_(engine), model_(model), control_(control), from_(model.curves.size()), to_(from_), factors_(from_) {
+  restart();
 }
 
 void Statics::restart() {
-  damping_ = first_damping;
-  margin_ = usual_margin;
+  state_.damping = first_damping;
+  state_.margin = usual_margin;
+  state_.iterations_left = 0;
 }
 
-Status Statics::relax(Convergence& convergence) {
-  surveyed_ = fit_inertia();
-  take_balance();
-  int setbacks = 0;
-  for (std::int64_t left = analysis_.max_iterations; left > 0 && !convergence.stalled();) {
-    const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), left));
-    const double saved_phase = phase_;
-    if (engine_.step(window, *this) < window && control_.take_cancellation()) return Status::interrupted;
-    left -= window;
+StepReport Statics::run_to(double fraction) {
+  const double duration = duration_of(model_.setup.analysis);
+  return solve(std::max(fraction * duration, present_time()), 0, duration);
+}
+
+StepReport Statics::advance(double seconds) {
+  const double now = present_time();
+  return solve(now + seconds, now, now + seconds);
+}
+
+Moment Statics::moment() const {
+  Moment moment;
+  for (const double factor : factors_) moment.factors.push_back({factor, 0, 0});
+  return moment;
+}
+
+StepReport Statics::solve(double time, double origin, double end) {
+  if (time != state_.goal_time) aim_at(time);
+  if (state_.iterations_left == 0) {
+    state_.convergence = Convergence(model_.setup.analysis.tolerance, any_load_acts(model_, to_));
+    state_.iterations_left = model_.setup.analysis.max_iterations;
+    state_.setbacks = 0;
+    state_.inverted_elements = fit_inertia().inverted_elements;
+    state_.convergence.start_from(take_balance());
+  }
+  const Status status = relax(origin, end);
+  if (status != Status::interrupted) state_.iterations_left = 0;
+  if (status == Status::converged && state_.convergence.is_noisy()) quench();
+  const bool failed = status == Status::diverged || status == Status::not_converged;
+  return {.status = status,
+          .steps = state_.iterations,
+          .time = present_time(),
+          .residual = state_.convergence.residual(),
+          .inverted_elements = std::llround(state_.inverted_elements),
+          .inversions = engine_.inversions(),
+          .failing_element = failed ? most_distorted_element(model_, engine_) : -1};
+}
+
+void Statics::aim_at(double time) {
+  state_.start_time = present_time();
+  state_.goal_time = time;
+  from_ = factors_;
+  for (std::size_t i = 0; i < to_.size(); ++i) {
+    to_[i] = evaluate(model_.curves[i], time, duration_of(model_.setup.analysis)).value;
+  }
+  state_.phase = 0;
+  state_.ramp = state_.fastest_ramp = 1 / first_ramp_steps(model_, travels_of(model_, from_, to_));
+  restart();
+}
+
+Status Statics::relax(double origin, double end) {
+  Convergence& convergence = state_.convergence;
+  const std::vector<double> unloaded(to_.size());
+  const double farthest_allowed =
+      runaway *
+      (length_of(vec_of(model_.report.bounds.high) - vec_of(model_.report.bounds.low)) +
+       std::ranges::max(travels_of(model_, unloaded, from_)) + std::ranges::max(travels_of(model_, unloaded, to_)));
+  while (state_.iterations_left > 0 && !convergence.stalled()) {
+    if (control_.take_cancellation()) return Status::interrupted;
+    const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), state_.iterations_left));
+    const double saved_phase = state_.phase;
+    engine_.step(window, *this);
+    state_.iterations_left -= window;
 
     const Tally survey = fit_inertia();
-    if (is_trouble(survey, setbacks)) {
+    if (is_trouble(survey)) {
       back_off(saved_phase);
-      if (++setbacks > most_setbacks) return Status::diverged;
+      if (++state_.setbacks > most_setbacks) return Status::diverged;
       continue;
     }
-    surveyed_ = survey;
-    setbacks = 0;
-    margin_ = std::max(usual_margin, 0.9 * margin_);
-    ramp_ = std::min(fastest_ramp_, 1.1 * ramp_);
+    if (survey.farthest > farthest_allowed) {
+      back_off(saved_phase);
+      return Status::diverged;
+    }
+    state_.inverted_elements = survey.inverted_elements;
+    state_.setbacks = 0;
+    state_.margin = std::max(usual_margin, 0.9 * state_.margin);
+    state_.ramp = std::min(state_.fastest_ramp, 1.1 * state_.ramp);
 
     const Tally balance = take_balance();
     if (saved_phase >= 1) fit_damping(balance);
-    convergence.observe(balance, window, damping_, phase_ >= 1);
-    if (phase_ >= 1 && convergence.reached()) return Status::converged;
-    control_.forecast(0, 0.1 * phase_ + 0.9 * convergence.fraction_done());
+    convergence.observe(balance, window, state_.damping, state_.phase >= 1);
+    const bool reached = state_.phase >= 1 && convergence.reached();
+    const double done = reached ? 1 : 0.1 * state_.phase + 0.9 * convergence.fraction_done();
+    control_.forecast(0, end > origin ? (time_at(done) - origin) / (end - origin) : done);
+    if (reached) return Status::converged;
   }
   return Status::not_converged;
 }
 
+double Statics::present_time() const { return time_at(smooth_ramp(state_.phase).value); }
+
+double Statics::time_at(double share_of_ramp) const {
+  return std::lerp(state_.start_time, state_.goal_time, share_of_ramp);
+}
+
 // Long enough for the slowest motion to show.
 int Statics::window_length() const {
-  return shortest_window * std::clamp(static_cast<int>(0.02 / damping_), 1, longest_window / shortest_window);
+  return shortest_window * std::clamp(static_cast<int>(0.02 / state_.damping), 1, longest_window / shortest_window);
 }
 
 // Stiffness that has outgrown the inertia by more than the bound's slack, or elements turned inside out. Those are
 // accepted if going slower does not help.
-bool Statics::is_trouble(const Tally& survey, int setbacks) const {
+bool Statics::is_trouble(const Tally& survey) const {
   return !std::isfinite(survey.sanity) || survey.peak_stiffness_ratio > 1.5 * stable_stiffness_ratio ||
-         (survey.inverted_elements > surveyed_.inverted_elements && setbacks < most_setbacks / 2);
+         (survey.inverted_elements > state_.inverted_elements && state_.setbacks < most_setbacks / 2);
 }
 
 // Light damping lets rounding noise build up. Heavy damping clears it, and is too brief to move the slow shapes.
 void Statics::quench() {
-  const double light = std::exchange(damping_, most_damping);
+  const double light = std::exchange(state_.damping, most_damping);
   engine_.step(shortest_window, *this);
-  surveyed_ = fit_inertia();
-  damping_ = light;
+  state_.inverted_elements = fit_inertia().inverted_elements;
+  state_.damping = light;
 }
 
 // Returns the survey, as it stood against the old inertia.
-Tally Statics::fit_inertia() { return engine_.survey({.job = NodeJob::fit_inertia, .margin = margin_}); }
+Tally Statics::fit_inertia() {
+  state_.fitted_margin = state_.margin;
+  return engine_.survey({.job = NodeJob::fit_inertia, .margin = state_.margin});
+}
 
 // Also saves the state, for the next window to be compared with or to go back to.
-Tally Statics::take_balance() {
-  engine_.find_forces();
-  const Vec3<double> gravity{gravity_[0], gravity_[1], gravity_[2]};
-  return engine_.visit_nodes({.job = NodeJob::read_balance, .gravity = load() * gravity});
-}
+Tally Statics::take_balance() { return engine_.visit_with_forces({.job = NodeJob::read_balance}, factors_); }
 
 // Goes back to the start of the window, to try it again with a slower ramp, more inertia and more damping.
 void Statics::back_off(double saved_phase) {
-  engine_.visit_nodes({.job = NodeJob::restore_at_rest});
-  phase_ = saved_phase;
-  ramp_ = std::max(ramp_ / 2, 1e-6);
-  margin_ = std::min(2 * margin_, most_margin);
-  damping_ = std::max(damping_, first_damping);
-  surveyed_ = fit_inertia();
+  engine_.restore_at_rest();
+  move_to(saved_phase);
+  state_.ramp = std::max(state_.ramp / 2, 1e-6);
+  state_.margin = std::min(2 * state_.margin, most_margin);
+  state_.damping = std::max(state_.damping, first_damping);
+  state_.inverted_elements = fit_inertia().inverted_elements;
 }
 
 // Critical damping for the Rayleigh quotient of the last window's motion.
 void Statics::fit_damping(const Tally& balance) {
   if (!(balance.change_stiffness > 0 && balance.change_inertia > 0)) return;
+  double& damping = state_.damping;
   const double critical = 2 * std::sqrt(balance.change_stiffness / balance.change_inertia);
   // Rounding noise looks like fast motion. Damping raised for it would freeze the slow motion that is left.
-  const bool is_noise = balance.change_stiffness < rounding_gain(damping_) * balance.rounding_work;
-  damping_ = std::clamp(critical, std::max(least_damping, damping_ / 4), is_noise ? damping_ : most_damping);
+  const bool is_noise = balance.change_stiffness < rounding_gain(damping) * balance.rounding_work;
+  damping = std::clamp(critical, std::max(least_damping, damping / 4), is_noise ? damping : most_damping);
+}
+
+void Statics::move_to(double phase) {
+  state_.phase = phase;
+  for (std::size_t i = 0; i < factors_.size(); ++i) factors_[i] = std::lerp(from_[i], to_[i], smooth_ramp(phase).value);
 }
 
 StepSpec Statics::next_step() {
-  phase_ = std::min(1.0, phase_ + ramp_);
-  return central_difference(1, 1, damping_, load(), load());
+  ++state_.iterations;
+  move_to(std::min(1.0, state_.phase + state_.ramp));
+  return {1, 1, state_.damping, factors_};
 }
 
 }  // namespace tetfem::detail

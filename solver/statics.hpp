@@ -1,52 +1,64 @@
 #pragma once
 
 #include "solver/convergence.hpp"
-#include "solver/engine.hpp"
+#include "solver/procedure.hpp"
 #include "solver/run_control.hpp"
-#include "tetfem/simulation.hpp"
 
 namespace tetfem::detail {
 
 /// Static equilibrium by adaptive dynamic relaxation: the time-step kernel, with a step of 1, a fictitious inertia for
 /// each node, and damping that is critical for the slowest motion seen. It runs in windows of many iterations, and
-/// adapts between them.
-class Statics final : private StepSource {
+/// adapts, or is cancelled, between them. Each call ramps the loads from where they stand to those of its goal.
+class Statics final : public Procedure, private StepSource {
  public:
   Statics(Engine& engine, const ModelData& model, RunControl& control);
-  Statics(const Statics&) = delete;
-  Statics& operator=(const Statics&) = delete;
-  virtual ~Statics() = default;
 
-  StepReport run();
-  /// The engine's state was replaced.
-  void restart();
-
-  /// The share of the loads and prescribed displacements that acts now.
-  [[nodiscard]] double load() const;
+  StepReport run_to(double fraction) override;
+  StepReport advance(double seconds) override;
+  void restart() override;
+  [[nodiscard]] Moment moment() const override;
 
  private:
-  [[nodiscard]] Status relax(Convergence& convergence);
+  /// With `from_`, all that carries over from one window to the next.
+  struct State {
+    double start_time = 0;  // of the ramp
+    double goal_time = -1;
+    double phase = 0;         // along the ramp, 0 to 1
+    double fastest_ramp = 0;  // phase per iteration
+    double ramp = 0;
+    double margin = 0;
+    double fitted_margin = 0;  // that the inertia now has
+    double damping = 0;        // per iteration
+    double inverted_elements = 0;
+    std::int64_t iterations = 0;
+    std::int64_t iterations_left = 0;  // 0 unless a solve is under way
+    std::int64_t setbacks = 0;         // in a row
+    Convergence convergence;
+  };
+
+  /// Progress is shown from the time `origin` to `end`.
+  StepReport solve(double time, double origin, double end);
+  void aim_at(double time);
+  [[nodiscard]] Status relax(double origin, double end);
+  [[nodiscard]] double present_time() const;
+  [[nodiscard]] double time_at(double share_of_ramp) const;
   [[nodiscard]] int window_length() const;
-  [[nodiscard]] bool is_trouble(const Tally& survey, int setbacks) const;
+  [[nodiscard]] bool is_trouble(const Tally& survey) const;
   Tally fit_inertia();
   Tally take_balance();
   void back_off(double saved_phase);
   void fit_damping(const Tally& balance);
   void quench();
+  void move_to(double phase);
   StepSpec next_step() override;
-  [[nodiscard]] bool cancelled() const override { return control_.cancelled(); }
+  [[nodiscard]] bool cancelled() const override { return false; }
 
   Engine& engine_;
-  Analysis analysis_;
-  Vector gravity_;
+  const ModelData& model_;
   RunControl& control_;
 
-  double phase_ = 0;     // along the ramp, 0 to 1
-  double fastest_ramp_;  // phase per iteration
-  double ramp_;
-  double margin_;
-  double damping_;  // per iteration
-  Tally surveyed_{};
+  State state_;
+  std::vector<double> from_, to_, factors_;  // of the model's curves: at the ramp's ends, and now
 };
 
 }  // namespace tetfem::detail

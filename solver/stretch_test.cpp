@@ -8,8 +8,13 @@ namespace tetfem {
 
 std::vector<Support> stretch_test_supports(const TetMesh& mesh) {
   constexpr double share = 0.05;
-  TetMesh simulated = mesh;
-  const Box box = detail::repair(simulated).bounds;
+  const std::vector<double> volumes = detail::solid_volumes(mesh);
+  std::vector<bool> used(mesh.nodes.size());
+  for (int tet = 0; tet < detail::count_of(volumes); ++tet) {
+    if (volumes[tet] == 0) continue;
+    for (const int node : mesh.tets[tet]) used[node] = true;
+  }
+  const Box box = detail::bounds_of(mesh.nodes, used);
   const Vector sides{box.high[0] - box.low[0], box.high[1] - box.low[1], box.high[2] - box.low[2]};
   const auto axis = std::ranges::max_element(sides) - sides.begin();
   const double grip = share * sides[axis] * (1 + 1e-9);  // a node on the line is inside, however it was rounded
@@ -17,7 +22,6 @@ std::vector<Support> stretch_test_supports(const TetMesh& mesh) {
   Support held{.name = "held", .nodes = {}};
   Support pulled{.name = "pulled", .nodes = {}};
   pulled.displacement[axis] = share * sides[axis];
-  const std::vector<bool> used = detail::used_nodes(simulated);
   for (int node = 0; node < detail::count_of(mesh.nodes); ++node) {
     if (!used[node]) continue;
     if (mesh.nodes[node][axis] <= box.low[axis] + grip) held.nodes.push_back(node);

@@ -3,51 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
+#include <numeric>
 
+#include "gpu/trace.hpp"
+#include "kernels/materials/catalogue.hpp"
 #include "mesh/parallel.hpp"
 #include "mesh/repair.hpp"
+#include "solver/arena.hpp"
+#include "solver/drives.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
 namespace {
-
-// Gathers arrays into one allocation, so that a shortage of memory is known, with its size, before anything is copied.
-class Arena {
- public:
-  template <class T>
-  void add_unset(T*& pointer, std::size_t count, const void* contents = nullptr) {
-    arrays_.push_back(
-        {bytes_, count * sizeof(T), contents, [&pointer](std::byte* at) { pointer = reinterpret_cast<T*>(at); }});
-    bytes_ += (count * sizeof(T) + array_alignment - 1) / array_alignment * array_alignment;
-  }
-
-  template <class T, class Host>
-  void add(T*& pointer, const std::vector<Host>& contents) {
-    static_assert(sizeof(T) == sizeof(Host));
-    add_unset(pointer, contents.size(), contents.data());
-  }
-
-  template <class Real>
-  std::size_t place(Executor<Real>& executor) const {
-    std::byte* const memory = executor.allocate(bytes_);
-    for (const Array& array : arrays_) {
-      array.point(memory + array.offset);
-      if (array.contents != nullptr) executor.copy(memory + array.offset, array.contents, array.bytes);
-    }
-    return bytes_;
-  }
-
- private:
-  struct Array {
-    std::size_t offset;
-    std::size_t bytes;
-    const void* contents;
-    std::function<void(std::byte*)> point;
-  };
-  std::vector<Array> arrays_;
-  std::size_t bytes_ = 0;
-};
 
 // Kernels find shapes from positions rounded to float. That must not flatten an element.
 void check_fits_float(const ModelData& model, const Vector& centre) {
@@ -69,92 +36,210 @@ void check_fits_float(const ModelData& model, const Vector& centre) {
   }
 }
 
-template <class Real>
-struct NodesAtRest {
-  std::vector<Vec4<Real>> rest, displacement, velocity;
-  std::vector<Holders> holders;
-
-  NodesAtRest(const ModelData& model, const std::vector<std::int32_t>& original_node, const Vector& centre)
-      : rest(original_node.size()), displacement(rest.size()), velocity(rest.size()), holders(rest.size()) {
-    parallel_for(count_of(rest), light_work, [&](int node) {
-      const int original = original_node[node];
-      const auto position = [&](int axis) {
-        return static_cast<Real>(model.mesh.nodes[original][axis] - centre[axis]);
-      };
-      const double volume = model.node_volumes[original];
-      const double mass = model.mass(original);
-      holders[node] = model.holders[original];
-      const bool held = std::ranges::any_of(holders[node].of_axis, [](int holder) { return holder != 0; });
-      // The pressure pass sums 6 V (J - 1), and the node has a quarter of each V.
-      rest[node] = {position(0), position(1), position(2), static_cast<Real>(model.material.bulk / (24 * volume))};
-      displacement[node].w = static_cast<Real>(mass);
-      velocity[node].w = static_cast<Real>((held ? -1 : 1) / mass);
-    });
+// Which nodes take the slower path through `advance_node`.
+std::vector<bool> nodes_with_conditions(const ModelData& model) {
+  const Analysis& analysis = model.setup.analysis;
+  const bool all_count_work =
+      model.is_dynamic() && analysis.energy_balance &&
+      (model.setup.gravity != Vector{} || analysis.damping > 0 || model.materials.history_terms > 0);
+  std::vector<bool> chosen(model.masses.size(), all_count_work);
+  for (const int node : model.watched) chosen[node] = chosen[node] || model.held_axes(node) > 0;
+  for (const NodalLoad& load : model.loads) {
+    for (const int node : load.nodes) chosen[node] = true;
   }
-};
-
-Topology describe(const Options& options, const Plan& plan) {
-  Topology topology{};
-  topology.assembly = options.assembly;
-  topology.layout = options.layout;
-  topology.unit_count = plan.color_starts.back();
-  topology.first_shared_node = plan.tiling.first_shared_node;
-  topology.fan_count = count_of(plan.tiling.fans);
-  for (const Tile& tile : plan.tiling.tiles) {
-    topology.most_tile_nodes = std::max(topology.most_tile_nodes, tile.node_count);
-  }
-  topology.color_count = count_of(plan.color_starts) - 1;
-  topology.color_starts = plan.color_starts.data();
-  return topology;
+  return chosen;
 }
+
+template <class Real>
+class Uploader {
+ public:
+  Uploader(const ModelData& model, const Plan& plan) : model_(model), plan_(plan), number_(model.masses.size()) {
+    for (int node = 0; node < count_of(plan.original_node); ++node) number_[plan.original_node[node]] = node;
+  }
+
+  Uploaded<Real> upload(const Options& options, Executor<Real>& executor) && {
+    problem_.nodal_pressure = model_.setup.element == Element::anp;
+    add_nodes();
+    add_working_space();
+    if (!model_.loads.empty()) add_loads();
+    add_topology(options);
+    add_materials();
+    result_.bytes = arena_.place(executor);
+    return std::move(result_);
+  }
+
+ private:
+  void add_nodes() {
+    const Vector centre = centre_of(model_.report.bounds);
+    if constexpr (std::is_same_v<Real, float>) check_fits_float(model_, centre);
+    const std::vector<bool> conditioned = nodes_with_conditions(model_);
+    NodeFields<Real>& nodes = problem_.nodes;
+    nodes.count = count_of(plan_.original_node);
+    std::vector<Vec4<Real>> rest(nodes.count);
+    std::vector<Vec4<Real>> displacement(nodes.count);
+    std::vector<Vec4<Real>> velocity(nodes.count);
+    std::vector<Holders> holders(nodes.count);
+    parallel_for(nodes.count, light_work, [&](int node) {
+      const int original = plan_.original_node[node];
+      rest[node] = with_w(narrowed<Real>(vec_of(model_.mesh.nodes[original]) - vec_of(centre)),
+                          static_cast<Real>(model_.pressure_factor(original)));
+      displacement[node].w = static_cast<Real>(model_.masses[original]);
+      velocity[node].w = static_cast<Real>((conditioned[original] ? -1 : 1) / model_.inertias[original]);
+      holders[node] = model_.holders[original];
+    });
+    arena_.add(nodes.rest, std::move(rest));
+    arena_.add(nodes.displacement, std::move(displacement));
+    arena_.add(nodes.velocity, std::move(velocity));
+    arena_.add(nodes.holders, std::move(holders));
+  }
+
+  void add_working_space() {
+    NodeFields<Real>& nodes = problem_.nodes;
+    arena_.add_unset(nodes.pressure, problem_.nodal_pressure ? nodes.count : 0);
+    arena_.add_unset(nodes.scratch, nodes.count);
+    arena_.add_zeros(nodes.saved_displacement, nodes.count);
+    arena_.add_zeros(nodes.saved_partner, nodes.count);
+    arena_.add_zeros(nodes.work, model_.is_dynamic() && model_.setup.analysis.energy_balance ? nodes.count : 0);
+    arena_.add_zeros(nodes.inversions, 2);
+    std::vector<std::int32_t> watched = model_.watched;
+    for (std::int32_t& node : watched) node = number_[node];
+    nodes.watched_count = count_of(watched);
+    arena_.add(nodes.watched, std::move(watched));
+    arena_.add_unset(nodes.samples, nodes.watched_count);
+  }
+
+  void add_loads() {
+    std::vector<std::int32_t> starts(problem_.nodes.count + 1);
+    for (const NodalLoad& load : model_.loads) {
+      for (const int node : load.nodes) ++starts[number_[node] + 1];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<std::int32_t> next = starts;
+    std::vector<NodeLoad<Real>> loads(starts.back());
+    std::vector<Follower> followers;
+    std::vector<Rim> rims;
+    int drive = count_of(model_.setup.supports);
+    for (const NodalLoad& load : model_.loads) {
+      const Csr corners = corners_by_node(load);
+      for (int i = 0; i < count_of(load.nodes); ++i) {
+        const int node = number_[load.nodes[i]];
+        const auto weight = static_cast<Real>(load.weights.empty() ? 0 : load.weights[i]);
+        const int place = next[node]++;
+        loads[place] = {{weight, weight, weight}, drive};
+        if (corners[i].empty()) continue;
+        followers.push_back({node, place, count_of(rims), count_of(rims) + count_of(corners[i])});
+        for (const int corner : corners[i]) {
+          const Triangle& face = load.follower_faces[corner / 3];
+          rims.push_back({number_[face[(corner + 1) % 3]], number_[face[(corner + 2) % 3]]});
+        }
+      }
+      ++drive;
+    }
+    problem_.followers.count = count_of(followers);
+    arena_.add(problem_.followers.items, std::move(followers));
+    arena_.add(problem_.followers.rims, std::move(rims));
+    arena_.add(problem_.nodes.load_starts, std::move(starts));
+    arena_.add(problem_.nodes.loads, std::move(loads));
+    arena_.add_zeros(problem_.nodes.present_drives, drive_count(model_));
+  }
+
+  // For each of the load's nodes, its corners of the follower faces, numbered 3 face + corner.
+  static Csr corners_by_node(const NodalLoad& load) {
+    std::vector<std::int32_t> keys;
+    for (const Triangle& face : load.follower_faces) {
+      for (const int node : face) {
+        keys.push_back(static_cast<int>(std::ranges::lower_bound(load.nodes, node) - load.nodes.begin()));
+      }
+    }
+    return group_by_key(keys, count_of(load.nodes));
+  }
+
+  void add_topology(const Options& options) {
+    const Tiling& tiling = plan_.tiling;
+    Topology& topology = problem_.topology;
+    topology.assembly = options.assembly;
+    topology.layout = options.layout;
+    topology.unit_count = plan_.color_starts.back();
+    topology.first_shared_node = tiling.first_shared_node;
+    topology.fan_count = count_of(tiling.fans);
+    for (const Tile& tile : tiling.tiles)
+      topology.most_tile_nodes = std::max(topology.most_tile_nodes, tile.node_count);
+    topology.color_count = count_of(plan_.color_starts) - 1;
+    topology.color_starts = plan_.color_starts.data();
+    arena_.add(topology.tets, plan_.tets);
+    arena_.add(topology.tiles, tiling.tiles);
+    arena_.add(topology.fans, tiling.fans);
+    arena_.add(topology.slot_ranges, tiling.slot_ranges);
+    arena_.add(topology.border_nodes, tiling.border_nodes);
+    arena_.add(topology.source_starts, plan_.sources.offsets);
+    arena_.add(topology.sources, plan_.sources.items);
+    if (options.assembly == Assembly::gather) {
+      arena_.add_unset(problem_.partials, plan_.sources.items.size() + 1);
+    } else {
+      arena_.add_zeros(problem_.partials, problem_.nodes.count - topology.first_shared_node + 1);
+    }
+  }
+
+  [[nodiscard]] MaterialEntry<Real> entry_of(int index) const {
+    const MaterialEntry<double>& wide = model_.materials.arrays.entries[index];
+    return {make_material<Real>(wide.constants.model, model_.materials.parameters[index]),
+            static_cast<Real>(wide.instant),
+            static_cast<Real>(wide.relaxed),
+            wide.first_term,
+            wide.term_count,
+            wide.own_scales,
+            wide.own_fibres,
+            {narrowed<Real>(wide.fibres.first), narrowed<Real>(wide.fibres.second)}};
+  }
+
+  void add_materials() {
+    const MaterialSet& materials = model_.materials;
+    const MaterialArrays& arrays = materials.arrays;
+    if (materials.uniform) {
+      problem_.uniform_material = entry_of(0).constants.storage.first;
+      problem_.uniform_material.shear *= entry_of(0).instant;
+      return;
+    }
+    problem_.own_volume_strains = materials.own_volume_strains;
+    MaterialTable<Real>& table = problem_.materials;
+    std::vector<MaterialEntry<Real>> entries(arrays.entries.size());
+    for (int index = 0; index < count_of(entries); ++index) entries[index] = entry_of(index);
+    std::vector<Relaxation<Real>> terms;
+    for (const auto& [share, rate] : arrays.terms) terms.push_back({static_cast<Real>(share), static_cast<Real>(rate)});
+    arena_.add(table.entries, std::move(entries));
+    arena_.add(table.terms, std::move(terms));
+    if (arrays.entry_of_unit.size() + arrays.scales.size() + arrays.fibres.size() + materials.history_terms == 0)
+      return;
+
+    ElementOrder order = find_element_order(model_, plan_);
+    table.unit_count = order.unit_count;
+    table.field_size = std::ssize(order.tet_at);
+    std::vector<std::uint16_t> entry_of_unit = order.arranged<std::uint16_t>(arrays.entry_of_unit, materials.tet_count);
+    if (!entry_of_unit.empty()) entry_of_unit.resize(order.unit_count);  // a fan's first element speaks for it
+    arena_.add(table.entry_of_unit, std::move(entry_of_unit));
+    arena_.add(table.scales, order.arranged<Real>(arrays.scales, materials.tet_count));
+    arena_.add(table.fibres, order.arranged<Real>(arrays.fibres, materials.tet_count));
+    if (materials.history_terms == 0) return;
+    result_.history_size = order.tet_at.size() * materials.history_terms * history_fields<Real>;
+    result_.order = std::move(order);
+    arena_.add_zeros(table.history, result_.history_size);
+    arena_.add_unset(result_.saved_history, result_.history_size);
+  }
+
+  const ModelData& model_;
+  const Plan& plan_;
+  std::vector<std::int32_t> number_;  // per node of the model, the plan's
+  Arena arena_;
+  Uploaded<Real> result_;
+  Problem<Real>& problem_ = result_.problem;
+};
 
 }  // namespace
 
 template <class Real>
 Uploaded<Real> upload(const ModelData& model, const Options& options, const Plan& plan, Executor<Real>& executor) {
-  const Vector centre = centre_of(model.report.bounds);
-  if constexpr (std::is_same_v<Real, float>) check_fits_float(model, centre);
-  const NodesAtRest<Real> at_rest(model, plan.original_node, centre);
-  const std::size_t node_count = plan.original_node.size();
-
-  Problem<Real> problem{};
-  problem.topology = describe(options, plan);
-  problem.material = {static_cast<Real>(model.material.shear), static_cast<Real>(model.material.bulk)};
-  problem.nodal_pressure = model.setup.element == Element::anp;
-
-  Arena arena;
-  NodeFields<Real>& nodes = problem.nodes;
-  nodes.count = static_cast<int>(node_count);
-  arena.add(nodes.rest, at_rest.rest);
-  arena.add(nodes.displacement, at_rest.displacement);
-  arena.add(nodes.velocity, at_rest.velocity);
-  arena.add(nodes.holders, at_rest.holders);
-  arena.add_unset(nodes.pressure, problem.nodal_pressure ? node_count : 0);
-  arena.add_unset(nodes.scratch, node_count);
-  const std::vector<Vec3<Real>> nothing_saved(node_count);
-  arena.add(nodes.saved_displacement, nothing_saved);
-  arena.add(nodes.saved_partner, nothing_saved);
-
-  Topology& topology = problem.topology;
-  arena.add(topology.tets, plan.tets);
-  arena.add(topology.tiles, plan.tiling.tiles);
-  arena.add(topology.fans, plan.tiling.fans);
-  arena.add(topology.slot_ranges, plan.tiling.slot_ranges);
-  arena.add(topology.border_nodes, plan.tiling.border_nodes);
-  arena.add(topology.source_starts, plan.sources.offsets);
-  arena.add(topology.sources, plan.sources.items);
-  const bool gather = options.assembly == Assembly::gather;
-  const std::vector<Vec4<Real>> running_sums(gather ? 0 : node_count - topology.first_shared_node);
-  if (gather) {
-    arena.add_unset(problem.partials, plan.sources.items.size());
-  } else {
-    arena.add(problem.partials, running_sums);
-  }
-  const std::vector<unsigned long long> no_inversions(2);
-  arena.add(problem.nodes.inversions, no_inversions);
-
-  const std::size_t bytes = arena.place(executor);
-  return {problem, bytes};
+  const TraceRange range("upload");
+  return Uploader<Real>(model, plan).upload(options, executor);
 }
 
 template Uploaded<float> upload(const ModelData&, const Options&, const Plan&, Executor<float>&);

@@ -1,14 +1,18 @@
 #pragma once
 
 #include "kernels/executor.hpp"
-#include "solver/plan.hpp"
+#include "solver/element_order.hpp"
 
 namespace tetfem::detail {
 
 template <class Real>
 struct Uploaded {
-  Problem<Real> problem;
-  std::size_t bytes;
+  Problem<Real> problem{};
+  std::size_t bytes = 0;
+  // With Prony terms:
+  ElementOrder order;
+  std::size_t history_size = 0;  // in numbers
+  Real* saved_history = nullptr;
 };
 
 /// Puts a model at rest into the executor's memory, laid out as planned. The problem refers to `plan.color_starts`.

@@ -99,7 +99,7 @@ class Conformance : public ::testing::TestWithParam<Variant> {
     const Field poison(mesh.nodes.size(), {nan, nan, nan});
     Access::engine(simulation).write(detail::Field::scratch, poison);
     EXPECT_LT(relative_error(forces_of(simulation, mesh), oracle.internal_forces(start)), tolerance());
-    EXPECT_NEAR(simulation.energies().strain / oracle.strain_energy(start), 1, tolerance());
+    EXPECT_NEAR(simulation.measure().energies.strain / oracle.strain_energy(start), 1, tolerance());
 
     EXPECT_EQ(simulation.run().status, Status::completed);
     EXPECT_LT(relative_error(displacements_of(simulation, mesh), oracle.integrate(start, speed)), tolerance());
@@ -181,7 +181,8 @@ TEST_P(Reproducible, SameBitsForEveryRunAndThreadCount) {
     Simulation simulation = Access::simulation(model, options, GetParam().tuning);
     simulation.set_state(wavy_field(mesh, 0.1));
     simulation.run();
-    return std::tuple{displacements_of(simulation, mesh), simulation.reactions(), simulation.energies().strain};
+    return std::tuple{displacements_of(simulation, mesh), reactions_of(simulation),
+                      simulation.measure().energies.strain};
   };
   const auto first = run(1);
   EXPECT_TRUE(run(2) == first);

@@ -11,7 +11,7 @@ namespace {
 class Dynamics : public OnEachDevice {};
 
 Setup timed_setup(Element element) {
-  return {.element = element, .analysis = {.type = AnalysisType::dynamics, .duration = 2}};
+  return {.element = element, .analysis = {.type = AnalysisType::dynamics, .duration = 2, .max_added_mass = 0}};
 }
 
 struct Momenta {
@@ -41,7 +41,7 @@ TEST_P(Dynamics, RigidRotationGivesNoForce) {
     simulation.set_state(field_of(mesh, [c = std::cos(2), s = std::sin(2)](const Vector& x) {
       return Vector{c * x[2] - s * x[0] - x[0] + 0.1, s * x[2] + c * x[0] - x[1], x[1] - x[2]};
     }));
-    EXPECT_LT(largest(forces_of(simulation, mesh)), 1e-12 * Material{}.young * cell * cell);
+    EXPECT_LT(largest(forces_of(simulation, mesh)), 1e-12 * 3000 * cell * cell);
   }
 }
 
@@ -56,7 +56,7 @@ TEST_P(Dynamics, ForcesAreTheGradientOfTheEnergy) {
         Field shifted = u;
         shifted[i / 3][i % 3] += shift;
         simulation.set_state(shifted);
-        return simulation.energies().strain;
+        return simulation.measure().energies.strain;
       };
       slopes[i / 3][i % 3] = (energy_at(1e-7) - energy_at(-1e-7)) / 2e-7;
     }
@@ -75,11 +75,11 @@ TEST_P(Dynamics, AFreeBodyKeepsItsMomentaAndEnergy) {
                            return Vector{0.1 - 8 * x[1] + 4 * x[0], 8 * x[0], 100 * x[0] * x[0]};
                          }));
     const Momenta start = momenta_of(simulation, mesh, masses);
-    const double energy = simulation.energies().kinetic;
+    const double energy = simulation.measure().energies.kinetic;
     double most_strain = 0;
     for (int frame = 0; frame < 20; ++frame) {
       simulation.advance(0.05);
-      const Energies now = simulation.energies();
+      const Energies now = simulation.measure().energies;
       most_strain = std::max(most_strain, now.strain);
       EXPECT_NEAR((now.kinetic + now.strain) / energy, 1, 1e-3);
     }
@@ -94,8 +94,9 @@ TEST_P(Dynamics, DampedFallMatchesTheClosedForm) {
   const TetMesh mesh = box_of(2, 2, 2);
   const double damping = 3;
   const double duration = 0.5;
-  const tetfem::Setup setup{.gravity = {0, 0, -9.81},
-                            .analysis = {.type = AnalysisType::dynamics, .duration = duration, .damping = damping}};
+  const tetfem::Setup setup{
+      .gravity = {0, 0, -9.81},
+      .analysis = {.type = AnalysisType::dynamics, .duration = duration, .damping = damping, .max_added_mass = 0}};
   Simulation simulation(Model::build(mesh, setup), in_double());
   EXPECT_EQ(simulation.run().time, duration);
   const double terminal = -9.81 / damping;
@@ -109,7 +110,7 @@ TEST_P(Dynamics, ABarRingsAtItsNaturalFrequency) {
   const TetMesh mesh = box_of(40, 1, 1);
   const double length = 40 * cell;
   tetfem::Setup setup = timed_setup(Element::t4);
-  setup.material = {.young = 4000, .poisson = 0, .density = 1000};
+  setup.materials = {neo_hookean(4000, 0)};
   setup.supports = {{"root", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; })},
                     {"guide", nodes_where(mesh, [](const Vector&) { return true; }), {std::nullopt, 0.0, 0.0}}};
   const auto mode = [&](double size) {
@@ -127,15 +128,15 @@ TEST_P(Dynamics, ReactionsAccountForTheChangeOfMomentum) {
   tetfem::Setup setup{
       .supports = {{"grip", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; }), {0.01, 0.0, 0.004}}},
       .gravity = {0, -2, 0},
-      .analysis = {.type = AnalysisType::dynamics, .duration = 0.1}};
+      .analysis = {.type = AnalysisType::dynamics, .duration = 0.1, .max_added_mass = 0}};
   const Model model = Model::build(mesh, setup);
   Simulation simulation(model, in_double());
   const double dt = 5e-5;
   const int steps = 700;
-  Vector impulse{0, -2 * setup.material.density * model.report().volume * steps * dt, 0};
+  Vector impulse{0, -2 * setup.materials[0].density * model.report().volume * steps * dt, 0};
   for (int step = 0; step <= steps; ++step) {
     if (step > 0) simulation.advance(dt);
-    const Vector reaction = simulation.reactions()[0];
+    const Vector reaction = simulation.measure().reactions[0].force;
     for (int axis = 0; axis < 3; ++axis) impulse[axis] += (step == 0 || step == steps ? dt / 2 : dt) * reaction[axis];
   }
   EXPECT_LT(relative_error({momenta_of(simulation, mesh, Oracle(mesh, setup).masses()).linear}, {impulse}), 1e-5);
@@ -169,13 +170,13 @@ TEST_P(Dynamics, AWhippingBeamStaysStable) {
     const std::vector<double> masses = Oracle(mesh, setup).masses();
     double work = 0;
     for (std::size_t node = 0; node < u.size(); ++node) work -= 70 * masses[node] * u[node][2];
-    const Energies energies = simulation.energies();
+    const Energies energies = simulation.measure().energies;
     // The motion is chaotic, at up to seven times the length, and over 4 J change hands in a swing.
     EXPECT_NEAR(energies.kinetic + energies.strain, work, 0.2);
   }
 }
 
-TEST_P(Dynamics, AnUnstableFixedStepIsRefusedOrReported) {
+TEST_P(Dynamics, AnUnstableFixedStepIsRefusedOrShortened) {
   const TetMesh mesh = box_of(6, 3, 3);
   tetfem::Setup setup = dynamic_setup(3000, Element::t4);
   const double automatic = Simulation(Model::build(mesh, setup), in_float()).run().time_step;
@@ -188,9 +189,9 @@ TEST_P(Dynamics, AnUnstableFixedStepIsRefusedOrReported) {
   setup.supports.back().displacement[0] = 20 * 6 * cell;
   Simulation simulation(Model::build(mesh, setup), in_float());
   const StepReport report = simulation.run();
-  EXPECT_EQ(report.status, Status::diverged);
-  EXPECT_TRUE(std::isfinite(largest(displacements_of(simulation, mesh))));
-  EXPECT_LT(report.steps, 3000);
+  EXPECT_EQ(report.status, Status::completed);
+  EXPECT_LT(report.time_step, 0.5 * automatic);
+  EXPECT_NEAR(displacements_of(simulation, mesh).back()[0], 20 * 6 * cell, 1e-5);
 }
 
 RUN_ON_EACH_DEVICE(Dynamics);

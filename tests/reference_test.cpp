@@ -43,26 +43,26 @@ class References : public OnEachDevice {
       Simulation simulation(Model::build(mesh, setup), strict ? in_double() : in_float());
       EXPECT_EQ(simulation.run().status, Status::converged);
       EXPECT_LT(relative_error(displacements_of(simulation, mesh), wanted), strict ? 1e-5 : 1e-3);
-      EXPECT_NEAR(simulation.reactions().back()[2] / vertical_reaction, 1, strict ? 1e-5 : 1e-3);
+      EXPECT_NEAR(simulation.measure().reactions.back().force[2] / vertical_reaction, 1, strict ? 1e-5 : 1e-3);
     }
   }
 };
 
 TEST_P(References, CantileverUnderGravity) {
   const TetMesh mesh = read_mesh(file_of("a_cantilever_gravity", "mesh.vtk")).mesh;
-  expect_static(mesh, {Element::t4, {50'000, 0.35, 1000}, {plane(mesh, 0, 0)}, {0, 0, -9.81}},
+  expect_static(mesh, {Element::t4, {neo_hookean(50'000, 0.35)}, {plane(mesh, 0, 0)}, {}, {}, {}, {0, 0, -9.81}},
                 read_rows(file_of("a_cantilever_gravity", "expected.csv")), 0.3924);
 }
 
 TEST_P(References, BlockCompression) {
   const TetMesh mesh = read_mesh(file_of("b_block_compression", "mesh.vtk")).mesh;
-  expect_static(mesh, {Element::t4, {10'000, 0.4, 1000}, {plane(mesh, 2, 0), plane(mesh, 2, 0.04, -0.012)}},
+  expect_static(mesh, {Element::t4, {neo_hookean(10'000, 0.4)}, {plane(mesh, 2, 0), plane(mesh, 2, 0.04, -0.012)}},
                 read_rows(file_of("b_block_compression", "expected.csv")), -13.7233);
 }
 
 TEST_P(References, NearlyIncompressibleBlockWithEitherElement) {
   const TetMesh mesh = read_mesh(file_of("i_locking_compression", "mesh.vtk")).mesh;
-  tetfem::Setup setup{Element::t4, {10'000, 0.499, 1000}, {plane(mesh, 2, 0), plane(mesh, 2, 0.03, -0.003)}};
+  tetfem::Setup setup{Element::t4, {neo_hookean(10'000, 0.499)}, {plane(mesh, 2, 0), plane(mesh, 2, 0.03, -0.003)}};
   expect_static(mesh, setup, read_rows(file_of("i_locking_compression", "expected.csv")), -16.24582);
   setup.element = Element::anp;
   expect_static(mesh, setup, read_rows(file_of("i_locking_compression", "expected_anp.csv")), -5.046609);
@@ -71,10 +71,16 @@ TEST_P(References, NearlyIncompressibleBlockWithEitherElement) {
 TEST_P(References, SwingingCantilever) {
   const TetMesh mesh = read_mesh(file_of("j_cantilever_dynamic", "mesh.vtk")).mesh;
   const tetfem::Setup setup{Element::t4,
-                            {200'000, 0.35, 1000},
+                            {neo_hookean(200'000, 0.35)},
                             {plane(mesh, 0, 0)},
+                            {},
+                            {},
+                            {},
                             {0, 0, -9.81},
-                            {.type = AnalysisType::dynamics, .duration = 0.5}};
+                            {},
+                            {},
+                            {},
+                            {.type = AnalysisType::dynamics, .duration = 0.5, .max_added_mass = 0}};
   Simulation simulation(Model::build(mesh, setup), in_float());
   const Field wanted_tip = read_rows(file_of("j_cantilever_dynamic", "tip_history.csv"));  // every millisecond
   Field tip(1);

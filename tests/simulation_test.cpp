@@ -30,9 +30,9 @@ TEST(Model, RefusesBadMeshesWithTheCause) {
 }
 
 TEST(Model, RefusesBadSettingsWithTheCause) {
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.material.young = 0; }), HasSubstr("Young's modulus"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.material.poisson = 0.5; }), HasSubstr("Poisson's ratio"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.material.density = NAN; }), HasSubstr("density"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.materials = {neo_hookean(0, 0.3)}; }), HasSubstr("Young's modulus"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.materials = {neo_hookean(1, 0.5)}; }), HasSubstr("Poisson's ratio"));
+  EXPECT_THAT(refusal([](auto&, auto& s) { s.materials[0].density = NAN; }), HasSubstr("density"));
   EXPECT_THAT(refusal([](auto&, auto& s) { s.gravity[1] = INFINITY; }), HasSubstr("gravity"));
   EXPECT_THAT(refusal([](auto&, auto& s) { s.analysis.damping = -1; }), HasSubstr("damping"));
   EXPECT_THAT(refusal([](auto&, auto& s) { s.analysis.type = AnalysisType::dynamics; }), HasSubstr("duration"));
@@ -83,7 +83,7 @@ TEST_P(Simulations, RefuseBadArguments) {
   EXPECT_THROW(simulation.advance(1), InputError);  // it counts steps
   const tetfem::Setup timed{.analysis = {.type = AnalysisType::dynamics, .duration = 1}};
   EXPECT_THROW(Simulation(Model::build(mesh, timed), in_float()).advance(-1), InputError);
-  EXPECT_THROW(Simulation(Model::build(mesh, {}), in_float()).advance(1), InputError);
+  EXPECT_THROW(Simulation(Model::build(mesh, {}), in_float()).run_to(1.5), InputError);
 }
 
 TEST_P(Simulations, AskForDoubleWhenFloatCannotHoldTheMesh) {
@@ -112,8 +112,8 @@ TEST_P(Simulations, ShowProgressWhileRunningAndCanBeCancelled) {
     simulation.cancel();
     const StepReport report = run.get();
     EXPECT_EQ(report.status, Status::interrupted);
-    EXPECT_GE(report.steps, seen.steps);
-    EXPECT_EQ(simulation.progress().steps, report.steps);
+    EXPECT_GE(report.steps, seen.steps - 2048);  // the steps since the last survey are taken back
+    EXPECT_LE(report.steps, simulation.progress().steps);
     EXPECT_NEAR(simulation.progress().fraction * 1e12, static_cast<double>(report.steps), 1);
   }
 }
@@ -122,9 +122,10 @@ TEST_P(Simulations, ShowProgressWhileRunningAndCanBeCancelled) {
 TEST_P(Simulations, PublishStepsWithoutTheHost) {
   struct Endless final : detail::StepSource {
     explicit Endless(const detail::Engine& watched) : engine(watched) {}
-    detail::StepSpec next_step() override { return {.dt = 1e-5, .keep = 1, .push = 1e-5, .load = 0, .motion = 0}; }
+    detail::StepSpec next_step() override { return {1e-5, 1e-5, 0, factors}; }
     [[nodiscard]] bool cancelled() const override { return engine.steps_finished() > 600; }
     const detail::Engine& engine;
+    std::array<double, 3> factors{};
   };
   for (const Layout layout : {Layout::flat, Layout::tiled}) {
     Simulation simulation(pulled_model(box_of(4, 4, 4), 1), {.device = GetParam(), .layout = layout});

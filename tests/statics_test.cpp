@@ -45,7 +45,7 @@ TEST_P(Statics, UniaxialTensionMatchesTheClosedForm) {
     return nodes_where(mesh, [&](const Vector& x) { return std::abs(x[axis] - at) < 1e-9; });
   };
   const tetfem::Setup setup{
-      .material = {.young = 2600, .poisson = 0.3},
+      .materials = {neo_hookean(2600, 0.3)},
       .supports = {{"x", side(0, 0), {0.0, std::nullopt, std::nullopt}},
                    {"y", side(1, 0), {std::nullopt, 0.0, std::nullopt}},
                    {"z", side(2, 0), {std::nullopt, std::nullopt, 0.0}},
@@ -66,17 +66,19 @@ TEST_P(Statics, UniaxialTensionMatchesTheClosedForm) {
     return Vector{(stretch - 1) * x[0], (across - 1) * x[1], (across - 1) * x[2]};
   });
   EXPECT_LT(relative_error(displacements_of(simulation, mesh), exact), 1e-8);
-  EXPECT_NEAR(simulation.reactions()[3][0] / (cauchy(stretch, across) * across * across * 6 * cell * cell), 1, 1e-8);
+  EXPECT_NEAR(
+      simulation.measure().reactions[3].force[0] / (cauchy(stretch, across) * across * across * 6 * cell * cell), 1,
+      1e-8);
 }
 
 TEST_P(Statics, ASupportCarriesTheWeight) {
   const TetMesh mesh = box_of(10, 2, 2);
-  const tetfem::Setup setup{.material = {.young = 50'000},
+  const tetfem::Setup setup{.materials = {neo_hookean(50'000, 0.45)},
                             .supports = {{"root", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; })}},
                             .gravity = {0, 0, -9.81}};
   Simulation simulation(Model::build(mesh, setup), in_float());
   ASSERT_EQ(simulation.run().status, Status::converged);
-  EXPECT_LT(relative_error(simulation.reactions(), {{0, 0, 9.81 * 1000 * 40 * std::pow(cell, 3)}}), 1e-3);
+  EXPECT_LT(relative_error(reactions_of(simulation), {{0, 0, 9.81 * 1000 * 40 * std::pow(cell, 3)}}), 1e-3);
 }
 
 TEST_P(Statics, EveryStrategyFindsTheOraclesEquilibrium) {
@@ -136,7 +138,7 @@ TEST_P(Statics, AThinLayerAtAGripDoesNotStopIt) {
     const StepReport report = simulation.run();
     EXPECT_EQ(report.status, Status::converged);
     EXPECT_EQ(report.inverted_elements, 0);
-    EXPECT_NEAR(simulation.reactions()[1][0] / (direction * 0.02 * 3000 * 0.01), 1, 0.1);  // strain E A
+    EXPECT_NEAR(simulation.measure().reactions[1].force[0] / (direction * 0.02 * 3000 * 0.01), 1, 0.1);  // strain E A
   }
 }
 
@@ -163,7 +165,7 @@ TEST_P(Statics, RigidMotionOfASupportLeavesOnlyTheWeight) {
   Simulation simulation(Model::build(mesh, setup), in_double());
   for (int run = 0; run < 2; ++run) {
     ASSERT_EQ(simulation.run().status, Status::converged);
-    EXPECT_LT(relative_error(simulation.reactions(), {{0, 0, 1e-6 * 0.024}}), 1e-3);
+    EXPECT_LT(relative_error(reactions_of(simulation), {{0, 0, 1e-6 * 0.024}}), 1e-3);
     simulation.set_state(Field(mesh.nodes.size(), {0.001, 0.1, 0}));
   }
 }
@@ -174,8 +176,9 @@ TEST_P(Statics, ItDoesNotClaimWhatItCannotReach) {
   EXPECT_EQ(too_fine.status, Status::not_converged);
   EXPECT_GT(too_fine.residual, 1e-12);
 
-  const tetfem::Setup falling{.gravity = {0, 0, -9.81}, .analysis = {.max_iterations = 30'000}};
-  EXPECT_NE(Simulation(Model::build(mesh, falling), in_float()).run().status, Status::converged);
+  tetfem::Setup hurried = stretch_setup(mesh);
+  hurried.analysis.max_iterations = 70;
+  EXPECT_EQ(Simulation(Model::build(mesh, hurried), in_float()).run().status, Status::not_converged);
 }
 
 TEST_P(Statics, NoLoadMeansNoMotion) {

@@ -54,7 +54,7 @@ void decode_tile(const Tiling& tiling, const Tile& tile, const OrderedMesh& orde
 }
 
 Tiling expect_exact_cover(TetMesh mesh, const TileShape& shape, int tets_per_part = 1 << 20) {
-  const OrderedMesh ordered = order_for_locality(mesh, repair(mesh).bounds, tets_per_part);
+  const OrderedMesh ordered = order_for_locality(mesh, repair(mesh).report.bounds, tets_per_part);
   Tiling tiling = make_tiles(ordered, shape);
   std::multiset<Tet> wanted;
   for (const Tet& tet : mesh.tets) wanted.insert(canonical(tet));

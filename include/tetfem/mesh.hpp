@@ -28,6 +28,8 @@ struct MeshReport {
   std::int64_t tets = 0;          ///< Simulated.
   std::int64_t reoriented = 0;    ///< Wound the other way, and turned round.
   std::int64_t degenerate = 0;    ///< Flat, and left out.
+  std::int64_t duplicates = 0;    ///< Listed again, and left out.
+  std::int64_t bodies = 0;        ///< Pieces that share no node.
   double volume = 0;              ///< m^3.
   Box bounds;                     ///< Of the simulated nodes.
 };

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "tetfem/mesh.hpp"
 #include "tetfem/setup.hpp"
@@ -12,13 +15,25 @@ struct ModelData;
 struct Access;
 }  // namespace detail
 
+/// The automatic time step at rest, and what mass scaling did for it. A static analysis reports what dynamics would
+/// get.
+struct TimeStepReport {
+  double time_step = 0;               ///< s.
+  double unscaled_time_step = 0;      ///< With no mass added, s.
+  double added_mass = 0;              ///< Over the total mass.
+  std::int64_t limiting_element = 0;  ///< The tetrahedron that sets the unscaled step.
+};
+
 /// A validated problem. It is immutable, cheap to copy, and may be shared between threads.
 class Model {
  public:
-  /// Repairs the mesh and checks the set-up against it. Throws `InputError`.
+  /// Repairs the mesh and checks the set-up against it. Throws `InputError`, or its kind `SettingError`.
   [[nodiscard]] static Model build(TetMesh mesh, Setup setup);
 
   [[nodiscard]] const MeshReport& report() const;
+  [[nodiscard]] const TimeStepReport& time_step_report() const;
+  /// What looks like a mistake, but can be solved.
+  [[nodiscard]] const std::vector<std::string>& warnings() const;
   [[nodiscard]] const Setup& setup() const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,43 +16,121 @@ enum class Element {
   t4,   ///< The plain tetrahedron: cheaper, but too stiff as Poisson's ratio nears 0.5.
 };
 
-/// Neo-Hookean: W = mu/2 (J^(-2/3) I1 - 3) + K/2 (J - 1)^2. The defaults are a soft tissue.
+/// A share of the isochoric stiffness that relaxes.
+struct PronyTerm {
+  double share;  ///< Of the instantaneous stiffness. The shares add up to less than 1.
+  double time;   ///< s.
+};
+
+/// docs/materials.md gives each model's energy and parameters. The defaults are a soft tissue.
 struct Material {
-  double young = 3000;    ///< Pa.
-  double poisson = 0.45;  ///< Above -1 and below 0.5.
+  std::string model = "neo-hookean";
+  std::map<std::string, std::vector<double>> parameters{{"young", {3000}}, {"poisson", {0.45}}};
   double density = 1000;  ///< kg/m^3.
+  /// The tetrahedra made of it. Empty means all that no other material names.
+  std::vector<std::int32_t> tets{};
+  /// In place of the parameter `young`: one value for each tetrahedron of the whole mesh, Pa.
+  std::vector<double> young_per_tet{};
+  /// For each fibre family, its direction at rest: one for all, or one for each tetrahedron of the whole mesh.
+  std::vector<std::vector<Vector>> fibres{};
+  std::vector<PronyTerm> prony{};
+};
+
+enum class CurveShape {
+  automatic,  ///< In dynamics, `smooth` for supports and `step` for loads. In statics, `linear`.
+  step,       ///< 1 from `start` on.
+  linear,     ///< From 0 at `start` to 1 at `end`.
+  smooth,     ///< The same, with no speed or acceleration at either end.
+  sine,       ///< sin(2 pi frequency (t - start)), from `start` on.
+  table,      ///< Straight lines through `points`, and level beyond them.
+};
+
+/// The factor on a load or a prescribed motion, against time.
+struct Curve {
+  CurveShape shape = CurveShape::automatic;
+  double start = 0;                             ///< s.
+  std::optional<double> end{};                  ///< s. Empty means the end of the run.
+  double frequency = 0;                         ///< Hz.
+  std::vector<std::array<double, 2>> points{};  ///< Time and factor, in rising time.
+
+  bool operator==(const Curve&) const = default;
+};
+
+/// Right-handed about `axis`. The curve scales the angle.
+struct Rotation {
+  Vector axis{0, 0, 1};
+  Vector origin{};
+  double degrees = 0;
 };
 
 /// Holds or moves nodes. Where supports overlap they must agree, and the first one gets the reaction.
 struct Support {
   std::string name;
   std::vector<std::int32_t> nodes;
-  /// Per axis, m; an empty component is free. Reached on a smooth ramp over a dynamic run, then held.
+  /// Per axis, m, added to the rotation. An empty component is free.
   std::array<std::optional<double>, 3> displacement{0.0, 0.0, 0.0};
+  std::optional<Rotation> rotation{};
+  Curve curve{};
+};
+
+/// Shared equally among its nodes. It keeps its direction.
+struct Force {
+  std::vector<std::int32_t> nodes;
+  Vector total{};  ///< N.
+  Curve curve{};
+};
+
+/// On the boundary triangles whose three nodes are listed. It keeps its direction.
+struct Traction {
+  std::vector<std::int32_t> nodes;
+  Vector value{};  ///< Pa, over the area at rest.
+  Curve curve{};
+};
+
+/// On the boundary triangles whose three nodes are listed. It follows the deformed surface.
+struct Pressure {
+  std::vector<std::int32_t> nodes;
+  double value = 0;  ///< Pa. Positive pushes on the solid.
+  Curve curve{};
+};
+
+/// A material point whose displacement `Simulation::measure` reports.
+struct Probe {
+  std::string name;
+  Vector point{};  ///< At rest, m. In the body or on its surface.
 };
 
 enum class AnalysisType { statics, dynamics };
 
 struct Analysis {
   AnalysisType type = AnalysisType::statics;
+  /// s. A dynamic run needs this or `steps`. In statics time only moves along the curves, and 0 means 1.
+  double duration = 0;
 
-  // Dynamics. The length of the run is given by `duration` or by `steps`.
-  double duration = 0;     ///< s.
-  std::int64_t steps = 0;  ///< An exact number of steps.
-  double time_step = 0;    ///< s. 0 is automatic, and follows the deformation.
-  double damping = 0;      ///< Mass-proportional, 1/s.
+  // Dynamics.
+  std::int64_t steps = 0;         ///< An exact number of steps.
+  double time_step = 0;           ///< s. The longest step to take; 0 leaves it to stability alone.
+  double damping = 0;             ///< Mass-proportional, 1/s.
+  double max_added_mass = 0.001;  ///< The fraction of the total mass that mass scaling may add.
+  bool energy_balance = false;    ///< Sum up work and losses in every step, for `Energies::balance`.
 
   // Statics.
   double tolerance = 1e-5;                  ///< Out-of-balance force over loads and reactions, in 2-norms.
-  std::int64_t max_iterations = 1'000'000;  ///< For each call of `run`.
+  std::int64_t max_iterations = 1'000'000;  ///< For each equilibrium.
 };
 
 /// Everything about a problem except its mesh. SI units.
 struct Setup {
   Element element = Element::anp;
-  Material material{};
+  std::vector<Material> materials{Material{}};
   std::vector<Support> supports{};
+  std::vector<Force> forces{};
+  std::vector<Traction> tractions{};
+  std::vector<Pressure> pressures{};
   Vector gravity{};  ///< m/s^2.
+  Curve gravity_curve{};
+  std::vector<Vector> initial_velocities{};  ///< Per node, m/s. Empty means at rest.
+  std::vector<Probe> probes{};
   Analysis analysis{};
 };
 

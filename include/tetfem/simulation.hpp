@@ -8,6 +8,7 @@
 
 #include "tetfem/model.hpp"
 #include "tetfem/options.hpp"
+#include "tetfem/results.hpp"
 
 namespace tetfem {
 
@@ -20,21 +21,17 @@ enum class Status { completed, converged, not_converged, diverged, interrupted }
 struct StepReport {
   Status status = Status::completed;
   std::int64_t steps = 0;              ///< Steps or static iterations since the simulation began.
-  double time = 0;                     ///< Simulated time, s. 0 in statics.
+  double time = 0;                     ///< Simulated time, s.
   double time_step = 0;                ///< The longest step allowed now, s. 0 in statics.
   double residual = 0;                 ///< Statics: what was compared with the tolerance.
   std::int64_t inverted_elements = 0;  ///< Elements with J <= 0 now.
   std::int64_t inversions = 0;         ///< Elements with J <= 0, summed over all steps so far.
+  std::int64_t failing_element = -1;   ///< After `diverged` or `not_converged`: the most distorted tetrahedron.
 };
 
 struct Progress {
   std::int64_t steps = 0;  ///< Finished so far, retaken ones too. It advances while the GPU works.
   double fraction = 0;     ///< Of the current call, 0 to 1. An estimate in statics.
-};
-
-struct Energies {
-  double kinetic = 0;  ///< J.
-  double strain = 0;   ///< J.
 };
 
 /// The state of one model on one device. Use it from one thread at a time, except for `progress` and `cancel`.
@@ -50,8 +47,11 @@ class Simulation {
 
   /// Runs what is left of the model's analysis.
   StepReport run();
-  /// Dynamics with a `duration`: advances by exactly `seconds`, in as many steps as stability needs.
+  /// Advances by exactly `seconds`: in as many steps as stability needs or, in statics, to the equilibrium under the
+  /// loads of that time. Not for an analysis of a number of `steps`.
   StepReport advance(double seconds);
+  /// Runs the analysis up to this `fraction` of its duration or its steps, from 0 to 1.
+  StepReport run_to(double fraction);
 
   /// Safe from any thread.
   [[nodiscard]] Progress progress() const;
@@ -63,11 +63,12 @@ class Simulation {
 
   void read_displacements(std::span<Vector> out);
   void read_velocities(std::span<Vector> out);
-  /// The gradient of the strain energy, N.
+  /// The forces with which the elements resist, N: in an elastic body, the gradient of the strain energy.
   void read_internal_forces(std::span<Vector> out);
-  /// The force of each support on the body, N, in the order of `Setup::supports`.
-  [[nodiscard]] std::vector<Vector> reactions();
-  [[nodiscard]] Energies energies();
+  /// One entry per tetrahedron of the input mesh, in its order. Those that were left out are at rest.
+  void read_elements(std::span<ElementResult> out);
+  /// It takes about as long as three steps, and reads back only the nodes that it needs.
+  [[nodiscard]] Measurements measure();
 
   /// The options in force, with nothing left `automatic`.
   [[nodiscard]] const Options& options() const;

@@ -2,6 +2,7 @@
 
 // What the CPU's two layouts share. Included once per instruction set.
 
+#include "kernels/cpu/lanes.hpp"
 #include "kernels/cpu/transpose.hpp"
 #include "kernels/partial_sums.hpp"
 #include "kernels/passes.hpp"
@@ -27,6 +28,18 @@ template <class Pass>
 using CpuSums = PartialSums<ShareOf<Pass>, CpuAtomics>;
 
 TETFEM_INLINE int smaller(int a, int b) { return a < b ? a : b; }
+
+/// How many of the `count` units from `first` on have the first one's material.
+template <class Pass>
+TETFEM_INLINE int of_one_material(const Pass& pass, int first, int count) {
+  if constexpr (Pass::mixed) {
+    const auto& table = pass.law.table;
+    for (int i = 1; i < count; ++i) {
+      if (table.entry_number(first + i) != table.entry_number(first)) return i;
+    }
+  }
+  return count;
+}
 
 template <class Pass, class Real>
 TETFEM_INLINE void count_inversions(const Pass& pass, Real count) {

@@ -58,34 +58,34 @@ class CpuExecutor final : public Executor<Real> {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
 
-  void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int supports) override {
+  void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int drive_count) override {
     problem_ = problem;
-    supports_ = supports;
     // A thread without enough work costs more at the barriers than it saves.
     const int units = problem.topology.unit_count;
     threads_ = std::clamp(host_tiles.empty() ? units / elements_per_thread : units, 1, threads_);
     // Batches of a few hundredths of a second, so that a cancelled run soon stops.
     rows_.resize(std::clamp(1'000'000 / problem.nodes.count, 1, 256));
-    targets_.resize(rows_.size() * supports);
+    drives_.resize(rows_.size() * drive_count);
+    table_ = {rows_.data(), drives_.data(), drive_count};
     scratch_stride_ = problem.topology.most_tile_nodes + 8;  // the spare node, and a cache line between threads
     local_nodes_.resize(scratch_stride_ * threads_);
     local_sums_.resize(scratch_stride_ * threads_);
     tallies_.resize((problem.nodes.count - 1) / nodes_per_tally + 1);
   }
 
-  StepBatch<Real> begin_batch() override { return {rows_, targets_.data()}; }
+  StepBatch<Real> begin_batch() override { return {rows_, drives_.data()}; }
 
   void launch_batch(int count) override {
     on_team([&](const TileScratch<Real>& scratch) {
       for (int i = 0; i < count; ++i) {
-        kernels_.step(problem_, &rows_[i], targets_.data() + std::ptrdiff_t{i} * supports_, scratch);
+        kernels_.step(problem_, inputs_of(table_, i), scratch);
         if (rows_[i].publish != 0 && omp_get_thread_num() == 0) published_.store(rows_[i].publish);
       }
     });
   }
 
-  void find_forces() override {
-    on_team([&](const TileScratch<Real>& scratch) { kernels_.step(problem_, nullptr, nullptr, scratch); });
+  void find_forces(Real lag) override {
+    on_team([&](const TileScratch<Real>& scratch) { kernels_.step(problem_, {nullptr, nullptr, lag}, scratch); });
   }
 
   void survey() override {
@@ -136,9 +136,9 @@ class CpuExecutor final : public Executor<Real> {
   CpuKernels<Real> kernels_;
   std::vector<Block> memory_;
   Problem<Real> problem_{};
-  int supports_ = 0;
+  StepTable<Real> table_{};
   std::vector<StepRow<Real>> rows_;
-  std::vector<Vec4<Real>> targets_;
+  std::vector<Vec4<Real>> drives_;
   std::size_t scratch_stride_ = 0;
   std::vector<LocalNode<Real>> local_nodes_;
   std::vector<Vec4<Real>> local_sums_;

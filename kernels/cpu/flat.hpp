@@ -20,6 +20,7 @@ struct ElementLanes {
   int count;
 
   [[nodiscard]] static constexpr int length() { return 1; }
+  [[nodiscard]] TETFEM_INLINE ElementPlace place(int /*k*/) const { return {first, 0, count}; }
 
   [[nodiscard]] TETFEM_INLINE int node(int lane, int corner) const {
     return sums.topology.tets[first + smaller(lane, count - 1)].nodes[corner];
@@ -58,11 +59,14 @@ struct ElementLanes {
 };
 
 template <class Pass>
-[[gnu::flatten]] void sum_elements(const Pass& pass, const CpuSums<Pass>& sums, int first, int count) {
-  ElementLanes<Pass> lanes{pass.nodes, sums, first, count};
-  Pack<typename Pass::Real> inversions(0);
-  walk_fan(pass, lanes, inversions);
-  count_inversions(pass, sum_of_first(inversions, count));
+[[gnu::flatten]] void sum_elements(const Pass& pass, const CpuSums<Pass>& sums, int first, int end) {
+  while (first < end) {
+    ElementLanes<Pass> lanes{pass.nodes, sums, first, of_one_material(pass, first, end - first)};
+    Pack<typename Pass::Real> inversions(0);
+    walk_fan(pass, lanes, inversions);
+    count_inversions(pass, sum_of_first(inversions, lanes.count));
+    first += lanes.count;
+  }
 }
 
 }  // namespace

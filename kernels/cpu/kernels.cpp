@@ -13,6 +13,11 @@ struct RunOnTeam {
   const Problem<Real>& problem;
   const TileScratch<Real>& scratch;
 
+  void operator()(const FollowerStage<Real>& stage) const {
+#pragma omp for schedule(static)
+    for (int index = 0; index < stage.followers.count; ++index) stage.turn(index);
+  }
+
   template <class Pass>
   void operator()(const Pass& pass) const {
     const Topology& topology = problem.topology;
@@ -26,7 +31,7 @@ struct RunOnTeam {
       } else {
 #pragma omp for schedule(static)
         for (int tet = first; tet < end; tet += Pack<Real>::width) {
-          sum_elements(pass, sums, tet, smaller(Pack<Real>::width, end - tet));
+          sum_elements(pass, sums, tet, smaller(tet + Pack<Real>::width, end));
         }
       }
     }
@@ -35,9 +40,8 @@ struct RunOnTeam {
 };
 
 template <class Real>
-void step(const Problem<Real>& problem, const StepRow<Real>* row, const Vec4<Real>* targets,
-          const TileScratch<Real>& scratch) {
-  run_step(problem, row, targets, RunOnTeam<Real>{problem, scratch});
+void step(const Problem<Real>& problem, const StepInputs<Real>& inputs, const TileScratch<Real>& scratch) {
+  run_step(problem, inputs, RunOnTeam<Real>{problem, scratch});
 }
 
 template <class Real>

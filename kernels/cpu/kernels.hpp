@@ -23,7 +23,7 @@ struct TileScratch {
 /// The CPU's passes, compiled for one instruction set. Every thread of an OpenMP team must make the same call.
 template <class Real>
 struct CpuKernels {
-  void (*step)(const Problem<Real>&, const StepRow<Real>*, const Vec4<Real>* targets, const TileScratch<Real>&);
+  void (*step)(const Problem<Real>&, const StepInputs<Real>&, const TileScratch<Real>&);
   void (*survey)(const Problem<Real>&, const TileScratch<Real>&);
 };
 

@@ -8,7 +8,8 @@
 namespace tetfem::detail {
 namespace {
 
-/// A pack of consecutive fans of one length. Lanes add to the tile's sums one after another, so the order is fixed.
+/// A pack of consecutive fans of one length and material. Lanes add to the tile's sums one after another, so the order
+/// is fixed.
 template <class Pass>
 struct FanLanes {
   using Real = typename Pass::Real;
@@ -18,7 +19,10 @@ struct FanLanes {
   const Fan* fans;  // [T::width]
   int fan_length;
   TileScratch<Real> scratch;
+  int first_fan;  // in the mesh
+  int count;      // the other lanes are spare
 
+  [[nodiscard]] TETFEM_INLINE ElementPlace place(int k) const { return {first_fan, k, count}; }
   [[nodiscard]] TETFEM_INLINE int length() const { return fan_length; }
   [[nodiscard]] TETFEM_INLINE int node(int lane, int entry) const { return node_of(fans[lane], entry); }
 
@@ -59,9 +63,10 @@ TETFEM_INLINE Real sum_fans(const Pass& pass, const Fan* fans, const Tile& tile,
   Pack<Real> inversions(0);
   Fan padded[width];
   for (int first = 0, count = 0; first < tile.fan_count; first += count) {
-    FanLanes<Pass> lanes{fans + first, length_of(fans[first]), scratch};
-    count = smaller(width, tile.fan_count - first);
-    while (length_of(fans[first + count - 1]) != lanes.fan_length) --count;
+    const int length = length_of(fans[first]);
+    count = of_one_material(pass, tile.first_fan + first, smaller(width, tile.fan_count - first));
+    while (length_of(fans[first + count - 1]) != length) --count;
+    FanLanes<Pass> lanes{fans + first, length, scratch, tile.first_fan + first, count};
     if (count < width) {
       for (int lane = 0; lane < width; ++lane) padded[lane] = lane < count ? fans[first + lane] : spare;
       lanes.fans = padded;

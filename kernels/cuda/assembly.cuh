@@ -94,8 +94,8 @@ __global__ void __launch_bounds__(node_block_size)
     const auto fetched = pass.fetch(node);
     pass.finish(node, fetched, sums.collect(node, sources));
   }
-  if constexpr (requires { pass.row; }) {
-    if (blockIdx.x == 0 && threadIdx.x == 0 && is_step(pass)) publish_progress(*pass.row, launch.progress);
+  if constexpr (requires { pass.step; }) {
+    if (blockIdx.x == 0 && threadIdx.x == 0 && is_step(pass)) publish_progress(*pass.step.row, launch.progress);
   }
 }
 

@@ -46,7 +46,7 @@ class CudaExecutor final : public Executor<Real> {
     copy_and_wait(to, from, bytes, stream_.get());
   }
 
-  void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int supports) override {
+  void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int drive_count) override {
     const GpuScope scope(gpu_.number);
     problem_ = problem;
     const Topology& topology = problem.topology;
@@ -66,9 +66,9 @@ class CudaExecutor final : public Executor<Real> {
     if (settings_.resident) prepare_resident(host_tiles);
 
     capacity_ = resident_ ? resident_steps : graph_steps;
-    table_memory_ = allocate_zeroed(table_bytes(supports), "the table of steps");
-    table_ = {as<StepRow<Real>>(table_memory_), targets_in(table_memory_), supports};
-    for (Staging& staging : staging_) staging = {allocate_mapped(table_bytes(supports)), make_event()};
+    table_memory_ = allocate_zeroed(table_bytes(drive_count), "the table of steps");
+    table_ = {as<StepRow<Real>>(table_memory_), drives_in(table_memory_), drive_count};
+    for (Staging& staging : staging_) staging = {allocate_mapped(table_bytes(drive_count)), make_event()};
     if (!resident_) capture_graph();
   }
 
@@ -77,13 +77,13 @@ class CudaExecutor final : public Executor<Real> {
     const GpuScope scope(gpu_.number);
     const Staging& staging = staging_.at(batches_ % staging_.size());
     wait_for(staging.finished.get(), "running time steps");
-    return {{as<StepRow<Real>>(staging.table), static_cast<std::size_t>(capacity_)}, targets_in(staging.table)};
+    return {{as<StepRow<Real>>(staging.table), static_cast<std::size_t>(capacity_)}, drives_in(staging.table)};
   }
 
   void launch_batch(int count) override {
     const GpuScope scope(gpu_.number);
     const Staging& staging = staging_.at(batches_++ % staging_.size());
-    check(cudaMemcpyAsync(table_memory_.get(), staging.table.get(), table_bytes(table_.supports),
+    check(cudaMemcpyAsync(table_memory_.get(), staging.table.get(), table_bytes(table_.drive_count),
                           cudaMemcpyHostToDevice, stream_.get()),
           "sending the table of steps");
     if (resident_ && !launch_resident(problem_, context_, *resident_, table_, count)) resident_.reset();
@@ -95,9 +95,9 @@ class CudaExecutor final : public Executor<Real> {
     check(cudaEventRecord(staging.finished.get(), stream_.get()), "recording the end of a batch");
   }
 
-  void find_forces() override {
+  void find_forces(Real lag) override {
     const GpuScope scope(gpu_.number);
-    launch_step<Real>(problem_, context_, nullptr, nullptr);
+    launch_step<Real>(problem_, context_, {nullptr, nullptr, lag});
   }
 
   void survey() override {
@@ -136,11 +136,11 @@ class CudaExecutor final : public Executor<Real> {
     return memory;
   }
 
-  // A table is its rows, then their targets.
-  [[nodiscard]] std::size_t table_bytes(int supports) const {
-    return capacity_ * (sizeof(StepRow<Real>) + supports * sizeof(Vec4<Real>));
+  // A table is its rows, then their drives.
+  [[nodiscard]] std::size_t table_bytes(int drive_count) const {
+    return capacity_ * (sizeof(StepRow<Real>) + drive_count * sizeof(Vec4<Real>));
   }
-  [[nodiscard]] Vec4<Real>* targets_in(const auto& table) const {
+  [[nodiscard]] Vec4<Real>* drives_in(const auto& table) const {
     return reinterpret_cast<Vec4<Real>*>(as<StepRow<Real>>(table) + capacity_);
   }
 
@@ -161,7 +161,8 @@ class CudaExecutor final : public Executor<Real> {
       boxes += tile.node_count - tile.interior_count;
     }
     mailboxes_ = allocate_zeroed(mailbox_bytes<Real>(boxes + 1), "the tiles' mailboxes");
-    resident_ = {.threads = std::min<int>(warp_size * blocks_for(busiest, warp_size), resident_tile_threads<Real>),
+    resident_ = {.threads = std::min<int>(warp_size * blocks_for(busiest, warp_size),
+                                          resident_tile_threads<Real>(problem_.materials.entries != nullptr)),
                  .shared_bytes = most_shared_bytes(tiles, resident_extra_bytes_per_node(sizeof(Real))),
                  .mailboxes = mailboxes_.get(),
                  .mailbox_count = boxes,
@@ -169,9 +170,7 @@ class CudaExecutor final : public Executor<Real> {
   }
 
   void launch_steps(int count) {
-    for (std::ptrdiff_t i = 0; i < count; ++i) {
-      launch_step(problem_, context_, table_.rows + i, table_.targets + i * table_.supports);
-    }
+    for (int i = 0; i < count; ++i) launch_step(problem_, context_, inputs_of(table_, i));
   }
 
   void capture_graph() {

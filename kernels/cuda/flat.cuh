@@ -20,6 +20,7 @@ struct LoneElement {
   Share balances[4];
 
   __device__ __forceinline__ static constexpr int length() { return 1; }
+  __device__ __forceinline__ ElementPlace place(int /*k*/) const { return {element, 0, 1}; }
   __device__ __forceinline__ int node(int corner) const {
     return static_cast<int>(corner == 0 ? nodes.x : corner == 1 ? nodes.y : corner == 2 ? nodes.z : nodes.w);
   }

@@ -23,15 +23,15 @@ struct LaunchContext {
 /// Whether the kernels that the current GPU will run were compiled to wait for their predecessors themselves.
 [[nodiscard]] bool launches_can_overlap();
 
-/// One step, as ordinary launches. With no `row`, just its forces.
+/// One step, as ordinary launches. With no row, just its forces.
 template <class Real>
-void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepRow<Real>* row,
-                 const Vec4<Real>* targets);
+void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepInputs<Real>& step);
 
 template <class Real>
 void launch_survey(const Problem<Real>& problem, const LaunchContext& context);
 
-/// Many steps in one cooperative launch, with every tile resident on a multiprocessor. Tiled gather only.
+/// Many steps in one cooperative launch, with every tile resident on a multiprocessor. Only for tiled gather, with no
+/// follower pressure: that needs the positions of other tiles' nodes.
 struct ResidentLaunch {
   int threads;
   int shared_bytes;

@@ -35,7 +35,7 @@ __device__ __forceinline__ void warm_cache(const T* items, int count) {
   }
 }
 
-template <class Real, bool nodal_pressure>
+template <class Real, bool nodal_pressure, bool mixed>
 class ResidentTile {
  public:
   __device__ __forceinline__ ResidentTile(const ResidentArguments<Real>& arguments, void* memory)
@@ -57,27 +57,29 @@ class ResidentTile {
       constants()[local] = {nodes.displacement[link.node].w, nodes.rest[link.node].w};
     }
     warm_cache(arguments_.table.rows, arguments_.steps);
-    warm_cache(arguments_.table.targets, arguments_.steps * arguments_.table.supports);
+    warm_cache(arguments_.table.drives, arguments_.steps * arguments_.table.drive_count);
     __syncthreads();
   }
 
   __device__ __forceinline__ void step(int index) {
     const Problem<Real>& problem = arguments_.problem;
-    const StepRow<Real>* row = arguments_.table.rows + index;
-    const Vec4<Real>* targets = arguments_.table.targets + index * arguments_.table.supports;
+    const StepInputs<Real> inputs = inputs_of(arguments_.table, index);
     if constexpr (nodal_pressure) {
-      run(PressurePass<Real>{problem.nodes},
-          [&](int local, int /*node*/, Real total) { block_.pressures[local] = constants()[local].y * total; });
+      if (mixed && problem.own_volume_strains) {
+        find_pressures(law<mixed>());
+      } else {
+        find_pressures(law<false>());
+      }
     }
-    const ForcePass<Real, nodal_pressure> forces{problem.nodes, problem.material, row, targets};
-    run(forces, [&](int local, int node, const Vec3<Real>& total) {
-      const NodeMotion<Real> next =
-          advance_node(motion(local), forces.force_of(total), *row, problem.nodes.holders + node, targets);
+    const ForcePass<decltype(law<mixed>()), nodal_pressure> forces{problem.nodes, law<mixed>(), inputs};
+    run(forces, [&](int local, const NodeLinks& link, const Vec3<Real>& total) {
+      const NodeMotion<Real> next = advance_node(problem.nodes, link.node, motion(local), forces.force_of(total),
+                                                 *inputs.row, inputs.drives, link.own_box == 0);
       block_.heads[local].w = next.displacement.x;
       block_.tails[local] = {next.displacement.y, next.displacement.z};
       velocities_[local] = next.velocity;
     });
-    if (blockIdx.x == 0 && threadIdx.x == blockDim.x - 1) publish_progress(*row, arguments_.progress);
+    if (blockIdx.x == 0 && threadIdx.x == blockDim.x - 1) publish_progress(*inputs.row, arguments_.progress);
   }
 
   __device__ __forceinline__ void store() const {
@@ -102,6 +104,22 @@ class ResidentTile {
   }
   __device__ __forceinline__ NodeMotion<Real> motion(int local) const {
     return {with_w(block_.get(local).displacement, constants()[local].x), velocities_[local]};
+  }
+
+  template <bool of_table>
+  __device__ __forceinline__ auto law() const {
+    if constexpr (of_table) {
+      return MixedLaw<Real>{arguments_.problem.materials};
+    } else {
+      return UniformLaw<Real>{arguments_.problem.uniform_material};
+    }
+  }
+
+  template <class Law>
+  __device__ __forceinline__ void find_pressures(const Law& law) {
+    run(PressurePass<Law>{arguments_.problem.nodes, law}, [&](int local, const NodeLinks& /*link*/, Real total) {
+      block_.pressures[local] = constants()[local].y * total;
+    });
   }
 
   __device__ __forceinline__ NodeLinks find_links(int local) const {
@@ -134,13 +152,13 @@ class ResidentTile {
       if (link.box_count != 0) {
         exchange.post(link.first_box + link.own_box, total);
       } else {
-        finish(local, link.node, total);
+        finish(local, link, total);
       }
     }
     __syncwarp();  // every lane posts before any lane waits
     for (int local = top; local >= tile_.interior_count; local -= blockDim.x) {
       const NodeLinks link = links()[local];
-      finish(local, link.node, exchange.template collect<Share>(link.first_box, link.box_count));
+      finish(local, link, exchange.template collect<Share>(link.first_box, link.box_count));
     }
     __syncthreads();
   }
@@ -154,14 +172,19 @@ class ResidentTile {
   std::uint32_t exchanges_;
 };
 
-template <class Real, bool nodal_pressure>
-__global__ void __launch_bounds__(resident_tile_threads<Real>, 1)
+template <class Real, bool nodal_pressure, bool mixed>
+__global__ void __launch_bounds__(resident_tile_threads<Real>(mixed), 1)
     run_resident_tiles(const __grid_constant__ ResidentArguments<Real> arguments) {
   extern __shared__ Vec4<double> shared_memory[];
-  ResidentTile<Real, nodal_pressure> tile(arguments, shared_memory);
+  ResidentTile<Real, nodal_pressure, mixed> tile(arguments, shared_memory);
   tile.load();
   for (int index = 0; index < arguments.steps; ++index) tile.step(index);
   tile.store();
+}
+
+template <class Real, bool mixed>
+auto kernel_for(bool nodal_pressure) {
+  return nodal_pressure ? run_resident_tiles<Real, true, mixed> : run_resident_tiles<Real, false, mixed>;
 }
 
 }  // namespace
@@ -169,7 +192,8 @@ __global__ void __launch_bounds__(resident_tile_threads<Real>, 1)
 template <class Real>
 bool launch_resident(const Problem<Real>& problem, const LaunchContext& context, ResidentLaunch& launch,
                      const StepTable<Real>& table, int steps) {
-  const auto kernel = problem.nodal_pressure ? run_resident_tiles<Real, true> : run_resident_tiles<Real, false>;
+  const auto kernel = problem.materials.entries != nullptr ? kernel_for<Real, true>(problem.nodal_pressure)
+                                                           : kernel_for<Real, false>(problem.nodal_pressure);
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context.shared_bytes_limit),
         "raising the resident kernel's shared memory");
   int blocks_each = 0;

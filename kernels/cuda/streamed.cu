@@ -11,12 +11,24 @@ namespace tetfem::detail {
 namespace {
 
 template <class Real>
+__global__ void __launch_bounds__(node_block_size) turn_followers(const __grid_constant__ FollowerStage<Real> stage) {
+  wait_for_previous_kernel();
+  const int index = blockIdx.x * node_block_size + threadIdx.x;
+  if (index < stage.followers.count) stage.turn(index);
+}
+
+template <class Real>
 struct LaunchPass {
   const Problem<Real>& problem;
   const LaunchContext& context;
 
   LaunchShape shape(unsigned blocks, unsigned threads, std::size_t shared_bytes = 0) const {
     return {context.stream, blocks, threads, shared_bytes, context.overlap_launches};
+  }
+
+  void operator()(const FollowerStage<Real>& stage) const {
+    launch("launching the follower kernel", shape(blocks_for(stage.followers.count, node_block_size), node_block_size),
+           turn_followers<Real>, stage);
   }
 
   template <class Pass>
@@ -33,8 +45,8 @@ struct LaunchPass {
       const int first = topology.color_starts[color];
       const int end = topology.color_starts[color + 1];
       if (topology.layout == Layout::tiled) {
-        launch("launching the tile kernel", shape(end - first, streamed_tile_threads<Real>, context.tile_bytes),
-               sum_tiles<Pass>, arguments, first, context.multiprocessors * 3 / 2);
+        launch("launching the tile kernel", shape(end - first, tile_threads<Pass>, context.tile_bytes), sum_tiles<Pass>,
+               arguments, first, context.multiprocessors * 3 / 2);
       } else {
         launch("launching the element kernel", shape(blocks_for(end - first, element_block_size), element_block_size),
                sum_elements<Pass>, arguments, first, end);
@@ -52,9 +64,8 @@ struct LaunchPass {
 }  // namespace
 
 template <class Real>
-void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepRow<Real>* row,
-                 const Vec4<Real>* targets) {
-  run_step(problem, row, targets, LaunchPass<Real>{problem, context});
+void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepInputs<Real>& step) {
+  run_step(problem, step, LaunchPass<Real>{problem, context});
 }
 
 template <class Real>
@@ -62,8 +73,7 @@ void launch_survey(const Problem<Real>& problem, const LaunchContext& context) {
   run_survey(problem, LaunchPass<Real>{problem, context});
 }
 
-template void launch_step(const Problem<TETFEM_REAL>&, const LaunchContext&, const StepRow<TETFEM_REAL>*,
-                          const Vec4<TETFEM_REAL>*);
+template void launch_step(const Problem<TETFEM_REAL>&, const LaunchContext&, const StepInputs<TETFEM_REAL>&);
 template void launch_survey(const Problem<TETFEM_REAL>&, const LaunchContext&);
 
 }  // namespace tetfem::detail

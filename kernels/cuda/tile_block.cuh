@@ -63,13 +63,22 @@ template <class Share, class Real, bool with_pressure>
 struct FanInTile {
   const TileBlock<Real, with_pressure>& block;
   Fan fan;
+  int number;  // in the mesh
   std::uint32_t last_entry;
   Share first_of_ring;  // held back, since a closed fan adds to it at the end
 
   __device__ __forceinline__ int length() const { return length_of(fan); }
+  __device__ __forceinline__ ElementPlace place(int k) const { return {number, k, 1}; }
+  // In a rolled loop, a plain index would send the fan from registers to memory.
+  __device__ __forceinline__ std::uint32_t pick(int entry) const {
+    std::uint32_t picked = fan.entries[0];
+#pragma unroll
+    for (int i = 1; i <= fan_entries; ++i) picked = entry == i ? entry_of(fan, i) : picked;
+    return picked;
+  }
   __device__ __forceinline__ Corner<Real> load(int entry) {
-    last_entry = entry_of(fan, entry);
-    return block.get(node_of(fan, entry));
+    last_entry = pick(entry);
+    return block.get(entry == 0 ? node_of(fan, 0) : static_cast<int>(last_entry >> fan_node_shift));
   }
   __device__ __forceinline__ void store(std::uint32_t entry, const Share& share) const {
     reinterpret_cast<Share*>(block.slots)[slot_of(entry)] = share;
@@ -78,7 +87,7 @@ struct FanInTile {
     if (k == 0) {
       first_of_ring = share;
     } else {
-      store(fan.entries[k + 2], share);
+      store(pick(k + 2), share);
     }
   }
   __device__ __forceinline__ void store_ends(const Share& origin, const Share& axis, const Share& last) {
@@ -116,7 +125,7 @@ __device__ __forceinline__ Real fill_slots(const Pass& pass, const TileBlock<Rea
   Real inversions = 0;
 #pragma unroll 1
   for (int round = 1; length_of(fan) != 0; ++round) {
-    FanInTile<ShareOf<Pass>, Real, with_pressure> access{block, fan, 0, {}};
+    FanInTile<ShareOf<Pass>, Real, with_pressure> access{block, fan, queue.first + queue.index(round - 1), 0, {}};
     walk_fan(pass, access, inversions);
     fan = queue.fetch(round);
   }

@@ -7,6 +7,9 @@
 
 namespace tetfem::detail {
 
+template <class Pass>
+inline constexpr int tile_threads = streamed_tile_threads<typename Pass::Real, Pass::mixed>;
+
 /// A thread takes this many nodes at once, so that their loads are in flight together.
 inline constexpr int nodes_in_flight = 3;
 
@@ -37,7 +40,7 @@ __device__ __forceinline__ void prefetch_tile(const Pass& pass, const Topology& 
 
 template <class Pass, class Block>
 __device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const Tile& tile, const Block& block) {
-  constexpr int threads = streamed_tile_threads<typename Pass::Real>;
+  constexpr int threads = tile_threads<Pass>;
 #pragma unroll 1
   for (int base = 0; base < tile.node_count; base += nodes_in_flight * threads) {
     const auto local = [&](int i) { return base + i * threads + static_cast<int>(threadIdx.x); };
@@ -60,7 +63,7 @@ __device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const
 /// Holds the barrier that ends the fans' work, after the first loads have been issued.
 template <bool gather, class Pass, class Block>
 __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, const Tile& tile, const Block& block) {
-  constexpr int threads = streamed_tile_threads<typename Pass::Real>;
+  constexpr int threads = tile_threads<Pass>;
   const Pass& pass = launch.pass;
   const GpuSums<Pass> sums = launch.sums();
   __builtin_assume(gather == (launch.topology.assembly == Assembly::gather));
@@ -98,7 +101,7 @@ __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, con
 
 /// `lookahead` says how many tiles further on this block prefetches for.
 template <class Pass>
-__global__ void __launch_bounds__(streamed_tile_threads<typename Pass::Real>, streamed_tiles_per_multiprocessor)
+__global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multiprocessor)
     sum_tiles(const __grid_constant__ PassLaunch<Pass> launch, int first_tile, int lookahead) {
   using Real = typename Pass::Real;
   extern __shared__ Vec4<double> shared_memory[];

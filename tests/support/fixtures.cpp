@@ -90,8 +90,12 @@ Field wavy_field(const TetMesh& mesh, double strain, unsigned seed) {
   });
 }
 
+Material neo_hookean(double young, double poisson, double density) {
+  return {.parameters = {{"young", {young}}, {"poisson", {poisson}}}, .density = density};
+}
+
 Setup dynamic_setup(std::int64_t steps, Element element) {
-  return {.element = element, .analysis = {.type = AnalysisType::dynamics, .steps = steps}};
+  return {.element = element, .analysis = {.type = AnalysisType::dynamics, .steps = steps, .max_added_mass = 0}};
 }
 
 Field displacements_of(Simulation& simulation, const TetMesh& mesh) {
@@ -104,6 +108,12 @@ Field velocities_of(Simulation& simulation, const TetMesh& mesh) {
 
 Field forces_of(Simulation& simulation, const TetMesh& mesh) {
   return read_into_poison(simulation, &Simulation::read_internal_forces, mesh);
+}
+
+Field reactions_of(Simulation& simulation) {
+  Field forces;
+  for (const Reaction& reaction : simulation.measure().reactions) forces.push_back(reaction.force);
+  return forces;
 }
 
 double largest(const Field& field) {

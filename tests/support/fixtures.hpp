@@ -33,12 +33,16 @@ inline constexpr double cell = 0.01;
 /// Smooth waves with strains of about `strain`, and noise of a tenth of that.
 [[nodiscard]] Field wavy_field(const TetMesh& mesh, double strain, unsigned seed = 1);
 
+[[nodiscard]] Material neo_hookean(double young, double poisson, double density = 1000);
+/// With no mass scaling.
 [[nodiscard]] Setup dynamic_setup(std::int64_t steps, Element element = Element::anp);
 
 /// These read into arrays of not-a-number.
 [[nodiscard]] Field displacements_of(Simulation& simulation, const TetMesh& mesh);
 [[nodiscard]] Field velocities_of(Simulation& simulation, const TetMesh& mesh);
 [[nodiscard]] Field forces_of(Simulation& simulation, const TetMesh& mesh);
+
+[[nodiscard]] Field reactions_of(Simulation& simulation);
 
 [[nodiscard]] double largest(const Field& field);
 /// The largest difference over the largest wanted value. Infinite if anything is not finite.

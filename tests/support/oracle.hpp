@@ -8,26 +8,31 @@ namespace tetfem::testing {
 
 using Field = std::vector<Vector>;
 
-/// The same mechanics as the library, written the textbook way with Eigen, in double. It shares no code with it.
+/// The same mechanics as the library, written the textbook way with Eigen, in double. It shares no code with it. It
+/// knows four of the materials, and of the curves `automatic` and `sine`.
 class Oracle {
  public:
   Oracle(TetMesh mesh, Setup setup);
 
   [[nodiscard]] const std::vector<double>& masses() const { return masses_; }
   [[nodiscard]] double strain_energy(const Field& displacements) const;
+  /// With nothing relaxed yet.
   [[nodiscard]] Field internal_forces(const Field& displacements) const;
   /// The displacements after the set-up's `steps` of its `time_step`.
   [[nodiscard]] Field integrate(Field displacements, Field velocities) const;
 
  private:
-  /// Per node, the deformed volume of its elements over their rest volume.
-  [[nodiscard]] std::vector<double> nodal_volume_ratios(const Field& displacements) const;
+  struct Element;
+  struct Histories;
+
+  [[nodiscard]] std::vector<Element> elements_at(const Field& displacements) const;
+  [[nodiscard]] Field forces_of(const std::vector<Element>& elements) const;
+  [[nodiscard]] Field external_forces(const Field& displacements, double time) const;
+  void place_supports(Field& displacements, double time) const;
 
   TetMesh mesh_;
   Setup setup_;
-  double shear_;
-  double bulk_;
-  std::vector<double> volumes_;  // per node
+  std::vector<int> material_of_;  // per tetrahedron
   std::vector<double> masses_;
 };
 

@@ -1,0 +1,154 @@
+#pragma once
+
+// A law gives each element its material. Passes are compiled for both laws, so that the plain case pays for nothing.
+
+#include <type_traits>
+
+#include "kernels/materials/neo_hookean.hpp"
+#include "kernels/viscosity.hpp"
+
+namespace tetfem::detail {
+
+/// The mean of an element's nodal pressures, or that it has to find its own.
+template <class T>
+struct GivenPressure {
+  bool nodal;
+  T value;
+
+  [[nodiscard]] TETFEM_INLINE T or_own(const T& bulk, const T& volume_strain) const {
+    return nodal ? value : bulk * volume_strain;
+  }
+};
+
+/// What a survey asks of an element.
+template <class T>
+struct Gauge {
+  T modulus;  // Pa; see response.hpp
+  T energy;   // J/m^3
+};
+
+/// `weight` scales the shape's stiffness, and `relaxed_weight` its energy.
+template <class T>
+TETFEM_INLINE Gauge<T> gauge_of(Response<T> response, const T& bulk, const GivenPressure<T>& given, const T& weight,
+                                const T& relaxed_weight) {
+  const T pressure = given.or_own(bulk, response.volume.value);
+  response.modulus = weight * response.modulus;
+  // Summed over the mesh, p theta / 2 is the volumetric energy of either element.
+  return {modulus_bound(response, bulk, pressure),
+          relaxed_weight * response.energy + T(0.5) * pressure * response.volume.value};
+}
+
+/// One elastic neo-Hookean material, held in registers.
+template <class RealType>
+struct UniformLaw {
+  using Real = RealType;
+  static constexpr bool mixed = false;
+
+  NeoHookean<Real> material;
+
+  /// 6 V theta.
+  template <class T>
+  TETFEM_INLINE T volume_change(const Tetrahedron<T>& tet, const ElementPlace& /*place*/) const {
+    return six_volume_changes(tet);
+  }
+  /// First Piola-Kirchhoff.
+  template <class T>
+  TETFEM_INLINE Mat3<T> stress(const Deformation<T>& d, const ElementPlace& /*place*/, const GivenPressure<T>& given,
+                               const HistoryStep<Real>& /*step*/) const {
+    return material.stress(d, given.or_own(T(material.bulk), d.dilatation));
+  }
+  template <class T>
+  TETFEM_INLINE Gauge<T> gauge(const Deformation<T>& d, const ElementPlace& /*place*/,
+                               const GivenPressure<T>& given) const {
+    return gauge_of(material.respond(d, Fibres<T>{}), T(material.bulk), given, T(1), T(1));
+  }
+};
+
+/// Any materials, by region, with data and histories per element.
+template <class RealType>
+struct MixedLaw {
+  using Real = RealType;
+  static constexpr bool mixed = true;
+
+  MaterialTable<Real> table;
+
+  template <class T>
+  TETFEM_OUTLINE T volume_change(const Tetrahedron<T>& tet, const ElementPlace& place) const {
+    const RestShape<T> shape = rest_shape(tet);
+    T strain(0);
+    respond(deformation_of(tet, shape), place,
+            [&](const Response<T>& response, Real /*bulk*/) { strain = response.volume.value; });
+    return shape.six_volumes * strain;
+  }
+
+  template <class T>
+  TETFEM_OUTLINE Mat3<T> stress(const Deformation<T>& d, const ElementPlace& place, const GivenPressure<T>& given,
+                                const HistoryStep<Real>& step) const {
+    const MaterialEntry<Real>& entry = entry_at(place);
+    const T scale = scale_at<T>(place);
+    Mat3<T> of_shape{};
+    Mat3<T> gradient{};
+    T pressure(0);
+    respond(d, place, [&](const Response<T>& response, Real bulk) {
+      of_shape = response.stress;
+      gradient = response.volume.gradient;
+      pressure = given.or_own(scale * T(bulk), response.volume.value);
+    });
+    if (entry.term_count > 0) {
+      Viscosity<T> viscosity(d);
+      viscosity.follow(table, entry, place, of_shape, step);
+      of_shape = combine(T(1), of_shape, T(-1), viscosity.relief(), T(0));
+    }
+    return combine(scale * T(entry.instant), of_shape, pressure, gradient, T(0));
+  }
+
+  template <class T>
+  TETFEM_OUTLINE Gauge<T> gauge(const Deformation<T>& d, const ElementPlace& place,
+                                const GivenPressure<T>& given) const {
+    const MaterialEntry<Real>& entry = entry_at(place);
+    const T scale = scale_at<T>(place);
+    Gauge<T> found{};
+    respond(d, place, [&](const Response<T>& response, Real bulk) {
+      found = gauge_of(response, scale * T(bulk), given, scale * T(entry.instant), scale * T(entry.relaxed));
+    });
+    if (entry.term_count > 0) {
+      Viscosity<T> viscosity(d);
+      viscosity.follow(table, entry, place, Mat3<T>{}, HistoryStep<Real>{});
+      found.modulus = found.modulus + scale * viscosity.modulus();
+    }
+    return found;
+  }
+
+  [[nodiscard]] TETFEM_INLINE const MaterialEntry<Real>& entry_at(const ElementPlace& place) const {
+    return table.entries[table.entry_number(place.unit)];
+  }
+  template <class T>
+  TETFEM_INLINE T scale_at(const ElementPlace& place) const {
+    return entry_at(place).own_scales ? load_field<T>(table, table.scales, place, 0) : T(1);
+  }
+
+  /// Calls `use(response, bulk modulus)` for the element's material, before its scale.
+  template <class T, class Use>
+  TETFEM_INLINE void respond(const Deformation<T>& d, const ElementPlace& place, Use use) const {
+    visit_material(entry_at(place).constants, [&](const auto& material) {
+      Fibres<T> fibres{};
+      if constexpr (std::remove_cvref_t<decltype(material)>::takes_fibres) fibres = fibres_at<T>(place);
+      use(material.respond(d, fibres), material.bulk);
+    });
+  }
+
+ private:
+  template <class T>
+  TETFEM_INLINE Fibres<T> fibres_at(const ElementPlace& place) const {
+    const MaterialEntry<Real>& entry = entry_at(place);
+    const auto family = [&](const Vec3<Real>& common, int first) {
+      if (!entry.own_fibres) return Vec3<T>{T(common.x), T(common.y), T(common.z)};
+      return Vec3<T>{load_field<T>(table, table.fibres, place, first),
+                     load_field<T>(table, table.fibres, place, first + 1),
+                     load_field<T>(table, table.fibres, place, first + 2)};
+    };
+    return {family(entry.fibres.first, 0), family(entry.fibres.second, 3)};
+  }
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,126 @@
+#include "solver/measure.hpp"
+
+#include "solver/supports.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+struct HeldComponent {
+  int sample;  // among the watched nodes
+  int node;
+  int axis;
+  int support;
+  double velocity, acceleration;
+};
+
+template <class Visit>
+void for_each_held(const ModelData& model, const Moment& moment, Visit visit) {
+  for (int sample = 0; sample < count_of(model.watched); ++sample) {
+    const int node = model.watched[sample];
+    for (int axis = 0; axis < 3; ++axis) {
+      const int support = model.holders[node].of_axis[axis] - 1;
+      if (support < 0) continue;
+      const NodeRates rates =
+          rates_of(model.setup.supports[support], moment.factors[support], vec_of(model.mesh.nodes[node]));
+      visit(HeldComponent{sample, node, axis, support, array_of(rates.velocity)[axis],
+                          array_of(rates.acceleration)[axis]});
+    }
+  }
+}
+
+Vec pivot_of(const ModelData& model, const Support& support) {
+  if (support.rotation) return vec_of(support.rotation->origin);
+  Vec sum{};
+  int count = 0;
+  for (const int node : support.nodes) {
+    if (model.masses[node] == 0) continue;
+    sum = sum + vec_of(model.mesh.nodes[node]);
+    ++count;
+  }
+  return (1.0 / count) * sum;
+}
+
+bool keeps_balance(const ModelData& model) { return model.is_dynamic() && model.setup.analysis.energy_balance; }
+
+}  // namespace
+
+Meter::Meter(const ModelData& model, Engine& engine) : model_(model), engine_(engine), samples_(model.watched.size()) {
+  for (const Support& support : model.setup.supports) pivots_.push_back(pivot_of(model, support));
+}
+
+void Meter::zero(const Moment& moment) {
+  if (keeps_balance(model_)) start_ = observe(moment);
+}
+
+Measurements Meter::measure(const Moment& moment) {
+  const Totals now = observe(moment);
+  Measurements found{reactions(moment), probes(), {now.free_kinetic + now.held_kinetic, now.strain}};
+  if (keeps_balance(model_)) found.energies.balance = balance(now);
+  return found;
+}
+
+void Meter::read_velocities(const Moment& moment, std::span<Vector> out) {
+  visit_at(moment, NodeJob::find_velocity);
+  engine_.read(Field::scratch, out);
+  for_each_held(model_, moment, [&](const HeldComponent& held) { out[held.node][held.axis] = held.velocity; });
+}
+
+Tally Meter::visit_at(const Moment& moment, NodeJob job) {
+  std::vector<double> factors;
+  for (const Ramp& factor : moment.factors) factors.push_back(factor.value);
+  return engine_.visit_with_forces({.job = job, .lag = moment.lag, .damping = model_.setup.analysis.damping}, factors);
+}
+
+Meter::Totals Meter::observe(const Moment& moment) {
+  const Tally tally = visit_at(moment, NodeJob::observe);
+  engine_.read_samples(samples_);
+  Totals totals{.free_kinetic = model_.is_dynamic() ? tally.kinetic_energy : 0,
+                .strain = engine_.survey({.job = NodeJob::read_survey}).strain_energy,
+                .work = moment.work + tally.work};
+  for_each_held(model_, moment, [&](const HeldComponent& held) {
+    totals.held_kinetic += model_.inertias[held.node] * held.velocity * held.velocity / 2;
+  });
+  return totals;
+}
+
+std::vector<Reaction> Meter::reactions(const Moment& moment) const {
+  std::vector<Reaction> totals(pivots_.size());
+  for_each_held(model_, moment, [&](const HeldComponent& held) {
+    const NodeSample<double>& sample = samples_[held.sample];
+    Vector force{};
+    force[held.axis] = array_of(sample.imbalance)[held.axis] +
+                       model_.inertias[held.node] * (held.acceleration + model_.setup.analysis.damping * held.velocity);
+    const Vec pivot = pivots_[held.support] +
+                      motion_of(model_.setup.supports[held.support], moment.factors[held.support].value).shift;
+    const Vec arm = vec_of(model_.mesh.nodes[held.node]) + sample.displacement - pivot;
+    Reaction& total = totals[held.support];
+    total.force[held.axis] += force[held.axis];
+    total.torque = array_of(vec_of(total.torque) + cross(arm, vec_of(force)));
+  });
+  return totals;
+}
+
+std::vector<Vector> Meter::probes() const {
+  std::vector<Vector> displacements;
+  for (const ProbePlace& probe : model_.probes) {
+    Vec sum{};
+    for (int corner = 0; corner < 4; ++corner) {
+      const auto sample = std::ranges::lower_bound(model_.watched, probe.nodes[corner]) - model_.watched.begin();
+      sum = sum + probe.weights[corner] * samples_[sample].displacement;
+    }
+    displacements.push_back(array_of(sum));
+  }
+  return displacements;
+}
+
+EnergyBalance Meter::balance(const Totals& now) const {
+  const Vec work = now.work - start_.work;
+  const double strain_gain = now.strain - start_.strain;
+  EnergyBalance found{.external_work = work.x + now.held_kinetic - start_.held_kinetic,
+                      .damping_loss = work.y,
+                      .viscous_work = model_.materials.history_terms > 0 ? work.z - strain_gain : 0};
+  found.error = now.free_kinetic - start_.free_kinetic + strain_gain + found.damping_loss + found.viscous_work - work.x;
+  return found;
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "solver/procedure.hpp"
+
+namespace tetfem::detail {
+
+/// Reads reactions, probes, energies and velocities off an engine.
+class Meter {
+ public:
+  Meter(const ModelData& model, Engine& engine);
+
+  /// Starts the energy balance afresh.
+  void zero(const Moment& moment);
+  [[nodiscard]] Measurements measure(const Moment& moment);
+  void read_velocities(const Moment& moment, std::span<Vector> out);
+
+ private:
+  struct Totals {
+    double free_kinetic = 0;
+    double held_kinetic = 0;  // supports give it directly
+    double strain = 0;
+    Vec3<double> work{};
+  };
+
+  Tally visit_at(const Moment& moment, NodeJob job);
+  Totals observe(const Moment& moment);
+  [[nodiscard]] std::vector<Reaction> reactions(const Moment& moment) const;
+  [[nodiscard]] std::vector<Vector> probes() const;
+  [[nodiscard]] EnergyBalance balance(const Totals& now) const;
+
+  const ModelData& model_;
+  Engine& engine_;
+  std::vector<NodeSample<double>> samples_;  // of the model's watched nodes
+  std::vector<Vec3<double>> pivots_;         // per support, at rest
+  Totals start_;
+};
+
+}  // namespace tetfem::detail

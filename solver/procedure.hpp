@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "solver/engine.hpp"
+#include "solver/ramp.hpp"
+#include "tetfem/simulation.hpp"
+
+namespace tetfem::detail {
+
+/// Where an analysis stands between its calls.
+struct Moment {
+  std::vector<Ramp> factors;  // of the model's curves
+  double lag = 0;             // of the engine's velocities and histories, s
+  Vec3<double> work{};        // up to that far behind; see `work_over`
+};
+
+/// Dynamics or statics: it drives an engine through the model's analysis.
+class Procedure {
+ public:
+  Procedure() = default;
+  Procedure(const Procedure&) = delete;
+  Procedure& operator=(const Procedure&) = delete;
+  virtual ~Procedure() = default;
+
+  virtual StepReport run_to(double fraction) = 0;
+  virtual StepReport advance(double seconds) = 0;
+  /// The engine's state was replaced; its velocities are at the same time as its displacements.
+  virtual void restart() = 0;
+  [[nodiscard]] virtual Moment moment() const = 0;
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,103 @@
+#include "solver/supports.hpp"
+
+#include <limits>
+#include <numbers>
+
+namespace tetfem::detail {
+namespace {
+
+Vec translation_of(const Support& support) {
+  const auto& to = support.displacement;
+  return {to[0].value_or(0), to[1].value_or(0), to[2].value_or(0)};
+}
+
+// Along the axis, and as long as the full angle in radians.
+Vec spin_of(const Rotation& rotation) {
+  return (rotation.degrees * std::numbers::pi / 180) * unit_along(vec_of(rotation.axis));
+}
+
+void check(const Support& support, const ModelData& model, const Setting& setting) {
+  const std::string name = fmt::format(R"(support "{}")", support.name);
+  for (const int node : support.nodes) setting.require_index(node, model.masses.size(), name, "node");
+  if (std::ranges::none_of(support.nodes, [&](int node) { return model.masses[node] > 0; })) {
+    setting.refuse("{} holds no node of any tetrahedron", name);
+  }
+  if (support.displacement == decltype(support.displacement){}) {
+    (setting / "displacement").refuse("{} leaves all three components free", name);
+  }
+  (setting / "displacement").require_finite(array_of(translation_of(support)), "the displacement of " + name);
+  if (!support.rotation) return;
+  if (!is_finite(array_of(spin_of(*support.rotation))) || !is_finite(support.rotation->origin)) {
+    (setting / "rotation").refuse("the rotation of {} needs an axis that is not zero, and finite numbers", name);
+  }
+}
+
+// Whether two supports keep a component of a node in the same place throughout.
+bool agree(const ModelData& model, int first, int second, int node, int axis) {
+  const Box& box = model.report.bounds;
+  const double rounding = 1e-12 * length_of(vec_of(box.high) - vec_of(box.low));
+  return std::ranges::all_of(std::array{0.37, 1.0}, [&](double factor) {
+    const auto place = [&](int support) {
+      const RigidMotion motion = motion_of(model.setup.supports[support], factor);
+      return array_of(motion.displacement_at(vec_of(model.mesh.nodes[node])))[axis];
+    };
+    const bool together = model.curves[first] == model.curves[second];
+    return (together ? std::abs(place(first) - place(second)) : std::hypot(place(first), place(second))) <= rounding;
+  });
+}
+
+}  // namespace
+
+void assign_supports(ModelData& model) {
+  const std::vector<Support>& supports = model.setup.supports;
+  constexpr int most = std::numeric_limits<std::uint16_t>::max();
+  if (supports.size() > most) Setting("support").refuse("there are more than {} supports", most);
+  model.holders.resize(model.masses.size());
+  for (int index = 0; index < count_of(supports); ++index) {
+    const Support& support = supports[index];
+    const Setting setting("support", index);
+    check(support, model, setting);
+    model.curves.push_back(resolved(support.curve, CurveShape::smooth, model.setup.analysis, setting / "curve"));
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!support.displacement[axis]) continue;
+      for (const int node : support.nodes) {
+        if (model.masses[node] == 0) continue;
+        std::uint16_t& holder = model.holders[node].of_axis[axis];
+        if (holder == 0) holder = static_cast<std::uint16_t>(index + 1);
+        if (holder != index + 1 && !agree(model, holder - 1, index, node, axis)) {
+          setting.refuse(R"(supports "{}" and "{}" move node {} differently along {})", supports[holder - 1].name,
+                         support.name, node, "xyz"[axis]);
+        }
+      }
+    }
+  }
+}
+
+RigidMotion motion_of(const Support& support, double factor) {
+  RigidMotion motion{factor * translation_of(support), {}, {}};
+  if (!support.rotation) return motion;
+  const Vec axis = unit_along(vec_of(support.rotation->axis));
+  const double angle = factor * dot(axis, spin_of(*support.rotation));
+  const double sine = std::sin(angle);
+  const double versine = 2 * std::pow(std::sin(angle / 2), 2);
+  // Rodrigues' formula. A row of R is a column of the opposite rotation.
+  const auto row = [&](const Vec& unit) { return versine * cross(axis, cross(axis, unit)) - sine * cross(axis, unit); };
+  motion.turn = {row({1, 0, 0}), row({0, 1, 0}), row({0, 0, 1})};
+  motion.origin = vec_of(support.rotation->origin);
+  return motion;
+}
+
+NodeRates rates_of(const Support& support, const Ramp& factor, const Vec& rest) {
+  Vec tangent = translation_of(support);  // derivatives by the factor
+  Vec bend{};
+  if (support.rotation) {
+    const RigidMotion motion = motion_of(support, factor.value);
+    const Vec spin = spin_of(*support.rotation);
+    const Vec around = cross(spin, add_product(rest - motion.origin, motion.turn, rest - motion.origin));
+    tangent = tangent + around;
+    bend = cross(spin, around);
+  }
+  return {factor.slope * tangent, factor.curvature * tangent + (factor.slope * factor.slope) * bend};
+}
+
+}  // namespace tetfem::detail

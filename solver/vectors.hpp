@@ -1,0 +1,34 @@
+#pragma once
+
+// Between the public arrays and the kernels' tensors.
+
+#include <cmath>
+#include <span>
+
+#include "kernels/kinematics.hpp"
+#include "tetfem/mesh.hpp"
+
+namespace tetfem::detail {
+
+using Vec = Vec3<double>;
+
+[[nodiscard]] inline Vec vec_of(const Vector& v) { return {v[0], v[1], v[2]}; }
+[[nodiscard]] inline Vector array_of(const Vec& v) { return {v.x, v.y, v.z}; }
+[[nodiscard]] inline double length_of(const Vec& v) { return std::hypot(v.x, v.y, v.z); }
+[[nodiscard]] inline Vec unit_along(const Vec& v) { return (1 / length_of(v)) * v; }
+[[nodiscard]] inline bool is_finite(const Vector& v) { return std::isfinite(v[0] + v[1] + v[2]); }
+
+/// Empty spans mean zeros.
+[[nodiscard]] inline Tetrahedron<double> tetrahedron_of(const TetMesh& mesh, int tet,
+                                                        std::span<const Vector> displacements = {},
+                                                        std::span<const double> pressures = {}) {
+  const auto corner = [&](int index) {
+    const int node = mesh.tets[tet][index];
+    return Corner<double>{vec_of(mesh.nodes[node]), displacements.empty() ? Vec{} : vec_of(displacements[node]),
+                          pressures.empty() ? 0 : pressures[node]};
+  };
+  const Corner<double> origin = corner(0);
+  return {origin, relative_to(origin, corner(1)), relative_to(origin, corner(2)), relative_to(origin, corner(3))};
+}
+
+}  // namespace tetfem::detail
