@@ -9,6 +9,14 @@
 namespace tetfem::detail {
 
 template <class T>
+struct LaneTraits {
+  using Type = T;
+};
+/// Float or double.
+template <class T>
+using LaneOf = typename LaneTraits<T>::Type;
+
+template <class T>
 struct Vec3 {
   T x, y, z;
 };
@@ -226,12 +234,12 @@ struct Spread {
 template <class T>
 TETFEM_INLINE Spread<T> spread_of(const Symmetric3<T>& m) {
   const Symmetric3<T> rest = deviator(m);
-  const T square = T(1.0 / 6) * sum_of_squares(rest) + T(tiny_square);
-  const T inverse = inverse_square_root(square);
+  const T square = T(1.0 / 6) * sum_of_squares(rest);
+  const T inverse = inverse_square_root(square + T(tiny_square));
   return {T(1.0 / 3) * trace(m), square * inverse, inverse * rest};
 }
 
-/// An upper bound on the largest eigenvalue, too high by at most 0.2% of the eigenvalues' range. Exact if two are
+/// An upper bound on the largest eigenvalue, too high by at most 0.3% of the eigenvalues' range. Exact if two are
 /// equal.
 template <class T>
 TETFEM_INLINE T largest_eigenvalue_bound(const Symmetric3<T>& m) {

@@ -3,8 +3,11 @@
 // SIMD packs on the compiler's vector types. Included once per instruction set, so nothing here has linkage.
 
 #include <cstdint>
+#include <limits>
+#include <numbers>
 #include <type_traits>
 
+#include "kernels/exponential.hpp"
 #include "kernels/tensor.hpp"
 
 namespace tetfem::detail {
@@ -84,6 +87,35 @@ struct Pack {
     }
     return root;
   }
+
+  /// For x < 80. With x = n ln 2 + r, it is 2^n (e^r - 1) + (2^n - 1).
+  friend TETFEM_INLINE Pack exp_minus_one(const Pack& x) {
+    const Pack limited = larger(x, Pack(-80));
+    // Adding `rounder` leaves n, with the bias of an exponent, in the lowest bits.
+    const Pack rounder(1.5 * whole_numbers_from + exponent_bias);
+    const Pack rounded = limited * Pack(std::numbers::log2e) + rounder;
+    const Pack power = __builtin_bit_cast(Lanes, __builtin_bit_cast(Words, rounded.lanes) << fraction_bits);
+    const Pack r = limited - (rounded - rounder) * Pack(std::numbers::ln2);
+    return (power * r) * exp_series < 1, is_float ? 7 : 13 > (r) + (power - Pack(1));
+  }
+
+  /// For x > -1. With 1 + x = 2^n m and m within a factor sqrt 2 of 1, it is n ln 2 + ln m.
+  friend TETFEM_INLINE Pack log_one_plus(const Pack& x) {
+    const Pack shifted = (Pack(1) + x) * Pack(std::numbers::sqrt2);
+    const Words exponent = __builtin_bit_cast(Words, shifted.lanes) >> fraction_bits;
+    const Pack biased = __builtin_bit_cast(Lanes, exponent | __builtin_bit_cast(Words, Pack(whole_numbers_from).lanes));
+    const Pack inverse_power = __builtin_bit_cast(Lanes, (2 * exponent_bias - exponent) << fraction_bits);
+    return (biased - Pack(whole_numbers_from + exponent_bias)) * Pack(std::numbers::ln2) + log_series < is_float
+               ? 9
+               : 19 > (x * inverse_power + (inverse_power - Pack(1)));
+  }
+
+ private:
+  static constexpr bool is_float = std::is_same_v<Real, float>;
+  using Words = Native<std::conditional_t<is_float, std::uint32_t, std::uint64_t>, width>;
+  static constexpr int fraction_bits = std::numeric_limits<Real>::digits - 1;
+  static constexpr int exponent_bias = std::numeric_limits<Real>::max_exponent - 1;
+  static constexpr double whole_numbers_from = std::uint64_t{1} << fraction_bits;
 };
 
 template <class Real>
@@ -94,4 +126,10 @@ TETFEM_INLINE Real sum_of_first(const Pack<Real>& v, int count) {
 }
 
 }  // namespace
+
+template <class Real>
+struct LaneTraits<Pack<Real>> {
+  using Type = Real;
+};
+
 }  // namespace tetfem::detail

@@ -1,6 +1,14 @@
 #pragma once
 
+#include "kernels/materials/arruda_boyce.hpp"
+#include "kernels/materials/corotational.hpp"
+#include "kernels/materials/holzapfel_gasser_ogden.hpp"
+#include "kernels/materials/mooney_rivlin.hpp"
 #include "kernels/materials/neo_hookean.hpp"
+#include "kernels/materials/ogden.hpp"
+#include "kernels/materials/st_venant_kirchhoff.hpp"
+#include "kernels/materials/stable_neo_hookean.hpp"
+#include "kernels/materials/yeoh.hpp"
 
 namespace tetfem::detail {
 
@@ -20,7 +28,8 @@ union OneOf<Real, First, Others...> {
 
 /// Every material. Its place here is its `model` number.
 template <class Real>
-using RegisteredMaterials = OneOf<Real, NeoHookean>;
+using RegisteredMaterials = OneOf<Real, NeoHookean, StableNeoHookean, StVenantKirchhoff, Corotational, MooneyRivlin,
+                                  Yeoh, ArrudaBoyce, Ogden, HolzapfelGasserOgden>;
 
 /// One of the registered materials. It is trivially copyable, and may live in device memory.
 template <class Real>
