@@ -239,8 +239,7 @@ TETFEM_INLINE Spread<T> spread_of(const Symmetric3<T>& m) {
   return {T(1.0 / 3) * trace(m), square * inverse, inverse * rest};
 }
 
-/// An upper bound on the largest eigenvalue, too high by at most 0.3% of the eigenvalues' range. Exact if two are
-/// equal.
+/// An upper bound on the largest eigenvalue, within 0.3% of the eigenvalues' range. Exact if two are equal.
 template <class T>
 TETFEM_INLINE T largest_eigenvalue_bound(const Symmetric3<T>& m) {
   const Spread<T> spread = spread_of(m);

@@ -157,8 +157,6 @@ TEST_P(EveryMaterial, TheBoundAtRestIsTheModulusOfPressureWaves) {
   EXPECT_NEAR(solid.bound(Matrix::Zero(), 0) / (bulk + 4 * shear / 3 + fibres), 1, 1e-6);
 }
 
-// Directions are sums of outer products, as an element's nodes make them. Power iteration finds the stiffest of rank
-// one.
 TEST_P(EveryMaterial, BoundsHoldUnderAnyPressure) {
   for (int trial = 0; trial < 1500; ++trial) {
     const Matrix h = strain(trial);

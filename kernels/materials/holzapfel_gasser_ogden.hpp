@@ -55,8 +55,7 @@ struct HolzapfelGasserOgden {
     add_family(d, s, x, fibres.first, sums);
     if (families == 2) add_family(d, s, x, fibres.second, sums);
 
-    // The first derivatives of the energies make one weighted distortion, with M = (even I + sum aligned a a^T) /
-    // total.
+    // The terms with dW/dE make up one weighted distortion, with F M = (even F + aligned) / total.
     const VolumeStrain<T> volume = volume_change(d);
     const T even = T(c10) + T(kappa) * sums.tension;
     const T total = T(c10) + T(1 - 2 * kappa) * sums.tension;

@@ -84,6 +84,7 @@ struct MooneyRivlin {
         first + second * others.x + T(2) * mixed.x * areas.x, first + second * others.y + T(2) * mixed.y * areas.y,
         first + second * others.z + T(2) * mixed.z * areas.z, across.z + mixed.x * areas.y + mixed.y * areas.x,
         across.y + mixed.x * areas.z + mixed.z * areas.x,     across.x + mixed.y * areas.z + mixed.z * areas.y};
+    // The least multiple of I that makes it positive semi-definite.
     const T size = norm_of_entries(normal);
     const T shift = size * larger(largest_eigenvalue_bound(-reciprocal(size) * normal), T(0));
     normal = {normal.xx + shift, normal.yy + shift, normal.zz + shift, normal.xy, normal.xz, normal.yz};

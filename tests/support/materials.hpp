@@ -39,7 +39,7 @@ detail::Fibres<T> sample_fibres(int families) {
 
 template <class Real>
 detail::Mat3<Real> tensor_of(const Matrix& matrix) {
-  const Eigen::Matrix<Real, 3, 3> m = matrix.cast<Real>();
+  const auto m = [&](int row, int column) { return static_cast<Real>(matrix(row, column)); };
   return {{m(0, 0), m(0, 1), m(0, 2)}, {m(1, 0), m(1, 1), m(1, 2)}, {m(2, 0), m(2, 1), m(2, 2)}};
 }
 
