@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_library(tetfem_bench STATIC harness.cpp textbook.cpp)
+add_library(tetfem_bench STATIC harness.cpp physics.cpp textbook.cpp)
 target_link_libraries(tetfem_bench PUBLIC tetfem::io tetfem_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(TETFEM_WITH_CUDA)
   target_link_libraries(tetfem_bench PUBLIC CUDA::cudart_static)

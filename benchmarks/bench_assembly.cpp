@@ -6,6 +6,7 @@
 
 #include "benchmarks/fields.hpp"
 #include "benchmarks/harness.hpp"
+#include "benchmarks/physics.hpp"
 #include "benchmarks/textbook.hpp"
 #include "solver/access.hpp"
 #include "solver/names.hpp"
@@ -76,26 +77,44 @@ Timing time_steps(int repeats, const std::function<std::int64_t(std::int64_t)>& 
   return summarize(samples);
 }
 
-// One mesh with one element.
+// The run is so long that the grips hardly move, and the body just vibrates.
+Model vibrating_model(const TetMesh& mesh, Element element, const Physics* physics) {
+  Setup setup{.element = element,
+              .supports = stretch_test_supports(mesh),
+              .analysis = {.type = AnalysisType::dynamics, .duration = 1e9, .max_added_mass = 0}};
+  if (physics != nullptr) physics->apply(mesh, setup);
+  return Model::build(mesh, setup);
+}
+
+// One mesh with one element, and by default one neo-Hookean material.
 class Comparison {
  public:
-  Comparison(const Arguments& arguments, Results& results, std::string name, const TetMesh& mesh, Element element)
+  Comparison(const Arguments& arguments, Results& results, std::string name, const TetMesh& mesh, Element element,
+             const Physics* physics = nullptr)
       : arguments_(arguments),
         results_(results),
         name_(std::move(name)),
-        // The run is so long that the grips hardly move, and the body just vibrates.
-        model_(Model::build(mesh, {.element = element,
-                                   .supports = stretch_test_supports(mesh),
-                                   .analysis = {.type = AnalysisType::dynamics, .duration = 1e9}})),
+        physics_(physics != nullptr ? physics->name : ""),
+        model_(vibrating_model(mesh, element, physics)),
         start_(deformed_state(mesh, model_)) {
-    if (element == Element::t4) wanted_forces_ = textbook<double>().internal_forces();
+    if (physics != nullptr) {
+      Options options = arguments.options;
+      options.precision = Precision::float64;
+      options.layout = Layout::flat;
+      options.assembly = Assembly::atomic;
+      Simulation reference(model_, options);
+      check(reference, physics_);
+    } else if (element == Element::t4) {
+      wanted_forces_ = textbook<double>().internal_forces();
+    }
   }
 
   void measure(const Variant& variant) {
     Options options = arguments_.options;
     options.assembly = variant.assembly;
     options.layout = variant.layout;
-    const std::string label = name_of(variant.layout) + " " + name_of(variant.assembly) + variant.remark;
+    const std::string label =
+        !physics_.empty() ? physics_ : name_of(variant.layout) + " " + name_of(variant.assembly) + variant.remark;
     Simulation simulation = Access::simulation(model_, options, variant.tuning);
     const double error = check(simulation, label);
     StepReport last = simulation.advance(0);
@@ -129,7 +148,7 @@ class Comparison {
     return {Access::data(model_).mesh, model_.setup(), start_};
   }
 
-  // Forces against the textbook loop in double (nodal pressure: against the first variant), then the velocities after
+  // Forces against the textbook loop in double (otherwise, against the first variant), then the velocities after
   // a few steps against the first variant's.
   double check(Simulation& simulation, const std::string& label) {
     simulation.set_state(start_);
@@ -167,6 +186,7 @@ class Comparison {
   const Arguments& arguments_;
   Results& results_;
   std::string name_;
+  std::string physics_;
   Model model_;
   Field start_;
   Field wanted_forces_;
@@ -183,6 +203,11 @@ void measure(const Arguments& arguments, Results& results) {
       const bool compares_all = arguments.options.assembly == Assembly::automatic;
       if (compares_all && arguments.options.device == Device::cpu && element == Element::t4)
         comparison.measure_textbook();
+      if (std::ssize(mesh.tets) > arguments.most_tets_for_materials) continue;
+      for (const Physics& physics : all_physics()) {
+        Comparison(arguments, results, name, mesh, element, &physics)
+            .measure({arguments.options.assembly, arguments.options.layout});
+      }
     }
   });
 }

@@ -18,6 +18,7 @@ struct Arguments {
   std::vector<std::string> files;  // meshes
   std::vector<Element> elements{Element::t4, Element::anp};
   int repeats = 7;
+  std::int64_t most_tets_for_materials = 1'100'000;
 };
 
 /// Calls `visit` with each cube and file in turn, and its name.

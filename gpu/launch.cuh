@@ -25,4 +25,12 @@ void launch(const char* doing, const LaunchShape& shape, void (*kernel)(Paramete
   check(cudaLaunchKernelEx(&config, kernel, arguments...), doing);
 }
 
+/// Every thread of a kernel launched with overlap calls this before it touches anything that kernels write.
+__device__ __forceinline__ void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 }  // namespace tetfem::detail

@@ -17,7 +17,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 if(TETFEM_WITH_CUDA)
-  target_sources(tetfem_core PRIVATE cuda/cuda_executor.cpp cuda/node_tasks.cu)
+  target_sources(tetfem_core PRIVATE cuda/cuda_executor.cpp cuda/node_tasks.cu cuda/surface.cu)
   foreach(real float double)
     add_library(tetfem_cuda_${real} OBJECT cuda/resident.cu cuda/streamed.cu)
     target_link_libraries(tetfem_cuda_${real} PRIVATE tetfem_internal)

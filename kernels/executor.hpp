@@ -5,6 +5,7 @@
 #include <string>
 
 #include "kernels/node_tasks.hpp"
+#include "kernels/surface.hpp"
 
 namespace tetfem::detail {
 
@@ -30,7 +31,8 @@ class Executor {
   /// Between host and device memory, either way, or within the device.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles.
-  virtual void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int drive_count) = 0;
+  virtual void bind(const Problem<Real>& problem, const Surface<Real>& surface, std::span<const Tile> host_tiles,
+                    int drive_count) = 0;
 
   /// The caller fills the first `count` rows of a batch, then launches it.
   virtual StepBatch<Real> begin_batch() = 0;

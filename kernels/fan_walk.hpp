@@ -35,7 +35,7 @@ TETFEM_INLINE void walk_fan(const Pass& pass, FanAccess& fan, T& inversions) {
   tet.first = relative_to(tet.origin, fan.load(1));
   tet.second = relative_to(tet.origin, fan.load(2));
   Shares<typename Pass::template Share<T>> sums{};
-  if constexpr (Pass::mixed) {  // six copies of every material would not fit the instruction cache
+  if constexpr (!Pass::unrolled) {
     const int length = fan.length();
     TETFEM_ROLL
     for (int k = 0; k < length; ++k) walk_element(pass, fan, k, tet, sums, inversions);

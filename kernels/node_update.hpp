@@ -36,13 +36,25 @@ TETFEM_INLINE Vec3<Real> applied_force(const NodeFields<Real>& nodes, int node, 
   return sum;
 }
 
-/// Where the support puts the node along `axis`.
-template <int axis, class Real>
-TETFEM_INLINE Real driven_displacement(const NodeFields<Real>& nodes, int node, const Vec4<Real>* drives, int support) {
-  const Vec4<Real> drive = drives[support];
-  const Real shift = axis == 0 ? drive.x : axis == 1 ? drive.y : drive.z;
-  if (drive.w == 0) return shift;
-  return add_dot(shift, xyz(drives[static_cast<int>(drive.w) + axis]), xyz(nodes.rest[node]));
+/// `u`, with its held components where their supports put them. The three drives are loaded side by side.
+template <bool may_turn, class Real>
+TETFEM_INLINE Vec3<Real> driven(Vec3<Real> u, const Holders& by, const Vec4<Real>* drives, const Vec4<Real>& rest) {
+  Vec3<Real> matrices{};
+  const auto place = [&](int axis, Real Vec4<Real>::*component, Real& value, Real& matrix) {
+    if (by.of_axis[axis] == 0) return;
+    value = drives[by.of_axis[axis] - 1].*component;
+    if constexpr (may_turn) matrix = drives[by.of_axis[axis] - 1].w;
+  };
+  place(0, &Vec4<Real>::x, u.x, matrices.x);
+  place(1, &Vec4<Real>::y, u.y, matrices.y);
+  place(2, &Vec4<Real>::z, u.z, matrices.z);
+  if (may_turn && matrices.x + matrices.y + matrices.z != 0) {
+    const auto turn = [&](int axis, Real matrix) {
+      return matrix != 0 ? dot(xyz(drives[static_cast<int>(matrix) + axis]), xyz(rest)) : Real(0);
+    };
+    u = u + Vec3<Real>{turn(0, matrices.x), turn(1, matrices.y), turn(2, matrices.z)};
+  }
+  return u;
 }
 
 /// Over `travel`, which takes `span` seconds: the work of loads and supports, the loss to damping, and the work done
@@ -59,7 +71,7 @@ TETFEM_INLINE Vec3<Real> work_over(const Vec3<Real>& travel, Real span, const Ho
 template <class Real>
 TETFEM_INLINE void add_to(Real& sum, Real value) {
 #ifdef __CUDA_ARCH__
-  if (value != 0) atomicAdd(&sum, value);
+  atomicAdd(&sum, value);
 #else
   sum += value;
 #endif
@@ -75,13 +87,17 @@ TETFEM_INLINE NodeMotion<Real> advance_node(const NodeFields<Real>& nodes, int n
   Vec3<Real> u = xyz(old.displacement) + row.dt * v;
   if (has_conditions(old.velocity)) {
     const Holders by = nodes.holders[node];
+    const auto hold = [&](const Vec3<Real>& placed) {
+      u = placed;
+      v = by_holders(by, reciprocal(row.dt) * (u - xyz(old.displacement)), v);
+    };
+    if (nodes.only_shifts) {
+      hold(driven<false>(u, by, drives, nodes.rest[node]));
+      return {with_w(u, old.displacement.w), with_w(v, old.velocity.w)};
+    }
     const Vec3<Real> applied = applied_force(nodes, node, drives);
     v = v + mobility * applied;
-    u = xyz(old.displacement) + row.dt * v;
-    if (by.of_axis[0] != 0) u.x = driven_displacement<0>(nodes, node, drives, by.of_axis[0] - 1);
-    if (by.of_axis[1] != 0) u.y = driven_displacement<1>(nodes, node, drives, by.of_axis[1] - 1);
-    if (by.of_axis[2] != 0) u.z = driven_displacement<2>(nodes, node, drives, by.of_axis[2] - 1);
-    v = by_holders(by, reciprocal(row.dt) * (u - xyz(old.displacement)), v);
+    hold(driven<true>(xyz(old.displacement) + row.dt * v, by, drives, nodes.rest[node]));
     if (nodes.work != nullptr && counts_work) {
       const Real ahead = Real(0.5) * row.dt;
       const Vec3<Real> work = work_over(row.behind * xyz(old.velocity) + ahead * v, row.behind + ahead, by,

@@ -7,11 +7,11 @@
 //   shares_cancel    the four shares add up to 0, so `add_element` may skip the origin's
 //   reads_pressure   corners need their nodal pressure
 //   mixed            its `law` has a table of materials, and a SIMD pack must hold just one of them
+//   unrolled         an element's code is short enough for the instruction cache to hold a fan of copies
 //   add_element      adds one element's shares
 //   fetch, finish    load what a node needs, early to hide the latency, and consume its total
 
 #include "kernels/fan_walk.hpp"
-#include "kernels/follower.hpp"
 #include "kernels/laws.hpp"
 #include "kernels/node_update.hpp"
 
@@ -45,6 +45,7 @@ struct PressurePass {
   static constexpr bool shares_cancel = false;
   static constexpr bool reads_pressure = false;
   static constexpr bool mixed = Law::mixed;
+  static constexpr bool unrolled = !mixed;
 
   NodeFields<Real> nodes;
   Law law;
@@ -68,6 +69,7 @@ struct ForcePass {
   static constexpr bool shares_cancel = true;
   static constexpr bool reads_pressure = nodal_pressure;
   static constexpr bool mixed = Law::mixed;
+  static constexpr bool unrolled = !mixed;
 
   NodeFields<Real> nodes;
   Law law;
@@ -119,6 +121,7 @@ struct SurveyPass {
   static constexpr bool shares_cancel = false;
   static constexpr bool reads_pressure = nodal_pressure;
   static constexpr bool mixed = Law::mixed;
+  static constexpr bool unrolled = false;
 
   NodeFields<Real> nodes;
   Law law;
@@ -173,10 +176,9 @@ void run_passes(const Problem<Real>& problem, Run& run, const Inputs&... inputs)
   }
 }
 
-/// One time step or, with no row, just its forces. `run` carries out a pass or a stage on some back end.
+/// One time step or, with no row, just its forces. `run` carries out a pass on some back end.
 template <class Real, class Run>
 void run_step(const Problem<Real>& problem, const StepInputs<Real>& step, Run run) {
-  if (problem.followers.count > 0) run(FollowerStage<Real>{problem.nodes, problem.followers});
   run_passes<ForcePass>(problem, run, step);
 }
 

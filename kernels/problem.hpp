@@ -39,6 +39,7 @@ struct NodeFields {
   Vec4<Real>* velocity;      // half a step behind. w: 1 / inertia, negated if the node has conditions
 
   // Conditions. Other nodes never read these.
+  bool only_shifts;  // there is no rotation, load or energy balance, so a shorter path will do
   const Holders* holders;
   const std::int32_t* load_starts;  // and one more; null with no loads
   NodeLoad<Real>* loads;
@@ -89,24 +90,6 @@ TETFEM_INLINE StepInputs<Real> inputs_of(const StepTable<Real>& table, int step)
   return {table.rows + step, table.drives + std::ptrdiff_t{step} * table.drive_count, 0};
 }
 
-/// A node under one follower pressure.
-struct alignas(16) Follower {
-  std::int32_t node;
-  std::int32_t load;  // into `NodeFields::loads`
-  std::int32_t first_rim, end_rim;
-};
-
-/// The other two nodes of a triangle, anticlockwise from outside.
-struct alignas(8) Rim {
-  std::int32_t second, third;
-};
-
-struct Followers {
-  int count;
-  const Follower* items;
-  const Rim* rims;
-};
-
 struct alignas(16) TetNodes {
   std::int32_t nodes[4];
 };
@@ -139,7 +122,6 @@ template <class Real>
 struct Problem {
   NodeFields<Real> nodes;
   Topology topology;
-  Followers followers;
   MaterialTable<Real> materials;  // with no entries, every element is of `uniform_material`
   NeoHookean<Real> uniform_material;
   bool nodal_pressure;

@@ -45,10 +45,12 @@ void Convergence::observe(const Tally& balance, int window, double damping, bool
   noisy_ = imbalance < noise;
   if (noisy_) residual_ = std::min(residual_, steady);
 
-  if (!fully_loaded || residual_ < 0.7 * marked_residual_ || std::abs(size - marked_size_) > 0.02 * size) {
+  const bool fell = !fully_loaded || residual_ < 0.7 * marked_residual_;
+  if (fell || size < 0.98 * least_size_ || size > 1.02 * most_size_) {
     marked_at_ = iterations_;
     marked_residual_ = fully_loaded ? std::min(marked_residual_, residual_) : 1;
-    marked_size_ = size;
+    least_size_ = fell ? size : std::min(least_size_, size);
+    most_size_ = fell ? size : std::max(most_size_, size);
   }
 }
 

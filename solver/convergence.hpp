@@ -21,12 +21,28 @@ class Convergence {
 
   [[nodiscard]] double residual() const { return residual_; }
   [[nodiscard]] bool reached() const;
-  /// Neither the residual nor the shape has changed much for a long time.
+  /// For a long time the residual has not fallen, and the shape has gone nowhere new.
   [[nodiscard]] bool stalled() const;
   /// The forces left are rounding noise.
   [[nodiscard]] bool is_noisy() const { return noisy_; }
   /// A guess, from 0 to 1.
   [[nodiscard]] double fraction_done() const;
+
+  /// See records.hpp.
+  void list_state(const auto& record) {
+    record("convergence.has_loads", has_loads_);
+    record("convergence.residual", residual_);
+    record("convergence.motion_left", motion_left_);
+    record("convergence.noisy", noisy_);
+    record("convergence.peak_load", peak_load_);
+    record("convergence.peak_size", peak_size_);
+    record("convergence.last_drift", last_drift_);
+    record("convergence.iterations", iterations_);
+    record("convergence.marked_at", marked_at_);
+    record("convergence.marked_residual", marked_residual_);
+    record("convergence.least_size", least_size_);
+    record("convergence.most_size", most_size_);
+  }
 
  private:
   double tolerance_ = 0;
@@ -42,7 +58,8 @@ class Convergence {
   std::int64_t iterations_ = 0;
   std::int64_t marked_at_ = 0;  // the last clear progress
   double marked_residual_ = 1;
-  double marked_size_ = 0;
+  double least_size_ = 0;  // of the displacements since the residual last fell
+  double most_size_ = 0;
 };
 
 }  // namespace tetfem::detail

@@ -67,12 +67,12 @@ StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
     return end > origin ? ((by_steps ? static_cast<double>(now_.step) : now_.time) - origin) / (end - origin) : 1;
   };
   bool interrupted = false;
-  while (now_.time < goal.time && now_.step < goal.step && failing_element_ < 0 && !interrupted) {
+  while (now_.time < goal.time && now_.step < goal.step && failing_element_ < 0) {
+    if ((interrupted = control_.take_stop())) break;
     const std::int64_t to_goal = plan_stretch(goal);
     control_.forecast(engine_.steps_started(), done(), (by_steps ? 1 : dt_) / (end - origin));
     const std::int64_t wanted = std::min(to_goal, state_.next_survey - now_.step);
-    interrupted = engine_.step(wanted, *this) < wanted && control_.take_cancellation();
-    if (interrupted) {
+    if (engine_.step(wanted, *this) < wanted) {
       take_back();
     } else {
       if (wanted == to_goal && !by_steps) now_.time = goal.time;
@@ -172,6 +172,32 @@ Moment Dynamics::moment() const {
   Moment moment{{}, now_.last_dt / 2, state_.work};
   for (const Curve& curve : model_.curves) moment.factors.push_back(evaluate(curve, now_.time, run_length()));
   return moment;
+}
+
+void Dynamics::list_state(const auto& record) {
+  record("step", state_.saved.step);
+  record("time", state_.saved.time);
+  record("dynamics.last_dt", state_.saved.last_dt);
+  record("dynamics.work", state_.work);
+  record("dynamics.allowed_dt", state_.allowed_dt);
+  record("dynamics.inverted_elements", state_.inverted_elements);
+  record("dynamics.fitted_limit", state_.fitted_limit);
+  record("dynamics.lowest_limit", state_.lowest_limit);
+  record("dynamics.next_rise", state_.next_rise);
+  record("dynamics.survey_interval", state_.survey_interval);
+  record("dynamics.next_survey", state_.next_survey);
+}
+
+void Dynamics::store(Records& records) { list_state(RecordWriter(records)); }
+
+void Dynamics::load(const RecordReader& reader) {
+  list_state(reader);
+  RecordReader::require(state_.saved.time >= 0 && state_.saved.last_dt >= 0 && state_.allowed_dt > 0 &&
+                            state_.survey_interval > 0 && state_.next_survey > state_.saved.step,
+                        "dynamics");
+  now_ = state_.saved;
+  failing_element_ = -1;
+  static_cast<void>(engine_.save_motion());
 }
 
 // Loads act at the step's start, and supports reach their places at its end.

@@ -16,6 +16,8 @@ class Dynamics final : public Procedure, private StepSource {
   StepReport advance(double seconds) override;
   void restart() override;
   [[nodiscard]] Moment moment() const override;
+  void store(Records& records) override;
+  void load(const RecordReader& reader) override;
 
  private:
   /// A point of the run. It is reached by time or by step, and the other member is out of reach.
@@ -54,6 +56,7 @@ class Dynamics final : public Procedure, private StepSource {
   void take_back();
   void fit_time_step(double limit);
   [[nodiscard]] double run_length() const;
+  void list_state(const auto& record);
   StepSpec next_step() override;
   [[nodiscard]] bool cancelled() const override { return control_.cancelled(); }
 

@@ -47,7 +47,7 @@ class TypedEngine final : public Engine {
         problem_(uploaded_.problem),
         drives_(drive_count(model)),
         samples_(model.watched.size()) {
-    executor_->bind(problem_, plan.tiling.tiles, count_of(drives_));
+    executor_->bind(problem_, uploaded_.surface, plan.tiling.tiles, count_of(drives_));
     facts_ = {.device_bytes = uploaded_.bytes,
               .colors = problem_.topology.color_count,
               .tiles = count_of(plan.tiling.tiles),
@@ -143,7 +143,7 @@ class TypedEngine final : public Engine {
   History read_history() override {
     std::vector<Real> fields(uploaded_.history_size);
     copy_history(fields.data(), problem_.materials.history);
-    const std::vector<double> zeros(std::size_t{6} * model_.materials.history_terms * model_.mesh.tets.size());
+    const std::vector<double> zeros(model_.materials.history_size());
     History history{zeros, zeros};
     match_history(history, fields, [](double& wide, Real narrow) { wide = narrow; });
     return history;
@@ -162,6 +162,8 @@ class TypedEngine final : public Engine {
     executor_->copy(&count, problem_.nodes.inversions, sizeof count);
     return static_cast<std::int64_t>(count);
   }
+
+  void set_inversions(std::int64_t count) override { executor_->copy(problem_.nodes.inversions, &count, sizeof count); }
 
   [[nodiscard]] std::int64_t steps_started() const override { return started_; }
   [[nodiscard]] std::int64_t steps_finished() const override {

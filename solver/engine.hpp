@@ -76,6 +76,7 @@ class Engine {
   /// Empty means zeros.
   virtual void write_history(const History& history) = 0;
   [[nodiscard]] virtual std::int64_t inversions() = 0;
+  virtual void set_inversions(std::int64_t count) = 0;
 
   [[nodiscard]] virtual std::int64_t steps_started() const = 0;
   /// Safe from any thread.

@@ -27,6 +27,7 @@ struct MaterialSet {
   bool uniform = false;             // `UniformLaw` will do
   bool own_volume_strains = false;  // see `Problem`
 
+  [[nodiscard]] std::size_t history_size() const { return std::size_t{6} * history_terms * tet_count; }
   /// With `history`, of six fields a term, it can evaluate viscous materials too.
   [[nodiscard]] MixedLaw<double> law(double* history = nullptr) const;
 };

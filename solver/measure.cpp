@@ -40,8 +40,6 @@ Vec pivot_of(const ModelData& model, const Support& support) {
   return (1.0 / count) * sum;
 }
 
-bool keeps_balance(const ModelData& model) { return model.is_dynamic() && model.setup.analysis.energy_balance; }
-
 }  // namespace
 
 Meter::Meter(const ModelData& model, Engine& engine) : model_(model), engine_(engine), samples_(model.watched.size()) {
@@ -49,13 +47,13 @@ Meter::Meter(const ModelData& model, Engine& engine) : model_(model), engine_(en
 }
 
 void Meter::zero(const Moment& moment) {
-  if (keeps_balance(model_)) start_ = observe(moment);
+  if (model_.keeps_balance()) start_ = observe(moment);
 }
 
 Measurements Meter::measure(const Moment& moment) {
   const Totals now = observe(moment);
   Measurements found{reactions(moment), probes(), {now.free_kinetic + now.held_kinetic, now.strain}};
-  if (keeps_balance(model_)) found.energies.balance = balance(now);
+  if (model_.keeps_balance()) found.energies.balance = balance(now);
   return found;
 }
 

@@ -14,6 +14,14 @@ class Meter {
   [[nodiscard]] Measurements measure(const Moment& moment);
   void read_velocities(const Moment& moment, std::span<Vector> out);
 
+  /// See records.hpp.
+  void list_state(const auto& record) {
+    record("start.free_kinetic", start_.free_kinetic);
+    record("start.held_kinetic", start_.held_kinetic);
+    record("start.strain", start_.strain);
+    record("start.work", start_.work);
+  }
+
  private:
   struct Totals {
     double free_kinetic = 0;

@@ -43,7 +43,7 @@ void warn_of_units(ModelData& model, std::span<const RestModuli> moduli) {
     const double young = 2 * (moduli[tet].bound - moduli[tet].bulk);  // roughly
     tallest = std::max(tallest, young / (9.81 * model.setup.materials[table.entry_number(tet)].density));
   }
-  if (size > tallest) {
+  if (size > tallest / 10) {
     model.warnings.push_back(
         fmt::format("the body is {:.3g} m long, which is too large for so soft a material to bear "
                     "its own weight. If the mesh is in millimetres, give it a scale of 0.001",

@@ -46,6 +46,7 @@ struct ModelData {
   std::vector<std::int32_t> watched;  // the nodes of supports and probes, rising
 
   [[nodiscard]] bool is_dynamic() const { return setup.analysis.type == AnalysisType::dynamics; }
+  [[nodiscard]] bool keeps_balance() const { return is_dynamic() && setup.analysis.energy_balance; }
   [[nodiscard]] bool has_loads() const { return !loads.empty() || setup.gravity != Vector{}; }
   [[nodiscard]] int held_axes(int node) const {
     return static_cast<int>(std::ranges::count_if(holders[node].of_axis, [](int holder) { return holder != 0; }));

@@ -4,6 +4,7 @@
 
 #include "solver/engine.hpp"
 #include "solver/ramp.hpp"
+#include "solver/records.hpp"
 #include "tetfem/simulation.hpp"
 
 namespace tetfem::detail {
@@ -28,6 +29,10 @@ class Procedure {
   /// The engine's state was replaced; its velocities are at the same time as its displacements.
   virtual void restart() = 0;
   [[nodiscard]] virtual Moment moment() const = 0;
+
+  virtual void store(Records& records) = 0;
+  /// After the engine's state has been loaded.
+  virtual void load(const RecordReader& reader) = 0;
 };
 
 }  // namespace tetfem::detail

@@ -10,10 +10,11 @@ namespace tetfem::detail {
 /// What other threads share with a running analysis.
 class RunControl {
  public:
-  void cancel() { cancelled_ = true; }
-  [[nodiscard]] bool cancelled() const { return cancelled_; }
-  /// Whether the run was cancelled; the next one will not be.
-  bool take_cancellation() { return cancelled_.exchange(false); }
+  void cancel() { requests_ |= cancel_request; }
+  void pause() { requests_ |= pause_request; }
+  [[nodiscard]] bool cancelled() const { return (requests_ & cancel_request) != 0; }
+  /// Whether the run was cancelled or paused; the next one will not be.
+  bool take_stop() { return requests_.exchange(0) != 0; }
 
   /// The call is `fraction` done at step `step`, and each further step is expected to add `per_step`.
   void forecast(std::int64_t step, double fraction, double per_step = 0) {
@@ -29,7 +30,10 @@ class RunControl {
   }
 
  private:
-  std::atomic<bool> cancelled_ = false;
+  static constexpr int cancel_request = 1;
+  static constexpr int pause_request = 2;
+
+  std::atomic<int> requests_ = 0;
   mutable std::mutex mutex_;
   std::int64_t step_ = 0;
   double fraction_ = 0;

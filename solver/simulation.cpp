@@ -8,6 +8,7 @@
 #include "solver/access.hpp"
 #include "solver/dynamics.hpp"
 #include "solver/element_results.hpp"
+#include "solver/engine_state.hpp"
 #include "solver/measure.hpp"
 #include "solver/statics.hpp"
 #include "solver/vectors.hpp"
@@ -89,6 +90,24 @@ Progress Simulation::progress() const {
 }
 
 void Simulation::cancel() { state_->control.cancel(); }
+
+void Simulation::pause() { state_->control.pause(); }
+
+State Simulation::save_state() {
+  detail::Records records;
+  detail::store_engine_state(state_->model, *state_->engine, records);
+  state_->procedure->store(records);
+  state_->meter.list_state(detail::RecordWriter(records));
+  return detail::Access::state({state_->owner, std::move(records)});
+}
+
+void Simulation::restore_state(const State& state) {
+  if (&detail::Access::data(state.data_->model) != &state_->model) throw InputError("the state is of another model");
+  const detail::RecordReader reader(state.data_->records);
+  detail::load_engine_state(state_->model, *state_->engine, reader);
+  state_->procedure->load(reader);
+  state_->meter.list_state(reader);
+}
 
 void Simulation::set_state(std::span<const Vector> displacements, std::span<const Vector> velocities) {
   for (const std::span<const Vector> values : {displacements, velocities}) {

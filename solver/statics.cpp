@@ -22,7 +22,7 @@ constexpr int most_setbacks = 12;  // in a row
 // Squared frequency at which a step of 1 turns unstable.
 constexpr double stable_stiffness_ratio = 4;
 // A node that has gone this many times the body's size, and its supports' travel, is running away.
-constexpr double runaway = 30;
+constexpr double runaway = 10;
 
 bool any_load_acts(const ModelData& model, std::span<const double> factors) {
   for (std::size_t i = 0; i < model.loads.size(); ++i) {
@@ -71,7 +71,8 @@ Statics::Statics(Engine& engine, const ModelData& model, RunControl& control)
 void Statics::restart() {
   state_.damping = first_damping;
   state_.margin = usual_margin;
-  state_.iterations_left = 0;
+  state_.under_way = false;
+  last_whole_.reset();
 }
 
 StepReport Statics::run_to(double fraction) {
@@ -90,18 +91,54 @@ Moment Statics::moment() const {
   return moment;
 }
 
+void Statics::list_state(const auto& record) {
+  record("step", state_.iterations);
+  record("statics.start_time", state_.start_time);
+  record("statics.goal_time", state_.goal_time);
+  record("statics.from", from_);
+  record("statics.to", to_);
+  record("statics.phase", state_.phase);
+  record("statics.fastest_ramp", state_.fastest_ramp);
+  record("statics.ramp", state_.ramp);
+  record("statics.margin", state_.margin);
+  record("statics.fitted_margin", state_.fitted_margin);
+  record("statics.damping", state_.damping);
+  record("statics.inverted_elements", state_.inverted_elements);
+  record("statics.under_way", state_.under_way);
+  record("statics.first_iteration", state_.first_iteration);
+  record("statics.setbacks", state_.setbacks);
+  state_.convergence.list_state(record);
+}
+
+void Statics::store(Records& records) { list_state(RecordWriter(records)); }
+
+void Statics::load(const RecordReader& reader) {
+  state_.convergence = Convergence(model_.setup.analysis.tolerance, false);
+  last_whole_.reset();
+  list_state(reader);
+  RecordReader::require(state_.phase >= 0 && state_.phase <= 1 && state_.damping >= least_damping &&
+                            state_.margin >= 1 && state_.fitted_margin >= 1 && state_.start_time >= 0,
+                        "statics");
+  move_to(state_.phase);
+  engine_.survey({.job = NodeJob::fit_inertia, .margin = state_.fitted_margin});
+  take_balance();
+}
+
 StepReport Statics::solve(double time, double origin, double end) {
   if (time != state_.goal_time) aim_at(time);
-  if (state_.iterations_left == 0) {
+  if (!state_.under_way) {
     state_.convergence = Convergence(model_.setup.analysis.tolerance, any_load_acts(model_, to_));
-    state_.iterations_left = model_.setup.analysis.max_iterations;
+    state_.under_way = true;
+    state_.first_iteration = state_.iterations;
     state_.setbacks = 0;
     state_.inverted_elements = fit_inertia().inverted_elements;
     state_.convergence.start_from(take_balance());
   }
   const Status status = relax(origin, end);
-  if (status != Status::interrupted) state_.iterations_left = 0;
+  state_.under_way = status == Status::interrupted;
   if (status == Status::converged && state_.convergence.is_noisy()) quench();
+  if (status == Status::diverged && last_whole_) return_to(*last_whole_);
+  if (!state_.under_way) last_whole_.reset();
   const bool failed = status == Status::diverged || status == Status::not_converged;
   return {.status = status,
           .steps = state_.iterations,
@@ -131,23 +168,28 @@ Status Statics::relax(double origin, double end) {
       runaway *
       (length_of(vec_of(model_.report.bounds.high) - vec_of(model_.report.bounds.low)) +
        std::ranges::max(travels_of(model_, unloaded, from_)) + std::ranges::max(travels_of(model_, unloaded, to_)));
-  while (state_.iterations_left > 0 && !convergence.stalled()) {
-    if (control_.take_cancellation()) return Status::interrupted;
-    const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), state_.iterations_left));
+  const auto left = [&] { return model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration); };
+  while (left() > 0 && !convergence.stalled()) {
+    if (control_.take_stop()) return Status::interrupted;
+    const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), left()));
     const double saved_phase = state_.phase;
     engine_.step(window, *this);
-    state_.iterations_left -= window;
 
     const Tally survey = fit_inertia();
     if (is_trouble(survey)) {
       back_off(saved_phase);
       if (++state_.setbacks > most_setbacks) return Status::diverged;
+      if (state_.setbacks == most_setbacks / 2 && state_.inverted_elements == 0 && !last_whole_) {
+        last_whole_ = {std::vector<Vector>(model_.mesh.nodes.size()), saved_phase};
+        engine_.read(Field::displacement, last_whole_->displacements);
+      }
       continue;
     }
     if (survey.farthest > farthest_allowed) {
       back_off(saved_phase);
       return Status::diverged;
     }
+    if (begins_inverting(survey)) state_.ramp *= 1 << most_setbacks / 2;  // going slower was no use
     state_.inverted_elements = survey.inverted_elements;
     state_.setbacks = 0;
     state_.margin = std::max(usual_margin, 0.9 * state_.margin);
@@ -175,11 +217,15 @@ int Statics::window_length() const {
   return shortest_window * std::clamp(static_cast<int>(0.02 / state_.damping), 1, longest_window / shortest_window);
 }
 
-// Stiffness that has outgrown the inertia by more than the bound's slack, or elements turned inside out. Those are
-// accepted if going slower does not help.
+// Stiffness that has outgrown the inertia by more than the bound's slack, or the first elements turned inside out.
+// Those are accepted if going slower does not help.
 bool Statics::is_trouble(const Tally& survey) const {
   return !std::isfinite(survey.sanity) || survey.peak_stiffness_ratio > 1.5 * stable_stiffness_ratio ||
-         (survey.inverted_elements > state_.inverted_elements && state_.setbacks < most_setbacks / 2);
+         (begins_inverting(survey) && state_.setbacks < most_setbacks / 2);
+}
+
+bool Statics::begins_inverting(const Tally& survey) const {
+  return survey.inverted_elements > 0 && state_.inverted_elements == 0;
 }
 
 // Light damping lets rounding noise build up. Heavy damping clears it, and is too brief to move the slow shapes.
@@ -206,6 +252,12 @@ void Statics::back_off(double saved_phase) {
   state_.ramp = std::max(state_.ramp / 2, 1e-6);
   state_.margin = std::min(2 * state_.margin, most_margin);
   state_.damping = std::max(state_.damping, first_damping);
+  state_.inverted_elements = fit_inertia().inverted_elements;
+}
+
+void Statics::return_to(const Shape& shape) {
+  engine_.write(Field::displacement, shape.displacements);
+  move_to(shape.phase);
   state_.inverted_elements = fit_inertia().inverted_elements;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "solver/convergence.hpp"
 #include "solver/procedure.hpp"
 #include "solver/run_control.hpp"
@@ -17,9 +19,11 @@ class Statics final : public Procedure, private StepSource {
   StepReport advance(double seconds) override;
   void restart() override;
   [[nodiscard]] Moment moment() const override;
+  void store(Records& records) override;
+  void load(const RecordReader& reader) override;
 
  private:
-  /// With `from_`, all that carries over from one window to the next.
+  /// With `from_` and `to_`, all that carries over from one window to the next.
   struct State {
     double start_time = 0;  // of the ramp
     double goal_time = -1;
@@ -27,13 +31,19 @@ class Statics final : public Procedure, private StepSource {
     double fastest_ramp = 0;  // phase per iteration
     double ramp = 0;
     double margin = 0;
-    double fitted_margin = 0;  // that the inertia now has
+    double fitted_margin = 1;  // that the inertia now has
     double damping = 0;        // per iteration
     double inverted_elements = 0;
     std::int64_t iterations = 0;
-    std::int64_t iterations_left = 0;  // 0 unless a solve is under way
+    bool under_way = false;
+    std::int64_t first_iteration = 0;  // of the solve under way
     std::int64_t setbacks = 0;         // in a row
     Convergence convergence;
+  };
+
+  struct Shape {
+    std::vector<Vector> displacements;
+    double phase;
   };
 
   /// Progress is shown from the time `origin` to `end`.
@@ -44,12 +54,15 @@ class Statics final : public Procedure, private StepSource {
   [[nodiscard]] double time_at(double share_of_ramp) const;
   [[nodiscard]] int window_length() const;
   [[nodiscard]] bool is_trouble(const Tally& survey) const;
+  [[nodiscard]] bool begins_inverting(const Tally& survey) const;
   Tally fit_inertia();
   Tally take_balance();
   void back_off(double saved_phase);
+  void return_to(const Shape& shape);
   void fit_damping(const Tally& balance);
   void quench();
   void move_to(double phase);
+  void list_state(const auto& record);
   StepSpec next_step() override;
   [[nodiscard]] bool cancelled() const override { return false; }
 
@@ -59,6 +72,7 @@ class Statics final : public Procedure, private StepSource {
 
   State state_;
   std::vector<double> from_, to_, factors_;  // of the model's curves: at the ramp's ends, and now
+  std::optional<Shape> last_whole_;          // from before elements first inverted: what a diverged solve leaves
 };
 
 }  // namespace tetfem::detail

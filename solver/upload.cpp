@@ -39,9 +39,8 @@ void check_fits_float(const ModelData& model, const Vector& centre) {
 // Which nodes take the slower path through `advance_node`.
 std::vector<bool> nodes_with_conditions(const ModelData& model) {
   const Analysis& analysis = model.setup.analysis;
-  const bool all_count_work =
-      model.is_dynamic() && analysis.energy_balance &&
-      (model.setup.gravity != Vector{} || analysis.damping > 0 || model.materials.history_terms > 0);
+  const bool all_count_work = model.keeps_balance() && (model.setup.gravity != Vector{} || analysis.damping > 0 ||
+                                                        model.materials.history_terms > 0);
   std::vector<bool> chosen(model.masses.size(), all_count_work);
   for (const int node : model.watched) chosen[node] = chosen[node] || model.held_axes(node) > 0;
   for (const NodalLoad& load : model.loads) {
@@ -99,7 +98,8 @@ class Uploader {
     arena_.add_unset(nodes.scratch, nodes.count);
     arena_.add_zeros(nodes.saved_displacement, nodes.count);
     arena_.add_zeros(nodes.saved_partner, nodes.count);
-    arena_.add_zeros(nodes.work, model_.is_dynamic() && model_.setup.analysis.energy_balance ? nodes.count : 0);
+    nodes.only_shifts = drive_count(model_) == count_of(model_.setup.supports) && !model_.keeps_balance();
+    arena_.add_zeros(nodes.work, model_.keeps_balance() ? nodes.count : 0);
     arena_.add_zeros(nodes.inversions, 2);
     std::vector<std::int32_t> watched = model_.watched;
     for (std::int32_t& node : watched) node = number_[node];
@@ -135,9 +135,9 @@ class Uploader {
       }
       ++drive;
     }
-    problem_.followers.count = count_of(followers);
-    arena_.add(problem_.followers.items, std::move(followers));
-    arena_.add(problem_.followers.rims, std::move(rims));
+    result_.surface.follower_count = count_of(followers);
+    arena_.add(result_.surface.followers, std::move(followers));
+    arena_.add(result_.surface.rims, std::move(rims));
     arena_.add(problem_.nodes.load_starts, std::move(starts));
     arena_.add(problem_.nodes.loads, std::move(loads));
     arena_.add_zeros(problem_.nodes.present_drives, drive_count(model_));

@@ -8,6 +8,7 @@ namespace tetfem::detail {
 template <class Real>
 struct Uploaded {
   Problem<Real> problem{};
+  Surface<Real> surface{};
   std::size_t bytes = 0;
   // With Prony terms:
   ElementOrder order;

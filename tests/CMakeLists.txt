@@ -13,6 +13,7 @@ function(add_test_program name)
 endfunction()
 
 add_test_program(core_tests coloring_test.cpp conformance_test.cpp dynamics_test.cpp material_test.cpp
+                 loads_test.cpp model_test.cpp robustness_test.cpp tissue_test.cpp
                  simulation_test.cpp statics_test.cpp tiling_test.cpp)
 target_sources(core_tests PRIVATE material_models_test.cpp support/materials.cpp)
 target_link_libraries(core_tests PRIVATE Eigen3::Eigen)

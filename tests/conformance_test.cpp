@@ -84,11 +84,47 @@ class Conformance : public ::testing::TestWithParam<Variant> {
     return setup;
   }
 
+  // Layers of four models, with moduli and fibres per element, and a quick and a slow Prony term.
+  static tetfem::Setup layered_setup(const TetMesh& mesh, std::int64_t steps, bool with_green_strain = true) {
+    tetfem::Setup setup = loaded_setup(mesh, steps);
+    setup.materials = {
+        {.parameters = {{"poisson", {0.4}}}, .prony = {{0.3, 3e-4}, {0.4, 0.5}}},
+        {"mooney-rivlin", {{"c10", {300}}, {"c01", {200}}, {"bulk", {9000}}}, 1100},
+        {"holzapfel-gasser-ogden", {{"c10", {400}}, {"k1", {500}}, {"k2", {0.5}}, {"bulk", {8000}}}, 1200},
+        {with_green_strain ? "st-venant-kirchhoff" : "neo-hookean", {{"young", {2000}}, {"poisson", {0.3}}}}};
+    setup.materials[2].prony = {{0.5, 1e-3}};
+    setup.materials[2].fibres = {{{1, 2, 0}}, {}};
+    for (int tet = 0; tet < std::ssize(mesh.tets); ++tet) {
+      const Vector& x = mesh.nodes[mesh.tets[tet][0]];
+      if (const int layer = static_cast<int>(x[0] / cell / 1.5) % 4; layer > 0)
+        setup.materials[layer].tets.push_back(tet);
+      setup.materials[0].young_per_tet.push_back(2000 + tet % 7 * 100);
+      setup.materials[2].fibres[1].push_back({std::cos(tet), 0.5, std::sin(tet)});
+    }
+    return setup;
+  }
+
+  // A support that turns, and loads that overlap it and each other.
+  static void add_loads(const TetMesh& mesh, tetfem::Setup& setup, bool with_pressure) {
+    const Curve sine{.shape = CurveShape::sine, .frequency = 300};
+    setup.supports.back().rotation = {{1, 2, 3}, {0.01, 0.02, 0}, 0.4};
+    setup.supports.back().displacement[2] = 0;
+    setup.gravity_curve = sine;
+    setup.forces = {{nodes_where(mesh, [](const Vector& x) { return x[1] < 1.5 * cell; }), {0.3, -0.2, 0.1}, sine}};
+    setup.tractions = {{nodes_where(mesh, [](const Vector& x) { return x[2] < 1.5 * cell; }), {100, 0, -200}}};
+    if (with_pressure) setup.pressures = {{setup.forces[0].nodes, 300}, {setup.tractions[0].nodes, -200, sine}};
+    setup.analysis.energy_balance = true;
+  }
+
   // Forces, energy and a few steps from a deformed state.
   static detail::LayoutFacts expect_oracle(const TetMesh& mesh, const Tuning& tuning, std::int64_t steps = 3,
                                            double strain = 0.15) {
+    return expect_oracle(mesh, loaded_setup(mesh, steps), tuning, strain);
+  }
+
+  static detail::LayoutFacts expect_oracle(const TetMesh& mesh, const tetfem::Setup& setup, const Tuning& tuning,
+                                           double strain) {
     SCOPED_TRACE(std::to_string(mesh.tets.size()) + " elements");
-    const tetfem::Setup setup = loaded_setup(mesh, steps);
     const Oracle oracle(mesh, setup);
     const Field start = wavy_field(mesh, strain);
     const Field speed = wavy_field(mesh, 2, 2);
@@ -159,6 +195,40 @@ TEST_P(Conformance, ValenceOfSeveralHundred) {
 // A run this long has stretches of 32 steps and more, which a GPU replays from a graph.
 TEST_P(Conformance, BatchesOfSteps) { expect_oracle(shuffled_mesh(160), GetParam().tuning, 260, 0.02); }
 
+TEST_P(Conformance, MixedMaterials) {
+  const TetMesh mesh = shuffled_mesh(1200);
+  Tuning tuning = GetParam().tuning;
+  expect_oracle(mesh, layered_setup(mesh, 5, /*with_green_strain=*/false), tuning, 0.15);
+  tuning.longest_fan = detail::max_fan_length;
+  tuning.tile_multiple = 3;
+  expect_oracle(mesh, layered_setup(mesh, 5), tuning, 0.15);
+}
+
+TEST_P(Conformance, LoadsAndRotations) {
+  const TetMesh mesh = shuffled_mesh(800);
+  for (const bool with_pressure : {false, true}) {
+    tetfem::Setup setup = with_pressure ? layered_setup(mesh, 8) : loaded_setup(mesh, 8);
+    add_loads(mesh, setup, with_pressure);
+    const bool resident = expect_oracle(mesh, setup, GetParam().tuning, 0.1).resident;
+    EXPECT_EQ(resident, !with_pressure && GetParam().label.ends_with("resident"));
+  }
+}
+
+// Long enough for a GPU's graphs. Work is summed once for each node, however many tiles hold it.
+TEST_P(Conformance, EnergyBalances) {
+  const TetMesh mesh = box_of(6, 3, 3);
+  for (const bool with_pressure : {false, true}) {
+    tetfem::Setup setup = layered_setup(mesh, 260);
+    add_loads(mesh, setup, with_pressure);
+    Simulation simulation = Access::simulation(Model::build(mesh, setup), GetParam().options, GetParam().tuning);
+    simulation.run();
+    const EnergyBalance balance = simulation.measure().energies.balance.value_or(EnergyBalance{});
+    EXPECT_GT(balance.damping_loss, 0.05 * balance.external_work);
+    EXPECT_GT(balance.viscous_work, 0.05 * balance.external_work);
+    EXPECT_LT(std::abs(balance.error), 1e-3 * balance.external_work);
+  }
+}
+
 TEST_P(Conformance, CountsInvertedElements) {
   const TetMesh mesh = shuffled_mesh(700);
   tetfem::Setup setup = dynamic_setup(2, GetParam().element);
@@ -174,19 +244,23 @@ class Reproducible : public Conformance {};
 
 TEST_P(Reproducible, SameBitsForEveryRunAndThreadCount) {
   const TetMesh mesh = shuffled_mesh(8000);
-  const Model model = Model::build(mesh, loaded_setup(mesh, 6));
-  const auto run = [&](int threads) {
+  tetfem::Setup everything = layered_setup(mesh, 6);
+  add_loads(mesh, everything, GetParam().element == Element::t4);
+  const auto run = [&](const Model& model, int threads) {
     Options options = GetParam().options;
     options.threads = threads;
     Simulation simulation = Access::simulation(model, options, GetParam().tuning);
     simulation.set_state(wavy_field(mesh, 0.1));
     simulation.run();
-    return std::tuple{displacements_of(simulation, mesh), reactions_of(simulation),
-                      simulation.measure().energies.strain};
+    const Energies energies = simulation.measure().energies;
+    return std::tuple{displacements_of(simulation, mesh), reactions_of(simulation), energies.strain,
+                      energies.balance.value_or(EnergyBalance{}).error};
   };
-  const auto first = run(1);
-  EXPECT_TRUE(run(2) == first);
-  EXPECT_TRUE(run(5) == first);
+  for (const Model& model : {Model::build(mesh, loaded_setup(mesh, 6)), Model::build(mesh, everything)}) {
+    const auto first = run(model, 1);
+    EXPECT_TRUE(run(model, 2) == first);
+    EXPECT_TRUE(run(model, 5) == first);
+  }
 }
 
 std::vector<Variant> reproducible_variants() {

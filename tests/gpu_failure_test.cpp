@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "gpu/runtime.hpp"
-#include "kernels/cuda/kernels.hpp"
+#include "kernels/cuda/node_kernels.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace tetfem::testing {

@@ -76,7 +76,11 @@ TEST(ClosedForm, NeoHookean) {
 TEST(ClosedForm, StableNeoHookean) {
   expect_cauchy_stress(by_young("stable-neo-hookean"), [](const Matrix& f) -> Matrix {
     const double j = f.determinant();
-    return mu / j * f * f.transpose() + ((lambda + mu) * (j - 1) - mu) * identity;
+    // As the paper has it, with its own two constants and its rest volume.
+    const double paper_mu = 4 * mu / 3;
+    const double paper_lambda = lambda + 5 * mu / 6;
+    const double rest = 1 + 3 * paper_mu / (4 * paper_lambda);
+    return paper_mu * (1 - 1 / (f.squaredNorm() + 1)) / j * f * f.transpose() + paper_lambda * (j - rest) * identity;
   });
 }
 

@@ -14,49 +14,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-std::string refusal(const std::function<void(TetMesh&, Setup&)>& spoil) {
-  TetMesh mesh = box_of(1, 1, 1);
-  Setup setup;
-  spoil(mesh, setup);
-  return message_of([&] { return Model::build(mesh, setup); });
-}
-
-TEST(Model, RefusesBadMeshesWithTheCause) {
-  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.tets.clear(); }), HasSubstr("no tetrahedra"));
-  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.tets[2][1] = 8; }), HasSubstr("tetrahedron 2 refers to node 8"));
-  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.tets[0][0] = -1; }), HasSubstr("node -1"));
-  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.nodes[3][0] = NAN; }), HasSubstr("node 3"));
-  EXPECT_THAT(refusal([](TetMesh& m, auto&) { m.tets = {{0, 1, 2, 3}}; }), HasSubstr("flat"));
-}
-
-TEST(Model, RefusesBadSettingsWithTheCause) {
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.materials = {neo_hookean(0, 0.3)}; }), HasSubstr("Young's modulus"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.materials = {neo_hookean(1, 0.5)}; }), HasSubstr("Poisson's ratio"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.materials[0].density = NAN; }), HasSubstr("density"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.gravity[1] = INFINITY; }), HasSubstr("gravity"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.analysis.damping = -1; }), HasSubstr("damping"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.analysis.type = AnalysisType::dynamics; }), HasSubstr("duration"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.supports = {{"top", {}}}; }), HasSubstr("\"top\" holds no node"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.supports = {{"top", {99}}}; }), HasSubstr("node 99"));
-  EXPECT_THAT(refusal([](auto&, auto& s) {
-                s.supports = {{"a", {1}}, {"b", {1}, {0.0, 0.1, 0.0}}};
-              }),
-              HasSubstr("\"a\" and \"b\" move node 1 differently along y"));
-}
-
-TEST(Model, RepairsAndReports) {
-  TetMesh mesh = box_of(1, 1, 1);
-  std::swap(mesh.tets[0][0], mesh.tets[0][1]);
-  mesh.nodes.push_back({100, 100, 100});
-  mesh.tets.push_back({0, 1, 2, 3});
-  mesh.tets.push_back({0, 0, 2, 8});
-  const MeshReport report = Model::build(mesh, {}).report();
-  EXPECT_EQ(std::tuple(report.nodes, report.unused_nodes, report.tets, report.reoriented, report.degenerate),
-            std::tuple(9, 1, 6, 1, 2));
-  EXPECT_NEAR(report.volume, cell * cell * cell, 1e-20);
-  EXPECT_EQ(report.bounds.high, (Vector{cell, cell, cell}));
-}
-
 TEST(Devices, AMissingGpuIsAnErrorAndAutomaticNeverIs) {
   const Model model = Model::build(box_of(1, 1, 1), {});
   EXPECT_THAT(message_of<SystemError>([&] { return Simulation(model, {.device = Device::cuda, .gpu = 999}); }),
@@ -148,6 +105,56 @@ TEST_P(Simulations, CarryOnAfterACancellation) {
     EXPECT_EQ(broken.progress().fraction, 1);
     EXPECT_EQ(displacements_of(broken, mesh), displacements_of(unbroken, mesh));
   }
+}
+
+// Stopped again and again from another thread, and moved to a new simulation each time.
+TEST_P(Simulations, CarryOnFromASavedStateToTheSameBits) {
+  const TetMesh mesh = box_of(6, 3, 3);
+  for (const AnalysisType type : {AnalysisType::dynamics, AnalysisType::statics}) {
+    tetfem::Setup setup{.supports = stretch_test_supports(mesh),
+                        .gravity = {0, 0, -9.81},
+                        .analysis = {.type = type, .duration = 1.5, .damping = 2, .energy_balance = true}};
+    setup.materials[0].prony = {{0.3, 0.01}, {0.2, 60}};
+    setup.supports.back().displacement[0] = 4 * cell;
+    const Model model = Model::build(mesh, setup);
+    const auto outcome = [&](Simulation& simulation, const StepReport& report) {
+      const Measurements found = simulation.measure();
+      return std::tuple(report.status, report.steps, report.time, displacements_of(simulation, mesh),
+                        found.reactions[0].force, found.energies.balance.value_or(EnergyBalance{}).error);
+    };
+    Simulation unbroken(model, in_float());
+    const auto wanted = outcome(unbroken, unbroken.run());
+
+    Simulation broken(model, in_float());
+    StepReport report{.status = Status::interrupted};
+    for (int stops = 0; report.status == Status::interrupted; ++stops) {
+      const State state = broken.save_state();
+      broken = Simulation(model, in_float());
+      broken.restore_state(state);
+      auto run = std::async(std::launch::async, [&] { return broken.run(); });
+      while (broken.progress().steps < 40 && run.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+        std::this_thread::yield();
+      }
+      if (stops < 6) stops % 2 == 0 ? broken.pause() : broken.cancel();
+      report = run.get();
+    }
+    EXPECT_TRUE(outcome(broken, report) == wanted);
+  }
+}
+
+TEST_P(Simulations, TakeAStateFromOtherOptionsButNotFromAnotherModel) {
+  const TetMesh mesh = box_of(5, 3, 3);
+  tetfem::Setup setup = pulled_model(mesh, 400).setup();
+  setup.materials[0].prony = {{0.6, 0.02}};
+  const Model model = Model::build(mesh, setup);
+  Simulation first(model, {Device::cpu, 0, Assembly::atomic, Layout::flat, Precision::float64});
+  first.run_to(0.5);
+  Simulation second(model, in_float());
+  second.restore_state(first.save_state());
+  EXPECT_EQ(second.run().steps, first.run().steps);
+  EXPECT_LT(relative_error(displacements_of(second, mesh), displacements_of(first, mesh)), 1e-5);
+  EXPECT_LT(relative_error(reactions_of(second), reactions_of(first)), 1e-4);
+  EXPECT_THROW(Simulation(pulled_model(mesh, 400), in_float()).restore_state(first.save_state()), InputError);
 }
 
 TEST_P(Simulations, RunSideBySideAsTheyDoAlone) {

@@ -41,16 +41,10 @@ TEST_P(Statics, PatchTest) {
 TEST_P(Statics, UniaxialTensionMatchesTheClosedForm) {
   const TetMesh mesh = box_of(4, 3, 2);
   const double stretch = 1.6;
-  const auto side = [&](int axis, double at) {
-    return nodes_where(mesh, [&](const Vector& x) { return std::abs(x[axis] - at) < 1e-9; });
-  };
-  const tetfem::Setup setup{
-      .materials = {neo_hookean(2600, 0.3)},
-      .supports = {{"x", side(0, 0), {0.0, std::nullopt, std::nullopt}},
-                   {"y", side(1, 0), {std::nullopt, 0.0, std::nullopt}},
-                   {"z", side(2, 0), {std::nullopt, std::nullopt, 0.0}},
-                   {"pull", side(0, 4 * cell), {(stretch - 1) * 4 * cell, std::nullopt, std::nullopt}}},
-      .analysis = {.tolerance = 1e-10}};
+  tetfem::Setup setup{
+      .materials = {neo_hookean(2600, 0.3)}, .supports = rollers(mesh), .analysis = {.tolerance = 1e-10}};
+  setup.supports.push_back(
+      {"pull", side_of(mesh, 0, 4 * cell), {(stretch - 1) * 4 * cell, std::nullopt, std::nullopt}});
   // Cauchy stress along a principal stretch; the sides contract until theirs is 0.
   const auto cauchy = [&](double own, double across) {
     const double j = stretch * across * across;
@@ -113,15 +107,7 @@ TEST_P(Statics, TheStretchTestWorksInAnyUnit) {
 
 TEST_P(Statics, ASliverDoesNotStopIt) {
   TetMesh mesh = box_of(6, 3, 3);
-  // A node inside an element, very near a face, splits it into three sound elements and a sliver.
-  const Tet tet = mesh.tets[150];
-  Vector& inner = mesh.nodes.emplace_back();
-  for (int i = 0; i < 12; ++i) inner[i % 3] += (i / 3 == 0 ? 1e-3 : 0.333) * mesh.nodes[tet[i / 3]][i % 3];
-  mesh.tets.erase(mesh.tets.begin() + 150);
-  for (int corner = 0; corner < 4; ++corner) {
-    mesh.tets.push_back(tet);
-    mesh.tets.back()[corner] = static_cast<std::int32_t>(mesh.nodes.size() - 1);
-  }
+  add_sliver(mesh, 150, 1e-3);
   const Field exact = solved(mesh, stretch_setup(mesh, 1e-9), in_double());
   EXPECT_LT(relative_error(solved(mesh, stretch_setup(mesh), in_float()), exact), 1e-3);
 }

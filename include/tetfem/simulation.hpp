@@ -14,7 +14,8 @@ namespace tetfem {
 
 namespace detail {
 struct SimulationState;
-}
+struct StateData;
+}  // namespace detail
 
 enum class Status { completed, converged, not_converged, diverged, interrupted };
 
@@ -34,7 +35,17 @@ struct Progress {
   double fraction = 0;     ///< Of the current call, 0 to 1. An estimate in statics.
 };
 
-/// The state of one model on one device. Use it from one thread at a time, except for `progress` and `cancel`.
+/// A copy of all that changes in a simulation, in host memory. It is immutable, and cheap to copy.
+class State {
+ private:
+  friend class Simulation;
+  friend struct detail::Access;
+  explicit State(std::shared_ptr<const detail::StateData> data) : data_(std::move(data)) {}
+
+  std::shared_ptr<const detail::StateData> data_;
+};
+
+/// The state of one model on one device. Use it from one thread at a time, except where noted.
 /// Nodal arrays hold one entry per node of the input mesh, in its order.
 class Simulation {
  public:
@@ -55,10 +66,17 @@ class Simulation {
 
   /// Safe from any thread.
   [[nodiscard]] Progress progress() const;
-  /// Makes the current call to `run` or `advance`, or else the next, return `interrupted`. Safe from any thread.
+  /// Makes the current run, or else the next, return `interrupted`. Dynamics goes back to the last state that it
+  /// checked, so running on gives the same bits as never stopping. Safe from any thread.
   void cancel();
+  /// The same, but it goes on to the next check, and loses nothing. Safe from any thread.
+  void pause();
 
-  /// Sets displacements (m) and velocities (m/s). An empty span means zeros.
+  [[nodiscard]] State save_state();
+  /// The state may come from any simulation of this `Model`, or of a copy of it, whatever its options.
+  void restore_state(const State& state);
+
+  /// Sets displacements (m) and velocities (m/s). An empty span means zeros. Prony terms forget their past.
   void set_state(std::span<const Vector> displacements, std::span<const Vector> velocities = {});
 
   void read_displacements(std::span<Vector> out);

@@ -58,8 +58,10 @@ class CpuExecutor final : public Executor<Real> {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
 
-  void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int drive_count) override {
+  void bind(const Problem<Real>& problem, const Surface<Real>& surface, std::span<const Tile> host_tiles,
+            int drive_count) override {
     problem_ = problem;
+    surface_ = surface;
     // A thread without enough work costs more at the barriers than it saves.
     const int units = problem.topology.unit_count;
     threads_ = std::clamp(host_tiles.empty() ? units / elements_per_thread : units, 1, threads_);
@@ -78,14 +80,14 @@ class CpuExecutor final : public Executor<Real> {
   void launch_batch(int count) override {
     on_team([&](const TileScratch<Real>& scratch) {
       for (int i = 0; i < count; ++i) {
-        kernels_.step(problem_, inputs_of(table_, i), scratch);
+        step(inputs_of(table_, i), scratch);
         if (rows_[i].publish != 0 && omp_get_thread_num() == 0) published_.store(rows_[i].publish);
       }
     });
   }
 
   void find_forces(Real lag) override {
-    on_team([&](const TileScratch<Real>& scratch) { kernels_.step(problem_, {nullptr, nullptr, lag}, scratch); });
+    on_team([&](const TileScratch<Real>& scratch) { step({nullptr, nullptr, lag}, scratch); });
   }
 
   void survey() override {
@@ -121,6 +123,16 @@ class CpuExecutor final : public Executor<Real> {
     std::array<std::byte, array_alignment> bytes;
   };
 
+  // For every thread of the team.
+  void step(const StepInputs<Real>& inputs, const TileScratch<Real>& scratch) const {
+    run_surface_stages(problem_.nodes, surface_, [](const auto& stage) {
+      const int size = stage.size();
+#pragma omp for schedule(static, 64)
+      for (int index = 0; index < size; ++index) stage(index);
+    });
+    kernels_.step(problem_, inputs, scratch);
+  }
+
   template <class Work>
   void on_team(Work work) {
 #pragma omp parallel num_threads(threads_)
@@ -136,6 +148,7 @@ class CpuExecutor final : public Executor<Real> {
   CpuKernels<Real> kernels_;
   std::vector<Block> memory_;
   Problem<Real> problem_{};
+  Surface<Real> surface_{};
   StepTable<Real> table_{};
   std::vector<StepRow<Real>> rows_;
   std::vector<Vec4<Real>> drives_;

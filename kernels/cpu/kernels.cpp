@@ -13,11 +13,6 @@ struct RunOnTeam {
   const Problem<Real>& problem;
   const TileScratch<Real>& scratch;
 
-  void operator()(const FollowerStage<Real>& stage) const {
-#pragma omp for schedule(static)
-    for (int index = 0; index < stage.followers.count; ++index) stage.turn(index);
-  }
-
   template <class Pass>
   void operator()(const Pass& pass) const {
     const Topology& topology = problem.topology;

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include "gpu/launch.cuh"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/partial_sums.hpp"
 #include "kernels/passes.hpp"
@@ -55,14 +56,6 @@ __device__ __forceinline__ Corner<Real> load_corner(const NodeFields<Real>& node
   const Vec4<Real> rest = nodes.rest[node];
   const Vec4<Real> displacement = nodes.displacement[node];
   return {xyz(rest), xyz(displacement), with_pressure ? nodes.pressure[node] : Real(0)};
-}
-
-/// Every thread of a kernel launched with overlap calls this before it touches anything that kernels write.
-__device__ __forceinline__ void wait_for_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-  cudaGridDependencySynchronize();
-  cudaTriggerProgrammaticLaunchCompletion();
-#endif
 }
 
 template <class Real>

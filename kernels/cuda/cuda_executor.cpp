@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "kernels/cuda/kernels.hpp"
+#include "kernels/cuda/node_kernels.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -46,9 +47,11 @@ class CudaExecutor final : public Executor<Real> {
     copy_and_wait(to, from, bytes, stream_.get());
   }
 
-  void bind(const Problem<Real>& problem, std::span<const Tile> host_tiles, int drive_count) override {
+  void bind(const Problem<Real>& problem, const Surface<Real>& surface, std::span<const Tile> host_tiles,
+            int drive_count) override {
     const GpuScope scope(gpu_.number);
     problem_ = problem;
+    surface_ = surface;
     const Topology& topology = problem.topology;
     if (topology.layout == Layout::tiled) {
       texture_.emplace(topology.fans, std::size_t{2} * topology.fan_count, settings_.texture_width_limit);
@@ -97,7 +100,7 @@ class CudaExecutor final : public Executor<Real> {
 
   void find_forces(Real lag) override {
     const GpuScope scope(gpu_.number);
-    launch_step<Real>(problem_, context_, {nullptr, nullptr, lag});
+    launch_one({nullptr, nullptr, lag});
   }
 
   void survey() override {
@@ -169,8 +172,13 @@ class CudaExecutor final : public Executor<Real> {
                  .exchanges = 0};
   }
 
+  void launch_one(const StepInputs<Real>& inputs) {
+    launch_surface_stages(problem_.nodes, surface_, context_);
+    launch_step(problem_, context_, inputs);
+  }
+
   void launch_steps(int count) {
-    for (int i = 0; i < count; ++i) launch_step(problem_, context_, inputs_of(table_, i));
+    for (int i = 0; i < count; ++i) launch_one(inputs_of(table_, i));
   }
 
   void capture_graph() {
@@ -205,6 +213,7 @@ class CudaExecutor final : public Executor<Real> {
   GraphExec graph_;
 
   Problem<Real> problem_{};
+  Surface<Real> surface_{};
   LaunchContext context_{};
   StepTable<Real> table_{};
   std::optional<ResidentLaunch> resident_;

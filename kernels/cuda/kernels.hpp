@@ -1,12 +1,12 @@
 #pragma once
 
-// What the CUDA executor launches. Each function enqueues on the context's stream, for the current GPU.
+// The passes, as the CUDA executor launches them. Each function enqueues on the context's stream, for the current GPU.
 
 #include <cstddef>
 
 #include "gpu/runtime.hpp"
 #include "kernels/cuda/tile_memory.hpp"
-#include "kernels/node_tasks.hpp"
+#include "kernels/problem.hpp"
 
 namespace tetfem::detail {
 
@@ -50,13 +50,5 @@ constexpr std::size_t mailbox_bytes(int mailbox_count) {
 template <class Real>
 [[nodiscard]] bool launch_resident(const Problem<Real>& problem, const LaunchContext& context, ResidentLaunch& launch,
                                    const StepTable<Real>& table, int steps);
-
-/// Fixed, so that the order of the sums is the same on every GPU.
-inline constexpr int tally_blocks = 256;
-
-/// `partials` is device memory for `tally_blocks`. The total goes to `result`, which may be mapped host memory.
-template <class Real>
-void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, Tally* partials, Tally* result,
-                      cudaStream_t stream);
 
 }  // namespace tetfem::detail

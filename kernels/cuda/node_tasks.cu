@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "gpu/launch.cuh"
-#include "kernels/cuda/kernels.hpp"
+#include "kernels/cuda/node_kernels.hpp"
 
 namespace tetfem::detail {
 namespace {

@@ -11,24 +11,12 @@ namespace tetfem::detail {
 namespace {
 
 template <class Real>
-__global__ void __launch_bounds__(node_block_size) turn_followers(const __grid_constant__ FollowerStage<Real> stage) {
-  wait_for_previous_kernel();
-  const int index = blockIdx.x * node_block_size + threadIdx.x;
-  if (index < stage.followers.count) stage.turn(index);
-}
-
-template <class Real>
 struct LaunchPass {
   const Problem<Real>& problem;
   const LaunchContext& context;
 
   LaunchShape shape(unsigned blocks, unsigned threads, std::size_t shared_bytes = 0) const {
     return {context.stream, blocks, threads, shared_bytes, context.overlap_launches};
-  }
-
-  void operator()(const FollowerStage<Real>& stage) const {
-    launch("launching the follower kernel", shape(blocks_for(stage.followers.count, node_block_size), node_block_size),
-           turn_followers<Real>, stage);
   }
 
   template <class Pass>

@@ -62,6 +62,17 @@ TetMesh star_mesh(int cells) {
   return star;
 }
 
+void add_sliver(TetMesh& mesh, int element, double share) {
+  const Tet tet = mesh.tets[element];
+  Vector& inner = mesh.nodes.emplace_back();
+  for (int i = 0; i < 12; ++i) inner[i % 3] += (i / 3 == 0 ? share : (1 - share) / 3) * mesh.nodes[tet[i / 3]][i % 3];
+  mesh.tets.erase(mesh.tets.begin() + element);
+  for (int corner = 0; corner < 4; ++corner) {
+    mesh.tets.push_back(tet);
+    mesh.tets.back()[corner] = static_cast<std::int32_t>(mesh.nodes.size() - 1);
+  }
+}
+
 std::vector<std::int32_t> nodes_where(const TetMesh& mesh, const std::function<bool(const Vector&)>& test) {
   const std::vector<bool> used = detail::used_nodes(mesh);
   std::vector<std::int32_t> nodes;
@@ -69,6 +80,16 @@ std::vector<std::int32_t> nodes_where(const TetMesh& mesh, const std::function<b
     if (used[node] && test(mesh.nodes[node])) nodes.push_back(node);
   }
   return nodes;
+}
+
+std::vector<std::int32_t> side_of(const TetMesh& mesh, int axis, double at) {
+  return nodes_where(mesh, [&](const Vector& x) { return std::abs(x[axis] - at) < 1e-9; });
+}
+
+std::vector<Support> rollers(const TetMesh& mesh) {
+  return {{"x", side_of(mesh, 0, 0), {0.0, std::nullopt, std::nullopt}},
+          {"y", side_of(mesh, 1, 0), {std::nullopt, 0.0, std::nullopt}},
+          {"z", side_of(mesh, 2, 0), {std::nullopt, std::nullopt, 0.0}}};
 }
 
 Field field_of(const TetMesh& mesh, const std::function<Vector(const Vector&)>& function) {
@@ -114,6 +135,12 @@ Field reactions_of(Simulation& simulation) {
   Field forces;
   for (const Reaction& reaction : simulation.measure().reactions) forces.push_back(reaction.force);
   return forces;
+}
+
+std::vector<ElementResult> elements_of(Simulation& simulation, const TetMesh& mesh) {
+  std::vector<ElementResult> results(mesh.tets.size());
+  simulation.read_elements(results);
+  return results;
 }
 
 double largest(const Field& field) {

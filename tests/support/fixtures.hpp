@@ -26,8 +26,16 @@ inline constexpr double cell = 0.01;
 /// Every tetrahedron has node 0, at the centre of a cube with `cells` squares along each edge.
 [[nodiscard]] TetMesh star_mesh(int cells);
 
+/// A new node, very near a face, splits an element into a sliver of this share of its volume, and three sound ones.
+/// They come last, in that order.
+void add_sliver(TetMesh& mesh, int element, double share);
+
 [[nodiscard]] std::vector<std::int32_t> nodes_where(const TetMesh& mesh,
                                                     const std::function<bool(const Vector&)>& test);
+/// The nodes on the plane where coordinate `axis` is `at`.
+[[nodiscard]] std::vector<std::int32_t> side_of(const TetMesh& mesh, int axis, double at);
+/// The planes x = 0, y = 0 and z = 0, along which nodes can slide.
+[[nodiscard]] std::vector<Support> rollers(const TetMesh& mesh);
 /// A function of the rest position, and 0 at unused nodes.
 [[nodiscard]] Field field_of(const TetMesh& mesh, const std::function<Vector(const Vector&)>& function);
 /// Smooth waves with strains of about `strain`, and noise of a tenth of that.
@@ -43,6 +51,7 @@ inline constexpr double cell = 0.01;
 [[nodiscard]] Field forces_of(Simulation& simulation, const TetMesh& mesh);
 
 [[nodiscard]] Field reactions_of(Simulation& simulation);
+[[nodiscard]] std::vector<ElementResult> elements_of(Simulation& simulation, const TetMesh& mesh);
 
 [[nodiscard]] double largest(const Field& field);
 /// The largest difference over the largest wanted value. Infinite if anything is not finite.

@@ -1,0 +1,22 @@
+#pragma once
+
+// What the CUDA executor launches besides the passes.
+
+#include "kernels/cuda/kernels.hpp"
+#include "kernels/node_tasks.hpp"
+#include "kernels/surface.hpp"
+
+namespace tetfem::detail {
+
+template <class Real>
+void launch_surface_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const LaunchContext& context);
+
+/// Fixed, so that the order of the sums is the same on every GPU.
+inline constexpr int tally_blocks = 256;
+
+/// `partials` is device memory for `tally_blocks`. The total goes to `result`, which may be mapped host memory.
+template <class Real>
+void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, Tally* partials, Tally* result,
+                      cudaStream_t stream);
+
+}  // namespace tetfem::detail
