@@ -119,12 +119,12 @@ class Files(Case):
         for name, text, cause in [
             ("range.vtk", legacy(cells=("4 1 2 3 4",)), "refers to node 4"),
             ("surface.vtk", legacy(cells=("3 0 1 2",), types="5"), "no tetrahedra"),
-            ("wedge.vtk", legacy(cells=("4 0 1 2 3", "6 0 1 2 3 0 1"), types="10 13"), "Wedge"),
+            ("wedge.vtk", legacy(cells=("4 0 1 2 3", "6 0 1 2 3 0 1"), types="10 13"), "wedge"),
             ("flat.vtk", legacy(CORNERS.replace("0 0 1", "1 1 0")), "flat"),
-            ("cut.vtk", whole[: whole.index("0 1 0")], "cannot read"),
-            ("empty.vtk", "", "cannot read"),
-            ("text.vtu", "not XML", "cannot read"),
-            ("mesh.stl", whole, ".vtk or .vtu"),
+            ("cut.vtk", whole[: whole.index("0 1 0")], "cut short"),
+            ("empty.vtk", "", "empty"),
+            ("text.vtu", "not XML", "not a VTK file"),
+            ("mesh.stl", whole, "surface with no volume"),
         ]:
             with self.subTest(name):
                 (self.folder / name).write_text(text)

@@ -7,7 +7,7 @@
 
 namespace tetfem {
 
-/// Reads the tetrahedra of a `.vtk` or `.vtu` file, and all its nodes. Throws `InputError`, naming the file.
+/// Reads a VTK, Gmsh, TetGen, Medit or Abaqus mesh. Throws `InputError`, naming the file, the place and the cause.
 [[nodiscard]] MeshFile read_mesh(const std::filesystem::path& path);
 
 /// Throws `InputError` if `write_result` would not take this path. Call it before a long run.

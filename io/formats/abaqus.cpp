@@ -1,0 +1,206 @@
+#include <charconv>
+
+#include "io/formats/abaqus_frames.hpp"
+#include "io/formats/abaqus_model.hpp"
+#include "io/formats/formats.hpp"
+#include "mesh/repair.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr std::string_view mesh_keywords[] = {"NODE", "ELEMENT", "NSET", "ELSET", "SURFACE", "SYSTEM"};
+constexpr std::string_view generators[] = {"NGEN", "NFILL", "NCOPY", "NMAP", "ELGEN", "ELCOPY", "IMPORT"};
+
+// An element type is a family, a number and letters for the variant. In these families the number counts the nodes.
+constexpr std::string_view solid_families[] = {"C3D", "DC3D", "AC3D", "EC3D", "Q3D", "FC3D", "SC", "CSS", "COH3D"};
+constexpr std::string_view flat_families[] = {"S",   "DS",    "CPS",  "CPE",  "CPEG", "CAX",  "CGAX",
+                                              "M3D", "SFM3D", "R3D",  "R2D",  "RB2D", "RB3D", "T2D",
+                                              "T3D", "F3D",   "DC1D", "DC2D", "DCAX"};
+// Beams, connectors and the like. Each takes one line.
+constexpr std::string_view other_families[] = {"B",     "PIPE",  "STRI",   "SAX",     "MAX",     "RAX",
+                                               "FRAME", "ELBOW", "MASS",   "CONN",    "DCOUP",   "GAP",
+                                               "JOINT", "ITT",   "SPRING", "DASHPOT", "ROTARYI", "HEATCAP"};
+
+struct ElementType {
+  bool is_tet = false;
+  std::size_t nodes = 0;  ///< 0 for whatever is on the line.
+};
+
+ElementType element_type(const Card& card) {
+  const std::string name = upper_case(card.required("TYPE"));
+  const auto nodes_after = [&](std::string_view family) {
+    std::size_t nodes = 0;
+    if (name.starts_with(family)) std::from_chars(name.data() + family.size(), name.data() + name.size(), nodes);
+    return nodes;
+  };
+  for (const std::string_view family : solid_families) {
+    const std::size_t nodes = nodes_after(family);
+    if (nodes == 4 || nodes == 10) return {true, nodes};
+    if (nodes == 0) continue;
+    const char* solid = nodes == 5 ? "pyramid" : nodes == 6 || nodes == 15 ? "wedge" : "hexahedron";
+    refuse_solid(fmt::format("{} (type {})", solid, excerpt(name)), card.place);
+  }
+  for (const std::string_view family : flat_families) {
+    if (const std::size_t nodes = nodes_after(family); nodes > 0) return {false, nodes};
+  }
+  if (std::ranges::any_of(other_families, [&](std::string_view family) { return name.starts_with(family); })) return {};
+  card.place.fail("element type {} is unknown; tetrahedra are C3D4 and C3D10", excerpt(name));
+}
+
+class AbaqusReader {
+ public:
+  explicit AbaqusReader(Input& input) : input_(input), cards_(read_cards(input)), builder_(input) {}
+
+  MeshFile read() && {
+    sort_cards();
+    for (std::size_t i = 0; i < model_.scopes.size(); ++i) read_geometry(model_.scopes[i], frames_[i]);
+    add_abaqus_sets(model_, input_, builder_);
+    builder_.add_ids(Site::nodes, node_ids_, 1);
+    builder_.add_ids(Site::tets, tet_ids_, 1);
+    return std::move(builder_).finish();
+  }
+
+ private:
+  using Cards = std::vector<const Card*>;
+
+  Cards& add_scope(std::string_view name, const Cards& cards, const Frame& frame, const Scanner& place) {
+    input_.spend(sizeof(AbaqusScope), place);
+    for (const Card* card : cards) input_.spend(card->items(), place);
+    AbaqusScope& scope = model_.scopes.emplace_back(AbaqusScope{name, cards});
+    frames_.push_back(frame);
+    if (!name.empty() && !model_.instances.emplace(upper_case(name), &scope).second) {
+      place.fail("instance {} is defined twice", excerpt(name));
+    }
+    return scope.cards;
+  }
+
+  Cards& begin_part(const Card& card) {
+    const auto [part, is_new] = parts_.try_emplace(upper_case(card.required("NAME")));
+    if (!is_new) card.place.fail("part {} is defined twice", excerpt(card.value("NAME")));
+    part_cards_.push_back(&card);
+    return part->second;
+  }
+
+  // An instance is its part's cards, read again, and then its own.
+  Cards& begin_instance(const Card& card) {
+    const auto part = parts_.find(upper_case(card.required("PART")));
+    if (part == parts_.end()) card.place.fail("part {} is not defined", excerpt(card.value("PART")));
+    return add_scope(card.required("NAME"), part->second, instance_frame(card), card.place);
+  }
+
+  void sort_cards() {
+    if (cards_.empty()) input_.open().fail("this is not an Abaqus deck: no line starts with *");
+    Cards outside;
+    Cards* target = &outside;
+    std::vector<const Card*> open;
+    for (const Card& card : cards_) {
+      const std::string& keyword = card.keyword;
+      if (keyword == "PART" || keyword == "INSTANCE" || keyword == "ASSEMBLY") {
+        if (target != &outside) card.place.fail("*END {} is missing before this line", open.back()->keyword);
+        open.push_back(&card);
+        if (keyword != "ASSEMBLY") target = keyword == "PART" ? &begin_part(card) : &begin_instance(card);
+      } else if (keyword == "ENDPART" || keyword == "ENDINSTANCE" || keyword == "ENDASSEMBLY") {
+        if (open.empty() || "END" + open.back()->keyword != keyword) card.place.fail("this ends nothing that is open");
+        open.pop_back();
+        target = &outside;
+      } else if (std::ranges::count(generators, keyword) > 0) {
+        card.place.fail("*{} is not supported; write the deck with every node and element listed", keyword);
+      } else if (std::ranges::count(mesh_keywords, keyword) > 0) {
+        target->push_back(&card);
+      }
+    }
+    if (!open.empty()) open.back()->place.fail("*END {} is missing; the file is cut short", open.back()->keyword);
+    if (model_.instances.empty()) place_each_part();
+    add_scope({}, outside, {}, cards_.back().place);
+    const Card& last = cards_.back();
+    if (std::ranges::count(mesh_keywords, last.keyword) > 0) {
+      builder_.note_abrupt_end(last.data.empty() ? last.place : last.data.back());
+    }
+  }
+
+  void place_each_part() {
+    for (const Card* part : part_cards_) {
+      add_scope(part->value("NAME"), parts_[upper_case(part->value("NAME"))], {}, part->place);
+      builder_.note("the deck has no instances, so each part is placed once, where it was drawn");
+    }
+  }
+
+  void read_geometry(AbaqusScope& scope, const Frame& placement) {
+    scope.nodes.first = builder_.node_count();
+    scope.elements.first = static_cast<std::int32_t>(model_.element_tets.size());
+    Frame system;
+    for (const Card* card : scope.cards) {
+      if (card->keyword == "SYSTEM") system = system_frame(*card);
+      if (card->keyword != "NODE") continue;
+      const std::string_view coordinates = card->value("SYSTEM");
+      AbaqusItems::Set* set = card->has("NSET") ? &scope.nodes.set(card->required("NSET")) : nullptr;
+      for (DataLines lines(*card); std::optional<Scanner> line = lines.next();) {
+        node_ids_.push_back(integer_field(*line, "a node number"));
+        scope.nodes.numbering.add(node_ids_.back(), *line);
+        if (set != nullptr) set->members.push_back(builder_.node_count());
+        builder_.add_node(placement(system(read_position(*line, coordinates))), *line);
+      }
+    }
+    for (const Card* card : scope.cards) {
+      if (card->keyword == "ELEMENT") read_elements(*card, scope);
+    }
+  }
+
+  void read_element_nodes(Scanner line, DataLines& lines, const ElementType& type, AbaqusScope& scope) {
+    std::size_t count = 0;
+    bool continued = line.at_end() || line.trimmed().ends_with(',');
+    while (type.nodes == 0 ? !line.at_end() : count < type.nodes) {
+      if (line.at_end()) {
+        // Only a line that ends in a comma goes on.
+        const std::optional<Scanner> next = continued ? lines.next() : std::nullopt;
+        if (!next) line.fail("the element has {} of its {} nodes; the file may be cut short", count, type.nodes);
+        line = *next;
+        continued = line.trimmed().ends_with(',');
+      }
+      Scanner field = line.field();
+      ++count;
+      if (type.nodes == 0 && (field.at_end() || field.trimmed() == "0")) continue;  // a connector's end on the ground
+      const AbaqusItems& nodes = model_.follow_prefix(field, scope).nodes;
+      model_.element_nodes.push_back(nodes.first + nodes.numbering.at(integer_field(field, "a node number"), field));
+    }
+    if (!line.field().at_end()) line.fail("the element has more than the {} nodes of its type", type.nodes);
+    model_.element_starts.push_back(model_.element_nodes.size());
+  }
+
+  void read_elements(const Card& card, AbaqusScope& scope) {
+    if (card.data.empty()) return;
+    const ElementType type = element_type(card);
+    AbaqusItems::Set* set = card.has("ELSET") ? &scope.elements.set(card.required("ELSET")) : nullptr;
+    for (DataLines lines(card); std::optional<Scanner> line = lines.next();) {
+      if (model_.element_tets.size() == max_mesh_size) line->fail("there are more than {} elements", max_mesh_size);
+      const auto element = static_cast<std::int32_t>(model_.element_tets.size());
+      const std::int64_t id = integer_field(*line, "an element number");
+      scope.elements.numbering.add(id, *line);
+      read_element_nodes(*line, lines, type, scope);
+      if (set != nullptr) set->members.push_back(element);
+      if (type.is_tet) {
+        model_.element_tets.push_back(builder_.add_tet(model_.nodes_of(element), *line));
+        tet_ids_.push_back(id);
+      } else {
+        model_.element_tets.push_back(AbaqusModel::no_tet);
+        builder_.ignore_boundary_cell();
+      }
+    }
+  }
+
+  Input& input_;
+  std::vector<Card> cards_;
+  MeshBuilder builder_;
+  std::map<std::string, Cards> parts_;  ///< By name in upper case.
+  Cards part_cards_;
+  AbaqusModel model_;
+  std::vector<Frame> frames_;  ///< Per scope.
+  std::vector<std::int64_t> node_ids_;
+  std::vector<std::int64_t> tet_ids_;
+};
+
+}  // namespace
+
+MeshFile read_abaqus(Input& input) { return AbaqusReader(input).read(); }
+
+}  // namespace tetfem::detail

@@ -1,0 +1,102 @@
+#include "io/formats/abaqus_frames.hpp"
+
+#include <cmath>
+#include <numbers>
+
+namespace tetfem::detail {
+namespace {
+
+constexpr double radians_per_degree = std::numbers::pi / 180;
+
+Vector plus(const Vector& a, double scale, const Vector& b) {
+  return {a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]};
+}
+
+Vector cross(const Vector& a, const Vector& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+Vector unit(const Vector& v, const Scanner& place) {
+  const double length = std::hypot(v[0], v[1], v[2]);
+  if (!std::isnormal(length)) place.fail("these points do not give an axis");
+  return plus({}, 1 / length, v);
+}
+
+Vector read_vector(Scanner& line) {
+  return {real_field(line, "a coordinate"), real_field(line, "a coordinate"), real_field(line, "a coordinate")};
+}
+
+void require_end(Scanner& line) {
+  if (line.rest().find_first_not_of(", \t") == std::string_view::npos) return;
+  line.fail("the line has too many values; if they have decimal commas, write the file with decimal points");
+}
+
+// Rodrigues' formula, for a unit axis.
+Vector turned(const Vector& v, const Vector& axis, double angle) {
+  return plus(plus(v, std::sin(angle), cross(axis, v)), 1 - std::cos(angle), cross(axis, cross(axis, v)));
+}
+
+}  // namespace
+
+Vector Frame::operator()(const Vector& point) const {
+  return plus(plus(plus(origin, point[0], axes[0]), point[1], axes[1]), point[2], axes[2]);
+}
+
+Frame instance_frame(const Card& card) {
+  Frame frame;
+  DataLines lines(card);
+  std::optional<Scanner> line = lines.next();
+  if (!line) return frame;
+  frame.origin = read_vector(*line);
+  require_end(*line);
+  line = lines.next();
+  if (!line) return frame;
+  const Vector pivot = read_vector(*line);
+  const Vector along = plus(read_vector(*line), -1, pivot);
+  const double angle = real_field(*line, "an angle") * radians_per_degree;
+  require_end(*line);
+  if (angle == 0) return frame;
+  const Vector axis = unit(along, *line);
+  frame.origin = plus(pivot, 1, turned(plus(frame.origin, -1, pivot), axis, angle));
+  for (Vector& image : frame.axes) image = turned(image, axis, angle);
+  return frame;
+}
+
+Frame system_frame(const Card& card) {
+  Frame frame;
+  DataLines lines(card);
+  std::optional<Scanner> line = lines.next();
+  if (!line) return frame;
+  frame.origin = read_vector(*line);
+  if (line->at_end()) return frame;
+  auto& [x, y, z] = frame.axes;
+  x = plus(read_vector(*line), -1, frame.origin);
+  require_end(*line);
+  if (std::optional<Scanner> second = lines.next()) {
+    z = unit(cross(x, plus(read_vector(*second), -1, frame.origin)), *second);
+  } else {
+    x[2] = 0;  // z stays as it is
+  }
+  x = unit(x, *line);
+  y = cross(z, x);
+  return frame;
+}
+
+Vector read_position(Scanner& line, std::string_view system) {
+  const bool has_decimal_points = line.rest().find('.') != std::string_view::npos;
+  const auto [first, second, third] = read_vector(line);
+  // A normal may follow. Decimal commas also give more values, but those are whole and seldom a unit vector.
+  if (Scanner rest = line; has_decimal_points && !rest.at_end()) {
+    const Vector normal = read_vector(rest);
+    if (std::hypot(normal[0], normal[1], normal[2]) < 1.01) line = rest;
+  }
+  require_end(line);
+  if (system.empty() || same_letters(system, "R")) return {first, second, third};
+  const bool spherical = same_letters(system, "S");
+  if (!spherical && !same_letters(system, "C")) line.fail("SYSTEM={} is not R, C or S", excerpt(system));
+  const double radius = spherical ? first * std::cos(third * radians_per_degree) : first;
+  const double height = spherical ? first * std::sin(third * radians_per_degree) : third;
+  return {radius * std::cos(second * radians_per_degree), radius * std::sin(second * radians_per_degree), height};
+}
+
+}  // namespace tetfem::detail

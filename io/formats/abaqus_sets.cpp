@@ -1,0 +1,235 @@
+#include <set>
+
+#include "io/formats/abaqus_model.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+using Members = std::vector<std::int32_t>;
+using Triangle = std::array<std::int32_t, 3>;
+
+// S1 to S4: the corners, then the mid-side nodes.
+constexpr std::array<std::array<int, 6>, 4> tet_faces{
+    {{0, 1, 2, 4, 5, 6}, {0, 3, 1, 7, 8, 4}, {1, 3, 2, 8, 9, 5}, {2, 3, 0, 9, 7, 6}}};
+
+Triangle triangle_of(std::span<const std::int32_t> nodes, int face) {
+  Triangle corners{nodes[tet_faces[face][0]], nodes[tet_faces[face][1]], nodes[tet_faces[face][2]]};
+  std::ranges::sort(corners);
+  return corners;
+}
+
+class SetReader {
+ public:
+  SetReader(AbaqusModel& model, Input& input, MeshBuilder& builder) : model_(model), input_(input), builder_(builder) {}
+
+  void read() {
+    // A surface may name a set that comes later in the deck.
+    for (AbaqusScope& scope : model_.scopes) {
+      for (const Card* card : scope.cards) {
+        if (card->keyword == "NSET") read_set(*card, Item::node, scope);
+        if (card->keyword == "ELSET") read_set(*card, Item::element, scope);
+      }
+    }
+    for (AbaqusScope& scope : model_.scopes) {
+      for (const Card* card : scope.cards) {
+        if (card->keyword == "SURFACE") read_surface(*card, scope);
+      }
+    }
+    // The assembly has the first choice of names.
+    publish(model_.scopes.back());
+    for (std::size_t i = 0; i + 1 < model_.scopes.size(); ++i) publish(model_.scopes[i]);
+  }
+
+ private:
+  void append(Members& to, std::span<const std::int32_t> more, const Scanner& place) {
+    input_.spend(more.size(), place);
+    to.insert(to.end(), more.begin(), more.end());
+  }
+
+  AbaqusScope& scope_named_by(const Card& card, AbaqusScope& otherwise) const {
+    if (!card.has("INSTANCE")) return otherwise;
+    const auto instance = model_.instances.find(upper_case(card.value("INSTANCE")));
+    if (instance == model_.instances.end())
+      card.place.fail("instance {} is not defined", excerpt(card.value("INSTANCE")));
+    return *instance->second;
+  }
+
+  static AbaqusItems::Set* find_set(AbaqusItems& items, std::string_view name) {
+    const auto set = items.sets.find(upper_case(without_quotes(name)));
+    return set == items.sets.end() ? nullptr : &set->second;
+  }
+
+  // Adds what a field names: a number or a set, of the scope or of an instance. Returns the set, if it is one.
+  AbaqusItems::Set* add_field(Scanner field, Item item, AbaqusScope& scope, Members& members) {
+    if (field.at_end()) return nullptr;
+    AbaqusItems::Set* set = find_set(scope.items(item), field.trimmed());
+    AbaqusItems& items = (set != nullptr ? scope : model_.follow_prefix(field, scope)).items(item);
+    if (set == nullptr) set = find_set(items, field.trimmed());
+    if (set != nullptr) {
+      input_.spend(set->members.size(), field);
+      make_rising(set->members);  // or a set that names itself would double each time
+      append(members, set->members, field);
+    } else if (field.trimmed().find_first_not_of("+-0123456789 \t") != std::string_view::npos) {
+      field.fail("set {} is not defined", excerpt(field.trimmed()));
+    } else {
+      members.push_back(items.first + items.numbering.at(integer_field(field, "a number"), field));
+    }
+    return set;
+  }
+
+  // A range may span numbers that are not in use.
+  void add_range(Scanner line, const AbaqusItems& items, Members& members) {
+    const std::int64_t first = integer_field(line, "the first number");
+    const std::int64_t last = integer_field(line, "the last number");
+    const std::int64_t step = line.at_end() ? 1 : integer_field(line, "the step");
+    if (first < 0 || last < first || step < 1) line.fail("{}, {}, {} is not a rising range", first, last, step);
+    const std::vector<std::int64_t>& ids = items.numbering.ids();
+    const std::int64_t steps = (last - first) / step;
+    input_.spend(std::min<std::int64_t>(steps, std::ssize(ids)), line);
+    if (steps < std::ssize(ids)) {
+      for (std::int64_t i = 0; i <= steps; ++i) {
+        const std::int32_t position = items.numbering.find(first + i * step);
+        if (position != Numbering::absent) members.push_back(items.first + position);
+      }
+      return;
+    }
+    for (std::int32_t position = 0; position < std::ssize(ids); ++position) {
+      const std::int64_t id = ids[position];
+      if (id >= first && id <= last && (id - first) % step == 0) members.push_back(items.first + position);
+    }
+  }
+
+  void read_set(const Card& card, Item item, AbaqusScope& scope) {
+    AbaqusScope& source = scope_named_by(card, scope);
+    const bool generate = card.has("GENERATE");
+    // With ELSET, the data lines name element sets, whose nodes are meant.
+    const bool through_elements = item == Item::node && card.has("ELSET");
+    const Item listed = through_elements ? Item::element : item;
+    Members members;
+    if (through_elements && !card.value("ELSET").empty()) {
+      const AbaqusItems::Set* elements = find_set(source.elements, card.value("ELSET"));
+      if (elements == nullptr) card.place.fail("set {} is not defined", excerpt(card.value("ELSET")));
+      append(members, elements->members, card.place);
+    }
+    for (DataLines lines(card); std::optional<Scanner> line = lines.next();) {
+      if (generate) add_range(*line, source.items(listed), members);
+      while (!generate && !line->at_end()) add_field(line->field(), listed, source, members);
+    }
+    make_rising(members);
+    AbaqusItems::Set& set = scope.items(item).set(card.required(card.keyword));
+    set.internal = card.has("INTERNAL");
+    if (!through_elements) return append(set.members, members, card.place);
+    for (const std::int32_t element : members) append(set.members, model_.nodes_of(element), card.place);
+  }
+
+  bool is_free(const Triangle& triangle) {
+    if (all_triangles_.empty()) {
+      for (const Tet& tet : builder_.mesh().tets) {
+        for (int face = 0; face < 4; ++face) all_triangles_.push_back(triangle_of(tet, face));
+      }
+      std::ranges::sort(all_triangles_);
+    }
+    const auto [first, last] = std::equal_range(all_triangles_.begin(), all_triangles_.end(), triangle);
+    return last - first == 1;
+  }
+
+  // With no label, the faces that no other tetrahedron shares.
+  void add_faces(std::int32_t element, const Scanner& label, Members& surface) {
+    const std::span<const std::int32_t> nodes = model_.nodes_of(element);
+    if (model_.element_tets[element] == AbaqusModel::no_tet) return append(surface, nodes, label);
+    const std::string_view name = label.trimmed();
+    const bool is_face = name.size() == 2 && same_letters(name.substr(0, 1), "S") && name[1] >= '1' && name[1] <= '4';
+    if (!name.empty() && !is_face) label.fail("a tetrahedron has faces S1 to S4, not {}", excerpt(name));
+    input_.spend(nodes.size(), label);
+    for (int face = 0; face < 4; ++face) {
+      if (is_face ? face != name[1] - '1' : !is_free(triangle_of(nodes, face))) continue;
+      for (int i = 0; i < (nodes.size() == 4 ? 3 : 6); ++i) surface.push_back(nodes[tet_faces[face][i]]);
+    }
+  }
+
+  void read_surface(const Card& card, AbaqusScope& scope) {
+    const std::string_view name = card.required("NAME");
+    const bool of_nodes = same_letters(card.value("TYPE"), "NODE");
+    const bool of_elements = !card.has("TYPE") || same_letters(card.value("TYPE"), "ELEMENT");
+    if ((!of_nodes && !of_elements) || card.has("COMBINE") || card.has("CROP")) {
+      return builder_.note(fmt::format("surface {} is not a list of faces or nodes, and is left out", excerpt(name)));
+    }
+    Members& surface = surfaces_[&scope][name];
+    for (DataLines lines(card); std::optional<Scanner> line = lines.next();) {
+      if (of_nodes) {
+        add_field(line->field(), Item::node, scope, surface);
+        continue;
+      }
+      Members elements;
+      const Scanner field = line->field();
+      if (AbaqusItems::Set* set = add_field(field, Item::element, scope, elements)) set->in_surface = true;
+      if (field.trimmed().empty()) add_all_tets(elements, field);
+      const Scanner label = line->field();
+      for (const std::int32_t element : elements) add_faces(element, label, surface);
+    }
+  }
+
+  void add_all_tets(Members& elements, const Scanner& place) {
+    input_.spend(model_.element_tets.size(), place);
+    for (std::int32_t element = 0; element < std::ssize(model_.element_tets); ++element) {
+      if (model_.element_tets[element] != AbaqusModel::no_tet) elements.push_back(element);
+    }
+  }
+
+  // An instance's name goes in front only where it is needed. `suffix` settles a clash between kinds of set.
+  void add_group(Site site, const AbaqusScope& scope, std::string_view name, const char* suffix, Members members) {
+    if (members.empty()) return;
+    const std::string full = scope.name.empty() ? std::string(name) : fmt::format("{}.{}", scope.name, name);
+    input_.spend(full.size(), scope.cards.front()->place);
+    for (const std::string& choice : {model_.instances.size() > 1 ? full : std::string(name), full, full + suffix}) {
+      if (!names_.emplace(site, upper_case(choice)).second) continue;
+      return builder_.add_group(site, choice, std::move(members));
+    }
+    builder_.note(fmt::format("set {} is left out, as its name is taken", excerpt(full)));
+  }
+
+  void publish(AbaqusScope& scope) {
+    for (auto& [key, set] : scope.nodes.sets) add_group(Site::nodes, scope, set.name, ".nodes", std::move(set.members));
+    for (auto& [name, nodes] : surfaces_[&scope]) add_group(Site::nodes, scope, name, ".surface", std::move(nodes));
+    for (auto& [key, set] : scope.elements.sets) {
+      if (set.internal && set.in_surface) continue;  // Abaqus/CAE makes one for each face label of a surface
+      make_rising(set.members);
+      Members tets;
+      Members nodes;
+      for (const std::int32_t element : set.members) {
+        const std::int32_t tet = model_.element_tets[element];
+        if (tet != AbaqusModel::no_tet) tets.push_back(tet);
+      }
+      for (std::size_t i = 0; tets.empty() && i < set.members.size(); ++i) {
+        append(nodes, model_.nodes_of(set.members[i]), scope.cards.front()->place);
+      }
+      add_group(Site::tets, scope, set.name, ".elements", std::move(tets));
+      if (!scope.nodes.sets.contains(key)) add_group(Site::nodes, scope, set.name, ".elements", std::move(nodes));
+    }
+  }
+
+  AbaqusModel& model_;
+  Input& input_;
+  MeshBuilder& builder_;
+  std::map<const AbaqusScope*, std::map<std::string_view, Members>> surfaces_;
+  std::vector<Triangle> all_triangles_;  ///< Sorted. Made when first needed.
+  std::set<std::pair<Site, std::string>> names_;
+};
+
+}  // namespace
+
+AbaqusScope& AbaqusModel::follow_prefix(Scanner& field, AbaqusScope& scope) const {
+  const std::string_view text = field.at_end() ? std::string_view() : field.rest();
+  const std::size_t dot = text.find('.', text.starts_with('"') ? text.find('"', 1) : 0);
+  if (dot == text.npos) return scope;
+  const auto instance = instances.find(upper_case(without_quotes(text.substr(0, dot))));
+  if (instance == instances.end()) return scope;
+  field.take(dot + 1, {});
+  return *instance->second;
+}
+
+void add_abaqus_sets(AbaqusModel& model, Input& input, MeshBuilder& builder) {
+  SetReader(model, input, builder).read();
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "io/formats/input.hpp"
+#include "tetfem/mesh_file.hpp"
+
+namespace tetfem::detail {
+
+inline constexpr const char* how_to_mesh =
+    "tetfem needs a volume mesh of tetrahedra, which Gmsh (gmsh -3) or TetGen (tetgen -pq) can make from a closed "
+    "surface";
+
+/// For the fifth to tenth node of a quadratic tetrahedron, the corners between which it lies.
+using EdgeOrder = std::array<std::array<int, 2>, 6>;
+
+/// As in VTK, Abaqus and Medit.
+inline constexpr EdgeOrder usual_edges{{{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}}};
+
+/// Refuses a solid that is not a tetrahedron, such as a "hexahedron".
+[[noreturn]] void refuse_solid(std::string_view solid, const Scanner& place);
+
+/// Whether `value` is a whole number that can serve as a tag.
+[[nodiscard]] bool is_tag(double value);
+
+enum class Site { nodes, tets };
+
+/// Gathers what a reader finds, and makes of it a `MeshFile` that keeps the promises of that type.
+class MeshBuilder {
+ public:
+  explicit MeshBuilder(Input& input) : input_(input) {}
+
+  [[nodiscard]] const TetMesh& mesh() const { return file_.mesh; }
+  [[nodiscard]] std::int32_t node_count() const { return static_cast<std::int32_t>(mesh().nodes.size()); }
+  [[nodiscard]] std::int32_t tet_count() const { return static_cast<std::int32_t>(mesh().tets.size()); }
+
+  void add_node(const Vector& position, const Scanner& place);
+  /// Takes 4 or 10 valid node indices, and returns the tetrahedron's.
+  std::int32_t add_tet(std::span<const std::int32_t> nodes, const Scanner& place, const EdgeOrder& edges = usual_edges);
+  /// `node` is in no tetrahedron, and moves with the earlier node `original`.
+  void add_twin(std::int32_t node, std::int32_t original) { twins_.push_back({node, original}); }
+  /// Counts a point, line or face.
+  void ignore_boundary_cell() { ++boundary_cells_; }
+
+  void tag_tet(std::int64_t tag, std::int32_t tet);
+  /// Adds to the set of a tagged point (`dimension` 0), line or face. Tag 0 means none.
+  void tag_nodes(int dimension, std::int64_t tag, std::span<const std::int32_t> nodes);
+  void name_tag(int dimension, std::int64_t tag, std::string_view name);
+  void add_group(Site site, std::string name, std::vector<std::int32_t> members);
+
+  /// The array of this name, with room for all nodes or tetrahedra so far. Values that are never set are NaN. The
+  /// reference is good until the next call.
+  DataArray& array(Site site, const std::string& name, std::size_t components, const Scanner& place);
+  /// Adds `node_id` or `element_id`, unless `ids` count up from `first`.
+  void add_ids(Site site, std::span<const std::int64_t> ids, std::int64_t first);
+  /// Adds `region`: the lowest tag of each tetrahedron, or 0. Nothing is added if there are no tags.
+  void add_region_array();
+
+  void note(const std::string& text);
+  /// For formats with no end mark, in which a file cut inside its last number looks whole.
+  void note_abrupt_end(const Scanner& file);
+
+  [[nodiscard]] MeshFile finish() &&;
+
+ private:
+  using TagKey = std::pair<int, std::int64_t>;  ///< 3 - dimension, so that faces come before lines; tag.
+
+  std::vector<DataArray>& arrays(Site site) { return site == Site::nodes ? file_.point_arrays : file_.cell_arrays; }
+  void add_unless_present(Site site, DataArray array);
+  std::vector<std::int32_t>& members(const TagKey& key);
+  void finish_groups();
+  void finish_midside_nodes();
+
+  Input& input_;
+  MeshFile file_;
+  std::vector<std::array<std::int32_t, 2>> edge_of_node_;  ///< -1 for nodes on no edge.
+  std::vector<std::array<std::int32_t, 2>> twins_;
+  std::map<TagKey, std::vector<std::int32_t>> tagged_;
+  std::pair<const TagKey, std::vector<std::int32_t>>* last_tagged_ = nullptr;
+  std::map<TagKey, std::string> tag_names_;
+  std::map<std::pair<Site, std::string>, std::size_t> array_positions_;
+  std::int64_t boundary_cells_ = 0;
+};
+
+/// Sorts, and drops repeats.
+void make_rising(std::vector<std::int32_t>& members);
+
+}  // namespace tetfem::detail

@@ -1,0 +1,238 @@
+#include "io/formats/vtk_pieces.hpp"
+
+#include <vtkCellType.h>
+
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+namespace tetfem::detail {
+namespace {
+
+constexpr std::array region_arrays{"material", "region", "mat_id", "gmsh:physical", "medit:ref", "CellEntityIds"};
+
+struct CellType {
+  int number;
+  int dimension;
+  int nodes;  ///< 0 for any number.
+};
+
+constexpr CellType cell_types[] = {
+    {VTK_TETRA, 3, 4},
+    {VTK_QUADRATIC_TETRA, 3, 10},
+    {VTK_LAGRANGE_TETRAHEDRON, 3, 0},
+    {VTK_TRIANGLE, 2, 3},
+    {VTK_TRIANGLE_STRIP, 2, 0},
+    {VTK_POLYGON, 2, 0},
+    {VTK_PIXEL, 2, 4},
+    {VTK_QUAD, 2, 4},
+    {VTK_QUADRATIC_TRIANGLE, 2, 6},
+    {VTK_BIQUADRATIC_TRIANGLE, 2, 7},
+    {VTK_QUADRATIC_QUAD, 2, 8},
+    {VTK_BIQUADRATIC_QUAD, 2, 9},
+    {VTK_LAGRANGE_TRIANGLE, 2, 0},
+    {VTK_LAGRANGE_QUADRILATERAL, 2, 0},
+    {VTK_LINE, 1, 2},
+    {VTK_POLY_LINE, 1, 0},
+    {VTK_QUADRATIC_EDGE, 1, 3},
+    {VTK_CUBIC_LINE, 1, 4},
+    {VTK_LAGRANGE_CURVE, 1, 0},
+    {VTK_VERTEX, 0, 1},
+    {VTK_POLY_VERTEX, 0, 0},
+    {VTK_EMPTY_CELL, 0, 0},
+};
+
+constexpr std::pair<int, const char*> other_solids[] = {
+    {VTK_VOXEL, "hexahedron"},
+    {VTK_HEXAHEDRON, "hexahedron"},
+    {VTK_QUADRATIC_HEXAHEDRON, "hexahedron"},
+    {VTK_TRIQUADRATIC_HEXAHEDRON, "hexahedron"},
+    {VTK_LAGRANGE_HEXAHEDRON, "hexahedron"},
+    {VTK_WEDGE, "wedge"},
+    {VTK_QUADRATIC_WEDGE, "wedge"},
+    {VTK_BIQUADRATIC_QUADRATIC_WEDGE, "wedge"},
+    {VTK_LAGRANGE_WEDGE, "wedge"},
+    {VTK_PYRAMID, "pyramid"},
+    {VTK_QUADRATIC_PYRAMID, "pyramid"},
+    {VTK_POLYHEDRON, "polyhedron"},
+};
+
+const CellType* find_type(double number) {
+  const auto* type = std::ranges::find(cell_types, number, &CellType::number);
+  return type == std::end(cell_types) ? nullptr : type;
+}
+
+double value_of(const VtkArray& array, vtkIdType item, int component = 0) {
+  return array.data->GetComponent(item, component);
+}
+
+vtkIdType length_of(const VtkArray& array) { return array.data->GetNumberOfTuples(); }
+
+bool is_index(double value, vtkIdType limit) { return value >= 0 && value < limit && is_tag(value); }
+
+const VtkArray* region_array_of(const VtkPiece& piece) {
+  for (const char* name : region_arrays) {
+    for (const VtkArray& array : piece.cell_arrays) {
+      if (!same_letters(array.name, name) || array.data->GetNumberOfComponents() != 1) continue;
+      vtkIdType cell = 0;
+      while (cell < length_of(array) && is_tag(value_of(array, cell))) ++cell;
+      if (cell == length_of(array)) return &array;
+    }
+  }
+  return nullptr;
+}
+
+class PieceJoiner {
+ public:
+  explicit PieceJoiner(MeshBuilder& builder) : builder_(builder) {}
+
+  void join(std::span<const VtkPiece> pieces) {
+    for (const VtkPiece& piece : pieces) add_points(piece);
+    originals_.resize(builder_.node_count());
+    std::iota(originals_.begin(), originals_.end(), 0);
+    if (pieces.size() > 1) weld();
+
+    std::int64_t first_cell = 0;
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      const std::int32_t first_tet = builder_.tet_count();
+      add_cells(pieces[i], first_nodes_[i], first_cell);
+      for (const VtkArray& array : pieces[i].point_arrays) {
+        copy(array, Site::nodes, first_nodes_[i], first_nodes_[i + 1],
+             [&](int node) { return node - first_nodes_[i]; });
+      }
+      for (const VtkArray& array : pieces[i].cell_arrays) {
+        copy(array, Site::tets, first_tet, builder_.tet_count(), [&](int tet) { return cell_ids_[tet] - first_cell; });
+      }
+      first_cell += length_of(pieces[i].types);
+    }
+    builder_.add_ids(Site::tets, cell_ids_, 0);
+  }
+
+ private:
+  void add_points(const VtkPiece& piece) {
+    for (vtkIdType point = 0; point < length_of(piece.points); ++point) {
+      Vector position{};
+      for (int axis = 0; axis < 3; ++axis) {
+        position[axis] = value_of(piece.points, point, axis);
+        if (std::isfinite(position[axis])) continue;
+        piece.points.place.of(3 * point + axis).fail("point {} has a coordinate that is not finite", point);
+      }
+      builder_.add_node(position, piece.points.place.start);
+    }
+    first_nodes_.push_back(builder_.node_count());
+  }
+
+  // Each piece has its own copy of the points on its border. Left apart, the pieces would be separate bodies.
+  void weld() {
+    const std::vector<Vector>& nodes = builder_.mesh().nodes;
+    std::vector<std::int32_t> order = originals_;
+    std::sort(order.begin(), order.end(), [&](int a, int b) { return std::tie(nodes[a], a) < std::tie(nodes[b], b); });
+    const auto piece_of = [&](int node) { return std::ranges::upper_bound(first_nodes_, node); };
+    std::int64_t twins = 0;
+    int leader = -1;
+    for (const int node : order) {
+      if (leader < 0 || nodes[node] != nodes[leader]) {
+        leader = node;
+      } else if (piece_of(node) != piece_of(leader)) {
+        originals_[node] = leader;
+        builder_.add_twin(node, leader);
+        ++twins;
+      }
+    }
+    if (twins > 0) builder_.note(fmt::format("the pieces are joined at the {} points that they repeat", twins));
+  }
+
+  static const CellType& checked_type(const VtkPiece& piece, vtkIdType cell, vtkIdType nodes) {
+    const double number = value_of(piece.types, cell);
+    const CellType* type = find_type(number);
+    if (type != nullptr && (type->nodes == nodes || type->nodes == 0) &&
+        (type->dimension < 3 || nodes == 4 || nodes == 10)) {
+      return *type;
+    }
+    const Scanner place = piece.types.place.of(cell);
+    check_vtk_cell_type(number, place);
+    if (number == int{VTK_LAGRANGE_TETRAHEDRON}) {
+      place.fail("cell {} is a tetrahedron of {} nodes; save the mesh in order 1 or 2", cell, nodes);
+    }
+    place.fail("cell {} has {} nodes, which does not suit its type, {}", cell, nodes, number);
+  }
+
+  void add_cells(const VtkPiece& piece, std::int32_t first_node, std::int64_t first_cell) {
+    const vtkIdType cells = length_of(piece.types);
+    const vtkIdType points = length_of(piece.points);
+    const vtkIdType entries = length_of(piece.connectivity);
+    const vtkIdType leading = length_of(piece.offsets) - cells;
+    if (leading == 1 && value_of(piece.offsets, 0) != 0) piece.offsets.place.of(0).fail("the first offset must be 0");
+    const VtkArray* tags = region_array_of(piece);
+    std::vector<std::int32_t> nodes;
+    vtkIdType entry = 0;
+    for (vtkIdType cell = 0; cell < cells; ++cell) {
+      const double end = value_of(piece.offsets, cell + leading);
+      if (!is_index(end, entries + 1) || end < entry) {
+        piece.offsets.place.of(cell + leading).fail("offset {} is not between {} and {}", end, entry, entries);
+      }
+      nodes.resize(static_cast<vtkIdType>(end) - entry);
+      const CellType& type = checked_type(piece, cell, std::ssize(nodes));
+      for (std::int32_t& node : nodes) {
+        const double point = value_of(piece.connectivity, entry);
+        if (!is_index(point, points)) {
+          piece.connectivity.place.of(entry + (piece.counts_in_connectivity ? cell + 1 : 0))
+              .fail("cell {} refers to node {}, but there are {} nodes, numbered from 0", cell, point, points);
+        }
+        node = originals_[first_node + static_cast<std::int32_t>(point)];
+        ++entry;
+      }
+      const auto tag = static_cast<std::int64_t>(tags != nullptr ? value_of(*tags, cell) : 0);
+      if (type.dimension == 3) {
+        const std::int32_t tet = builder_.add_tet(nodes, piece.types.place.start);
+        cell_ids_.push_back(first_cell + cell);
+        if (tags != nullptr) builder_.tag_tet(tag, tet);
+      } else {
+        builder_.ignore_boundary_cell();
+        builder_.tag_nodes(type.dimension, tag, nodes);
+      }
+    }
+    if (entry != entries)
+      piece.connectivity.place.of(entry).fail("the cells use {} of {} node numbers", entry, entries);
+  }
+
+  template <class TupleOf>
+  void copy(const VtkArray& from, Site site, int first, int end, TupleOf tuple_of) {
+    const int components = from.data->GetNumberOfComponents();
+    DataArray& to = builder_.array(site, from.name, components, from.place.start);
+    to.integer = from.integer && (to.integer || first == 0);
+    double* value = to.values.data() + static_cast<std::size_t>(first) * components;
+    for (int item = first; item < end; ++item) {
+      for (int component = 0; component < components; ++component) *value++ = value_of(from, tuple_of(item), component);
+    }
+  }
+
+  MeshBuilder& builder_;
+  std::vector<std::int32_t> first_nodes_{0};  ///< [pieces + 1].
+  std::vector<std::int32_t> originals_;       ///< Per node, the one that cells use in its stead.
+  std::vector<std::int64_t> cell_ids_;        ///< Per tetrahedron, its position among all cells.
+};
+
+}  // namespace
+
+Scanner VtkPlace::of(std::size_t value) const {
+  Scanner place = start;
+  if (form == Form::binary) {
+    place.take(value * value_bytes, "a value");
+    place.take(0, {});
+  }
+  for (std::size_t i = 0; form == Form::text && i <= value && !place.at_end(); ++i) place.word({});
+  return place;
+}
+
+void check_vtk_cell_type(double type, const Scanner& place) {
+  if (find_type(type) != nullptr) return;
+  for (const auto& [number, solid] : other_solids) {
+    if (number == type) refuse_solid(solid, place);
+  }
+  refuse_solid(fmt::format("cell of type {}", type), place);
+}
+
+void add_vtk_pieces(std::span<const VtkPiece> pieces, MeshBuilder& builder) { PieceJoiner(builder).join(pieces); }
+
+}  // namespace tetfem::detail
