@@ -34,6 +34,11 @@ if(TETFEM_IO)
   target_link_libraries(reference_tests PRIVATE tetfem::io)
   target_compile_definitions(reference_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+  find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOLegacy IOXML)
+  add_test_program(reading_tests reading_test.cpp reading_formats_test.cpp reading_vtk_test.cpp support/reading.cpp)
+  target_link_libraries(reading_tests PRIVATE tetfem::io ${VTK_LIBRARIES})
+  target_compile_definitions(reading_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   foreach(suite Solving Files Usage Progress)
     add_test(NAME FemSolve.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py

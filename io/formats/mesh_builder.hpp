@@ -22,7 +22,9 @@ inline constexpr EdgeOrder usual_edges{{{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, 
 [[noreturn]] void refuse_solid(std::string_view solid, const Scanner& place);
 
 /// Whether `value` is a whole number that can serve as a tag.
-[[nodiscard]] bool is_tag(double value);
+[[nodiscard]] inline bool is_tag(double value) {
+  return value >= -0x1p53 && value <= 0x1p53 && value == static_cast<double>(static_cast<std::int64_t>(value));
+}
 
 enum class Site { nodes, tets };
 
@@ -35,6 +37,7 @@ class MeshBuilder {
   [[nodiscard]] std::int32_t node_count() const { return static_cast<std::int32_t>(mesh().nodes.size()); }
   [[nodiscard]] std::int32_t tet_count() const { return static_cast<std::int32_t>(mesh().tets.size()); }
 
+  void reserve(std::size_t nodes, std::size_t tets);
   void add_node(const Vector& position, const Scanner& place);
   /// Takes 4 or 10 valid node indices, and returns the tetrahedron's.
   std::int32_t add_tet(std::span<const std::int32_t> nodes, const Scanner& place, const EdgeOrder& edges = usual_edges);

@@ -87,6 +87,10 @@ class PieceJoiner {
   explicit PieceJoiner(MeshBuilder& builder) : builder_(builder) {}
 
   void join(std::span<const VtkPiece> pieces) {
+    if (!pieces.empty()) {
+      builder_.reserve(length_of(pieces[0].points), length_of(pieces[0].types));
+      cell_ids_.reserve(length_of(pieces[0].types));
+    }
     for (const VtkPiece& piece : pieces) add_points(piece);
     originals_.resize(builder_.node_count());
     std::iota(originals_.begin(), originals_.end(), 0);

@@ -49,19 +49,19 @@ class StoredBytes {
   std::string release() && { return std::move(bytes_); }
 
  private:
-  // Group by group, since the header may be padded on its own.
+  // VTK's decoder stops at padding, which may follow the header, and at white space.
   void decode_up_to(std::size_t size) {
     std::size_t filled = bytes_.size();
     bytes_.resize(size + 2);
     while (filled < size) {
       while (!source_.empty() && source_.front() <= ' ') source_.remove_prefix(1);
-      if (source_.size() < 4) fail();
-      auto* out = reinterpret_cast<unsigned char*>(&bytes_[filled]);
-      const int count =
-          vtkBase64Utilities::DecodeTriplet(source_[0], source_[1], source_[2], source_[3], out, out + 1, out + 2);
+      const std::size_t groups = std::min((size - filled + 2) / 3, source_.size() / 4);
+      const std::size_t count =
+          vtkBase64Utilities::DecodeSafely(reinterpret_cast<const unsigned char*>(source_.data()), 4 * groups,
+                                           reinterpret_cast<unsigned char*>(&bytes_[filled]), 3 * groups);
       if (count == 0) fail();
       filled += count;
-      source_.remove_prefix(4);
+      source_.remove_prefix((count + 2) / 3 * 4);
     }
     bytes_.resize(filled);
   }
@@ -93,7 +93,7 @@ class VtkXmlDocument::Parser : public vtkXMLDataParser {
   }
 
   bool parse(std::string_view xml, std::string_view ending) {
-    constexpr std::size_t chunk = 1 << 24;
+    constexpr std::size_t chunk = 1 << 20;
     SetIgnoreCharacterData(1);
     InitializeParser();
     bool fine = true;
@@ -141,6 +141,11 @@ class VtkXmlDocument::Parser : public vtkXMLDataParser {
   // VTK frees its tree by recursion, and looks through all attributes to add one. No VTK file comes near these limits.
   static constexpr int max_depth = 32;
   static constexpr std::size_t max_attributes = 256;
+
+  // Passes over the search for appended data, which never gets here.
+  int ParseBuffer(const char* buffer, unsigned int count) override {
+    return vtkXMLParser::ParseBuffer(buffer, count);  // NOLINT(bugprone-parent-virtual-call)
+  }
 
   void StartElement(const char* name, const char** attributes) override {
     if (++depth_ > max_depth) return;
