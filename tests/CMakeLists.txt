@@ -14,7 +14,7 @@ endfunction()
 
 add_test_program(core_tests coloring_test.cpp conformance_test.cpp dynamics_test.cpp material_test.cpp
                  simulation_test.cpp statics_test.cpp tiling_test.cpp)
-target_sources(core_tests PRIVATE material_models_test.cpp support/materials.cpp)
+target_sources(core_tests PRIVATE material_models_test.cpp quality_test.cpp support/materials.cpp)
 target_link_libraries(core_tests PRIVATE Eigen3::Eigen)
 if(TETFEM_WITH_CUDA)
   target_sources(core_tests PRIVATE gpu_failure_test.cpp)
