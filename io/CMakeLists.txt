@@ -4,3 +4,11 @@ add_library(tetfem_io STATIC files.cpp read_mesh.cpp vtk_messages.cpp write_resu
 add_library(tetfem::io ALIAS tetfem_io)
 target_link_libraries(tetfem_io PUBLIC tetfem::core PRIVATE tetfem_internal ${VTK_LIBRARIES})
 add_subdirectory(formats)
+
+# Scenes, and the recording of runs.
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
+target_sources(
+  tetfem_io PRIVATE scene/conditions.cpp scene/entry.cpp scene/lookup.cpp scene/materials.cpp scene/scene.cpp
+                    scene/selector.cpp text.cpp)
+target_link_libraries(tetfem_io PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads)

@@ -23,7 +23,7 @@ install_missing() {
 # Installs what the build needs, and configures build/. The CUDA toolkit is used if it is there, and never installed.
 configure() {
   install_missing g++ make cmake python3 libcli11-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev \
-    libmetis-dev libvtk9-dev nlohmann-json3-dev
+    libmetis-dev libtomlplusplus-dev libvtk9-dev nlohmann-json3-dev
   [[ -f $root/build/compile_commands.json && $# == 0 ]] || cmake -S "$root" -B "$root/build" "$@" >&2
 }
 

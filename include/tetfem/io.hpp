@@ -1,14 +1,59 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "tetfem/mesh_file.hpp"
+#include "tetfem/simulation.hpp"
 
 namespace tetfem {
 
 /// Reads a VTK, Gmsh, TetGen, Medit or Abaqus mesh. Throws `InputError`, naming the file, the place and the cause.
 [[nodiscard]] MeshFile read_mesh(const std::filesystem::path& path);
+
+/// A problem as its files describe it. docs/scenes.md has the format.
+struct Scene {
+  std::filesystem::path path;  ///< What was read: a scene file, or a mesh alone.
+  std::filesystem::path mesh_path{};
+  MeshFile mesh_file{};  ///< Scaled to metres.
+  Setup setup{};
+  std::int64_t samples = 0;               ///< Equal intervals at which the run is recorded. 0 takes the default.
+  bool default_material = false;          ///< The scene gave no material.
+  bool stretch_test = false;              ///< The scene gave no supports, loads or initial velocity.
+  std::vector<std::string> selections{};  ///< What each selection took, for the user to see.
+  /// For each `SettingError::setting()`, where it was given: `file:line`, or the flag of an override.
+  std::map<std::string, std::string> origins{};
+};
+
+/// Settings that replace a scene's. Messages call them by their flags in `fem_solve`.
+struct SceneOverrides {
+  std::optional<double> scale{};
+  std::optional<Element> element{};
+  std::optional<double> young{};  ///< This and the next two apply to every material.
+  std::optional<double> poisson{};
+  std::optional<double> density{};
+  std::vector<std::string> fixed_sides{};  ///< Each, such as `zmin`, becomes a support of that name.
+  std::optional<Vector> gravity{};
+  std::optional<double> duration{};  ///< This or the next makes the analysis dynamic.
+  std::optional<std::int64_t> steps{};
+  std::optional<double> time_step{};
+  std::optional<double> damping{};
+  std::optional<double> max_added_mass{};
+  std::optional<double> tolerance{};
+  std::optional<std::int64_t> samples{};
+};
+
+/// Reads a `.toml` scene and its mesh. Any other file is a mesh, with an empty scene. Throws `InputError`, naming the
+/// file and the line.
+[[nodiscard]] Scene read_scene(const std::filesystem::path& path, const SceneOverrides& overrides = {});
+
+/// `Model::build`, with errors that say where the setting at fault was given.
+[[nodiscard]] Model build_model(const Scene& scene);
 
 /// Throws `InputError` if `write_result` would not take this path. Call it before a long run.
 void check_result_path(const std::filesystem::path& path);

@@ -1,0 +1,15 @@
+#pragma once
+
+// The parts of a scene file. Each reads from the whole file into a scene whose mesh is there already.
+
+#include "io/scene/entry.hpp"
+#include "tetfem/io.hpp"
+
+namespace tetfem::detail {
+
+void read_materials(const Entry& root, Scene& scene);
+
+/// Supports, loads, initial velocities and probes. The mesh is at `scale` metres to the unit of its file.
+void read_conditions(const Entry& root, const std::vector<std::string>& fixed_sides, double scale, Scene& scene);
+
+}  // namespace tetfem::detail

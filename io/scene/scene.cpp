@@ -1,0 +1,191 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/files.hpp"
+#include "io/scene/lookup.hpp"
+#include "io/scene/parts.hpp"
+#include "io/text.hpp"
+#include "tetfem/error.hpp"
+
+namespace tetfem {
+namespace {
+
+using detail::Entry;
+
+constexpr std::int64_t most_samples = 10'000'000;
+
+// The nearest of the setting and its parents that was given somewhere.
+std::string origin_of(const Scene& scene, std::string setting) {
+  while (!setting.empty()) {
+    if (const auto found = scene.origins.find(setting); found != scene.origins.end()) return found->second;
+    const std::size_t parent_end = setting.find_last_of(".[");
+    setting.resize(parent_end == std::string::npos ? 0 : parent_end);
+  }
+  return scene.path.string();
+}
+
+// Runs `action`, and puts before its error where the setting was given, or else the mesh's name.
+template <class Action>
+auto with_origin(const Scene& scene, Action action) {
+  try {
+    return action();
+  } catch (const SettingError& error) {
+    throw SettingError(error.setting(), fmt::format("{}: {}", origin_of(scene, error.setting()), error.what()));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", scene.mesh_path.string(), error.what()));
+  }
+}
+
+void read_named_mesh(const Entry& name, Scene& scene) {
+  const std::string text = name.text();
+  scene.mesh_path = scene.path.parent_path() / text;
+  try {
+    scene.mesh_file = read_mesh(scene.mesh_path);
+  } catch (const InputError& error) {
+    // In double quotes, the \t of a\tumour.vtk has become a tab.
+    const bool backslashes = std::ranges::any_of(text, [](unsigned char c) { return c == '\\' || c < ' '; });
+    name.refuse(detail::plain_text(error.what()) + (backslashes ? ". Write a path with / in place of \\" : ""));
+  }
+}
+
+double scale_mesh(const Entry& root, std::optional<double> scale, TetMesh& mesh) {
+  const std::optional<Entry> key = root.find("scale");
+  const double factor = scale.value_or(key ? key->positive_number() : 1);
+  if (!(factor > 0) || std::isinf(factor)) throw InputError(fmt::format("--scale: must be above 0, not {}", factor));
+  for (Vector& node : mesh.nodes) {
+    for (double& coordinate : node) coordinate *= factor;
+  }
+  return factor;
+}
+
+void read_analysis(const Entry& table, Scene& scene) {
+  table.allow_only({"type", "duration", "steps", "time_step", "damping", "max_added_mass", "tolerance",
+                    "max_iterations", "energy_balance", "samples"});
+  Analysis& analysis = scene.setup.analysis;
+  if (const auto type = table.find("type")) {
+    analysis.type =
+        type->choice<AnalysisType>({{"static", AnalysisType::statics}, {"dynamic", AnalysisType::dynamics}});
+  } else if (table.find("duration") || table.find("steps")) {
+    analysis.type = AnalysisType::dynamics;
+  }
+  if (const auto key = table.find("duration")) analysis.duration = key->number();
+  if (const auto key = table.find("steps")) analysis.steps = key->integer();
+  if (const auto key = table.find("time_step")) analysis.time_step = key->number();
+  if (const auto key = table.find("damping")) analysis.damping = key->number();
+  if (const auto key = table.find("max_added_mass")) analysis.max_added_mass = key->number();
+  if (const auto key = table.find("tolerance")) analysis.tolerance = key->number();
+  if (const auto key = table.find("max_iterations")) analysis.max_iterations = key->integer();
+  if (const auto key = table.find("energy_balance")) analysis.energy_balance = key->boolean();
+  if (const auto key = table.find("samples")) scene.samples = key->integer();
+}
+
+// Returns whether there was a value. The flag is the setting's last word, with hyphens.
+template <class Value, class Target>
+bool override_setting(const std::optional<Value>& value, const std::string& setting, Target& target, Scene& scene) {
+  if (!value) return false;
+  target = *value;
+  std::string flag = "--" + setting.substr(setting.rfind('.') + 1);
+  std::ranges::replace(flag, '_', '-');
+  scene.origins[setting] = flag;
+  return true;
+}
+
+void override_materials(const SceneOverrides& overrides, Scene& scene) {
+  for (std::size_t i = 0; i < scene.setup.materials.size(); ++i) {
+    Material& material = scene.setup.materials[i];
+    const auto set_parameter = [&](const std::optional<double>& value, const std::string& name) {
+      if (!value) return;
+      override_setting(value, fmt::format("material[{}].{}", i, name), (material.parameters[name] = {0}).front(),
+                       scene);
+    };
+    set_parameter(overrides.young, "young");
+    set_parameter(overrides.poisson, "poisson");
+    if (overrides.young) material.young_per_tet.clear();
+    override_setting(overrides.density, fmt::format("material[{}].density", i), material.density, scene);
+  }
+}
+
+void override_analysis(const SceneOverrides& overrides, Scene& scene) {
+  Analysis& analysis = scene.setup.analysis;
+  if (overrides.duration || overrides.steps) {
+    analysis.type = AnalysisType::dynamics;
+    analysis.duration = 0;
+    analysis.steps = 0;
+    scene.origins.erase("analysis.duration");
+    scene.origins.erase("analysis.steps");
+    scene.origins["analysis"] = overrides.duration ? "--duration" : "--steps";
+  }
+  override_setting(overrides.duration, "analysis.duration", analysis.duration, scene);
+  override_setting(overrides.steps, "analysis.steps", analysis.steps, scene);
+  override_setting(overrides.time_step, "analysis.time_step", analysis.time_step, scene);
+  override_setting(overrides.damping, "analysis.damping", analysis.damping, scene);
+  override_setting(overrides.max_added_mass, "analysis.max_added_mass", analysis.max_added_mass, scene);
+  override_setting(overrides.tolerance, "analysis.tolerance", analysis.tolerance, scene);
+  override_setting(overrides.samples, "analysis.samples", scene.samples, scene);
+}
+
+void settle_analysis(Scene& scene) {
+  const auto samples = scene.origins.find("analysis.samples");
+  if (samples != scene.origins.end() && (scene.samples < 1 || scene.samples > most_samples)) {
+    throw InputError(
+        fmt::format("{}: samples must be from 1 to {}, not {}", samples->second, most_samples, scene.samples));
+  }
+  Analysis& analysis = scene.setup.analysis;
+  if (analysis.type == AnalysisType::statics) {
+    analysis.steps = 0;
+    analysis.energy_balance = false;
+  }
+}
+
+bool has_conditions(const Setup& setup) {
+  return !setup.supports.empty() || !setup.forces.empty() || !setup.tractions.empty() || !setup.pressures.empty() ||
+         setup.gravity != Vector{} || !setup.initial_velocities.empty();
+}
+
+}  // namespace
+
+Scene read_scene(const std::filesystem::path& path, const SceneOverrides& overrides) {
+  const bool is_scene = detail::extension_of(path) == ".toml";
+  const toml::table document = is_scene ? detail::parse_toml(path) : toml::table{};
+  const Entry root(document, path);
+  detail::Words keys = detail::top_level_keys();
+  keys.insert(keys.end(),
+              {"material", "support", "force", "traction", "pressure", "initial_velocity", "probe", "analysis"});
+  root.allow_only(keys);
+
+  Scene scene{.path = path, .mesh_path = path};
+  Setup& setup = scene.setup;
+  root.list_origins(scene.origins);
+  setup.analysis.energy_balance = true;
+  if (const auto analysis = root.find("analysis")) read_analysis(*analysis, scene);
+  override_analysis(overrides, scene);
+  settle_analysis(scene);
+  if (const auto element = root.find("element")) setup.element = element->choice(detail::names_of(Element{}));
+  override_setting(overrides.element, "element", setup.element, scene);
+
+  if (is_scene) {
+    read_named_mesh(root.at("mesh"), scene);
+  } else {
+    scene.mesh_file = read_mesh(path);
+  }
+  const double scale = scale_mesh(root, overrides.scale, scene.mesh_file.mesh);
+  if (const auto name = root.find("region_array"))
+    scene.mesh_file.regions = detail::regions_of_array(*name, scene.mesh_file);
+
+  detail::read_materials(root, scene);
+  override_materials(overrides, scene);
+  detail::read_conditions(root, overrides.fixed_sides, scale, scene);
+  override_setting(overrides.gravity, "gravity", setup.gravity, scene);
+  scene.stretch_test = !has_conditions(setup);
+  if (scene.stretch_test)
+    setup.supports = with_origin(scene, [&] { return stretch_test_supports(scene.mesh_file.mesh); });
+  return scene;
+}
+
+Model build_model(const Scene& scene) {
+  return with_origin(scene, [&] { return Model::build(scene.mesh_file.mesh, scene.setup); });
+}
+
+}  // namespace tetfem
