@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
-#include <set>
+#include <sstream>
 
 #include "cli/choices.hpp"
 #include "gpu/gpu.hpp"
-#include "io/files.hpp"
 #include "tetfem/error.hpp"
-#include "tetfem/io.hpp"
 
 namespace tetfem::cli {
 namespace {
@@ -30,72 +29,114 @@ void parse_device(const std::string& text, Options& options) {
   throw InputError(fmt::format("--device: {} is not auto, cpu, cuda or cuda:N", text));
 }
 
-// Everything that can be known to go wrong with the files, before the run rather than after it.
-void check_outputs(const Arguments& arguments) {
-  std::vector<std::filesystem::path> written = arguments.outputs;
-  for (const auto& path : written) check_result_path(path);
-  if (!arguments.summary.empty()) {
-    detail::check_writable(arguments.summary);
-    written.push_back(arguments.summary);
+bool is_numbers(std::string_view word) {
+  return word.find_first_not_of("0123456789+-.eE, ") == word.npos && word.find_first_of("0123456789") != word.npos;
+}
+
+// --gravity takes the numbers that follow it, negative ones too, and never a file's name. This makes them one word.
+// The words come back last first, as CLI11 wants them.
+std::vector<std::string> gather_words(int argc, const char* const* argv) {
+  std::vector<std::string> words;
+  for (int i = 1; i < argc; ++i) {
+    std::string& word = words.emplace_back(argv[i]);
+    if (word.empty()) throw InputError(fmt::format("the argument after {} is empty", argv[i - 1]));
+    if (word != "--gravity") continue;
+    std::string numbers;
+    while (i + 1 < argc && is_numbers(argv[i + 1]))
+      numbers += fmt::format("{}{}", numbers.empty() ? "" : " ", argv[++i]);
+    word += "=" + (numbers.empty() ? "0,0,-9.81" : numbers);
   }
-  std::set<std::filesystem::path> seen;
-  for (const auto& path : written) {
-    std::error_code ignored;
-    if (!seen.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored)).second) {
-      throw InputError(fmt::format("{}: named for two outputs", path.string()));
-    }
-    if (std::filesystem::equivalent(path, arguments.input, ignored)) {
-      throw InputError(fmt::format("{}: this is the input, which is never overwritten", path.string()));
-    }
+  std::ranges::reverse(words);
+  return words;
+}
+
+Vector parse_gravity(const std::string& text) {
+  std::string spaced = text;
+  std::ranges::replace(spaced, ',', ' ');
+  std::istringstream numbers(spaced);
+  Vector gravity{};
+  std::string rest;
+  if (!(numbers >> gravity[0] >> gravity[1] >> gravity[2]) || numbers >> rest) {
+    throw InputError(fmt::format("--gravity: {} is not three numbers, such as 0,-9.81,0", text));
   }
+  return gravity;
+}
+
+void add_problem_options(CLI::App& app, SceneOverrides& overrides) {
+  app.option_defaults()->group("The problem (these override a scene; SI units)");
+  app.add_option("--scale", overrides.scale, "Metres in a unit of the mesh: 0.001 for millimetres");
+  app.add_option("--young", overrides.young, "Young's modulus of every material, Pa");
+  app.add_option("--poisson", overrides.poisson, "Poisson's ratio of every material");
+  app.add_option("--density", overrides.density, "Of every material, kg/m^3");
+  add_choice(app, "--element", overrides.element, "Average nodal pressure, or the plain tetrahedron", Setup{}.element);
+  app.add_option("--fix", overrides.fixed_sides, "Hold a side: xmin, xmax, ymin, ymax, zmin or zmax; may be repeated")
+      ->type_name("SIDE")
+      ->allow_extra_args(false);
+  app.add_option_function<std::string>(
+         "--gravity", [&](const std::string& text) { overrides.gravity = parse_gravity(text); },
+         "m/s^2; alone it is 0,0,-9.81")
+      ->type_name("[X,Y,Z]");
+
+  app.option_defaults()->group("The analysis (static, without --duration or --steps)");
+  CLI::Option* duration = app.add_option("--duration", overrides.duration, "Run dynamics for this many seconds");
+  app.add_option("--steps", overrides.steps, "Run dynamics for exactly this many steps")
+      ->check(CLI::Range(std::int64_t{1}, std::int64_t{1'000'000'000'000'000}).description(""))
+      ->excludes(duration);
+  app.add_option("--time-step", overrides.time_step, "Dynamics: the longest step, s; default: automatic");
+  app.add_option("--damping", overrides.damping, "Dynamics: mass-proportional, 1/s");
+  app.add_option("--max-added-mass", overrides.max_added_mass, "Dynamics: the share of the mass that scaling may add")
+      ->default_str(fmt::format("{}", Analysis{}.max_added_mass));
+  app.add_option("--tolerance", overrides.tolerance, "Statics: the relative force residual at which to stop")
+      ->default_str(fmt::format("{}", Analysis{}.tolerance));
+}
+
+void add_file_options(CLI::App& app, Arguments& arguments) {
+  app.option_defaults()->group("Results");
+  app.add_flag("--check", arguments.check_only, "Read, repair and report on the mesh and the scene; solve nothing");
+  app.add_option("--output", arguments.outputs,
+                 "A .vtu, .vtk, .csv or .pvd (a time series); may be repeated. Default: <input>_result.vtu")
+      ->allow_extra_args(false);
+  app.add_option("--history", arguments.history,
+                 "A .csv of probes, reactions and energies. Default, with probes: <input>_history.csv");
+  app.add_option("--samples", arguments.overrides.samples,
+                 "Intervals of the history and the .pvd; default: 100 in dynamics, 10 in statics");
+  app.add_option("--summary", arguments.summary, "A JSON file with the run's status and figures");
+}
+
+void add_solver_options(CLI::App& app, Options& options) {
+  app.option_defaults()->group("The solver");
+  app.add_option_function<std::string>(
+         "--device", [&](const std::string& text) { parse_device(text, options); },
+         "auto, cpu, cuda or cuda:N; auto takes a GPU if there is one")
+      ->default_str("auto");
+  add_choice(app, "--assembly", options.assembly, "How forces are summed at the nodes");
+  add_choice(app, "--layout", options.layout, "flat is one thread per element; tiled is the tuned form");
+  add_choice(app, "--precision", options.precision, "Of the whole simulation");
+  app.add_option("--threads", options.threads, "CPU threads; default: all cores")->check(CLI::Range(1, 4096));
 }
 
 }  // namespace
 
 std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   Arguments arguments;
-  Analysis& analysis = arguments.setup.analysis;
-  std::string device = "auto";
   CLI::App app("Finite-element simulation of a soft solid on a tetrahedral mesh.", "fem_solve");
   app.set_version_flag("--version",
                        fmt::format("tetfem {} (cpu{})", TETFEM_VERSION, detail::built_with_cuda ? ", cuda" : ""));
-  app.add_option("mesh", arguments.input, "A .vtk or .vtu file")->required();
-  app.add_option("--device", device, "auto, cpu, cuda or cuda:N; auto takes a GPU if there is one")
-      ->capture_default_str();
-  add_choice(app, "--assembly", arguments.options.assembly, "How forces are summed at the nodes");
-  add_choice(app, "--layout", arguments.options.layout, "flat is one thread per element; tiled is the tuned form");
-  add_choice(app, "--precision", arguments.options.precision, "Of the whole simulation");
-  add_choice(app, "--element", arguments.setup.element, "Average nodal pressure, or the plain tetrahedron");
-  app.add_option("--threads", arguments.options.threads, "CPU threads; default: all cores")->check(CLI::Range(1, 4096));
-  app.add_option("--steps", analysis.steps, "Run dynamics for exactly this many steps")
-      ->check(CLI::Range(std::int64_t{1}, std::int64_t{1'000'000'000'000'000}));
-  app.add_option("--tolerance", analysis.tolerance, "Statics: the relative force residual at which to stop")
-      ->capture_default_str();
-  app.add_flag("--check", arguments.check_only, "Read, repair and report on the mesh; solve nothing");
-  app.add_option("--output", arguments.outputs,
-                 "A .vtu, .vtk or .csv file; may be repeated. Default: <mesh>_result.vtu")
-      ->allow_extra_args(false);
-  app.add_option("--summary", arguments.summary, "A JSON file with the run's status and figures");
+  app.add_option("input", arguments.input, "A mesh, or a .toml scene")->required();
+  add_problem_options(app, arguments.overrides);
+  add_file_options(app, arguments);
+  add_solver_options(app, arguments.options);
   app.footer(
       "Exit status: 0 done; 2 bad usage or input; 3 diverged or not converged; 4 device or system failure;\n130 "
       "interrupted.");
   try {
-    app.parse(argc, argv);
+    app.parse(gather_words(argc, argv));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{} (see fem_solve --help)", error.what()));
   }
-
-  parse_device(device, arguments.options);
-  if (analysis.steps > 0) analysis.type = AnalysisType::dynamics;
-  if (arguments.check_only) {
-    arguments.outputs.clear();
-  } else if (arguments.outputs.empty()) {
-    arguments.outputs.emplace_back(arguments.input.stem().string() + "_result.vtu");
-  }
-  check_outputs(arguments);
   return arguments;
 }
 

@@ -4,18 +4,18 @@
 #include <optional>
 #include <vector>
 
-#include "tetfem/options.hpp"
-#include "tetfem/setup.hpp"
+#include "tetfem/io.hpp"
 
 namespace tetfem::cli {
 
 struct Arguments {
   std::filesystem::path input;
   std::vector<std::filesystem::path> outputs;
+  std::filesystem::path history;  // empty for the default
   std::filesystem::path summary;  // empty for none
   bool check_only = false;
   Options options;
-  Setup setup;
+  SceneOverrides overrides;
 };
 
 /// Empty after `--help` or `--version`, which it prints. Throws `InputError`.

@@ -1,15 +1,15 @@
-#include <fmt/core.h>
-
 #include <chrono>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
 
+#include "cli/arguments.hpp"
 #include "cli/console.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/monitor.hpp"
 #include "cli/report.hpp"
 #include "cli/summary.hpp"
+#include "io/recorded_run.hpp"
 #include "tetfem/error.hpp"
 #include "tetfem/io.hpp"
 
@@ -20,34 +20,9 @@ using Clock = std::chrono::steady_clock;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-Model build_model(const Arguments& arguments, const TetMesh& mesh) {
-  Setup setup = arguments.setup;
-  try {
-    setup.supports = stretch_test_supports(mesh);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", arguments.input.string(), error.what()));
-  }
-  return Model::build(mesh, std::move(setup));
-}
-
-Outcome solve(const Arguments& arguments, const Model& model, Clock::time_point setup_start, Interrupts& interrupts) {
-  Simulation simulation(model, arguments.options);
-  Outcome outcome{simulation.options(), simulation.device_name(), {}, seconds_since(setup_start)};
-  print_device(arguments, simulation);
-  {
-    const Monitor monitor(simulation, interrupts);
-    const Clock::time_point start = Clock::now();
-    outcome.report = simulation.run();
-    outcome.solve_seconds = seconds_since(start);
-  }
-  if (outcome.report.status == Status::diverged) return outcome;
-  outcome.displacements.resize(model.report().nodes);
-  simulation.read_displacements(outcome.displacements);
-  for (const Vector& u : outcome.displacements) {
-    outcome.max_displacement = std::max(outcome.max_displacement, std::hypot(u[0], u[1], u[2]));
-  }
-  for (const Reaction& reaction : simulation.measure().reactions) outcome.reactions.push_back(reaction.force);
-  return outcome;
+int fail(const char* why, int status) {
+  static_cast<void>(std::fprintf(stderr, "fem_solve: %s\n", why));
+  return status;
 }
 
 int exit_status(Status status) {
@@ -55,32 +30,72 @@ int exit_status(Status status) {
   return status == Status::completed || status == Status::converged ? exit_done : exit_no_solution;
 }
 
-int run(const Arguments& arguments) {
-  Interrupts interrupts;
-  const TetMesh mesh = read_mesh(arguments.input).mesh;
-  const Clock::time_point setup_start = Clock::now();
-  const Model model = build_model(arguments, mesh);
-  print_mesh(arguments, model.report());
-  if (arguments.check_only) {
-    if (!arguments.summary.empty()) write_summary(arguments.summary, model, nullptr);
-    return exit_done;
-  }
-
-  print_stretch_test(model.setup());
-  const Outcome outcome = solve(arguments, model, setup_start, interrupts);
-  print_outcome(model, outcome);
-  for (const auto& path : arguments.outputs) {
-    if (outcome.displacements.empty()) break;
-    write_result(path, mesh, outcome.displacements);
-    say(stdout, "Wrote     {}\n", path.string());
-  }
-  if (!arguments.summary.empty()) write_summary(arguments.summary, model, &outcome);
-  return exit_status(outcome.report.status);
+double longest(const std::vector<Vector>& vectors) {
+  double most = 0;
+  for (const Vector& v : vectors) most = std::max(most, std::hypot(v[0], v[1], v[2]));
+  return most;
 }
 
-int fail(const char* why, int status) {
-  static_cast<void>(std::fprintf(stderr, "fem_solve: %s\n", why));
-  return status;
+// One that fails does not cost the run the others.
+bool write_results(const detail::Outputs& outputs, const Scene& scene, const Result& result) {
+  bool all_written = true;
+  for (const auto& path : outputs.results) {
+    try {
+      write_result(path, scene.mesh_file, result);
+      say(stdout, "Wrote     {}\n", path.string());
+    } catch (const SystemError& error) {
+      say(stderr, "fem_solve: {}\n", error.what());
+      all_written = false;
+    }
+  }
+  return all_written;
+}
+
+int check(const Arguments& arguments, const Scene& scene) {
+  detail::check_outputs(scene, {}, {arguments.summary});
+  const Model model = build_model(scene);
+  const detail::MeshQuality quality = detail::measure_quality(scene.mesh_file.mesh);
+  print_problem(scene, model);
+  print_check(scene, model, quality);
+  if (!arguments.summary.empty()) write_check_summary(arguments.summary, scene, model, quality);
+  return exit_done;
+}
+
+int solve(const Arguments& arguments, const Scene& scene, Interrupts& interrupts) {
+  const detail::Outputs outputs = detail::choose_outputs(scene, arguments.outputs, arguments.history);
+  detail::check_outputs(scene, outputs, {arguments.summary});
+
+  const Clock::time_point setup_start = Clock::now();
+  const Model model = build_model(scene);
+  print_problem(scene, model);
+  Simulation simulation(model, arguments.options);
+  Outcome outcome{simulation.options(), simulation.device_name(), seconds_since(setup_start)};
+  print_device(arguments.options, model, simulation);
+
+  detail::RecordedRun run(scene, model, simulation, outputs);
+  {
+    const Monitor monitor(simulation, interrupts);
+    const Clock::time_point start = Clock::now();
+    outcome.report = run.run();
+    outcome.solve_seconds = seconds_since(start);
+  }
+  const Result result = read_result(simulation, scene.mesh_file, detail::fields_for(outputs));
+  outcome.shortest_time_step = run.shortest_time_step();
+  outcome.max_displacement = longest(result.displacements);
+  outcome.measurements = simulation.measure();
+  print_outcome(scene, model, outcome);
+
+  for (const auto& path : outputs.series) say(stdout, "Wrote     {} and its frames\n", path.string());
+  if (!outputs.history.empty()) say(stdout, "Wrote     {}\n", outputs.history.string());
+  const bool all_written = write_results(outputs, scene, result);
+  if (!arguments.summary.empty()) write_run_summary(arguments.summary, scene, model, outcome);
+  return all_written ? exit_status(outcome.report.status) : exit_system_failure;
+}
+
+int run(const Arguments& arguments) {
+  Interrupts interrupts;
+  const Scene scene = read_scene(arguments.input, arguments.overrides);
+  return arguments.check_only ? check(arguments, scene) : solve(arguments, scene, interrupts);
 }
 
 }  // namespace
@@ -88,7 +103,8 @@ int fail(const char* why, int status) {
 
 int main(int argc, char** argv) {
   using namespace tetfem::cli;
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  // A closed pipe and a limit on file sizes become errors of the write that meets them.
+  for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
   try {
     const std::optional<Arguments> arguments = parse_arguments(argc, argv);
     return arguments ? run(*arguments) : exit_done;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "tetfem/simulation.hpp"
 
@@ -11,13 +10,12 @@ namespace tetfem::cli {
 struct Outcome {
   Options options;
   std::string device_name;
-  StepReport report;
   double setup_seconds = 0;
   double solve_seconds = 0;
-  // The rest is empty after a divergence.
-  std::vector<Vector> displacements{};
-  double max_displacement = 0;
-  std::vector<Vector> reactions{};
+  StepReport report{};
+  double shortest_time_step = 0;  // s
+  double max_displacement = 0;    // m
+  Measurements measurements{};
 };
 
 }  // namespace tetfem::cli

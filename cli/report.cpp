@@ -1,94 +1,163 @@
 #include "cli/report.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "cli/console.hpp"
+#include "cli/diagnosis.hpp"
 #include "gpu/gpu.hpp"
+#include "io/text.hpp"
 #include "solver/names.hpp"
 
 namespace tetfem::cli {
 namespace {
 
+using detail::counted;
+using detail::list_of;
 using detail::name_of;
+using detail::text_of;
 
-void explain_shortfall(const Model& model, const Outcome& outcome) {
-  const StepReport& report = outcome.report;
-  const bool is_static = model.setup().analysis.type == AnalysisType::statics;
-  if (report.status == Status::not_converged) {
-    const bool in_float = outcome.options.precision == Precision::float32 && report.residual < 1e-2;
-    say(stderr, "fem_solve: not converged: the residual stopped at {:.2g}, above the tolerance of {:g}. Try {}\n",
-        report.residual, model.setup().analysis.tolerance,
-        in_float ? "--precision double, or a larger --tolerance" : "a larger --tolerance, or a mesh without slivers");
-  } else if (report.status == Status::diverged) {
-    say(stderr, "fem_solve: diverged after step {}, so no result is written. {}\n", report.steps,
-        is_static ? "Look for slivers or overlapping elements in the mesh" : "More --steps make the pull slower");
-  } else if (report.status == Status::interrupted) {
-    say(stderr, "fem_solve: interrupted at step {}; the result is the state reached\n", report.steps);
-  }
-  if (report.inverted_elements > 0) {
-    say(stderr, "fem_solve: warning: {} elements are inverted at the end\n", report.inverted_elements);
-  }
+template <class... Values>
+void line(std::string_view heading, fmt::format_string<Values...> format, Values&&... values) {
+  say(stdout, "{:<10}{}\n", heading, detail::plain_text(fmt::format(format, std::forward<Values>(values)...)));
 }
 
-}  // namespace
+void print_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) say(stderr, "fem_solve: warning: {}\n", warning);
+}
 
-void print_mesh(const Arguments& arguments, const MeshReport& mesh) {
-  say(stdout, "Mesh      {}: {} nodes, {} tetrahedra, volume {:.6g}\n", arguments.input.string(), mesh.nodes, mesh.tets,
-      mesh.volume);
-  say(stdout, "          from ({:.6g}) to ({:.6g})\n", fmt::join(mesh.bounds.low, ", "),
-      fmt::join(mesh.bounds.high, ", "));
-  if (mesh.reoriented > 0) say(stdout, "Repaired  {} tetrahedra were wound the other way\n", mesh.reoriented);
-  if (mesh.degenerate > 0) say(stdout, "Repaired  {} flat tetrahedra are left out\n", mesh.degenerate);
-  if (mesh.unused_nodes > 0)
-    say(stdout, "Repaired  {} nodes are in no tetrahedron, and stay at rest\n", mesh.unused_nodes);
+void print_mesh(const Scene& scene, const MeshReport& mesh) {
+  line("Mesh", "{}: {} nodes, {} tetrahedra, volume {:.6g}", scene.mesh_path.string(), mesh.nodes, mesh.tets,
+       mesh.volume);
+  line("", "{}", text_of(mesh.bounds));
+  if (mesh.bodies > 1) line("", "{} bodies that share no node", mesh.bodies);
+  if (mesh.reoriented > 0)
+    line("Repaired", "{} wound the other way, turned round", counted(mesh.reoriented, "element"));
+  if (mesh.degenerate > 0) line("Repaired", "{} left out", counted(mesh.degenerate, "flat element"));
+  if (mesh.duplicates > 0) line("Repaired", "{} left out", counted(mesh.duplicates, "duplicate element"));
+  const std::int64_t unused = mesh.unused_nodes - std::ssize(scene.mesh_file.midside_nodes);
+  if (unused > 0) line("Repaired", "{} in no tetrahedron, kept at rest", counted(unused, "node"));
+  for (const std::string& note : scene.mesh_file.notes) line("Note", "{}", note);
+}
+
+void print_materials(const Scene& scene) {
+  for (const Material& material : scene.setup.materials) {
+    std::string text = material.model + ": ";
+    if (!material.young_per_tet.empty()) text += "young by element, ";
+    for (const auto& [name, values] : material.parameters)
+      text += fmt::format("{} {:g}, ", name, fmt::join(values, " "));
+    text += fmt::format("density {:g}", material.density);
+    if (!material.fibres.empty()) text += material.fibres.size() == 1 ? ", one fibre family" : ", two fibre families";
+    if (!material.prony.empty()) text += ", " + counted(std::ssize(material.prony), "Prony term");
+    if (!material.tets.empty()) {
+      text += ", in " + counted(std::ssize(material.tets), "element");
+    } else if (scene.setup.materials.size() > 1) {
+      text += ", in the rest";
+    }
+    line("Material", "{}", text);
+  }
+  if (scene.default_material) {
+    line("", "the default soft tissue; change it with --young, --poisson and --density, or [[material]] in a scene");
+  }
 }
 
 void print_stretch_test(const Setup& setup) {
   const Support& pulled = setup.supports.back();
   const auto axis = std::ranges::max_element(pulled.displacement) - pulled.displacement.begin();
-  const Material& material = setup.materials.front();
-  say(stdout,
-      "Assumed   a stretch test, since the mesh has no supports or loads: along {}, the lowest 5% ({} nodes)\n"
-      "          is held, and the highest 5% ({} nodes) is pulled by {:.6g}\n"
-      "          neo-Hookean tissue: E = {:g} Pa, nu = {:g}, {:g} kg/m^3\n",
-      "xyz"[axis], setup.supports.front().nodes.size(), pulled.nodes.size(), pulled.displacement.at(axis).value_or(0),
-      material.parameters.at("young")[0], material.parameters.at("poisson")[0], material.density);
-  if (setup.analysis.type == AnalysisType::statics) {
-    say(stdout, "          static, to a residual of {:g} (--tolerance); --steps N pulls dynamically\n",
-        setup.analysis.tolerance);
+  line("Assumed", "a stretch test, since there are no supports or loads: along {}, the lowest 5% ({} nodes)",
+       "xyz"[axis], setup.supports.front().nodes.size());
+  line("", "is held, and the highest 5% ({} nodes) is pulled by {:.6g}", pulled.nodes.size(),
+       pulled.displacement.at(axis).value_or(0));
+  line("", "set your own with flags, as in --scale 0.001 --fix zmin --gravity, or a scene (docs/scenes.md)");
+}
+
+void print_time_step(const Scene& scene, const TimeStepReport& step) {
+  line("Step", "{:.3g} s is stable at rest; {} limits it", step.time_step,
+       describe_element(scene.mesh_file, step.limiting_element));
+  if (step.added_mass > 0) {
+    line("", "mass scaling adds {:.2g}% to the mass (--max-added-mass); with none, the step is {:.3g} s",
+         100 * step.added_mass, step.unscaled_time_step);
   } else {
-    say(stdout, "          dynamic, on a smooth ramp over {} steps; without --steps it is static\n",
-        setup.analysis.steps);
+    line("", "no mass is added");
   }
-  say(stdout, "          other materials, supports and gravity: tetfem::Setup, in docs/library.md\n");
 }
 
-void print_device(const Arguments& arguments, const Simulation& simulation) {
+void print_analysis(const Scene& scene, const Model& model) {
+  const Analysis& analysis = scene.setup.analysis;
+  if (analysis.type == AnalysisType::statics) {
+    line("Analysis", "static, to a residual of {:g}; --duration or --steps makes it dynamic", analysis.tolerance);
+    return;
+  }
+  line("Analysis", "dynamic, for {}, with {} and damping {:g} /s",
+       analysis.steps > 0 ? counted(analysis.steps, "step") : fmt::format("{:g} s", analysis.duration),
+       analysis.time_step > 0 ? fmt::format("steps of at most {:g} s", analysis.time_step) : "an automatic step",
+       analysis.damping);
+  print_time_step(scene, model.time_step_report());
+}
+
+void print_measurements(const Setup& setup, const Measurements& measured) {
+  for (std::size_t i = 0; i < measured.reactions.size(); ++i) {
+    line("", "reaction on {}: {} N, torque {} N m", setup.supports[i].name, text_of(measured.reactions[i].force),
+         text_of(measured.reactions[i].torque));
+  }
+  for (std::size_t i = 0; i < measured.probes.size(); ++i) {
+    line("", "probe {} moved by {}", setup.probes[i].name, text_of(measured.probes[i]));
+  }
+  const Energies& energies = measured.energies;
+  line("", "strain energy {:.6g} J{}", energies.strain,
+       setup.analysis.type == AnalysisType::dynamics ? fmt::format(", kinetic {:.6g} J", energies.kinetic) : "");
+  if (energies.balance) {
+    line("", "external work {:.6g} J; the balance is off by {:.2g} J", energies.balance->external_work,
+         energies.balance->error);
+  }
+}
+
+}  // namespace
+
+void print_problem(const Scene& scene, const Model& model) {
+  print_mesh(scene, model.report());
+  print_materials(scene);
+  for (const std::string& selection : scene.selections) line("Selected", "{}", selection);
+  if (scene.setup.gravity != Vector{}) line("Gravity", "{} m/s^2", text_of(scene.setup.gravity));
+  if (scene.stretch_test) print_stretch_test(scene.setup);
+  print_analysis(scene, model);
+  print_warnings(problem_warnings(scene, model));
+}
+
+void print_check(const Scene& scene, const Model& model, const detail::MeshQuality& quality) {
+  const MeshFile& file = scene.mesh_file;
+  if (scene.setup.analysis.type == AnalysisType::statics) print_time_step(scene, model.time_step_report());
+  line("Regions", "{}", list_of(file.regions));
+  line("Node sets", "{}", list_of(file.node_sets));
+  line("Arrays", "of points: {}; of cells: {}", list_of(file.point_arrays), list_of(file.cell_arrays));
+  line("Quality", "shape (1 is regular): median {:.3g}, least {:.3g}, in {}", quality.median_shape, quality.least_shape,
+       describe_element(file, quality.worst_element));
+  line("", "altitude: median {:.3g}, least {:.3g}; {} with a shape below {:g}", quality.median_altitude,
+       quality.least_altitude, counted(quality.slivers, "sliver"), detail::sliver_shape);
+}
+
+void print_device(const Options& wanted, const Model& model, const Simulation& simulation) {
   const Options& options = simulation.options();
-  const bool fell_back = arguments.options.device == Device::automatic && options.device == Device::cpu;
-  say(stdout, "Device    {} ({}){}\n", name_of(options.device), simulation.device_name(),
-      fell_back ? ", since " + detail::count_gpus().why_none : "");
-  say(stdout, "Method    {} assembly, {} layout, {} element, {}\n", name_of(options.assembly), name_of(options.layout),
-      name_of(arguments.setup.element), name_of(options.precision));
+  const bool fell_back = wanted.device == Device::automatic && options.device == Device::cpu;
+  line("Device", "{} ({}){}", name_of(options.device), simulation.device_name(),
+       fell_back ? ", since " + detail::count_gpus().why_none : "");
+  line("Method", "{} assembly, {} layout, {} element, {}", name_of(options.assembly), name_of(options.layout),
+       name_of(model.setup().element), name_of(options.precision));
 }
 
-void print_outcome(const Model& model, const Outcome& outcome) {
+void print_outcome(const Scene& scene, const Model& model, const Outcome& outcome) {
   const StepReport& report = outcome.report;
   const double element_steps = static_cast<double>(report.steps) * static_cast<double>(model.report().tets);
-  say(stdout, "Result    {} after {} steps, in {:.3g} s ({:.1f} M tetrahedra/s)\n", name_of(report.status),
-      report.steps, outcome.solve_seconds, element_steps / outcome.solve_seconds / 1e6);
-  if (model.setup().analysis.type == AnalysisType::statics) {
-    say(stdout, "          residual {:.2g}\n", report.residual);
+  line("Result", "{} after {} steps, in {:.3g} s ({:.1f} M tetrahedra/s)", name_of(report.status), report.steps,
+       outcome.solve_seconds, element_steps / outcome.solve_seconds / 1e6);
+  if (scene.setup.analysis.type == AnalysisType::statics) {
+    line("", "residual {:.2g}", report.residual);
   } else {
-    say(stdout, "          {:.6g} s simulated; the time step is {:.3g} s\n", report.time, report.time_step);
+    line("", "{:.6g} s simulated; the time step is {:.3g} s", report.time, report.time_step);
   }
-  if (!outcome.displacements.empty()) say(stdout, "          largest displacement {:.6g}\n", outcome.max_displacement);
-  for (std::size_t i = 0; i < outcome.reactions.size(); ++i) {
-    say(stdout, "          reaction on {}: ({:.6g})\n", model.setup().supports[i].name,
-        fmt::join(outcome.reactions[i], ", "));
-  }
-  explain_shortfall(model, outcome);
+  line("", "largest displacement {:.6g}", outcome.max_displacement);
+  print_measurements(scene.setup, outcome.measurements);
+  print_warnings(run_warnings(scene, outcome));
+  if (const std::string why = explain_shortfall(scene, outcome); !why.empty()) say(stderr, "fem_solve: {}\n", why);
 }
 
 }  // namespace tetfem::cli

@@ -1,16 +1,17 @@
 #pragma once
 
-// What fem_solve tells a person.
+// What fem_solve tells a person. Warnings, and why a run fell short, go to standard error.
 
-#include "cli/arguments.hpp"
 #include "cli/outcome.hpp"
+#include "mesh/quality.hpp"
+#include "tetfem/io.hpp"
 
 namespace tetfem::cli {
 
-void print_mesh(const Arguments& arguments, const MeshReport& mesh);
-void print_stretch_test(const Setup& setup);
-void print_device(const Arguments& arguments, const Simulation& simulation);
-/// A run that fell short is explained on standard error.
-void print_outcome(const Model& model, const Outcome& outcome);
+/// The mesh and its repairs, and how the scene was understood.
+void print_problem(const Scene& scene, const Model& model);
+void print_check(const Scene& scene, const Model& model, const detail::MeshQuality& quality);
+void print_device(const Options& wanted, const Model& model, const Simulation& simulation);
+void print_outcome(const Scene& scene, const Model& model, const Outcome& outcome);
 
 }  // namespace tetfem::cli

@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/diagnosis.hpp"
 #include "io/files.hpp"
+#include "io/history.hpp"
 #include "solver/names.hpp"
 
 namespace tetfem::cli {
@@ -11,45 +13,112 @@ namespace {
 using detail::name_of;
 using Json = nlohmann::ordered_json;
 
-void add_outcome(Json& summary, const Setup& setup, const Outcome& outcome) {
-  const StepReport& report = outcome.report;
-  summary.update({{"status", name_of(report.status)},
-                  {"device", name_of(outcome.options.device)},
-                  {"device_name", outcome.device_name},
-                  {"assembly", name_of(outcome.options.assembly)},
-                  {"layout", name_of(outcome.options.layout)},
-                  {"precision", name_of(outcome.options.precision)},
-                  {"element", name_of(setup.element)},
-                  {"steps", report.steps},
-                  {"setup_seconds", outcome.setup_seconds},
-                  {"solve_seconds", outcome.solve_seconds},
-                  {"inverted_elements", report.inverted_elements}});
-  if (setup.analysis.type == AnalysisType::statics) {
-    summary["residual"] = report.residual;
-  } else {
-    summary.update({{"time", report.time}, {"time_step", report.time_step}});
+Json element_json(const Scene& scene, std::int64_t index) {
+  const ElementPlace place = locate_element(scene.mesh_file, index);
+  Json element{{"index", place.index}, {"position", place.position}};
+  if (place.id) element["element_id"] = *place.id;
+  return element;
+}
+
+Json groups_json(const std::vector<Group>& groups) {
+  Json list = Json::array();
+  for (const Group& group : groups) {
+    Json& entry = list.emplace_back();
+    if (group.tag) entry["tag"] = *group.tag;
+    if (!group.name.empty()) entry["name"] = group.name;
+    entry["size"] = group.members.size();
   }
-  if (outcome.displacements.empty()) return;
-  summary["max_displacement"] = outcome.max_displacement;
-  for (std::size_t i = 0; i < outcome.reactions.size(); ++i) {
-    summary["reactions"][setup.supports[i].name] = outcome.reactions[i];
+  return list;
+}
+
+Json arrays_json(const std::vector<DataArray>& arrays) {
+  Json list = Json::array();
+  for (const DataArray& array : arrays) list.push_back({{"name", array.name}, {"components", array.components}});
+  return list;
+}
+
+Json problem_json(const std::string& status, const Scene& scene, const Model& model) {
+  const MeshReport& mesh = model.report();
+  const TimeStepReport& step = model.time_step_report();
+  return {{"status", status},
+          {"mesh",
+           {{"nodes", mesh.nodes},
+            {"tets", mesh.tets},
+            {"volume", mesh.volume},
+            {"reoriented", mesh.reoriented},
+            {"degenerate", mesh.degenerate},
+            {"duplicates", mesh.duplicates},
+            {"unused_nodes", mesh.unused_nodes},
+            {"bodies", mesh.bodies},
+            {"bounds", {mesh.bounds.low, mesh.bounds.high}},
+            {"notes", scene.mesh_file.notes}}},
+          {"stable_time_step", step.time_step},
+          {"unscaled_time_step", step.unscaled_time_step},
+          {"added_mass", step.added_mass},
+          {"limiting_element", element_json(scene, step.limiting_element)},
+          {"warnings", problem_warnings(scene, model)}};
+}
+
+void add_measurements(Json& summary, const Setup& setup, const Measurements& measured) {
+  for (const char* key : {"reactions", "torques", "probes", "energies"}) summary[key] = Json::object();
+  for (std::size_t i = 0; i < measured.reactions.size(); ++i) {
+    summary["reactions"][setup.supports[i].name] = measured.reactions[i].force;
+    summary["torques"][setup.supports[i].name] = measured.reactions[i].torque;
   }
+  for (std::size_t i = 0; i < measured.probes.size(); ++i) summary["probes"][setup.probes[i].name] = measured.probes[i];
+  for (const auto& [name, value] : detail::named_energies(measured.energies)) summary["energies"][name] = value;
+}
+
+void write(const std::filesystem::path& path, const Json& summary) {
+  // A mesh file's names may be in any encoding.
+  detail::write_whole(
+      path, [&](std::ostream& out) { out << summary.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; });
 }
 
 }  // namespace
 
-void write_summary(const std::filesystem::path& path, const Model& model, const Outcome* outcome) {
-  const MeshReport& mesh = model.report();
-  Json summary{{"status", "checked"},
-               {"mesh",
-                {{"nodes", mesh.nodes},
-                 {"tets", mesh.tets},
-                 {"volume", mesh.volume},
-                 {"reoriented", mesh.reoriented},
-                 {"degenerate", mesh.degenerate},
-                 {"unused_nodes", mesh.unused_nodes}}}};
-  if (outcome != nullptr) add_outcome(summary, model.setup(), *outcome);
-  detail::write_whole(path, [&](std::ostream& out) { out << summary.dump(2) << '\n'; });
+void write_check_summary(const std::filesystem::path& path, const Scene& scene, const Model& model,
+                         const detail::MeshQuality& quality) {
+  const MeshFile& file = scene.mesh_file;
+  Json summary = problem_json("checked", scene, model);
+  summary["mesh"].update({{"regions", groups_json(file.regions)},
+                          {"node_sets", groups_json(file.node_sets)},
+                          {"point_arrays", arrays_json(file.point_arrays)},
+                          {"cell_arrays", arrays_json(file.cell_arrays)}});
+  summary["quality"] = {{"least_shape", quality.least_shape},
+                        {"median_shape", quality.median_shape},
+                        {"least_altitude", quality.least_altitude},
+                        {"median_altitude", quality.median_altitude},
+                        {"slivers", quality.slivers},
+                        {"worst_element", element_json(scene, quality.worst_element)}};
+  write(path, summary);
+}
+
+void write_run_summary(const std::filesystem::path& path, const Scene& scene, const Model& model,
+                       const Outcome& outcome) {
+  const StepReport& report = outcome.report;
+  Json summary = problem_json(name_of(report.status), scene, model);
+  for (const std::string& warning : run_warnings(scene, outcome)) summary["warnings"].push_back(warning);
+  summary.update({{"device", name_of(outcome.options.device)},
+                  {"device_name", outcome.device_name},
+                  {"assembly", name_of(outcome.options.assembly)},
+                  {"layout", name_of(outcome.options.layout)},
+                  {"precision", name_of(outcome.options.precision)},
+                  {"element", name_of(scene.setup.element)},
+                  {"steps", report.steps},
+                  {"time", report.time},
+                  {"setup_seconds", outcome.setup_seconds},
+                  {"solve_seconds", outcome.solve_seconds},
+                  {"inverted_elements", report.inverted_elements},
+                  {"max_displacement", outcome.max_displacement}});
+  if (scene.setup.analysis.type == AnalysisType::statics) {
+    summary["residual"] = report.residual;
+  } else {
+    summary["time_step"] = report.time_step;
+  }
+  if (report.failing_element >= 0) summary["failing_element"] = element_json(scene, report.failing_element);
+  add_measurements(summary, scene.setup, outcome.measurements);
+  write(path, summary);
 }
 
 }  // namespace tetfem::cli

@@ -11,4 +11,5 @@ find_package(tomlplusplus 3.3 REQUIRED)
 target_sources(
   tetfem_io PRIVATE scene/conditions.cpp scene/entry.cpp scene/lookup.cpp scene/materials.cpp scene/scene.cpp
                     scene/selector.cpp text.cpp)
+target_sources(tetfem_io PRIVATE history.cpp outputs.cpp read_result.cpp recorded_run.cpp time_series.cpp)
 target_link_libraries(tetfem_io PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads)

@@ -26,6 +26,13 @@ bool is_special(const fs::path& path) {
   return fs::is_other(path, ignored) || fs::equivalent(path, "/dev/stdout", ignored);
 }
 
+fs::path target_of(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored) : path;
+}
+
+fs::path temporary_for(const fs::path& target) { return fmt::format("{}.{}.partial", target.string(), gettid()); }
+
 }  // namespace
 
 std::string extension_of(const fs::path& path) {
@@ -37,8 +44,11 @@ std::string extension_of(const fs::path& path) {
 void check_writable(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) throw InputError(cannot_write(path, "it is a folder"));
-  const fs::path gate = is_special(path) ? path : fs::absolute(path, ignored).parent_path() / ".";
-  if (access(gate.c_str(), W_OK) != 0) throw InputError(cannot_write(path, last_error()));
+  if (fs::exists(path, ignored) && access(path.c_str(), W_OK) != 0) throw InputError(cannot_write(path, last_error()));
+  if (is_special(path)) return;
+  const fs::path trial = temporary_for(target_of(path));
+  if (!std::ofstream(trial)) throw InputError(cannot_write(path, last_error()));
+  fs::remove(trial, ignored);
 }
 
 void write_whole(const fs::path& path, const std::function<void(std::ostream&)>& write) {
@@ -52,8 +62,8 @@ void write_whole(const fs::path& path, const std::function<void(std::ostream&)>&
   if (is_special(path)) return fill(path, std::ios::app);
 
   std::error_code error;
-  const fs::path target = fs::is_symlink(path, error) ? fs::weakly_canonical(path, error) : path;
-  const fs::path temporary = fmt::format("{}.{}.partial", target.string(), gettid());
+  const fs::path target = target_of(path);
+  const fs::path temporary = temporary_for(target);
   try {
     fill(temporary, std::ios::trunc);
     fs::rename(temporary, target, error);

@@ -42,11 +42,14 @@ if(TETFEM_IO)
   target_compile_definitions(reading_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
-  foreach(suite Solving Files Usage Progress)
-    add_test(NAME FemSolve.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py
-                                            $<TARGET_FILE:fem_solve> ${suite})
-    set_tests_properties(FemSolve.${suite} PROPERTIES TIMEOUT 300)
-  endforeach()
+  function(add_program_tests script)
+    foreach(suite ${ARGN})
+      add_test(NAME FemSolve.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${suite})
+      set_tests_properties(FemSolve.${suite} PROPERTIES TIMEOUT 300 ENVIRONMENT FEM_SOLVE=$<TARGET_FILE:fem_solve>)
+    endforeach()
+  endfunction()
+  add_program_tests(cli_test.py Solving Files Usage Progress)
+  add_program_tests(cli_scene_test.py Problems Records)
 endif()
 
 # Each benchmark checks its own answers, so a tiny run is a test.

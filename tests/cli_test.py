@@ -1,6 +1,5 @@
-"""Runs fem_solve as a user does. Usage: cli_test.py PROGRAM [TEST]."""
+"""Runs fem_solve on meshes, as a user does. Usage: FEM_SOLVE=PROGRAM cli_test.py [TEST]."""
 
-import csv
 import json
 import os
 import pty
@@ -8,64 +7,16 @@ import re
 import signal
 import struct
 import subprocess
-import sys
-import tempfile
 import unittest
-from pathlib import Path
 
-BEAM = Path(__file__).resolve().parent.parent / "data" / "beam.vtk"
-PROGRAM = str(Path(sys.argv.pop(1)).resolve())
-FOREVER = ("--steps", "1000000000000")
-CORNERS = "0 0 0\n2 0 0\n0 1 0\n0 0 1\n"
-
-
-def legacy(points=CORNERS, cells=("4 0 1 2 3",), types="10"):
-    return (
-        "# vtk DataFile Version 3.0\ntest\nASCII\nDATASET UNSTRUCTURED_GRID\n"
-        f"POINTS {len(points.splitlines())} double\n{points}"
-        f"CELLS {len(cells)} {len(' '.join(cells).split())}\n" + "\n".join(cells) + "\n"
-        f"CELL_TYPES {len(cells)}\n{types}\n"
-    )
-
-
-class Case(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory(prefix="tetfem é ")
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
-    def solve(self, *arguments, status=0):
-        done = subprocess.run(
-            [PROGRAM, *map(str, arguments)], cwd=self.folder, capture_output=True, text=True, check=False
-        )
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done
-
-    def summary(self, *arguments, status=0):
-        self.solve(*arguments, "--summary", "summary.json", status=status)
-        return json.loads((self.folder / "summary.json").read_text())
-
-    def field(self, name):
-        with (self.folder / name).open() as file:
-            return [[float(row[key]) for key in ("ux", "uy", "uz")] for row in csv.DictReader(file)]
-
-    def start(self, stdout):
-        process = subprocess.Popen(
-            [PROGRAM, BEAM, *FOREVER, "--summary", "summary.json"],
-            cwd=self.folder,
-            stdout=stdout,
-            stderr=subprocess.DEVNULL,
-            text=True,
-        )
-        self.addCleanup(process.__exit__, None, None, None)
-        self.addCleanup(process.kill)
-        return process
+from cli_support import BEAM, CORNERS, FOREVER, PROGRAM, Case, legacy
 
 
 class Solving(Case):
     def test_the_stretch_test_says_what_it_assumed_and_writes_a_result(self):
         text = self.solve(BEAM).stdout
         self.assertRegex(text, "stretch test.*along x")
+        self.assertRegex(text, "(?s)default soft tissue.*--young.*--fix zmin")
         self.assertRegex(text, r"Device +(cpu|cuda) \(")
         self.assertEqual([path.name for path in self.folder.iterdir()], ["beam_result.vtu"])
 
@@ -94,6 +45,18 @@ class Solving(Case):
         self.assertEqual(self.summary(BEAM, "--check")["status"], "checked")
         self.assertEqual([path.name for path in self.folder.iterdir()], ["summary.json"])
 
+    def test_check_finds_the_sliver_that_limits_the_step(self):
+        ids = "CELL_DATA 2\nSCALARS element_id int 1\nLOOKUP_TABLE default\n70 80\n"
+        mesh = legacy(CORNERS + "0.5 0.25 -0.01\n", ("4 0 1 2 3", "4 0 2 1 4"), "10 10")
+        (self.folder / "two.vtk").write_text(mesh + ids + "SCALARS material int 1\nLOOKUP_TABLE default\n4 4\n")
+        summary = self.summary("two.vtk", "--check")
+        sliver = {"index": 1, "position": [0.625, 0.3125, -0.0025], "element_id": 80}
+        self.assertEqual((summary["limiting_element"], summary["quality"]["worst_element"]), (sliver, sliver))
+        self.assertEqual(summary["quality"]["slivers"], 1)
+        self.assertEqual(summary["mesh"]["regions"], [{"tag": 4, "size": 2}])
+        self.assertEqual(summary["mesh"]["bounds"], [[0, 0, -0.01], [2, 1, 1]])
+        self.assertRegex(self.solve("two.vtk", "--check").stdout, r"Step .*element 1 \(element_id 80\)")
+
     def test_an_unreachable_tolerance_is_reported(self):
         (self.folder / "two.vtk").write_text(legacy(CORNERS + "1 1 1\n", ("4 0 1 2 3", "4 1 2 3 4"), "10 10"))
         self.assertEqual(self.summary("two.vtk", "--tolerance", "1e-14", status=3)["status"], "not_converged")
@@ -112,7 +75,8 @@ class Files(Case):
         self.assertEqual(list(struct.unpack(">15d", values)), [value for row in rows for value in row])
         self.assertIn('Name="displacement"', (self.folder / "u.vtu").read_text())
         for name in ("u.vtk", "u.vtu"):
-            self.assertEqual(self.summary(name, "--check")["mesh"], mesh)
+            again = self.summary(name, "--check")["mesh"]
+            self.assertEqual({key: again[key] for key in mesh}, mesh | {"notes": []})
 
     def test_bad_meshes_are_refused_by_name_and_cause(self):
         whole = legacy()
@@ -133,7 +97,7 @@ class Files(Case):
 
     def test_bad_outputs_are_refused_before_the_run(self):
         (self.folder / "in.vtk").write_text(legacy())
-        for output in ("result.txt", "no/such/folder.vtu", "./in.vtk"):
+        for output in ("result.txt", "no/such/folder.vtu", "no/such/folder.pvd", "x" * 300 + ".csv", "./in.vtk"):
             self.assertIn(output, self.solve("in.vtk", *FOREVER, "--output", output, status=2).stderr)
         self.assertEqual((self.folder / "in.vtk").read_text(), legacy())
 
@@ -165,9 +129,18 @@ class Usage(Case):
             ("--steps", "1.5"),
             ("--threads", "-1"),
             ("--colour", "red"),
+            ("--tolerance", "0"),
+            ("--young", "3,5"),
+            ("--young", ""),
+            ("--poisson", "0.5"),
+            ("--fix", "bottom"),
+            ("--gravity", "9.81"),
+            ("--gravity", "0,0,-9,81"),
+            ("--duration", "-1"),
+            ("--scale", "nan"),
+            ("--samples", "0"),
         ]:
             self.assertIn(option, self.solve(BEAM, option, value, status=2).stderr)
-        self.assertIn("tolerance", self.solve(BEAM, "--tolerance", "0", status=2).stderr)
         self.assertIn("--assembly", self.solve("--help").stdout)
 
     def test_a_missing_gpu_is_a_device_failure(self):
@@ -177,7 +150,7 @@ class Usage(Case):
 class Progress(Case):
     def test_lines_arrive_through_a_pipe_and_a_signal_stops_the_run(self):
         for stop in (signal.SIGINT, signal.SIGTERM):
-            process = self.start(subprocess.PIPE)
+            process = self.start(BEAM, *FOREVER, stdout=subprocess.PIPE)
             line = next(line for line in process.stdout if line.startswith("Progress"))
             self.assertRegex(line, r"step \d+  \d+ steps/s  .*left")
             process.send_signal(stop)
@@ -187,7 +160,7 @@ class Progress(Case):
     def test_a_terminal_gets_a_bar(self):
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
-        process = self.start(terminal)
+        process = self.start(BEAM, *FOREVER, stdout=terminal)
         os.close(terminal)
         seen = b""
         while len(set(re.findall(rb"\r\[[#.]{20}\] +\d+%  step (\d+) ", seen))) < 2:

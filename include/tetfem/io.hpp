@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -55,11 +54,25 @@ struct SceneOverrides {
 /// `Model::build`, with errors that say where the setting at fault was given.
 [[nodiscard]] Model build_model(const Scene& scene);
 
+/// A state of the body, in the order of the input mesh.
+struct Result {
+  std::vector<Vector> displacements;         ///< m.
+  std::vector<Vector> velocities{};          ///< m/s. May be empty.
+  std::vector<ElementResult> elements{};     ///< May be empty.
+  Precision precision = Precision::float64;  ///< In which files hold `elements`.
+};
+
+enum class ResultFields { displacements, all };
+
+/// The simulation's present state, with mid-side nodes interpolated.
+[[nodiscard]] Result read_result(Simulation& simulation, const MeshFile& mesh_file,
+                                 ResultFields fields = ResultFields::all);
+
 /// Throws `InputError` if `write_result` would not take this path. Call it before a long run.
 void check_result_path(const std::filesystem::path& path);
 
-/// Writes the mesh with the point array `displacement` (`.vtk`, `.vtu`), or the rows `node,ux,uy,uz` (`.csv`).
+/// Writes the mesh with its own arrays and the result's (`.vtk`, `.vtu`), or the rows `node,ux,uy,uz` (`.csv`).
 /// The file appears whole or not at all.
-void write_result(const std::filesystem::path& path, const TetMesh& mesh, std::span<const Vector> displacements);
+void write_result(const std::filesystem::path& path, const MeshFile& mesh_file, const Result& result);
 
 }  // namespace tetfem

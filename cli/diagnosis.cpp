@@ -1,0 +1,102 @@
+#include "cli/diagnosis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/text.hpp"
+
+namespace tetfem::cli {
+namespace {
+
+bool is_driven(const Setup& setup) {
+  const auto moves = [](const Support& support) {
+    return support.rotation ||
+           std::ranges::any_of(support.displacement, [](auto part) { return part.value_or(0) != 0; });
+  };
+  const bool launched = setup.analysis.type == AnalysisType::dynamics && !setup.initial_velocities.empty();
+  return launched || std::ranges::any_of(setup.supports, moves) || !setup.forces.empty() || !setup.tractions.empty() ||
+         !setup.pressures.empty() || setup.gravity != Vector{};
+}
+
+std::string advice(const Scene& scene, const Outcome& outcome) {
+  const Analysis& analysis = scene.setup.analysis;
+  const StepReport& report = outcome.report;
+  constexpr const char* remesh = "remesh there if --check finds slivers";
+  if (analysis.type == AnalysisType::dynamics) {
+    return fmt::format("Check the units of the loads, the stiffness and --scale; load more slowly, with {}; or {}",
+                       analysis.steps > 0 ? "more --steps" : "a longer --duration or a smooth curve", remesh);
+  }
+  if (report.status == Status::not_converged && report.steps >= analysis.max_iterations) {
+    return "Raise max_iterations in the scene's [analysis], or --tolerance";
+  }
+  if (report.status == Status::not_converged && report.residual < 1e-2 && report.residual > analysis.tolerance) {
+    return outcome.options.precision == Precision::float32 ? "Try --precision double, or a larger --tolerance"
+                                                           : "Try a larger --tolerance";
+  }
+  return fmt::format(
+      "The load may be more than the body can bear: check the units of the loads, the stiffness and --scale; or {}",
+      remesh);
+}
+
+}  // namespace
+
+ElementPlace locate_element(const MeshFile& mesh_file, std::int64_t index) {
+  ElementPlace place{index, {}, {}};
+  for (const int node : mesh_file.mesh.tets.at(index)) {
+    for (int axis = 0; axis < 3; ++axis) place.position[axis] += mesh_file.mesh.nodes[node][axis] / 4;
+  }
+  const auto ids = std::ranges::find(mesh_file.cell_arrays, "element_id", &DataArray::name);
+  if (ids != mesh_file.cell_arrays.end() && ids->components == 1) place.id = std::llround(ids->values[index]);
+  return place;
+}
+
+std::string describe_element(const MeshFile& mesh_file, std::int64_t index) {
+  const ElementPlace place = locate_element(mesh_file, index);
+  return fmt::format("element {}{} at {}", index, place.id ? fmt::format(" (element_id {})", *place.id) : "",
+                     detail::text_of(place.position));
+}
+
+std::vector<std::string> problem_warnings(const Scene& scene, const Model& model) {
+  std::vector<std::string> warnings = model.warnings();
+  if (!is_driven(scene.setup)) {
+    warnings.emplace_back("nothing loads or moves the body, so it stays at rest; add --gravity, or a load in a scene");
+  }
+  return warnings;
+}
+
+std::vector<std::string> run_warnings(const Scene& scene, const Outcome& outcome) {
+  const Analysis& analysis = scene.setup.analysis;
+  std::vector<std::string> warnings;
+  if (analysis.type == AnalysisType::dynamics && outcome.shortest_time_step < analysis.time_step) {
+    warnings.push_back(fmt::format("the time step of {:g} s was shortened to {:.3g} s as the tissue stiffened",
+                                   analysis.time_step, outcome.shortest_time_step));
+  }
+  if (outcome.report.inverted_elements > 0) {
+    warnings.push_back(
+        fmt::format("the result has {}", detail::counted(outcome.report.inverted_elements, "inverted element")));
+  }
+  return warnings;
+}
+
+std::string explain_shortfall(const Scene& scene, const Outcome& outcome) {
+  const StepReport& report = outcome.report;
+  const Analysis& analysis = scene.setup.analysis;
+  if (report.status == Status::completed || report.status == Status::converged) return "";
+  const std::string when = analysis.type == AnalysisType::dynamics
+                               ? fmt::format("at time {:.6g} s, step {}", report.time, report.steps)
+                               : fmt::format("at time {:.6g} of the {:g} over which the loads rise, iteration {}",
+                                             report.time, analysis.duration > 0 ? analysis.duration : 1, report.steps);
+  if (report.status == Status::interrupted) return fmt::format("interrupted {}; the result is the state reached", when);
+  const std::string what = report.status == Status::diverged
+                               ? "diverged " + when
+                               : fmt::format("not converged {}, with a residual of {:.2g} and a tolerance of {:g}",
+                                             when, report.residual, analysis.tolerance);
+  const std::string where = report.failing_element < 0 ? ""
+                                                       : ". The most distorted is " +
+                                                             describe_element(scene.mesh_file, report.failing_element);
+  return fmt::format("{}{}. {}. The result is the last good state", what, where, advice(scene, outcome));
+}
+
+}  // namespace tetfem::cli

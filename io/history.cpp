@@ -1,0 +1,84 @@
+#include "io/history.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+
+#include "io/files.hpp"
+#include "io/text.hpp"
+#include "tetfem/error.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+std::string header_of(const Setup& setup) {
+  std::string header = "time";
+  const auto add_vector = [&](const std::string& name, char quantity) {
+    for (const char axis : {'x', 'y', 'z'}) header += ',' + csv_text(fmt::format("{}_{}{}", name, quantity, axis));
+  };
+  for (const Probe& probe : setup.probes) add_vector(probe.name, 'u');
+  for (const Support& support : setup.supports) {
+    add_vector(support.name, 'f');
+    add_vector(support.name, 't');
+  }
+  Energies energies;
+  if (setup.analysis.type == AnalysisType::dynamics && setup.analysis.energy_balance) energies.balance.emplace();
+  for (const auto& energy : named_energies(energies)) header += ',' + energy.first;
+  return header;
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, double>> named_energies(const Energies& energies) {
+  std::vector<std::pair<std::string, double>> named{{"kinetic_energy", energies.kinetic},
+                                                    {"strain_energy", energies.strain}};
+  if (const std::optional<EnergyBalance>& balance = energies.balance) {
+    named.insert(named.end(), {{"external_work", balance->external_work},
+                               {"damping_loss", balance->damping_loss},
+                               {"viscous_work", balance->viscous_work},
+                               {"balance_error", balance->error}});
+  }
+  return named;
+}
+
+History::History(std::filesystem::path path, const Setup& setup, std::int64_t first_sample)
+    : path_(std::move(path)), header_(header_of(setup)) {
+  if (first_sample == 0) return;
+  std::ifstream file(path_);
+  std::string line;
+  if (std::getline(file, line) && line != header_) {
+    throw InputError(fmt::format("{}: this history has the columns of another problem", path_.string()));
+  }
+  while (std::ssize(rows_) < first_sample && std::getline(file, line)) {
+    double time = 0;
+    std::from_chars(line.data(), line.data() + line.size(), time);
+    rows_.push_back({time, line});
+  }
+}
+
+void History::add(double time, const Measurements& measurements) {
+  std::string text = fmt::format("{:.15g}", time);
+  for (const Vector& probe : measurements.probes) text += fmt::format(",{}", fmt::join(probe, ","));
+  for (const Reaction& reaction : measurements.reactions) {
+    text += fmt::format(",{},{}", fmt::join(reaction.force, ","), fmt::join(reaction.torque, ","));
+  }
+  for (const auto& energy : named_energies(measurements.energies)) text += fmt::format(",{}", energy.second);
+  // A file that was begun part-way through a run has fewer rows than samples, so too many of them were kept.
+  while (!rows_.empty() && rows_.back().time >= time * (1 - 1e-14)) rows_.pop_back();
+  rows_.push_back({time, std::move(text)});
+  if (Clock::now() >= next_write_) flush();
+}
+
+void History::flush() {
+  const Clock::time_point start = Clock::now();
+  write_whole(path_, [&](std::ostream& out) {
+    out << header_ << '\n';
+    for (const Row& row : rows_) out << row.text << '\n';
+  });
+  // However long the file grows, it takes at most a twentieth of the run.
+  next_write_ = start + std::max<Clock::duration>(std::chrono::milliseconds(200), 20 * (Clock::now() - start));
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "tetfem/results.hpp"
+#include "tetfem/setup.hpp"
+
+namespace tetfem::detail {
+
+/// The energies, under the names that histories and summaries give them.
+[[nodiscard]] std::vector<std::pair<std::string, double>> named_energies(const Energies& energies);
+
+/// A CSV file with a row for each sample: the time, probes, reactions and energies. It is rewritten whole as it grows.
+class History {
+ public:
+  /// Keeps the file's rows for the samples before `first_sample`. Throws `InputError` if it has other columns.
+  History(std::filesystem::path path, const Setup& setup, std::int64_t first_sample);
+
+  /// Writes the file too, unless it was written a moment ago.
+  void add(double time, const Measurements& measurements);
+  void flush();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Row {
+    double time;
+    std::string text;
+  };
+
+  std::filesystem::path path_;
+  std::string header_;
+  std::vector<Row> rows_;
+  Clock::time_point next_write_ = Clock::now();
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,87 @@
+#include "io/outputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "io/files.hpp"
+#include "io/time_series.hpp"
+#include "tetfem/error.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path resolved(const fs::path& path) {
+  std::error_code error;
+  const fs::path found = fs::weakly_canonical(fs::absolute(path), error);
+  return error ? path : found;  // a pipe has no place in the file system
+}
+
+void check_not_input(const Scene& scene, const fs::path& path) {
+  std::error_code ignored;
+  if (fs::equivalent(path, scene.path, ignored) || fs::equivalent(path, scene.mesh_path, ignored)) {
+    throw InputError(fmt::format("{}: this is the input, which is never overwritten", path.string()));
+  }
+}
+
+void check_frames(const Scene& scene, const fs::path& series, const std::set<fs::path>& written) {
+  const fs::path folder = resolved(fs::absolute(series).parent_path());
+  for (const fs::path& path : written) {
+    if (path.parent_path() == folder && is_frame_name(series, path.filename())) {
+      throw InputError(
+          fmt::format("{}: named for two outputs, since it is a frame of {}", path.string(), series.string()));
+    }
+  }
+  std::error_code ignored;
+  for (const fs::path& path : fs::directory_iterator(folder, ignored)) {
+    if (!is_frame_name(series, path.filename())) continue;
+    try {
+      check_not_input(scene, path);
+      check_writable(path);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: one of its frames would be {}", series.string(), error.what()));
+    }
+  }
+}
+
+}  // namespace
+
+Outputs choose_outputs(const Scene& scene, const std::vector<fs::path>& named, const fs::path& history) {
+  const std::string stem = scene.path.stem().string();
+  Outputs outputs{.history = history};
+  for (const fs::path& path : named) (extension_of(path) == ".pvd" ? outputs.series : outputs.results).push_back(path);
+  if (named.empty()) outputs.results.emplace_back(stem + "_result.vtu");
+  if (history.empty() && !scene.setup.probes.empty()) outputs.history = stem + "_history.csv";
+  return outputs;
+}
+
+void check_outputs(const Scene& scene, const Outputs& outputs, const std::vector<fs::path>& others) {
+  if (!outputs.history.empty() && extension_of(outputs.history) != ".csv") {
+    throw InputError(fmt::format("{}: a history's name must end in .csv", outputs.history.string()));
+  }
+  std::set<fs::path> written;
+  const auto claim = [&](const fs::path& path, void (*check)(const fs::path&)) {
+    check_not_input(scene, path);
+    check(path);
+    if (!written.insert(resolved(path)).second)
+      throw InputError(fmt::format("{}: named for two outputs", path.string()));
+  };
+  for (const fs::path& path : outputs.results) claim(path, check_result_path);
+  for (const fs::path& path : outputs.series) claim(path, check_writable);
+  if (!outputs.history.empty()) claim(outputs.history, check_writable);
+  for (const fs::path& path : others) {
+    if (!path.empty()) claim(path, check_writable);
+  }
+  for (const fs::path& series : outputs.series) check_frames(scene, series, written);
+}
+
+ResultFields fields_for(const Outputs& outputs) {
+  const bool only_csv =
+      std::ranges::all_of(outputs.results, [](const fs::path& path) { return extension_of(path) == ".csv"; });
+  return only_csv ? ResultFields::displacements : ResultFields::all;
+}
+
+}  // namespace tetfem::detail
