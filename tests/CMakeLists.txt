@@ -32,14 +32,19 @@ foreach(instruction_set avx2 avx512)
 endforeach()
 
 if(TETFEM_IO)
-  add_test_program(reference_tests reference_test.cpp)
-  target_link_libraries(reference_tests PRIVATE tetfem::io)
+  find_package(nlohmann_json REQUIRED)
+  add_test_program(reference_tests reference_test.cpp support/scratch_folder.cpp)
+  target_link_libraries(reference_tests PRIVATE tetfem::io nlohmann_json::nlohmann_json)
   target_compile_definitions(reference_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
   find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOLegacy IOXML)
   add_test_program(reading_tests reading_test.cpp reading_formats_test.cpp reading_vtk_test.cpp support/reading.cpp)
   target_link_libraries(reading_tests PRIVATE tetfem::io ${VTK_LIBRARIES})
   target_compile_definitions(reading_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+  add_test_program(scene_tests result_test.cpp scene_test.cpp selection_test.cpp
+                   support/block_scene.cpp support/scratch_folder.cpp)
+  target_link_libraries(scene_tests PRIVATE tetfem::io)
 
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   function(add_program_tests script)

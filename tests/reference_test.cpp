@@ -1,100 +1,132 @@
-// Against CalculiX. Each folder's case.md describes its problem and its answers.
+// Against CalculiX. In each folder, runs.json lists the scenes and their answers, and case.md describes them.
 
-#include <cmath>
-#include <fstream>
-#include <sstream>
+#include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <set>
+
+#include "io/recorded_run.hpp"
+#include "solver/names.hpp"
 #include "tests/support/fixtures.hpp"
-#include "tetfem/io.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace tetfem::testing {
 namespace {
 
-std::filesystem::path file_of(const char* problem, const char* name) {
-  return std::filesystem::path(TETFEM_SOURCE_DIR) / "tests" / "references" / problem / name;
-}
+namespace fs = std::filesystem;
 
 // The three columns after the first.
-Field read_rows(const std::filesystem::path& path) {
-  std::ifstream file(path);
-  Field rows;
-  std::string line;
-  std::getline(file, line);
-  while (std::getline(file, line)) {
-    std::istringstream cells(line.substr(line.find(',')));
-    char comma = 0;
-    for (double& value : rows.emplace_back()) cells >> comma >> value;
-  }
-  return rows;
+Field field_in(const fs::path& path) {
+  Field field;
+  for (const std::vector<double>& row : rows_in(path)) field.push_back({row.at(1), row.at(2), row.at(3)});
+  return field;
 }
 
-Support plane(const TetMesh& mesh, int axis, double at, double shift = 0) {
-  Support support{"", nodes_where(mesh, [&](const Vector& x) { return std::abs(x[axis] - at) < 2e-4; })};
-  support.displacement[axis] = shift;
-  return support;
-}
+struct Reference {
+  fs::path folder;
+  int run;  // in runs.json
 
-class References : public OnEachDevice {
- protected:
-  // To 1e-3 by default, and to 1e-5 in double. `reaction` is on the last support.
-  static void expect_static(const TetMesh& mesh, tetfem::Setup setup, const Field& wanted, double vertical_reaction) {
-    for (const bool strict : {false, true}) {
-      if (strict) setup.analysis.tolerance = 1e-9;
-      Simulation simulation(Model::build(mesh, setup), strict ? in_double() : in_float());
-      EXPECT_EQ(simulation.run().status, Status::converged);
-      EXPECT_LT(relative_error(displacements_of(simulation, mesh), wanted), strict ? 1e-5 : 1e-3);
-      EXPECT_NEAR(simulation.measure().reactions.back().force[2] / vertical_reaction, 1, strict ? 1e-5 : 1e-3);
+  [[nodiscard]] nlohmann::json listing() const { return nlohmann::json::parse(text_in(folder / "runs.json")); }
+
+  // The number after `words` in case.md, where they come once for each run.
+  [[nodiscard]] std::optional<double> figure(const std::string& words) const {
+    std::string text = text_in(folder / "case.md");
+    for (int passed = 0; passed <= run; ++passed) {
+      const std::size_t found = text.find(words);
+      if (found == std::string::npos) return std::nullopt;
+      text.erase(0, found + words.size());
     }
+    return std::stod(text);
   }
 };
 
-TEST_P(References, CantileverUnderGravity) {
-  const TetMesh mesh = read_mesh(file_of("a_cantilever_gravity", "mesh.vtk")).mesh;
-  expect_static(mesh, {Element::t4, {neo_hookean(50'000, 0.35)}, {plane(mesh, 0, 0)}, {}, {}, {}, {0, 0, -9.81}},
-                read_rows(file_of("a_cantilever_gravity", "expected.csv")), 0.3924);
-}
-
-TEST_P(References, BlockCompression) {
-  const TetMesh mesh = read_mesh(file_of("b_block_compression", "mesh.vtk")).mesh;
-  expect_static(mesh, {Element::t4, {neo_hookean(10'000, 0.4)}, {plane(mesh, 2, 0), plane(mesh, 2, 0.04, -0.012)}},
-                read_rows(file_of("b_block_compression", "expected.csv")), -13.7233);
-}
-
-TEST_P(References, NearlyIncompressibleBlockWithEitherElement) {
-  const TetMesh mesh = read_mesh(file_of("i_locking_compression", "mesh.vtk")).mesh;
-  tetfem::Setup setup{Element::t4, {neo_hookean(10'000, 0.499)}, {plane(mesh, 2, 0), plane(mesh, 2, 0.03, -0.003)}};
-  expect_static(mesh, setup, read_rows(file_of("i_locking_compression", "expected.csv")), -16.24582);
-  setup.element = Element::anp;
-  expect_static(mesh, setup, read_rows(file_of("i_locking_compression", "expected_anp.csv")), -5.046609);
-}
-
-TEST_P(References, SwingingCantilever) {
-  const TetMesh mesh = read_mesh(file_of("j_cantilever_dynamic", "mesh.vtk")).mesh;
-  const tetfem::Setup setup{Element::t4,
-                            {neo_hookean(200'000, 0.35)},
-                            {plane(mesh, 0, 0)},
-                            {},
-                            {},
-                            {},
-                            {0, 0, -9.81},
-                            {},
-                            {},
-                            {},
-                            {.type = AnalysisType::dynamics, .duration = 0.5, .max_added_mass = 0}};
-  Simulation simulation(Model::build(mesh, setup), in_float());
-  const Field wanted_tip = read_rows(file_of("j_cantilever_dynamic", "tip_history.csv"));  // every millisecond
-  Field tip(1);
-  while (tip.size() < wanted_tip.size()) {
-    simulation.advance(0.001);
-    tip.push_back(displacements_of(simulation, mesh)[4]);
+std::vector<Reference> all_references() {
+  const std::set<fs::path> folders(fs::directory_iterator(TETFEM_SOURCE_DIR "/tests/references"), {});
+  std::vector<Reference> references;
+  for (const fs::path& folder : folders) {
+    const auto runs = std::ssize(Reference{folder, 0}.listing());
+    for (int run = 0; run < runs; ++run) references.push_back({folder, run});
   }
-  EXPECT_LT(relative_error(tip, wanted_tip), 1e-3);
-  EXPECT_LT(
-      relative_error(displacements_of(simulation, mesh), read_rows(file_of("j_cantilever_dynamic", "expected.csv"))),
-      1e-3);
+  return references;
 }
 
-RUN_ON_EACH_DEVICE(References);
+using Trial = std::tuple<Reference, Device, Assembly>;
+
+class References : public InScratchFolder, public ::testing::WithParamInterface<Trial> {
+ protected:
+  void SetUp() override {
+    if (std::get<Device>(GetParam()) == Device::cuda) {
+      SKIP_WITHOUT_GPU();
+    }
+  }
+
+  static Options options_in(Precision precision) {
+    return {.device = std::get<Device>(GetParam()), .assembly = std::get<Assembly>(GetParam()), .precision = precision};
+  }
+
+  void expect_swing(Scene scene, Precision precision, double within) const {
+    constexpr int tip = 4;
+    const Field wanted_tip = field_in(reference.folder / "tip_history.csv");
+    scene.setup.probes = {{"tip", scene.mesh_file.mesh.nodes[tip]}};
+    scene.samples = std::ssize(wanted_tip) - 1;
+    const Model model = build_model(scene);
+    Simulation simulation(model, options_in(precision));
+    EXPECT_EQ(detail::RecordedRun(scene, model, simulation, {.history = folder / "tip.csv"}).run().status,
+              Status::completed);
+    EXPECT_LT(relative_error(field_in(folder / "tip.csv"), wanted_tip), within);
+    EXPECT_LT(relative_error(displacements_of(simulation, scene.mesh_file.mesh), wanted), within);
+  }
+
+  void expect_equilibrium(const Scene& scene, Precision precision, double within) const {
+    Simulation simulation(build_model(scene), options_in(precision));
+    EXPECT_EQ(simulation.run().status, Status::converged);
+    EXPECT_LT(relative_error(displacements_of(simulation, scene.mesh_file.mesh), wanted), within);
+
+    const Measurements measured = simulation.measure();
+    Field forces;
+    Field wanted_forces;
+    for (std::size_t i = 0; i < scene.setup.supports.size(); ++i) {
+      const Support& support = scene.setup.supports[i];
+      if (support.rotation) {
+        EXPECT_NEAR(measured.reactions[i].torque[2] / reference.figure("(deformed positions):").value(), 1, 3 * within);
+      }
+      if (!run["reactions"].contains(support.name)) continue;
+      forces.push_back(measured.reactions[i].force);
+      wanted_forces.push_back(run["reactions"][support.name].get<Vector>());
+    }
+    ASSERT_EQ(forces.size(), run["reactions"].size());
+    if (!forces.empty()) {
+      EXPECT_LT(relative_error(forces, wanted_forces), 3 * within);
+    }
+    EXPECT_NEAR(measured.energies.strain / reference.figure("Strain energy").value(), 1, 3 * within);
+  }
+
+  void expect_answers(Precision precision, std::optional<double> tolerance, double within) const {
+    const Scene scene = read_scene(reference.folder / run["scene"].get<std::string>(), {.tolerance = tolerance});
+    if (scene.setup.analysis.type == AnalysisType::statics) return expect_equilibrium(scene, precision, within);
+    expect_swing(scene, precision, std::max(within, 1e-4));  // the reference has a time-step error of its own
+  }
+
+  const Reference reference = std::get<Reference>(GetParam());
+  const nlohmann::json run = reference.listing()[reference.run];
+  const Field wanted = field_in(reference.folder / run["displacements"].get<std::string>());
+};
+
+TEST_P(References, HoldWithDefaultSettings) { expect_answers(Options{}.precision, std::nullopt, 1e-3); }
+
+TEST_P(References, HoldCloselyInDouble) { expect_answers(Precision::float64, 1e-9, 1e-5); }
+
+std::string trial_label(const ::testing::TestParamInfo<Trial>& info) {
+  const auto& [reference, device, assembly] = info.param;
+  return reference.folder.filename().string() + (reference.run > 0 ? std::to_string(reference.run + 1) : "") + "_" +
+         detail::name_of(assembly) + "_" + detail::name_of(device);
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, References,
+                         ::testing::Combine(::testing::ValuesIn(all_references()),
+                                            ::testing::Values(Device::cpu, Device::cuda),
+                                            ::testing::Values(Assembly::atomic, Assembly::colored, Assembly::gather)),
+                         trial_label);
 
 }  // namespace
 }  // namespace tetfem::testing
