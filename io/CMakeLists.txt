@@ -3,3 +3,13 @@ find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOLegacy IOXML
 add_library(tetfem_io STATIC files.cpp read_mesh.cpp vtk_messages.cpp write_result.cpp)
 add_library(tetfem::io ALIAS tetfem_io)
 target_link_libraries(tetfem_io PUBLIC tetfem::core PRIVATE tetfem_internal ${VTK_LIBRARIES})
+add_subdirectory(formats)
+
+# Scenes, and the recording of runs.
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
+target_sources(
+  tetfem_io PRIVATE scene/conditions.cpp scene/entry.cpp scene/lookup.cpp scene/materials.cpp scene/scene.cpp
+                    scene/selector.cpp text.cpp)
+target_sources(tetfem_io PRIVATE history.cpp outputs.cpp read_result.cpp recorded_run.cpp time_series.cpp)
+target_link_libraries(tetfem_io PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads)

@@ -15,7 +15,7 @@ endfunction()
 add_test_program(core_tests coloring_test.cpp conformance_test.cpp dynamics_test.cpp material_test.cpp
                  loads_test.cpp model_test.cpp robustness_test.cpp tissue_test.cpp
                  simulation_test.cpp statics_test.cpp tiling_test.cpp)
-target_sources(core_tests PRIVATE material_models_test.cpp support/materials.cpp)
+target_sources(core_tests PRIVATE material_models_test.cpp quality_test.cpp support/materials.cpp)
 target_link_libraries(core_tests PRIVATE Eigen3::Eigen)
 if(TETFEM_WITH_CUDA)
   target_sources(core_tests PRIVATE gpu_failure_test.cpp)
@@ -33,16 +33,29 @@ foreach(instruction_set avx2 avx512)
 endforeach()
 
 if(TETFEM_IO)
-  add_test_program(reference_tests reference_test.cpp)
-  target_link_libraries(reference_tests PRIVATE tetfem::io)
+  find_package(nlohmann_json REQUIRED)
+  add_test_program(reference_tests reference_test.cpp support/scratch_folder.cpp)
+  target_link_libraries(reference_tests PRIVATE tetfem::io nlohmann_json::nlohmann_json)
   target_compile_definitions(reference_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+  find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOLegacy IOXML)
+  add_test_program(reading_tests reading_test.cpp reading_formats_test.cpp reading_vtk_test.cpp support/reading.cpp)
+  target_link_libraries(reading_tests PRIVATE tetfem::io ${VTK_LIBRARIES})
+  target_compile_definitions(reading_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+  add_test_program(scene_tests result_test.cpp scene_test.cpp selection_test.cpp
+                   support/block_scene.cpp support/scratch_folder.cpp)
+  target_link_libraries(scene_tests PRIVATE tetfem::io)
+
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
-  foreach(suite Solving Files Usage Progress)
-    add_test(NAME FemSolve.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py
-                                            $<TARGET_FILE:fem_solve> ${suite})
-    set_tests_properties(FemSolve.${suite} PROPERTIES TIMEOUT 300)
-  endforeach()
+  function(add_program_tests script)
+    foreach(suite ${ARGN})
+      add_test(NAME FemSolve.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${suite})
+      set_tests_properties(FemSolve.${suite} PROPERTIES TIMEOUT 300 ENVIRONMENT FEM_SOLVE=$<TARGET_FILE:fem_solve>)
+    endforeach()
+  endfunction()
+  add_program_tests(cli_test.py Solving Files Usage Progress)
+  add_program_tests(cli_scene_test.py Problems Records)
 endif()
 
 # Each benchmark checks its own answers, so a tiny run is a test.
