@@ -169,6 +169,10 @@ TEST(Abaqus, FacesOfQuadraticTetrahedraHaveTheirMidsideNodes) {
   }
 }
 
+TEST(Abaqus, ALongElementMayGoOnWithoutAComma) {
+  EXPECT_EQ(parse("a.inp", replaced(bytes_of("quirks/c3d10_continued.inp"), "7,\n", "7\n")).midside_nodes.size(), 6U);
+}
+
 const std::string one_tet = "*Node\n1,0,0,0\n2,1,0,0\n3,0,1,0\n4,0,0,1\n*Element,type=C3D4,elset=e\n1,1,2,3,4\n";
 
 TEST(Abaqus, ALonePartKeepsPlainNames) {

@@ -130,6 +130,17 @@ TEST(XmlVtk, ReadsEveryEncodingThatVtkWrites) {
   }
 }
 
+TEST(XmlVtk, RefusesAppendedDataThatIsCutOrMisplaced) {
+  for (const char* name : {"features/appended_raw.vtu", "features/appended_lz4.vtu"}) {
+    const std::string whole = bytes_of(name);
+    expect_the_box(parse(name, whole));
+    for (std::size_t size = 0; size < whole.rfind("</AppendedData>"); ++size) {
+      EXPECT_NE(refusal(name, whole.substr(0, size)), "accepted") << size;
+    }
+    EXPECT_THAT(refusal(name, replaced(whole, "offset=\"0\"", "offset=\"99999\"")), HasSubstr("beyond"));
+  }
+}
+
 TEST(XmlVtk, JoinsPiecesAtThePointsThatTheyRepeat) {
   const MeshFile file = parse("a.vtu", bytes_of("features/pieces.vtu"));
   EXPECT_EQ(file.mesh.nodes.size(), 8U);

@@ -151,8 +151,8 @@ class AbaqusReader {
     bool continued = line.at_end() || line.trimmed().ends_with(',');
     while (type.nodes == 0 ? !line.at_end() : count < type.nodes) {
       if (line.at_end()) {
-        // Only a line that ends in a comma goes on.
-        const std::optional<Scanner> next = continued ? lines.next() : std::nullopt;
+        // A line that goes on ends in a comma, which some writers leave out for long elements.
+        const std::optional<Scanner> next = continued || type.nodes > 4 ? lines.next() : std::nullopt;
         if (!next) line.fail("the element has {} of its {} nodes; the file may be cut short", count, type.nodes);
         line = *next;
         continued = line.trimmed().ends_with(',');

@@ -71,7 +71,7 @@ class DeckReader {
     if (!cards_.empty()) cards_.back().data.push_back(run);
   }
 
-  void add_card(Card card) {
+  void add_card(const Card& card) {
     input_.spend(sizeof(Card) / bytes_per_item * (1 + card.parameters.size()), card.place);
     if (card.keyword == "INCLUDE") return include(card.required("INPUT"), card.place);
     const bool has_data_file = card.has("INPUT") && (card.keyword == "NODE" || card.keyword == "ELEMENT");

@@ -11,7 +11,7 @@ constexpr std::size_t max_files = 10'000;
 
 }  // namespace
 
-Input::Input(const std::filesystem::path& path, Loader loader) : path_(path), loader_(std::move(loader)) {}
+Input::Input(std::filesystem::path path, Loader loader) : path_(std::move(path)), loader_(std::move(loader)) {}
 
 Scanner Input::open() {
   const std::optional<Scanner> scanner = open(path_);

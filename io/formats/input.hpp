@@ -16,7 +16,7 @@ class Input {
   /// Gives the bytes of a file, or nothing if there is no such file.
   using Loader = std::function<std::optional<std::string>(const std::filesystem::path&)>;
 
-  Input(const std::filesystem::path& path, Loader loader);
+  Input(std::filesystem::path path, Loader loader);
 
   /// Of the file that the user named.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }

@@ -105,10 +105,12 @@ void MeshBuilder::add_ids(Site site, std::span<const std::int64_t> ids, std::int
 
 void MeshBuilder::add_region_array() {
   std::vector<double> tags;
-  for (auto group = tagged_.rbegin(); group != tagged_.rend(); ++group) {
-    if (group->first.first != 0) continue;
+  for (const auto& [key, tets] : tagged_) {
+    if (key.first != 0) break;
     tags.resize(tet_count());
-    for (const std::int32_t tet : group->second) tags[tet] = static_cast<double>(group->first.second);
+    for (const std::int32_t tet : tets) {
+      if (tags[tet] == 0) tags[tet] = static_cast<double>(key.second);
+    }
   }
   if (!tags.empty()) add_unless_present(Site::tets, {"region", 1, std::move(tags), true});
 }

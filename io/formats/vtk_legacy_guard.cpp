@@ -1,5 +1,6 @@
 #include "io/formats/vtk_legacy_guard.hpp"
 
+#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -150,11 +151,11 @@ class Guard {
       if (is_real(type)) {
         const double value = in_.real("a number");
         if (!std::isfinite(value) && !not_finite) not_finite = i;
-        end = fmt::format_to(digits.data(), "{} ", value);
+        end = std::to_chars(digits.begin(), digits.end(), value).ptr;
       } else {
-        end = fmt::format_to(digits.data(), "{} ", in_.integer("a whole number"));
+        end = std::to_chars(digits.begin(), digits.end(), in_.integer("a whole number")).ptr;
       }
-      out_.append(digits.data(), end);
+      out_.append(digits.data(), end) += ' ';
     }
     out_ += '\n';
     return not_finite;
