@@ -46,7 +46,7 @@ class DeformedMesh {
   const ModelData& model_;
   std::vector<Vector> displacements_;
   std::vector<double> pressures_;
-  History history_;
+  PronyHistory history_;
   MixedLaw<double> law_;
 };
 

@@ -140,16 +140,16 @@ class TypedEngine final : public Engine {
     });
   }
 
-  History read_history() override {
+  PronyHistory read_history() override {
     std::vector<Real> fields(uploaded_.history_size);
     copy_history(fields.data(), problem_.materials.history);
     const std::vector<double> zeros(model_.materials.history_size());
-    History history{zeros, zeros};
+    PronyHistory history{zeros, zeros};
     match_history(history, fields, [](double& wide, Real narrow) { wide = narrow; });
     return history;
   }
 
-  void write_history(const History& history) override {
+  void write_history(const PronyHistory& history) override {
     std::vector<Real> fields(uploaded_.history_size);
     if (!history.values.empty()) {
       match_history(history, fields, [](double wide, Real& narrow) { narrow = static_cast<Real>(wide); });

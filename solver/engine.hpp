@@ -29,7 +29,7 @@ class StepSource {
 enum class Field { displacement, half_step_velocity, scratch };
 
 /// Of the Prony terms: [term][6][simulated tetrahedra] each. See viscosity.hpp.
-struct History {
+struct PronyHistory {
   std::vector<double> values;
   std::vector<double> dropped;  // all 0 in double
 };
@@ -72,9 +72,9 @@ class Engine {
   virtual void write(Field field, std::span<const Vector> values) = 0;
   /// As the last `observe` job left them.
   virtual void read_samples(std::span<NodeSample<double>> out) = 0;
-  [[nodiscard]] virtual History read_history() = 0;
+  [[nodiscard]] virtual PronyHistory read_history() = 0;
   /// Empty means zeros.
-  virtual void write_history(const History& history) = 0;
+  virtual void write_history(const PronyHistory& history) = 0;
   [[nodiscard]] virtual std::int64_t inversions() = 0;
   virtual void set_inversions(std::int64_t count) = 0;
 

@@ -17,7 +17,7 @@ void store_engine_state(const ModelData& model, Engine& engine, Records& records
     records[name].resize(3 * field.size());
     std::memcpy(records[name].data(), field.data(), field.size() * sizeof(Vector));
   }
-  History history = engine.read_history();
+  PronyHistory history = engine.read_history();
   records["history"] = std::move(history.values);
   records["history_dropped"] = std::move(history.dropped);
   RecordWriter{records}("inversions", engine.inversions());

@@ -18,8 +18,8 @@ TEST_P(Robustness, MassScalingKeepsASliverFromSettingTheStep) {
   tetfem::Setup setup{.materials = {neo_hookean(1e5, 0.4)},
                       .supports = {{"root", side_of(mesh, 0, 0)}},
                       .gravity = {0, 0, -9.81},
-                      .probes = {{"tip", {6 * cell, 0, 0}}},
                       .analysis = {.type = AnalysisType::dynamics, .duration = 0.04, .max_added_mass = 0}};
+  setup.probes = {{"tip", {6 * cell, 0, 0}}};
   const double sound_step = Model::build(mesh, setup).time_step_report().time_step;
   add_sliver(mesh, 150, 3e-3);
   Simulation unscaled(Model::build(mesh, setup), in_double());
