@@ -34,7 +34,7 @@ class FlushSubnormals {
 
 template <class Real>
 CpuKernels<Real> kernels_for([[maybe_unused]] InstructionSet instruction_set) {
-#ifdef __x86_64__
+#ifdef TETFEM_WIDE_KERNELS
   if (instruction_set == InstructionSet::avx512) return cpu_kernels<Real, InstructionSet::avx512>();
   if (instruction_set == InstructionSet::avx2) return cpu_kernels<Real, InstructionSet::avx2>();
 #endif
@@ -162,7 +162,7 @@ class CpuExecutor final : public Executor<Real> {
 }  // namespace
 
 InstructionSet best_instruction_set() {
-#ifdef __x86_64__
+#ifdef TETFEM_WIDE_KERNELS
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return InstructionSet::baseline;
   const bool avx512 =
       __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
