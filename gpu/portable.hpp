@@ -4,8 +4,10 @@
 // set, and the linker must find no shared copy to choose from.
 #ifdef __CUDACC__
 #define TETFEM_INLINE __host__ __device__ __forceinline__
-#else
+#elif defined(__OPTIMIZE__)
 #define TETFEM_INLINE __attribute__((always_inline)) inline
+#else  // never the kernels. Inlining without optimising is slow to compile
+#define TETFEM_INLINE inline
 #endif
 
 // For large templates over a SIMD pack, whose type keeps the copies apart. On the CPU a call is cheap beside them.

@@ -6,7 +6,7 @@ function(add_cpu_kernels instruction_set)
   target_link_libraries(${name} PRIVATE tetfem_internal OpenMP::OpenMP_CXX)
   target_compile_definitions(${name} PRIVATE TETFEM_INSTRUCTION_SET=${instruction_set})
   # Optimised in every build type: without it the packs are a hundred times slower.
-  target_compile_options(${name} PRIVATE $<IF:$<BOOL:${TETFEM_SANITIZE}>,-Og,-O3> -ffp-contract=fast ${ARGN})
+  target_compile_options(${name} PRIVATE ${TETFEM_KERNEL_OPTIONS} -ffp-contract=fast ${ARGN})
   target_sources(tetfem_core PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 

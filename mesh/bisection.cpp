@@ -9,10 +9,10 @@
 namespace tetfem::detail {
 namespace {
 
-int longest_axis(std::span<const Site> sites) {
+int longest_axis(std::span<const PlacedItem> sites) {
   Position low = sites.front().position;
   Position high = low;
-  for (const Site& site : sites) {
+  for (const PlacedItem& site : sites) {
     for (int axis = 0; axis < 3; ++axis) {
       low[axis] = std::min(low[axis], site.position[axis]);
       high[axis] = std::max(high[axis], site.position[axis]);
@@ -23,18 +23,19 @@ int longest_axis(std::span<const Site> sites) {
 }
 
 // Moves the `left_count` lowest sites along the longest axis to the front.
-void split(std::span<Site> sites, int left_count) {
+void split(std::span<PlacedItem> sites, int left_count) {
   if (sites.empty()) return;
   const int axis = longest_axis(sites);
-  std::nth_element(sites.begin(), sites.begin() + left_count, sites.end(), [axis](const Site& a, const Site& b) {
-    // Ties are common in regular grids; ordering them keeps the cut smooth.
-    return a.position[axis] != b.position[axis] ? a.position[axis] < b.position[axis] : a.position < b.position;
-  });
+  std::nth_element(
+      sites.begin(), sites.begin() + left_count, sites.end(), [axis](const PlacedItem& a, const PlacedItem& b) {
+        // Ties are common in regular grids; ordering them keeps the cut smooth.
+        return a.position[axis] != b.position[axis] ? a.position[axis] < b.position[axis] : a.position < b.position;
+      });
 }
 
 }  // namespace
 
-void bisect(std::span<Site> sites, int leaves) {
+void bisect(std::span<PlacedItem> sites, int leaves) {
   const auto start = [&](int leaf) { return leaf_start(count_of(sites), leaves, leaf); };
   // One level of the tree at a time. A branch holds the leaves from one cut to the next.
   for (std::vector<int> cuts{0, leaves}; count_of(cuts) <= leaves;) {

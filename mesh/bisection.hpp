@@ -8,7 +8,7 @@ namespace tetfem::detail {
 
 using Position = std::array<float, 3>;
 
-struct Site {
+struct PlacedItem {
   Position position;
   std::int32_t id;
 };
@@ -20,6 +20,6 @@ struct Site {
 
 /// Recursive coordinate bisection: reorders `sites` into `leaves` compact groups, laid out as `leaf_start` says.
 /// The result does not depend on the thread count.
-void bisect(std::span<Site> sites, int leaves);
+void bisect(std::span<PlacedItem> sites, int leaves);
 
 }  // namespace tetfem::detail

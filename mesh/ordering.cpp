@@ -19,7 +19,7 @@ constexpr int clusters_per_patch = 16;
 
 // Nodes in bisection order, and tetrahedra in the order of their lowest node.
 struct Clusters {
-  std::vector<Site> nodes;
+  std::vector<PlacedItem> nodes;
   std::vector<Tet> tets;
   std::vector<std::int32_t> original_tet;
   std::vector<int> node_starts;  // [clusters + 1]
@@ -28,9 +28,9 @@ struct Clusters {
   [[nodiscard]] int count() const { return count_of(node_starts) - 1; }
 };
 
-std::vector<Site> used_sites(const TetMesh& mesh, const Vector& centre) {
+std::vector<PlacedItem> used_sites(const TetMesh& mesh, const Vector& centre) {
   const std::vector<bool> used = used_nodes(mesh);
-  std::vector<Site> sites;
+  std::vector<PlacedItem> sites;
   sites.reserve(mesh.nodes.size());
   for (int node = 0; node < count_of(mesh.nodes); ++node) {
     const auto offset = [&](int axis) { return static_cast<float>(mesh.nodes[node][axis] - centre[axis]); };

@@ -36,8 +36,8 @@ std::vector<NodeFan> fans_of_part(const OrderedMesh& mesh, int part, int longest
 }
 
 // A fan stands at the mean of its nodes.
-std::vector<Site> sites_of(const std::vector<NodeFan>& fans, const std::vector<Position>& positions) {
-  std::vector<Site> sites(fans.size());
+std::vector<PlacedItem> sites_of(const std::vector<NodeFan>& fans, const std::vector<Position>& positions) {
+  std::vector<PlacedItem> sites(fans.size());
   parallel_for(count_of(fans), light_work, [&](int fan) {
     const int count = fans[fan].node_count();
     sites[fan].id = fan;
@@ -49,11 +49,11 @@ std::vector<Site> sites_of(const std::vector<NodeFan>& fans, const std::vector<P
   return sites;
 }
 
-Draft draft_tile(std::span<const Site> sites, const std::vector<NodeFan>& fans) {
+Draft draft_tile(std::span<const PlacedItem> sites, const std::vector<NodeFan>& fans) {
   // Longest first, so that the lanes of a warp or a vector finish together; then by label, and in mesh order.
   std::vector<std::uint64_t> keys;
   keys.reserve(sites.size());
-  for (const Site& site : sites) {
+  for (const PlacedItem& site : sites) {
     const NodeFan& fan = fans[site.id];
     keys.push_back(static_cast<std::uint64_t>((max_fan_length - fan.length) << 16 | fan.label) << 32 | site.id);
   }
@@ -88,10 +88,11 @@ bool fits(const Draft& draft, const TileShape& shape) {
 }
 
 // One tile, or more if one would not fit.
-std::vector<Draft> draft_fitting(std::span<Site> sites, const std::vector<NodeFan>& fans, const TileShape& shape) {
+std::vector<Draft> draft_fitting(std::span<PlacedItem> sites, const std::vector<NodeFan>& fans,
+                                 const TileShape& shape) {
   std::vector<Draft> drafts;
-  for (std::vector<std::span<Site>> pending{sites}; !pending.empty();) {
-    const std::span<Site> next = pending.back();
+  for (std::vector<std::span<PlacedItem>> pending{sites}; !pending.empty();) {
+    const std::span<PlacedItem> next = pending.back();
     pending.pop_back();
     Draft draft = draft_tile(next, fans);
     if (fits(draft, shape) || next.size() == 1) {
@@ -129,7 +130,7 @@ std::vector<Draft> draft_tiles(const OrderedMesh& mesh, const TileShape& shape) 
   const std::vector<int> tile_counts = count_tiles(parts, shape);
   for (int part = 0; part < count_of(parts); ++part) {
     const std::vector<NodeFan> fans = std::move(parts[part]);
-    std::vector<Site> sites = sites_of(fans, mesh.positions);
+    std::vector<PlacedItem> sites = sites_of(fans, mesh.positions);
     const int count = count_of(fans);
     const int leaves = std::min(tile_counts[part], count);
     bisect(sites, leaves);

@@ -19,7 +19,7 @@ using Parameters = std::map<std::string, std::vector<double>>;
 const std::string held = "[[support]]\nside = 'zmin'\n";
 const std::string tissue = "[[material]]\nyoung = 5000\npoisson = 0.4\n";
 
-struct Fault {
+struct SceneFault {
   std::string text;
   int line;
   std::string cause;
@@ -27,7 +27,7 @@ struct Fault {
 
 class SceneFaults : public WithBlock {
  protected:
-  void expect_refused(const std::vector<Fault>& faults) const {
+  void expect_refused(const std::vector<SceneFault>& faults) const {
     for (const auto& [text, line, cause] : faults) {
       EXPECT_THAT(refusal_of(text), AllOf(StartsWith("scene.toml:" + std::to_string(line) + ": "), HasSubstr(cause)))
           << text;

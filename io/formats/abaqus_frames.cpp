@@ -26,7 +26,7 @@ Vector read_vector(Scanner& line) {
   return {real_field(line, "a coordinate"), real_field(line, "a coordinate"), real_field(line, "a coordinate")};
 }
 
-void require_end(Scanner& line) {
+void require_no_more_values(Scanner& line) {
   if (line.rest().find_first_not_of(", \t") == std::string_view::npos) return;
   line.fail("the line has too many values; if they have decimal commas, write the file with decimal points");
 }
@@ -48,13 +48,13 @@ Frame instance_frame(const Card& card) {
   std::optional<Scanner> line = lines.next();
   if (!line) return frame;
   frame.origin = read_vector(*line);
-  require_end(*line);
+  require_no_more_values(*line);
   line = lines.next();
   if (!line) return frame;
   const Vector pivot = read_vector(*line);
   const Vector along = plus(read_vector(*line), -1, pivot);
   const double angle = real_field(*line, "an angle") * radians_per_degree;
-  require_end(*line);
+  require_no_more_values(*line);
   if (angle == 0) return frame;
   const Vector axis = unit(along, *line);
   frame.origin = plus(pivot, 1, turned(plus(frame.origin, -1, pivot), axis, angle));
@@ -71,7 +71,7 @@ Frame system_frame(const Card& card) {
   if (line->at_end()) return frame;
   auto& [x, y, z] = frame.axes;
   x = plus(read_vector(*line), -1, frame.origin);
-  require_end(*line);
+  require_no_more_values(*line);
   if (std::optional<Scanner> second = lines.next()) {
     z = unit(cross(x, plus(read_vector(*second), -1, frame.origin)), *second);
   } else {
@@ -90,7 +90,7 @@ Vector read_position(Scanner& line, std::string_view system) {
     const Vector normal = read_vector(rest);
     if (std::hypot(normal[0], normal[1], normal[2]) < 1.01) line = rest;
   }
-  require_end(line);
+  require_no_more_values(line);
   if (system.empty() || same_letters(system, "R")) return {first, second, third};
   const bool spherical = same_letters(system, "S");
   if (!spherical && !same_letters(system, "C")) line.fail("SYSTEM={} is not R, C or S", excerpt(system));

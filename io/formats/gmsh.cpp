@@ -11,14 +11,14 @@ namespace {
 
 constexpr EdgeOrder gmsh_edges{{{0, 1}, {1, 2}, {2, 0}, {0, 3}, {2, 3}, {1, 3}}};
 
-struct ElementType {
+struct GmshElementType {
   int dimension;
   std::size_t nodes;
   const char* other_solid = nullptr;
 };
 
 // Types 1 to 19 are all those of first and second order.
-constexpr ElementType element_types[] = {
+constexpr GmshElementType element_types[] = {
     {1, 2},
     {2, 3},
     {2, 4},
@@ -40,11 +40,11 @@ constexpr ElementType element_types[] = {
     {3, 13, "pyramid"},
 };
 
-const ElementType& element_type(std::int64_t number, const Scanner& place) {
+const GmshElementType& gmsh_element_type(std::int64_t number, const Scanner& place) {
   if (number < 1 || number > std::ssize(element_types)) {
     place.fail("element type {} is unknown, or of an order above 2; save the mesh with -order 1 or 2", number);
   }
-  const ElementType& type = element_types[number - 1];
+  const GmshElementType& type = element_types[number - 1];
   if (type.other_solid != nullptr) refuse_solid(type.other_solid, place);
   return type;
 }
@@ -169,7 +169,7 @@ class GmshReader {
     }
   }
 
-  void read_element(std::int64_t id, const ElementType& type, std::span<const std::int64_t> tags) {
+  void read_element(std::int64_t id, const GmshElementType& type, std::span<const std::int64_t> tags) {
     std::array<std::int32_t, 10> storage{};
     const std::span nodes(storage.data(), type.nodes);
     for (std::int32_t& node : nodes) node = nodes_.at(in_.id("a node number"), text_);
@@ -195,7 +195,7 @@ class GmshReader {
 
   void read_text_element() {
     const std::int64_t id = text_.integer("an element number");
-    const ElementType& type = element_type(text_.integer("an element type"), text_);
+    const GmshElementType& type = gmsh_element_type(text_.integer("an element type"), text_);
     const bool first_version = in_.version() == GmshVersion::v1;
     const auto tag = read_physical_tag(first_version ? 2 : text_.fitting(text_.integer("a count"), "tags", 2));
     if (first_version && text_.count("nodes", 2) != type.nodes) {
@@ -212,7 +212,7 @@ class GmshReader {
     }
     in_.start_data();
     while (left > 0) {
-      const ElementType& type = element_type(in_.integer("an element type"), text_);
+      const GmshElementType& type = gmsh_element_type(in_.integer("an element type"), text_);
       const std::size_t run = text_.fitting(in_.integer("a count"), "elements", in_.least_bytes(1 + type.nodes));
       if (run > left) text_.fail("there are more elements than the section's count says");
       const std::size_t tag_count = text_.fitting(in_.integer("a count"), "tags", in_.least_bytes(1));
@@ -259,7 +259,7 @@ class GmshReader {
   }
 
   std::size_t read_element_block(int dimension, std::int64_t entity) {
-    const ElementType& type = element_type(in_.integer("an element type"), text_);
+    const GmshElementType& type = gmsh_element_type(in_.integer("an element type"), text_);
     const std::size_t count = in_.count("elements", 1 + type.nodes);
     const Tags& tags = physical_tags_[{dimension, entity}];
     input_.spend(count * tags.size() * (type.dimension < 3 ? type.nodes : 1), text_);

@@ -16,7 +16,7 @@ constexpr CellSection cell_sections[] = {
 };
 
 // By the start of the keyword, which covers every order.
-constexpr std::pair<std::string_view, std::string_view> other_solids[] = {
+constexpr std::pair<std::string_view, std::string_view> medit_other_solids[] = {
     {"HEXAHEDRA", "hexahedron"},
     {"PRISMS", "wedge"},
     {"PENTAHEDRA", "wedge"},
@@ -56,7 +56,7 @@ void read_cells(Scanner& in, const CellSection& section, MeshBuilder& builder) {
 
 void skip_section(Scanner& in, std::string_view keyword) {
   if (keyword.ends_with("ORDERING")) in.fail("a node order of the file's own is not supported");
-  for (const auto& [start, solid] : other_solids) {
+  for (const auto& [start, solid] : medit_other_solids) {
     if (keyword.starts_with(start) && in.count("elements", 0) > 0) refuse_solid(solid, in);
   }
   while (!in.at_end() && !starts_with_letter(in.peek())) in.word({});

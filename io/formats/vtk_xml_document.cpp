@@ -20,7 +20,7 @@ constexpr std::uint64_t max_compression = 8192;
 constexpr const char* damage =
     "the file is cut short or damaged, or its header_type, byte_order or compressor is wrong";
 
-constexpr std::pair<std::string_view, int> value_types[] = {
+constexpr std::pair<std::string_view, int> xml_value_types[] = {
     {"Float32", VTK_FLOAT},    {"Float64", VTK_DOUBLE},     {"Int8", VTK_TYPE_INT8},   {"UInt8", VTK_TYPE_UINT8},
     {"Int16", VTK_TYPE_INT16}, {"UInt16", VTK_TYPE_UINT16}, {"Int32", VTK_TYPE_INT32}, {"UInt32", VTK_TYPE_UINT32},
     {"Int64", VTK_TYPE_INT64}, {"UInt64", VTK_TYPE_UINT64},
@@ -273,8 +273,8 @@ VtkArray VtkXmlDocument::decode(vtkXMLDataElement& element, int type) {
 
 std::optional<VtkArray> VtkXmlDocument::array(vtkXMLDataElement& element) {
   const std::string_view type_name = attribute_of(element, "type");
-  const auto* type = std::ranges::find(value_types, type_name, [](const auto& entry) { return entry.first; });
-  if (type == std::end(value_types)) return std::nullopt;
+  const auto* type = std::ranges::find(xml_value_types, type_name, [](const auto& entry) { return entry.first; });
+  if (type == std::end(xml_value_types)) return std::nullopt;
   const bool integer = type->second != VTK_FLOAT && type->second != VTK_DOUBLE;
   const bool is_text = attribute_of(element, "format") == "ascii";
   VtkArray array = is_text ? read_text(content_of(element), integer) : decode(element, type->second);
