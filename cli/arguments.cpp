@@ -103,6 +103,22 @@ void add_file_options(CLI::App& app, Arguments& arguments) {
   app.add_option("--summary", arguments.summary, "A JSON file with the run's status and figures");
 }
 
+void add_checkpoint_options(CLI::App& app, detail::Checkpointing& checkpointing) {
+  app.option_defaults()->group("Long runs");
+  CLI::Option* path = app.add_option("--checkpoint", checkpointing.path,
+                                     "Save the state here from time to time, on SIGINT or SIGTERM, and at the end");
+  const auto set_interval = [&](double seconds) {
+    if (!(seconds >= 1e-3 && seconds <= 1e9)) {
+      throw InputError(fmt::format("--checkpoint-every: must be from 0.001 to 1e9 seconds, not {}", seconds));
+    }
+    checkpointing.interval = seconds;
+  };
+  app.add_option_function<double>("--checkpoint-every", set_interval, "Seconds of wall-clock time between saves")
+      ->default_str(fmt::format("{:g}", checkpointing.interval))
+      ->needs(path);
+  app.add_option("--resume", checkpointing.resume, "Carry on from this checkpoint, given the same input");
+}
+
 void add_solver_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("The solver");
   app.add_option_function<std::string>(
@@ -125,6 +141,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   app.add_option("input", arguments.input, "A mesh, or a .toml scene")->required();
   add_problem_options(app, arguments.overrides);
   add_file_options(app, arguments);
+  add_checkpoint_options(app, arguments.checkpointing);
   add_solver_options(app, arguments.options);
   app.footer(
       "Exit status: 0 done; 2 bad usage or input; 3 diverged or not converged; 4 device or system failure;\n130 "

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "io/recorded_run.hpp"
 #include "tetfem/io.hpp"
 
 namespace tetfem::cli {
@@ -13,6 +14,7 @@ struct Arguments {
   std::vector<std::filesystem::path> outputs;
   std::filesystem::path history;  // empty for the default
   std::filesystem::path summary;  // empty for none
+  detail::Checkpointing checkpointing;
   bool check_only = false;
   Options options;
   SceneOverrides overrides;

@@ -52,8 +52,10 @@ bool write_results(const detail::Outputs& outputs, const Scene& scene, const Res
 }
 
 int check(const Arguments& arguments, const Scene& scene) {
-  detail::check_outputs(scene, {}, {arguments.summary});
+  const std::filesystem::path& resume = arguments.checkpointing.resume;
+  detail::check_outputs(scene, {}, {arguments.summary}, {}, resume);
   const Model model = build_model(scene);
+  if (!resume.empty()) static_cast<void>(read_checkpoint(resume, model));
   const detail::MeshQuality quality = detail::measure_quality(scene.mesh_file.mesh);
   print_problem(scene, model);
   print_check(scene, model, quality);
@@ -61,9 +63,22 @@ int check(const Arguments& arguments, const Scene& scene) {
   return exit_done;
 }
 
+detail::Checkpointing with_warnings(detail::Checkpointing checkpointing) {
+  std::error_code ignored;
+  if (checkpointing.resume.empty() && std::filesystem::is_regular_file(checkpointing.path, ignored)) {
+    say(stderr, "fem_solve: warning: this run starts afresh and will replace {0}; to carry on, add --resume {0}\n",
+        checkpointing.path.string());
+  }
+  checkpointing.on_failure = [](const std::string& why) {
+    say(stderr, "fem_solve: warning: no checkpoint was saved: {}\n", why);
+  };
+  return checkpointing;
+}
+
 int solve(const Arguments& arguments, const Scene& scene, Interrupts& interrupts) {
   const detail::Outputs outputs = detail::choose_outputs(scene, arguments.outputs, arguments.history);
-  detail::check_outputs(scene, outputs, {arguments.summary});
+  const detail::Checkpointing& checkpointing = arguments.checkpointing;
+  detail::check_outputs(scene, outputs, {arguments.summary}, checkpointing.path, checkpointing.resume);
 
   const Clock::time_point setup_start = Clock::now();
   const Model model = build_model(scene);
@@ -72,9 +87,13 @@ int solve(const Arguments& arguments, const Scene& scene, Interrupts& interrupts
   Outcome outcome{simulation.options(), simulation.device_name(), seconds_since(setup_start)};
   print_device(arguments.options, model, simulation);
 
-  detail::RecordedRun run(scene, model, simulation, outputs);
+  detail::RecordedRun run(scene, model, simulation, outputs, with_warnings(checkpointing));
+  outcome.first_step = run.origin().steps;
+  if (!checkpointing.resume.empty()) {
+    say(stdout, "Resumed   {} at step {}\n", checkpointing.resume.string(), outcome.first_step);
+  }
   {
-    const Monitor monitor(simulation, interrupts);
+    const Monitor monitor(simulation, run, interrupts);
     const Clock::time_point start = Clock::now();
     outcome.report = run.run();
     outcome.solve_seconds = seconds_since(start);
@@ -85,11 +104,14 @@ int solve(const Arguments& arguments, const Scene& scene, Interrupts& interrupts
   outcome.measurements = simulation.measure();
   print_outcome(scene, model, outcome);
 
+  if (!checkpointing.path.empty() && !run.last_save_failed() && outcome.report.status != Status::diverged) {
+    say(stdout, "Wrote     {}, for --resume\n", checkpointing.path.string());
+  }
   for (const auto& path : outputs.series) say(stdout, "Wrote     {} and its frames\n", path.string());
   if (!outputs.history.empty()) say(stdout, "Wrote     {}\n", outputs.history.string());
   const bool all_written = write_results(outputs, scene, result);
   if (!arguments.summary.empty()) write_run_summary(arguments.summary, scene, model, outcome);
-  return all_written ? exit_status(outcome.report.status) : exit_system_failure;
+  return all_written && !run.last_save_failed() ? exit_status(outcome.report.status) : exit_system_failure;
 }
 
 int run(const Arguments& arguments) {

@@ -8,7 +8,6 @@
 #include <condition_variable>
 #include <csignal>
 #include <cstdio>
-#include <utility>
 
 #include "cli/console.hpp"
 #include "cli/exit_status.hpp"
@@ -19,19 +18,20 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-std::string time_left(double fraction, double elapsed) {
-  if (fraction <= 0) return "time left unknown";
-  const double seconds = elapsed * (1 - fraction) / fraction;
+std::string time_left(double fraction, double first_fraction, double elapsed) {
+  if (fraction <= first_fraction) return "time left unknown";
+  const double seconds = elapsed * (1 - fraction) / (fraction - first_fraction);
   if (seconds < 100) return fmt::format("{:.0f} s left", seconds);
   return seconds < 6000 ? fmt::format("{:.0f} min left", seconds / 60) : fmt::format("{:.1f} h left", seconds / 3600);
 }
 
-std::string describe(const Progress& progress, double elapsed) {
-  return fmt::format("{:3}%  step {}  {:.0f} steps/s  {}", static_cast<int>(100 * progress.fraction), progress.steps,
-                     static_cast<double>(progress.steps) / elapsed, time_left(progress.fraction, elapsed));
+std::string describe(const Progress& progress, const Progress& origin, double elapsed) {
+  return fmt::format("{:3}%  step {}  {:.0f} steps/s  {}", static_cast<int>(100 * progress.fraction),
+                     origin.steps + progress.steps, static_cast<double>(progress.steps) / elapsed,
+                     time_left(progress.fraction, origin.fraction, elapsed));
 }
 
-void show_until_stopped(const std::stop_token& stop, const Simulation& simulation) {
+void show_until_stopped(const std::stop_token& stop, const Simulation& simulation, const Progress& origin) {
   constexpr int bar_width = 20;
   const bool terminal = isatty(STDOUT_FILENO) != 0;
   const Clock::time_point start = Clock::now();
@@ -44,7 +44,7 @@ void show_until_stopped(const std::stop_token& stop, const Simulation& simulatio
         terminal ? 100ms : std::clamp<Clock::duration>((Clock::now() - start) / 10, 500ms, 60s);
     last = stopped.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
     const Progress progress = simulation.progress();
-    const std::string text = describe(progress, std::chrono::duration<double>(Clock::now() - start).count());
+    const std::string text = describe(progress, origin, std::chrono::duration<double>(Clock::now() - start).count());
     const std::string bar(static_cast<std::size_t>(progress.fraction * bar_width), '#');
     say(stdout, "{}",
         terminal ? fmt::format("\r[{:.<{}}] {}\x1b[K{}", bar, bar_width, text, last ? "\n" : "")
@@ -61,11 +61,7 @@ Interrupts::Interrupts() {
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   thread_ = std::jthread([this, signals](const std::stop_token& stop) {
-    for (int received = 0; sigwait(&signals, &received) == 0 && !stop.stop_requested();) {
-      const std::scoped_lock lock(mutex_);
-      if (simulation_ == nullptr) _exit(exit_interrupted);
-      std::exchange(simulation_, nullptr)->cancel();
-    }
+    for (int received = 0; sigwait(&signals, &received) == 0 && !stop.stop_requested();) take_signal();
   });
 }
 
@@ -74,14 +70,22 @@ Interrupts::~Interrupts() {
   pthread_kill(thread_.native_handle(), SIGINT);
 }
 
-void Interrupts::watch(Simulation* simulation) {
+void Interrupts::watch(detail::RecordedRun* run) {
   const std::scoped_lock lock(mutex_);
-  simulation_ = simulation;
+  run_ = run;
 }
 
-Monitor::Monitor(Simulation& simulation, Interrupts& interrupts)
-    : interrupts_(interrupts), thread_(show_until_stopped, std::cref(simulation)) {
-  interrupts_.watch(&simulation);
+void Interrupts::take_signal() {
+  const std::scoped_lock lock(mutex_);
+  if (run_ == nullptr || (signalled_ && !run_->owes_checkpoint())) _exit(exit_interrupted);
+  if (signalled_) say(stderr, "fem_solve: still saving the checkpoint; SIGKILL ends the program at once\n");
+  signalled_ = true;
+  run_->stop();
+}
+
+Monitor::Monitor(const Simulation& simulation, detail::RecordedRun& run, Interrupts& interrupts)
+    : interrupts_(interrupts), thread_(show_until_stopped, std::cref(simulation), run.origin()) {
+  interrupts_.watch(&run);
 }
 
 Monitor::~Monitor() { interrupts_.watch(nullptr); }

@@ -3,12 +3,13 @@
 #include <mutex>
 #include <thread>
 
-#include "tetfem/simulation.hpp"
+#include "io/recorded_run.hpp"
 
 namespace tetfem::cli {
 
 /// Blocks SIGINT and SIGTERM in this thread and all later ones, and takes them on a thread of its own. Create it first.
-/// While a simulation is watched, the first signal cancels it. Otherwise a signal ends the program with status 130.
+/// While a run is watched, the first signal stops it, and others do nothing until its checkpoint is saved. Otherwise a
+/// signal ends the program with status 130.
 class Interrupts {
  public:
   Interrupts();
@@ -16,19 +17,22 @@ class Interrupts {
   Interrupts& operator=(const Interrupts&) = delete;
   ~Interrupts();
 
-  void watch(Simulation* simulation);
+  void watch(detail::RecordedRun* run);
 
  private:
+  void take_signal();
+
   std::mutex mutex_;
-  Simulation* simulation_ = nullptr;
+  detail::RecordedRun* run_ = nullptr;
+  bool signalled_ = false;
   std::jthread thread_;
 };
 
-/// For its lifetime, shows a simulation's progress on standard output, and lets a signal cancel it.
+/// For its lifetime, shows a simulation's progress on standard output, and lets a signal stop its run.
 /// A terminal gets a bar that redraws itself; anything else gets a flushed line now and then.
 class Monitor {
  public:
-  Monitor(Simulation& simulation, Interrupts& interrupts);
+  Monitor(const Simulation& simulation, detail::RecordedRun& run, Interrupts& interrupts);
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor();

@@ -146,7 +146,8 @@ void print_device(const Options& wanted, const Model& model, const Simulation& s
 
 void print_outcome(const Scene& scene, const Model& model, const Outcome& outcome) {
   const StepReport& report = outcome.report;
-  const double element_steps = static_cast<double>(report.steps) * static_cast<double>(model.report().tets);
+  const double element_steps =
+      static_cast<double>(report.steps - outcome.first_step) * static_cast<double>(model.report().tets);
   line("Result", "{} after {} steps, in {:.3g} s ({:.1f} M tetrahedra/s)", name_of(report.status), report.steps,
        outcome.solve_seconds, element_steps / outcome.solve_seconds / 1e6);
   if (scene.setup.analysis.type == AnalysisType::statics) {

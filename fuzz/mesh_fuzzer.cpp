@@ -5,11 +5,6 @@
 #include "tests/support/mesh_promises.hpp"
 #include "tetfem/error.hpp"
 
-// A build without the fuzzers still lints this file.
-#ifndef TETFEM_FUZZED_FILE
-#define TETFEM_FUZZED_FILE "a.vtk"
-#endif
-
 namespace {
 
 // Form feeds divide the input into the files of a mesh that has several. Nothing is read from the disk.

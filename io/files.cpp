@@ -1,5 +1,6 @@
 #include "io/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -51,7 +52,15 @@ void check_writable(const fs::path& path) {
   fs::remove(trial, ignored);
 }
 
-void write_whole(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+bool sync_to_disk(const fs::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return false;
+  const bool synced = fsync(file) == 0 || errno == EINVAL;  // some file systems have nothing to wait for
+  close(file);
+  return synced;
+}
+
+void write_whole(const fs::path& path, const std::function<void(std::ostream&)>& write, Durability durability) {
   const auto fill = [&](const fs::path& target, std::ios::openmode mode) {
     std::ofstream file(target, std::ios::binary | mode);
     file.imbue(std::locale::classic());
@@ -66,12 +75,15 @@ void write_whole(const fs::path& path, const std::function<void(std::ostream&)>&
   const fs::path temporary = temporary_for(target);
   try {
     fill(temporary, std::ios::trunc);
+    if (durability == Durability::on_disk && !sync_to_disk(temporary))
+      throw SystemError(cannot_write(path, last_error()));
     fs::rename(temporary, target, error);
     if (error) throw SystemError(cannot_write(path, error.message()));
   } catch (...) {
     fs::remove(temporary, error);
     throw;
   }
+  if (durability == Durability::on_disk) sync_to_disk(fs::absolute(target).parent_path());
 }
 
 }  // namespace tetfem::detail

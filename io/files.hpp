@@ -5,6 +5,8 @@
 #include <ostream>
 #include <string>
 
+#include "tetfem/error.hpp"
+
 namespace tetfem::detail {
 
 /// With the dot, in lower case.
@@ -13,8 +15,23 @@ namespace tetfem::detail {
 /// Throws `InputError` unless a file can be made at `path`.
 void check_writable(const std::filesystem::path& path);
 
+/// Runs `action`, and puts the file's name before its `InputError`.
+auto naming_file(const std::filesystem::path& path, const auto& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(path.string() + ": " + error.what());
+  }
+}
+
+/// Waits until a file or a folder's list of names is on the disk. On failure it returns false, and sets `errno`.
+bool sync_to_disk(const std::filesystem::path& path);
+
+enum class Durability { cached, on_disk };
+
 /// Lets `write` fill a temporary file beside `path`, then renames it. Throws `SystemError`, leaving any old file as it
 /// was.
-void write_whole(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
+void write_whole(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write,
+                 Durability durability = Durability::cached);
 
 }  // namespace tetfem::detail

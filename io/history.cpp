@@ -43,18 +43,21 @@ std::vector<std::pair<std::string, double>> named_energies(const Energies& energ
   return named;
 }
 
-History::History(std::filesystem::path path, const Setup& setup, std::int64_t first_sample)
+History::History(std::filesystem::path path, const Setup& setup, double kept_time)
     : path_(std::move(path)), header_(header_of(setup)) {
-  if (first_sample == 0) return;
+  if (kept_time < 0) return;
   std::ifstream file(path_);
   std::string line;
   if (std::getline(file, line) && line != header_) {
-    throw InputError(fmt::format("{}: this history has the columns of another problem", path_.string()));
+    throw InputError(fmt::format(
+        "{}: this history has the columns of another problem, or of other probes or names; give another --history",
+        path_.string()));
   }
-  while (std::ssize(rows_) < first_sample && std::getline(file, line)) {
+  while (std::getline(file, line)) {
     double time = 0;
     std::from_chars(line.data(), line.data() + line.size(), time);
-    rows_.push_back({time, line});
+    if (time > kept_time * (1 + 1e-14)) break;  // rows have 15 digits
+    rows_ += line + '\n';
   }
 }
 
@@ -65,18 +68,13 @@ void History::add(double time, const Measurements& measurements) {
     text += fmt::format(",{},{}", fmt::join(reaction.force, ","), fmt::join(reaction.torque, ","));
   }
   for (const auto& energy : named_energies(measurements.energies)) text += fmt::format(",{}", energy.second);
-  // A file that was begun part-way through a run has fewer rows than samples, so too many of them were kept.
-  while (!rows_.empty() && rows_.back().time >= time * (1 - 1e-14)) rows_.pop_back();
-  rows_.push_back({time, std::move(text)});
+  rows_ += text + '\n';
   if (Clock::now() >= next_write_) flush();
 }
 
 void History::flush() {
   const Clock::time_point start = Clock::now();
-  write_whole(path_, [&](std::ostream& out) {
-    out << header_ << '\n';
-    for (const Row& row : rows_) out << row.text << '\n';
-  });
+  write_whole(path_, [&](std::ostream& out) { out << header_ << '\n' << rows_; });
   // However long the file grows, it takes at most a twentieth of the run.
   next_write_ = start + std::max<Clock::duration>(std::chrono::milliseconds(200), 20 * (Clock::now() - start));
 }

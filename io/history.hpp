@@ -16,8 +16,8 @@ namespace tetfem::detail {
 /// A CSV file with a row for each sample: the time, probes, reactions and energies. It is rewritten whole as it grows.
 class History {
  public:
-  /// Keeps the file's rows for the samples before `first_sample`. Throws `InputError` if it has other columns.
-  History(std::filesystem::path path, const Setup& setup, std::int64_t first_sample);
+  /// Keeps the file's rows up to `kept_time` (s), if that is not negative. Throws `InputError` if it has other columns.
+  History(std::filesystem::path path, const Setup& setup, double kept_time);
 
   /// Writes the file too, unless it was written a moment ago.
   void add(double time, const Measurements& measurements);
@@ -26,14 +26,9 @@ class History {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Row {
-    double time;
-    std::string text;
-  };
-
   std::filesystem::path path_;
   std::string header_;
-  std::vector<Row> rows_;
+  std::string rows_;
   Clock::time_point next_write_ = Clock::now();
 };
 

@@ -20,14 +20,14 @@ fs::path resolved(const fs::path& path) {
   return error ? path : found;  // a pipe has no place in the file system
 }
 
-void check_not_input(const Scene& scene, const fs::path& path) {
+void check_not_input(const std::vector<fs::path>& inputs, const fs::path& path) {
   std::error_code ignored;
-  if (fs::equivalent(path, scene.path, ignored) || fs::equivalent(path, scene.mesh_path, ignored)) {
+  if (std::ranges::any_of(inputs, [&](const fs::path& input) { return fs::equivalent(path, input, ignored); })) {
     throw InputError(fmt::format("{}: this is the input, which is never overwritten", path.string()));
   }
 }
 
-void check_frames(const Scene& scene, const fs::path& series, const std::set<fs::path>& written) {
+void check_frames(const std::vector<fs::path>& inputs, const fs::path& series, const std::set<fs::path>& written) {
   const fs::path folder = resolved(fs::absolute(series).parent_path());
   for (const fs::path& path : written) {
     if (path.parent_path() == folder && is_frame_name(series, path.filename())) {
@@ -39,7 +39,7 @@ void check_frames(const Scene& scene, const fs::path& series, const std::set<fs:
   for (const fs::path& path : fs::directory_iterator(folder, ignored)) {
     if (!is_frame_name(series, path.filename())) continue;
     try {
-      check_not_input(scene, path);
+      check_not_input(inputs, path);
       check_writable(path);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: one of its frames would be {}", series.string(), error.what()));
@@ -58,24 +58,29 @@ Outputs choose_outputs(const Scene& scene, const std::vector<fs::path>& named, c
   return outputs;
 }
 
-void check_outputs(const Scene& scene, const Outputs& outputs, const std::vector<fs::path>& others) {
+void check_outputs(const Scene& scene, const Outputs& outputs, const std::vector<fs::path>& others,
+                   const fs::path& checkpoint, const fs::path& resume) {
   if (!outputs.history.empty() && extension_of(outputs.history) != ".csv") {
     throw InputError(fmt::format("{}: a history's name must end in .csv", outputs.history.string()));
   }
+  std::vector<fs::path> inputs = scene.mesh_file.sources;
+  inputs.insert(inputs.end(), {scene.path, scene.mesh_path});
   std::set<fs::path> written;
   const auto claim = [&](const fs::path& path, void (*check)(const fs::path&)) {
-    check_not_input(scene, path);
+    check_not_input(inputs, path);
     check(path);
     if (!written.insert(resolved(path)).second)
       throw InputError(fmt::format("{}: named for two outputs", path.string()));
   };
+  if (!checkpoint.empty()) claim(checkpoint, check_writable);
+  inputs.push_back(resume);
   for (const fs::path& path : outputs.results) claim(path, check_result_path);
   for (const fs::path& path : outputs.series) claim(path, check_writable);
   if (!outputs.history.empty()) claim(outputs.history, check_writable);
   for (const fs::path& path : others) {
     if (!path.empty()) claim(path, check_writable);
   }
-  for (const fs::path& series : outputs.series) check_frames(scene, series, written);
+  for (const fs::path& series : outputs.series) check_frames(inputs, series, written);
 }
 
 ResultFields fields_for(const Outputs& outputs) {

@@ -4,11 +4,15 @@
 
 namespace tetfem::detail {
 
+inline constexpr std::int64_t most_samples = 10'000'000;
+
 /// The files that a run writes.
 struct Outputs {
   std::vector<std::filesystem::path> results{};  ///< Of the last state: `.vtu`, `.vtk` or `.csv`.
   std::vector<std::filesystem::path> series{};   ///< `.pvd`.
   std::filesystem::path history{};               ///< Empty for none.
+
+  [[nodiscard]] bool are_sampled() const { return !series.empty() || !history.empty(); }
 };
 
 /// Sorts `named` by extension. What is not named goes in the current folder: `<stem>_result.vtu`, and
@@ -17,8 +21,9 @@ struct Outputs {
                                      const std::filesystem::path& history);
 
 /// Throws `InputError` unless every output, frame and one of `others` can be written, and would replace neither
-/// another of them nor an input. Empty paths are skipped.
-void check_outputs(const Scene& scene, const Outputs& outputs, const std::vector<std::filesystem::path>& others = {});
+/// another of them nor an input. Only `checkpoint` may replace `resume`. Empty paths are skipped.
+void check_outputs(const Scene& scene, const Outputs& outputs, const std::vector<std::filesystem::path>& others = {},
+                   const std::filesystem::path& checkpoint = {}, const std::filesystem::path& resume = {});
 
 /// What `outputs.results` need.
 [[nodiscard]] ResultFields fields_for(const Outputs& outputs);

@@ -52,18 +52,23 @@ std::optional<std::string> load(const fs::path& path, const fs::path& named_by_u
 }  // namespace
 
 MeshFile parse_mesh(const fs::path& path, Input::Loader loader) {
-  try {
+  return naming_file(path, [&] {
     Input input(path, std::move(loader));
     return read_by_format(input);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  });
 }
 
 }  // namespace detail
 
 MeshFile read_mesh(const std::filesystem::path& path) {
-  return detail::parse_mesh(path, [&](const std::filesystem::path& file) { return detail::load(file, path); });
+  std::vector<std::filesystem::path> sources;
+  MeshFile mesh_file = detail::parse_mesh(path, [&](const std::filesystem::path& file) {
+    std::optional<std::string> bytes = detail::load(file, path);
+    if (bytes) sources.push_back(file);
+    return bytes;
+  });
+  mesh_file.sources = std::move(sources);
+  return mesh_file;
 }
 
 }  // namespace tetfem

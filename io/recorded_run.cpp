@@ -1,9 +1,26 @@
 #include "io/recorded_run.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
+#include <condition_variable>
+
+#include "io/checkpoint.hpp"
+#include "io/files.hpp"
+#include "solver/access.hpp"
 
 namespace tetfem::detail {
+namespace {
+
+// How much of a dynamic analysis lies behind a saved state.
+double fraction_reached(const Analysis& analysis, const RecordReader& saved) {
+  const double fraction = analysis.steps > 0 ? saved.list("step", 1)[0] / static_cast<double>(analysis.steps)
+                                             : saved.list("time", 1)[0] / analysis.duration;
+  return std::min(fraction, 1.0);
+}
+
+}  // namespace
 
 std::int64_t count_samples(const Scene& scene, const Model& model) {
   constexpr std::int64_t static_default = 10;
@@ -17,42 +34,174 @@ std::int64_t count_samples(const Scene& scene, const Model& model) {
   return std::llround(std::clamp<double>(steps, 1, dynamic_default));
 }
 
-RecordedRun::RecordedRun(const Scene& scene, const Model& model, Simulation& simulation, const Outputs& outputs,
-                         std::int64_t first_sample)
-    : mesh_file_(scene.mesh_file),
+void RecordedRun::Bookmark::list_state(const auto& record) {
+  record("run.samples", samples);
+  record("run.next_sample", next_sample);
+  record("run.recorded_time", recorded_time);
+  record("run.shortest_time_step", shortest_time_step);
+  record("run.met_tolerance", met_tolerance);
+  record("run.solved.steps", solved.steps);
+  record("run.solved.time", solved.time);
+  record("run.solved.residual", solved.residual);
+  record("run.solved.inverted_elements", solved.inverted_elements);
+  record("run.solved.inversions", solved.inversions);
+}
+
+RecordedRun::RecordedRun(const Scene& scene, const Model& model, Simulation& simulation, Outputs outputs,
+                         Checkpointing checkpointing)
+    : scene_(scene),
       simulation_(simulation),
-      samples_(count_samples(scene, model)),
-      next_sample_(first_sample) {
-  if (!outputs.history.empty()) history_.emplace(outputs.history, model.setup(), first_sample);
-  for (const std::filesystem::path& path : outputs.series) series_.emplace_back(path, mesh_file_, first_sample);
+      outputs_(std::move(outputs)),
+      checkpointing_(std::move(checkpointing)),
+      owes_checkpoint_(!checkpointing_.path.empty()) {
+  if (!checkpointing_.resume.empty()) {
+    resume(model);
+  } else if (outputs_.are_sampled()) {
+    bookmark_.samples = count_samples(scene, model);
+  }
+  first_unsynced_sample_ = bookmark_.next_sample;
+  if (!outputs_.history.empty()) history_.emplace(outputs_.history, model.setup(), bookmark_.recorded_time);
+  for (const std::filesystem::path& path : outputs_.series) {
+    series_.emplace_back(path, scene.mesh_file, bookmark_.recorded_time < 0 ? 0 : bookmark_.next_sample);
+  }
+}
+
+// Samples shape the steps, so a run keeps those that it began with, even if it no longer records them.
+void RecordedRun::resume(const Model& model) {
+  const State state = read_checkpoint(checkpointing_.resume, model);
+  const Records& records = Access::data(state).records;
+  const RecordReader saved(records);
+  const Analysis& analysis = model.setup().analysis;
+  const bool dynamic = analysis.type == AnalysisType::dynamics;
+  naming_file(checkpointing_.resume, [&] {
+    simulation_.restore_state(state);
+    saved("step", origin_.steps);
+    if (records.contains("run.samples")) bookmark_.list_state(saved);  // `write_checkpoint` alone saves none
+    RecordReader::require(bookmark_.next_sample >= 0 && bookmark_.next_sample <= bookmark_.samples &&
+                              bookmark_.samples <= most_samples && (!dynamic || bookmark_.met_tolerance == 0),
+                          "run");
+  });
+  if (dynamic) origin_.fraction = fraction_reached(analysis, saved);
+  if (!outputs_.are_sampled()) return;
+
+  const std::int64_t wanted = count_samples(scene_, model);
+  const std::int64_t samples = bookmark_.samples;
+  if (samples == 0) {
+    bookmark_.samples = wanted;
+    // A static solve is already aimed at the last equilibrium.
+    const auto passed = dynamic ? static_cast<std::int64_t>(origin_.fraction * static_cast<double>(wanted)) : wanted;
+    bookmark_.next_sample = origin_.steps == 0 ? 0 : std::min(passed + 1, wanted);
+  } else if (scene_.samples > 0 && wanted != samples) {
+    throw InputError(fmt::format("{}: the run was recorded at {} samples, and cannot go on at {}; give --samples {}",
+                                 checkpointing_.resume.string(), samples, wanted, samples));
+  }
 }
 
 StepReport RecordedRun::run() {
-  if (!records() || next_sample_ > samples_) {
-    const StepReport report = simulation_.run();
-    shortest_time_step_ = std::min(shortest_time_step_, report.time_step);
-    return report;
-  }
+  set_alarm();
   StepReport report;
-  for (double recorded_time = -1; next_sample_ <= samples_; ++next_sample_) {
-    report = simulation_.run_to(static_cast<double>(next_sample_) / static_cast<double>(samples_));
-    shortest_time_step_ = std::min(shortest_time_step_, report.time_step);
-    if (report.time > recorded_time) record(report.time);
-    recorded_time = report.time;
+  for (;; ++bookmark_.next_sample) {
+    report = reach_next_sample();
     if (report.status != Status::completed && report.status != Status::converged) break;
+    bookmark_.shortest_time_step = std::min(bookmark_.shortest_time_step, report.time_step);
+    if (bookmark_.next_sample == bookmark_.samples) break;
+    record(report.time);
   }
+  alarm_ = {};
+  if (report.status == Status::converged && bookmark_.met_tolerance == 0) {
+    bookmark_.met_tolerance = scene_.setup.analysis.tolerance;
+    bookmark_.solved = report;
+  }
+  // Saved before the last row and frame, which a resumed run therefore replaces.
+  if (owes_checkpoint_ && report.status != Status::diverged) save();
+  owes_checkpoint_ = false;
+  bookmark_.shortest_time_step = std::min(bookmark_.shortest_time_step, report.time_step);
+  record(report.time);
   flush();
   return report;
 }
 
+void RecordedRun::stop() {
+  stopping_ = true;
+  simulation_.cancel();  // a pause can take minutes on a large mesh, and a scheduler's SIGKILL may be seconds away
+}
+
+StepReport RecordedRun::reach_next_sample() {
+  // Solving for the last equilibrium again would change its bits.
+  if (bookmark_.met_tolerance > 0 && bookmark_.met_tolerance <= scene_.setup.analysis.tolerance) {
+    return bookmark_.solved;
+  }
+  bookmark_.met_tolerance = 0;
+  const double fraction =
+      bookmark_.samples == 0 ? 1 : static_cast<double>(bookmark_.next_sample) / static_cast<double>(bookmark_.samples);
+  for (;;) {
+    const StepReport report = simulation_.run_to(fraction);
+    if (report.status != Status::interrupted || stopping_ || !owes_checkpoint_) return report;
+    save();
+    set_alarm();
+  }
+}
+
 void RecordedRun::record(double time) {
+  if (time <= bookmark_.recorded_time || bookmark_.samples == 0) return;
   if (history_) history_->add(time, simulation_.measure());
-  for (TimeSeries& series : series_) series.add(next_sample_, time, read_result(simulation_, mesh_file_));
+  for (TimeSeries& series : series_) {
+    series.add(bookmark_.next_sample, time, read_result(simulation_, scene_.mesh_file));
+  }
+  bookmark_.recorded_time = time;
 }
 
 void RecordedRun::flush() {
   if (history_) history_->flush();
   for (TimeSeries& series : series_) series.flush();
+}
+
+void RecordedRun::save() {
+  flush();
+  sync_recordings();
+  Records extras;
+  bookmark_.list_state(RecordWriter(extras));
+  const auto fail = [&](const std::string& why) {
+    last_save_failed_ = true;
+    if (checkpointing_.on_failure) checkpointing_.on_failure(why);
+  };
+  try {
+    write_checkpoint_with(checkpointing_.path, simulation_.save_state(), extras);
+    last_save_failed_ = false;
+  } catch (const Error& error) {
+    fail(error.what());
+  } catch (const std::bad_alloc&) {
+    fail(checkpointing_.path.string() + ": cannot be written: out of memory on the host");
+  }
+}
+
+// A checkpoint that outlives a power cut needs the rows and frames before it to do so too.
+void RecordedRun::sync_recordings() {
+  const auto sync_with_folder = [](const std::filesystem::path& path) {
+    sync_to_disk(path);
+    sync_to_disk(std::filesystem::absolute(path).parent_path());
+  };
+  for (const std::filesystem::path& series : outputs_.series) {
+    for (std::int64_t sample = first_unsynced_sample_; sample < bookmark_.next_sample; ++sample) {
+      sync_to_disk(frame_path(series, sample));
+    }
+    sync_with_folder(series);
+  }
+  if (history_) sync_with_folder(outputs_.history);
+  first_unsynced_sample_ = bookmark_.next_sample;
+}
+
+void RecordedRun::set_alarm() {
+  if (!owes_checkpoint_) return;
+  alarm_ = std::jthread([this, steps = simulation_.progress().steps](const std::stop_token& stop) {
+    const std::chrono::duration<double> interval(checkpointing_.interval);
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any stopped;
+    while (!stopped.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+      if (simulation_.progress().steps > steps) return simulation_.pause();  // saves alone must not fill the time
+    }
+  });
 }
 
 }  // namespace tetfem::detail

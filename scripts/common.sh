@@ -1,6 +1,10 @@
 # Sourced by the other scripts.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_folder=$root/build
+build_packages=(g++ ninja-build cmake pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
+  libmetis-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev)
+lint_packages=(clang-format clang-tidy git libomp-dev python3-venv)
 
 # Installs those of the named Debian or Ubuntu packages that are missing, and says so.
 install_missing() {
@@ -20,13 +24,22 @@ install_missing() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# Installs what the build needs, and configures build/. The CUDA toolkit is used if it is there, and never installed.
+# Installs what the build needs, and configures it. The CUDA toolkit is used if it is there, and never installed.
 configure() {
-  install_missing g++ make cmake python3 libcli11-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev \
-    libmetis-dev libtomlplusplus-dev libvtk9-dev nlohmann-json3-dev
-  [[ -f $root/build/compile_commands.json && $# == 0 ]] || cmake -S "$root" -B "$root/build" "$@" >&2
+  install_missing "${build_packages[@]}"
+  if [[ ! -f $build_folder/compile_commands.json ]]; then
+    # Each target is compiled as one file, which reads the large headers once.
+    set -- -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@"
+  fi
+  (($# == 0)) || CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$build_folder" "$@" >&2
 }
 
 build() {
-  cmake --build "$root/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@" >&2
+  cmake --build "$build_folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@" >&2
+}
+
+# Tests run side by side, so their threads must not spin while they wait.
+run_tests() {
+  OMP_WAIT_POLICY=passive ctest --test-dir "$build_folder" --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}" \
+    --output-on-failure --no-tests=error --progress "$@"
 }

@@ -192,9 +192,14 @@ void Dynamics::store(Records& records) { list_state(RecordWriter(records)); }
 
 void Dynamics::load(const RecordReader& reader) {
   list_state(reader);
-  RecordReader::require(state_.saved.time >= 0 && state_.saved.last_dt >= 0 && state_.allowed_dt > 0 &&
-                            state_.survey_interval > 0 && state_.next_survey > state_.saved.step,
+  const std::int64_t step = state_.saved.step;
+  RecordReader::require(step >= 0 && state_.saved.time >= 0 && state_.saved.last_dt >= 0 && state_.allowed_dt > 0 &&
+                            state_.lowest_limit > 0 && state_.survey_interval > 0 && state_.next_survey > step,
                         "dynamics");
+  // Whatever a file says, the time step is soon looked at again.
+  state_.survey_interval = std::min(state_.survey_interval, longest_interval(model_));
+  state_.next_survey = std::min(state_.next_survey, step + longest_interval(model_));
+  state_.next_rise = std::min(state_.next_rise, step + steps_between_rises);
   now_ = state_.saved;
   failing_element_ = -1;
   static_cast<void>(engine_.save_motion());

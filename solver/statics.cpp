@@ -119,6 +119,10 @@ void Statics::load(const RecordReader& reader) {
   RecordReader::require(state_.phase >= 0 && state_.phase <= 1 && state_.damping >= least_damping &&
                             state_.margin >= 1 && state_.fitted_margin >= 1 && state_.start_time >= 0,
                         "statics");
+  RecordReader::require(state_.first_iteration >= 0 && state_.first_iteration <= state_.iterations &&
+                            (state_.goal_time < 0 || std::min(state_.ramp, state_.fastest_ramp) > 0) &&
+                            state_.damping <= 1 && state_.convergence.fraction_done() >= 0,
+                        "statics");
   move_to(state_.phase);
   engine_.survey({.job = NodeJob::fit_inertia, .margin = state_.fitted_margin});
   take_balance();

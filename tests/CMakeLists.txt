@@ -5,11 +5,25 @@ include(GoogleTest)
 add_library(tetfem_test_support STATIC support/fixtures.cpp support/oracle.cpp)
 target_link_libraries(tetfem_test_support PUBLIC tetfem::core tetfem_internal GTest::gmock GTest::gtest_main
                       PRIVATE Eigen3::Eigen)
+set_target_properties(tetfem_test_support PROPERTIES UNITY_BUILD OFF) # its two files share no large header
+if(NOT TETFEM_SANITIZE)
+  target_compile_options(tetfem_test_support PRIVATE -O1)
+endif()
 
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE tetfem_test_support)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+  target_compile_options(${name} PRIVATE -O0) # optimising assertions takes far longer than running them
+  if(NOT TETFEM_SANITIZE)
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+    return()
+  endif()
+  # A sanitized program is slow to start, so each process takes many tests.
+  foreach(shard RANGE 3)
+    add_test(NAME ${name}/${shard} COMMAND ${name} --gtest_brief=1)
+    set_tests_properties(${name}/${shard} PROPERTIES TIMEOUT 900
+                         ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
+  endforeach()
 endfunction()
 
 add_test_program(core_tests coloring_test.cpp conformance_test.cpp dynamics_test.cpp material_test.cpp
@@ -34,28 +48,24 @@ endforeach()
 
 if(TETFEM_IO)
   find_package(nlohmann_json REQUIRED)
-  add_test_program(reference_tests reference_test.cpp support/scratch_folder.cpp)
-  target_link_libraries(reference_tests PRIVATE tetfem::io nlohmann_json::nlohmann_json)
-  target_compile_definitions(reference_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-
   find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOLegacy IOXML)
-  add_test_program(reading_tests reading_test.cpp reading_formats_test.cpp reading_vtk_test.cpp support/reading.cpp)
-  target_link_libraries(reading_tests PRIVATE tetfem::io ${VTK_LIBRARIES})
-  target_compile_definitions(reading_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-
-  add_test_program(scene_tests result_test.cpp scene_test.cpp selection_test.cpp
-                   support/block_scene.cpp support/scratch_folder.cpp)
-  target_link_libraries(scene_tests PRIVATE tetfem::io)
+  add_test_program(
+    io_tests checkpoint_test.cpp reading_formats_test.cpp reading_test.cpp reading_vtk_test.cpp reference_test.cpp
+    result_test.cpp scene_test.cpp selection_test.cpp support/block_scene.cpp support/reading.cpp
+    support/scratch_folder.cpp)
+  target_link_libraries(io_tests PRIVATE tetfem::io nlohmann_json::nlohmann_json PkgConfig::xxhash ${VTK_LIBRARIES})
+  target_compile_definitions(io_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   function(add_program_tests script)
     foreach(suite ${ARGN})
       add_test(NAME FemSolve.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${suite})
-      set_tests_properties(FemSolve.${suite} PROPERTIES TIMEOUT 300 ENVIRONMENT FEM_SOLVE=$<TARGET_FILE:fem_solve>)
+      set_tests_properties(FemSolve.${suite} PROPERTIES TIMEOUT 600 ENVIRONMENT FEM_SOLVE=$<TARGET_FILE:fem_solve>)
     endforeach()
   endfunction()
   add_program_tests(cli_test.py Solving Files Usage Progress)
   add_program_tests(cli_scene_test.py Problems Records)
+  add_program_tests(cli_checkpoint_test.py Resuming Saving Refusing Compatibility AcrossDevices)
 endif()
 
 # Each benchmark checks its own answers, so a tiny run is a test.

@@ -126,15 +126,10 @@ class Recording : public WithBlock {
         analysis);
   }
 
-  // With a `first_sample`, the simulation passes the earlier ones unrecorded, as if it came from a saved state.
-  Field record(const Scene& scene, int first_sample = 0) const {
+  Field record(const Scene& scene, const detail::Checkpointing& checkpointing = {}) const {
     const Model model = build_model(scene);
     Simulation simulation(model, {.device = Device::cpu});
-    for (int sample = 0; sample < first_sample; ++sample)
-      simulation.run_to(sample / static_cast<double>(scene.samples));
-    detail::RecordedRun run(scene, model, simulation, outputs, first_sample);
-    run.run();
-    EXPECT_EQ(run.next_sample(), detail::count_samples(scene, model) + 1);
+    detail::RecordedRun(scene, model, simulation, outputs, checkpointing).run();
     return displacements_of(simulation, block.mesh);
   }
 
@@ -182,28 +177,29 @@ TEST_F(Recording, TakesAtMostOneSampleAStep) {
   EXPECT_EQ(samples("steps = 30\nsamples = 50"), 30);
 }
 
-TEST_F(Recording, CanStartPartWayAndKeepWhatCameBefore) {
+TEST_F(Recording, CanResumeAndKeepWhatCameBefore) {
   const Scene scene = hanging("duration = 0.02\nsamples = 6");
-  record(scene);
+  record(scene, {.path = folder / "state"});
   const auto texts = [&] {
-    return std::array{text_in(outputs.history), text_in(outputs.series[0]), text_in(frame(3))};
+    return std::array{text_in(outputs.history), text_in(outputs.series[0]), text_in(frame(6))};
   };
   const auto unbroken = texts();
-  save(frame(2).filename(), "kept");
-  save(frame(3).filename(), "replaced");
-  record(scene, 3);
+  const detail::Checkpointing resuming{.resume = folder / "state"};
+  save(frame(5).filename(), "kept");
+  save(frame(6).filename(), "replaced");
+  record(scene, resuming);
   EXPECT_EQ(texts(), unbroken);
-  EXPECT_EQ(text_in(frame(2)), "kept");
+  EXPECT_EQ(text_in(frame(5)), "kept");
 
   fs::remove(outputs.history);
   fs::remove(outputs.series[0]);
-  record(scene, 3);
-  record(scene, 5);
-  EXPECT_EQ(rows_in(outputs.history).size(), 4);
-  EXPECT_THAT(text_in(outputs.series[0]), Not(HasSubstr("0002")));
+  record(scene, resuming);
+  record(scene, resuming);
+  EXPECT_EQ(rows_in(outputs.history).size(), 1);
+  EXPECT_THAT(text_in(outputs.series[0]), Not(HasSubstr("0005")));
 
   save("history.csv", "time,other\n0,0\n");
-  EXPECT_THAT(message_of([&] { return record(scene, 3); }), HasSubstr("another problem"));
+  EXPECT_THAT(message_of([&] { return record(scene, resuming); }), HasSubstr("another problem"));
 }
 
 TEST_F(Recording, StopsWhenAFrameCannotBeWrittenAndListsTheWholeOnes) {

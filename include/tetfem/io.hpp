@@ -75,4 +75,12 @@ void check_result_path(const std::filesystem::path& path);
 /// The file appears whole or not at all.
 void write_result(const std::filesystem::path& path, const MeshFile& mesh_file, const Result& result);
 
+/// Saves a state in the format of docs/checkpoints.md. The file appears whole or not at all, and is on the disk when
+/// this returns. Throws `SystemError`, or `InputError` for a state that is not finite.
+void write_checkpoint(const std::filesystem::path& path, const State& state);
+
+/// A state for `Simulation::restore_state`. Throws `InputError`, naming the file and the cause, if it is damaged or of
+/// another problem than `model`.
+[[nodiscard]] State read_checkpoint(const std::filesystem::path& path, const Model& model);
+
 }  // namespace tetfem

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,7 +40,8 @@ struct MeshFile {
   std::vector<DataArray> point_arrays{};
   std::vector<DataArray> cell_arrays{};  ///< For the tetrahedra alone.
   std::vector<MidsideNode> midside_nodes{};
-  std::vector<std::string> notes{};  ///< What was left out or simplified, for the user to see.
+  std::vector<std::string> notes{};              ///< What was left out or simplified, for the user to see.
+  std::vector<std::filesystem::path> sources{};  ///< Every file that was read, includes and companions too.
 };
 
 }  // namespace tetfem

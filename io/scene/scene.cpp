@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "io/files.hpp"
+#include "io/outputs.hpp"
 #include "io/scene/lookup.hpp"
 #include "io/scene/parts.hpp"
 #include "io/text.hpp"
@@ -13,8 +14,7 @@ namespace tetfem {
 namespace {
 
 using detail::Entry;
-
-constexpr std::int64_t most_samples = 10'000'000;
+using detail::most_samples;
 
 // The nearest of the setting and its parents that was given somewhere.
 std::string origin_of(const Scene& scene, std::string setting) {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <istream>
+
+#include "solver/records.hpp"
+#include "tetfem/io.hpp"
+
+namespace tetfem::detail {
+
+/// `write_checkpoint`, with `extras` beside the state's own records. `read_checkpoint` puts them in the state.
+void write_checkpoint_with(const std::filesystem::path& path, const State& state, const Records& extras);
+
+/// `read_checkpoint`, from a stream that can seek. Its errors do not name the file.
+[[nodiscard]] State parse_checkpoint(std::istream& in, const Model& model);
+
+}  // namespace tetfem::detail
