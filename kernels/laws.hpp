@@ -2,8 +2,6 @@
 
 // A law gives each element its material. Passes are compiled for both laws, so that the plain case pays for nothing.
 
-#include <type_traits>
-
 #include "kernels/materials/neo_hookean.hpp"
 #include "kernels/viscosity.hpp"
 
@@ -130,14 +128,18 @@ struct MixedLaw {
   /// Calls `use(response, bulk modulus)` for the element's material, before its scale.
   template <class T, class Use>
   TETFEM_INLINE void respond(const Deformation<T>& d, const ElementPlace& place, Use use) const {
-    visit_material(entry_at(place).constants, [&](const auto& material) {
-      Fibres<T> fibres{};
-      if constexpr (std::remove_cvref_t<decltype(material)>::takes_fibres) fibres = fibres_at<T>(place);
-      use(material.respond(d, fibres), material.bulk);
-    });
+    visit_material(entry_at(place).constants,
+                   [&](const auto& material) { use(response_of(material, d, place), material.bulk); });
   }
 
- private:
+  template <class Model, class T>
+  TETFEM_INLINE Response<T> response_of(const Model& material, const Deformation<T>& d,
+                                        const ElementPlace& place) const {
+    Fibres<T> fibres{};
+    if constexpr (Model::takes_fibres) fibres = fibres_at<T>(place);
+    return material.respond(d, fibres);
+  }
+
   template <class T>
   TETFEM_INLINE Fibres<T> fibres_at(const ElementPlace& place) const {
     const MaterialEntry<Real>& entry = entry_at(place);
@@ -148,6 +150,26 @@ struct MixedLaw {
                      load_field<T>(table, table.fibres, place, first + 2)};
     };
     return {family(entry.fibres.first, 0), family(entry.fibres.second, 3)};
+  }
+};
+
+/// The stress of a `MixedLaw`, for a unit that is known to be elastic and of this material.
+template <class RealType, class Model>
+struct KnownLaw {
+  using Real = RealType;
+  static constexpr bool mixed = true;
+
+  const MixedLaw<Real>& all;
+  Model material;
+  Real instant;
+  bool own_scales;
+
+  TETFEM_INLINE Mat3<Real> stress(const Deformation<Real>& d, const ElementPlace& place,
+                                  const GivenPressure<Real>& given, const HistoryStep<Real>& /*step*/) const {
+    const Real scale = own_scales ? load_field<Real>(all.table, all.table.scales, place, 0) : Real(1);
+    const Response<Real> response = all.response_of(material, d, place);
+    return combine(scale * instant, response.stress, given.or_own(scale * material.bulk, response.volume.value),
+                   response.volume.gradient, Real(0));
   }
 };
 

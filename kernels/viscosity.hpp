@@ -46,19 +46,7 @@ class Viscosity {
                       scale * dot(c.x, p.y), scale * dot(c.y, p.z), scale * dot(c.x, p.z)};
     TETFEM_ROLL
     for (int index = 0; index < entry.term_count; ++index) {
-      const Relaxation<Real> term = table.terms[entry.first_term + index];
-      const int first = index * history_fields<Real>;
-      T history[6];
-      TETFEM_UNROLL
-      for (int i = 0; i < 6; ++i) history[i] = load_field<T>(table, table.history, place, first + i);
-      const T to_present(relaxed_share(term.rate * step.behind));
-      TETFEM_UNROLL
-      for (int i = 0; i < 6; ++i) {
-        sum_[i] = sum_[i] + T(term.share) * (history[i] + to_present * (target[i] - history[i]));
-      }
-      if (step.ahead > 0) {
-        move_on(table, place, first, history, target, relaxed_share(term.rate * (step.behind + step.ahead)));
-      }
+      follow_term(table, table.terms[entry.first_term + index], place, index * history_fields<Real>, target, step);
     }
   }
 
@@ -81,23 +69,30 @@ class Viscosity {
  private:
   static constexpr double crushed = 0.1;  // J
 
-  // A slow term's change in one step can be smaller than float's last digit, so what is dropped is carried forward.
   template <class Real>
-  static TETFEM_INLINE void move_on(const MaterialTable<Real>& table, const ElementPlace& place, int first,
-                                    const T (&history)[6], const T (&target)[6], Real share) {
-    const bool carries = history_fields<Real> > 6 && share < Real(1e-3);
-    T changes[6];
+  TETFEM_INLINE void follow_term(const MaterialTable<Real>& table, const Relaxation<Real> term,
+                                 const ElementPlace& place, int first, const T (&target)[6],
+                                 const HistoryStep<Real>& step) {
+    const T to_present(relaxed_share(term.rate * step.behind));
+    const Real to_next = relaxed_share(term.rate * (step.behind + step.ahead));
+    // A slow term's change in one step can be smaller than float's last digit, so what is dropped is carried forward.
+    const bool carries = history_fields<Real> > 6 && to_next < Real(1e-3) && step.ahead > 0;
+    T history[6];
+    T carried[6];
     TETFEM_UNROLL
     for (int i = 0; i < 6; ++i) {
-      changes[i] = T(share) * (target[i] - history[i]);
-      if (carries) changes[i] = changes[i] + load_field<T>(table, table.history, place, first + 6 + i);
+      history[i] = load_field<T>(table, table.history, place, first + i);
+      carried[i] = carries ? load_field<T>(table, table.history, place, first + 6 + i) : T(0);
     }
     TETFEM_UNROLL
     for (int i = 0; i < 6; ++i) {
-      const T next = history[i] + changes[i];
-      const T dropped = changes[i] - (next - history[i]);
-      store_lanes(next, table.history + table.offset(place, first + i), place.lanes);
-      if (carries) store_lanes(dropped, table.history + table.offset(place, first + 6 + i), place.lanes);
+      const T gap = target[i] - history[i];
+      sum_[i] = sum_[i] + T(term.share) * (history[i] + to_present * gap);
+      const T change = T(to_next) * gap + carried[i];
+      const T next = history[i] + change;
+      if (step.ahead > 0) store_lanes(next, table.history + table.offset(place, first + i), place.lanes);
+      if (carries)
+        store_lanes(change - (next - history[i]), table.history + table.offset(place, first + 6 + i), place.lanes);
     }
   }
 

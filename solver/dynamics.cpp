@@ -19,7 +19,7 @@ constexpr double never = std::numeric_limits<double>::infinity();
 
 // Shorter on a large mesh, where taking a stretch back loses more time.
 std::int64_t longest_interval(const ModelData& model) {
-  return std::clamp<std::int64_t>(8'000'000'000 / model.report.tets, 256, 2048);
+  return std::clamp<std::int64_t>(24'000'000'000 / model.report.tets, 256, 2048);
 }
 
 }  // namespace

@@ -23,17 +23,19 @@ struct LaunchPass {
   void operator()(const Pass& pass) const {
     const Topology& topology = problem.topology;
     const PassLaunch<Pass> arguments{pass, topology, problem.partials, context.connectivity, context.progress};
+    // The plainest steps have a kernel of their own, with no registers set aside for loads.
+    constexpr bool plain_step = Pass::unrolled && Pass::shares_cancel;
+    const auto tile_kernel = pass.nodes.only_shifts ? sum_tiles<Pass, plain_step> : sum_tiles<Pass, false>;
     if (topology.layout == Layout::tiled) {
       // The attribute belongs to the process, so every simulation sets the same value.
-      check(cudaFuncSetAttribute(sum_tiles<Pass>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 context.shared_bytes_limit),
+      check(cudaFuncSetAttribute(tile_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context.shared_bytes_limit),
             "raising the tile kernel's shared memory");
     }
     for (int color = 0; color < topology.color_count; ++color) {
       const int first = topology.color_starts[color];
       const int end = topology.color_starts[color + 1];
       if (topology.layout == Layout::tiled) {
-        launch("launching the tile kernel", shape(end - first, tile_threads<Pass>, context.tile_bytes), sum_tiles<Pass>,
+        launch("launching the tile kernel", shape(end - first, tile_threads<Pass>, context.tile_bytes), tile_kernel,
                arguments, first, context.multiprocessors * 3 / 2);
       } else {
         launch("launching the element kernel", shape(blocks_for(end - first, element_block_size), element_block_size),

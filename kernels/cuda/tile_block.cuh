@@ -118,6 +118,24 @@ struct FanQueue {
   }
 };
 
+template <class Pass, class Access, class Real>
+__device__ __forceinline__ void walk_tile_fan(const Pass& pass, Access& access, Real& inversions) {
+  walk_fan(pass, access, inversions);
+}
+
+/// Each material gets a loop of its own. In a shared one, all would spill registers for the most demanding.
+template <class Real, bool nodal_pressure, class Access>
+__device__ __forceinline__ void walk_tile_fan(const ForcePass<MixedLaw<Real>, nodal_pressure>& pass, Access& access,
+                                              Real& inversions) {
+  const MaterialEntry<Real>& entry = pass.law.entry_at(access.place(0));
+  if (entry.term_count > 0) return walk_fan(pass, access, inversions);
+  visit_material(entry.constants, [&]<class Model>(const Model& material) {
+    const ForcePass<KnownLaw<Real, Model>, nodal_pressure> known{
+        pass.nodes, {pass.law, material, entry.instant, entry.own_scales}, {}};
+    walk_fan(known, access, inversions);
+  });
+}
+
 /// Fills the slots. `fan` is the thread's first, fetched early. Returns the thread's count of inverted elements.
 template <class Pass, class Real, bool with_pressure>
 __device__ __forceinline__ Real fill_slots(const Pass& pass, const TileBlock<Real, with_pressure>& block,
@@ -126,7 +144,7 @@ __device__ __forceinline__ Real fill_slots(const Pass& pass, const TileBlock<Rea
 #pragma unroll 1
   for (int round = 1; length_of(fan) != 0; ++round) {
     FanInTile<ShareOf<Pass>, Real, with_pressure> access{block, fan, queue.first + queue.index(round - 1), 0, {}};
-    walk_fan(pass, access, inversions);
+    walk_tile_fan(pass, access, inversions);
     fan = queue.fetch(round);
   }
   return inversions;

@@ -16,15 +16,16 @@ TETFEM_INLINE constexpr int resident_extra_bytes_per_node(int real_bytes) { retu
 
 TETFEM_INLINE constexpr int tile_bytes_per_slot(int real_bytes) { return 3 * real_bytes; }
 
-/// Two blocks to a multiprocessor leave a thread 80 registers in float and 168 in double, so that none spill; for mixed
-/// materials, 128 and 255. One block computes while the other loads, and tiles this large have few border nodes.
-template <class Real, bool mixed>
-inline constexpr int streamed_tile_threads = (mixed ? 1024 : 1536) / sizeof(Real);
+/// Two blocks to a multiprocessor leave a thread of a `light` pass 80 registers in float and 168 in double, and of any
+/// other 168 and 255. None may spill, since shared memory leaves no cache to spill into. One block computes while the
+/// other loads, and tiles this large have few border nodes.
+template <class Real, bool light>
+inline constexpr int streamed_tile_threads = sizeof(Real) == 4 ? (light ? 384 : 192) : (light ? 192 : 128);
 inline constexpr int streamed_tiles_per_multiprocessor = 2;
 
 template <class Real>
 TETFEM_INLINE constexpr int resident_tile_threads(bool mixed) {
-  return sizeof(Real) == 8 ? 256 : mixed ? 512 : 640;
+  return sizeof(Real) == 8 ? 256 : mixed ? 384 : 640;
 }
 
 }  // namespace tetfem::detail

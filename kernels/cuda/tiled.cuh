@@ -8,7 +8,7 @@
 namespace tetfem::detail {
 
 template <class Pass>
-inline constexpr int tile_threads = streamed_tile_threads<typename Pass::Real, Pass::mixed>;
+inline constexpr int tile_threads = streamed_tile_threads<typename Pass::Real, Pass::unrolled>;
 
 /// A thread takes this many nodes at once, so that their loads are in flight together.
 inline constexpr int nodes_in_flight = 3;
@@ -99,12 +99,13 @@ __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, con
   }
 }
 
-/// `lookahead` says how many tiles further on this block prefetches for.
-template <class Pass>
+/// `lookahead` says how many tiles further on this block prefetches for. With `only_shifts`, the nodes have that.
+template <class Pass, bool only_shifts>
 __global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multiprocessor)
     sum_tiles(const __grid_constant__ PassLaunch<Pass> launch, int first_tile, int lookahead) {
   using Real = typename Pass::Real;
   extern __shared__ Vec4<double> shared_memory[];
+  __builtin_assume(!only_shifts || launch.pass.nodes.only_shifts);
   const Topology& topology = launch.topology;
   const int index = first_tile + blockIdx.x;
   const Tile tile = topology.tiles[index];
