@@ -14,7 +14,7 @@ std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<
     for (const auto& corners : face_corners) {
       Triangle face{tet[corners[0]], tet[corners[1]], tet[corners[2]]};
       if (!chosen[face[0]] || !chosen[face[1]] || !chosen[face[2]]) continue;
-      std::ranges::rotate(face, std::ranges::min_element(face));
+      std::rotate(face.begin(), std::ranges::min_element(face), face.end());  // Clang 14 lacks ranges::rotate
       faces.push_back(face);
       lowest.push_back(face[0]);
     }

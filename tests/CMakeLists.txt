@@ -5,10 +5,8 @@ include(GoogleTest)
 add_library(tetfem_test_support STATIC support/fixtures.cpp support/oracle.cpp)
 target_link_libraries(tetfem_test_support PUBLIC tetfem::core tetfem_internal GTest::gmock GTest::gtest_main
                       PRIVATE Eigen3::Eigen)
-set_target_properties(tetfem_test_support PROPERTIES UNITY_BUILD OFF) # its two files share no large header
-if(NOT TETFEM_SANITIZE)
-  target_compile_options(tetfem_test_support PRIVATE -O1)
-endif()
+# The oracle is not under test, and Eigen crawls unless it is optimised.
+set_source_files_properties(support/oracle.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
 function(add_test_program name)
   add_executable(${name} ${ARGN})

@@ -263,14 +263,14 @@ TEST_P(EveryMaterial, PacksAgreeWithScalars) {
   }
 }
 
-std::string name_of(const ::testing::TestParamInfo<Sample>& sample) {
+std::string sample_label(const ::testing::TestParamInfo<Sample>& sample) {
   std::string name = sample.param.spec.model + "_" + sample.param.label;
   std::ranges::replace_if(
       name, [](char letter) { return letter == '-' || letter == ' '; }, '_');
   return name;
 }
 
-INSTANTIATE_TEST_SUITE_P(Registered, EveryMaterial, ::testing::ValuesIn(samples()), name_of);
+INSTANTIATE_TEST_SUITE_P(Registered, EveryMaterial, ::testing::ValuesIn(samples()), sample_label);
 
 }  // namespace
 }  // namespace tetfem::testing
