@@ -1,6 +1,7 @@
 #include "fuzz/harness.hpp"
 #include "io/recorded_run.hpp"
 #include "tests/support/checkpoint_bytes.hpp"
+#include "tetfem/error.hpp"
 
 namespace {
 
