@@ -25,3 +25,14 @@ add_benchmark_run(bench_setup ${ball})
 add_benchmark_run(bench_statics ${PROJECT_SOURCE_DIR}/data/organ.vtk)
 add_dependencies(bench_assembly bench_mesh)
 add_dependencies(bench_setup bench_mesh)
+
+find_program(CCX_EXECUTABLE ccx)
+find_package(Python3 COMPONENTS Interpreter)
+if(CCX_EXECUTABLE AND Python3_FOUND)
+  add_custom_target(
+    bench_calculix
+    Python3::Interpreter ${PROJECT_SOURCE_DIR}/benchmarks/calculix.py --solver $<TARGET_FILE:fem_solve> --ccx
+    ${CCX_EXECUTABLE} --json ${PROJECT_BINARY_DIR}/bench_calculix.json
+    USES_TERMINAL)
+  add_dependencies(bench_calculix fem_solve)
+endif()
