@@ -56,6 +56,9 @@ if(TETFEM_IO)
   endfunction()
   add_program_tests(cli_test.py Solving Files Usage Progress)
   add_program_tests(cli_scene_test.py Problems Records)
+
+  add_test(NAME Validation.ClosedForms COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/validation/homogeneous.py)
+  set_tests_properties(Validation.ClosedForms PROPERTIES TIMEOUT 300 ENVIRONMENT FEM_SOLVE=$<TARGET_FILE:fem_solve>)
 endif()
 
 # Each benchmark checks its own answers, so a tiny run is a test.

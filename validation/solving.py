@@ -1,0 +1,93 @@
+"""Runs fem_solve on scenes, and reads what it writes. The environment variable FEM_SOLVE names the program."""
+
+import csv
+import json
+import os
+import re
+import struct
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from grids import Mesh
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = Path(os.environ.get("FEM_SOLVE", ROOT / "build/bin/fem_solve")).resolve()
+ELEMENTS = ("t4", "anp")
+TIGHT = ("--precision", "double", "--tolerance", "1e-9")
+
+Table = dict[str, Any]
+Columns = dict[str, list[float]]
+
+
+@dataclass(frozen=True)
+class Result:
+    summary: Table
+    displacements: list[float]  # m: x, y and z of each node
+    pressures: list[float]  # Pa, of each element
+    history: Columns  # empty unless samples were asked for
+
+
+def toml_value(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {toml_value(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(toml_value, value)) + "]"
+    return json.dumps(value)
+
+
+def read_columns(path: Path) -> Columns:
+    with path.open() as file:
+        names, *rows = csv.reader(file)
+    return {name: [float(row[place]) for row in rows] for place, name in enumerate(names)}
+
+
+def vectors_in(columns: Columns, prefix: str = "") -> list[float]:
+    """The displacement columns, row after row."""
+    return [value for row in zip(*(columns[f"{prefix}u{axis}"] for axis in "xyz"), strict=True) for value in row]
+
+
+def read_pressures(path: Path) -> list[float]:
+    """From a binary legacy VTK file, whose numbers are big-endian."""
+    data = path.read_bytes()
+    header = re.search(rb"\npressure 1 (\d+) (float|double)\n", data)
+    if header is None:
+        raise ValueError(f"{path} has no pressure array")
+    return list(struct.unpack_from(f">{int(header[1])}{header[2].decode()[0]}", data, header.end()))
+
+
+def solve_file(scene: Path, options: Sequence[str] = (), samples: int | None = None) -> Result:
+    """Solves on one CPU thread. A run that fails or does not converge raises an error."""
+    files = ["--summary", "summary.json", "--output", "result.csv", "--output", "result.vtk"]
+    if samples:
+        files += ["--history", "history.csv", "--samples", str(samples)]
+    command = [str(PROGRAM), str(scene), "--device", "cpu", "--threads", "1", *files, *options]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise RuntimeError(f"exit status {done.returncode}: {done.stderr}\n{scene.read_text()}")
+        return Result(
+            summary=json.loads((folder / "summary.json").read_text()),
+            displacements=vectors_in(read_columns(folder / "result.csv")),
+            pressures=read_pressures(folder / "result.vtk"),
+            history=read_columns(folder / "history.csv") if samples else {},
+        )
+
+
+def solve(mesh: Mesh, scene: Table, options: Sequence[str] = (), samples: int | None = None) -> Result:
+    """`scene` has the keys of a scene file, but for its mesh."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "mesh.vtk").write_text(mesh.legacy_vtk())
+        lines = [f"{key} = {toml_value(value)}\n" for key, value in ({"mesh": "mesh.vtk"} | scene).items()]
+        (folder / "scene.toml").write_text("".join(lines))
+        return solve_file(folder / "scene.toml", options, samples)
+
+
+def slider(side: str, travel: float = 0) -> Table:
+    """A support, named after its side, that holds or moves only the normal component."""
+    return {"name": side, "side": side, "displacement": {side[0]: travel}}
