@@ -1,0 +1,42 @@
+#!/usr/bin/env python3
+"""Run every study in docs/validation.md: print its tables, and draw its figures in docs/images."""
+
+import io
+
+import bonded_block
+import homogeneous
+import layers
+import plots
+import references
+import sphere
+from matplotlib.figure import Figure
+from PIL import Image
+from solving import ROOT
+
+
+def save(figure: Figure, name: str) -> None:
+    """With a palette, to keep the file small."""
+    rendered = io.BytesIO()
+    figure.savefig(rendered, format="png", dpi=100)
+    Image.open(rendered).convert("RGB").quantize(256).save(ROOT / "docs/images" / f"{name}.png", optimize=True)
+
+
+def main() -> None:
+    references.report()
+    comparison = homogeneous.compare()
+    comparison.report()
+    study = sphere.refine()
+    sphere.report(study)
+    forces = bonded_block.refine()
+    bonded_block.report(forces)
+    trials = layers.refine()
+    layers.report(trials)
+
+    save(plots.materials(comparison), "materials")
+    save(plots.relaxation(comparison), "relaxation")
+    save(plots.refinement(study, forces), "refinement")
+    save(plots.pressures(study, trials), "pressures")
+
+
+if __name__ == "__main__":
+    main()
