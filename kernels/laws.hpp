@@ -44,11 +44,6 @@ struct UniformLaw {
 
   NeoHookean<Real> material;
 
-  /// 6 V theta.
-  template <class T>
-  TETFEM_INLINE T volume_change(const Tetrahedron<T>& tet, const ElementPlace& /*place*/) const {
-    return six_volume_changes(tet);
-  }
   /// First Piola-Kirchhoff.
   template <class T>
   TETFEM_INLINE Mat3<T> stress(const Deformation<T>& d, const ElementPlace& /*place*/, const GivenPressure<T>& given,
@@ -70,6 +65,7 @@ struct MixedLaw {
 
   MaterialTable<Real> table;
 
+  /// 6 V theta.
   template <class T>
   TETFEM_OUTLINE T volume_change(const Tetrahedron<T>& tet, const ElementPlace& place) const {
     const RestShape<T> shape = rest_shape(tet);

@@ -9,6 +9,9 @@
 
 namespace tetfem::detail {
 
+/// Pressure jumps between materials, so those that meet keep their nodal pressures in different channels.
+inline constexpr int most_pressure_channels = 3;
+
 template <class Real>
 struct Relaxation {
   Real share;  // of the instantaneous stiffness
@@ -21,6 +24,7 @@ struct MaterialEntry {
   Real instant;  // the factor on the shape stress before the terms below act: 1, or `relaxed` in statics
   Real relaxed;  // and after they have
   int first_term, term_count;
+  int channel;                  // of the nodal pressures
   bool own_scales, own_fibres;  // per element, from the table's fields
   Fibres<Real> fibres;
 };
@@ -42,6 +46,7 @@ struct MaterialTable {
   const Real* scales;                  // one field: the factor on the whole energy
   const Real* fibres;                  // six fields
   Real* history;                       // see viscosity.hpp
+  bool own_volume_strains;             // some material's theta is not J - 1
   int unit_count;
   std::ptrdiff_t field_size;
 

@@ -21,6 +21,11 @@ namespace tetfem::detail {
 template <class Pass>
 using ShareOf = typename Pass::template Share<typename Pass::Real>;
 
+template <class Share>
+TETFEM_INLINE void add_to_all(Shares<Share>& sums, const Share& share) {
+  sums = {sums.origin + share, sums.first + share, sums.second + share, share};
+}
+
 template <class T>
 TETFEM_INLINE GivenPressure<T> given_pressure(bool nodal, const Tetrahedron<T>& tet) {
   return {nodal, T(0.25) * (tet.origin.pressure + tet.first.pressure + tet.second.pressure + tet.third.pressure)};
@@ -36,29 +41,78 @@ TETFEM_INLINE T stiffness_weight(const RestShape<T>& shape) {
   return T(1.0 / 6) * shape.six_volumes * add_squares(dot(of_origin, of_origin), gradients);
 }
 
-/// Nodal pressures: p = sum V theta / sum (V / K), over the elements at a node.
-template <class Law>
+/// Nodal pressures: p = sum V theta / sum (V / K), over the elements at a node. Here theta is J - 1.
+template <class RealType>
 struct PressurePass {
-  using Real = typename Law::Real;
+  using Real = RealType;
   template <class T>
   using Share = T;
   static constexpr bool shares_cancel = false;
   static constexpr bool reads_pressure = false;
-  static constexpr bool mixed = Law::mixed;
-  static constexpr bool unrolled = !mixed;
+  static constexpr bool mixed = false;
+  static constexpr bool unrolled = true;
 
   NodeFields<Real> nodes;
-  Law law;
 
   template <class T>
-  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& place, Shares<T>& sums,
+  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& /*place*/, Shares<T>& sums,
                                  T& /*inversions*/) const {
-    const T change = law.volume_change(tet, place);
-    sums = {sums.origin + change, sums.first + change, sums.second + change, change};
+    add_to_all(sums, six_volume_changes(tet));
   }
   [[nodiscard]] TETFEM_INLINE Real fetch(int node) const { return nodes.rest[node].w; }
   TETFEM_INLINE void finish(int node, Real factor, Real total) const { nodes.pressure[node] = factor * total; }
 };
+
+/// The same for any theta, and with a sum for each channel.
+template <class RealType>
+struct ChannelPressurePass {
+  using Real = RealType;
+  template <class T>
+  using Share = Vec3<T>;
+  static constexpr bool shares_cancel = false;
+  static constexpr bool reads_pressure = false;
+  static constexpr bool mixed = true;
+  static constexpr bool unrolled = false;
+
+  NodeFields<Real> nodes;
+  MixedLaw<Real> law;
+
+  template <class T>
+  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& place, Shares<Vec3<T>>& sums,
+                                 T& /*inversions*/) const {
+    const T change = law.table.own_volume_strains ? law.volume_change(tet, place) : six_volume_changes(tet);
+    const int channel = law.entry_at(place).channel;
+    add_to_all(sums, change * Vec3<T>{T(channel == 0 ? 1 : 0), T(channel == 1 ? 1 : 0), T(channel == 2 ? 1 : 0)});
+  }
+  [[nodiscard]] TETFEM_INLINE Vec3<Real> fetch(int node) const {
+    return {nodes.rest[node].w, nodes.pressure_channels > 1 ? nodes.pressure_factors[node] : 0,
+            nodes.pressure_channels > 2 ? nodes.pressure_factors[nodes.count + node] : 0};
+  }
+  TETFEM_INLINE void finish(int node, const Vec3<Real>& factors, const Vec3<Real>& totals) const {
+    store(&nodes.pressure[node], nodes.count, factors, totals);
+  }
+  TETFEM_INLINE void store(Real* first, std::ptrdiff_t stride, const Vec3<Real>& factors,
+                           const Vec3<Real>& totals) const {
+    first[0] = factors.x * totals.x;
+    if (nodes.pressure_channels > 1) first[stride] = factors.y * totals.y;
+    if (nodes.pressure_channels > 2) first[2 * stride] = factors.z * totals.z;
+  }
+};
+
+template <class Real>
+TETFEM_INLINE bool needs_channel_pass(const Problem<Real>& problem) {
+  return problem.nodes.pressure_channels > 1 || problem.materials.own_volume_strains;
+}
+
+/// The channel whose pressures the corners of a unit's elements take.
+template <class Pass>
+TETFEM_INLINE int channel_of(const Pass& pass, int unit) {
+  if constexpr (Pass::mixed && Pass::reads_pressure) {
+    return pass.law.entry_at({unit, 0, 1}).channel;
+  } else {
+    return 0;
+  }
+}
 
 /// Internal forces. With a row they advance the nodes by one step; with none they go to `scratch`.
 template <class Law, bool nodal_pressure>
@@ -134,7 +188,7 @@ struct SurveyPass {
     const Gauge<T> gauge = law.gauge(d, place, given_pressure(nodal_pressure, tet));
     const Vec3<T> share{gauge.modulus * stiffness_weight(shape), T(1.0 / 24) * shape.six_volumes * gauge.energy,
                         choose(d.dilatation <= T(-1), T(0.25), T(0))};
-    sums = {sums.origin + share, sums.first + share, sums.second + share, share};
+    add_to_all(sums, share);
   }
   [[nodiscard]] TETFEM_INLINE int fetch(int /*node*/) const { return 0; }
   TETFEM_INLINE void finish(int node, int /*fetched*/, const Vec3<Real>& total) const {
@@ -155,8 +209,9 @@ TETFEM_INLINE bool is_step(const ForcePass<Law, nodal_pressure>& pass) {
 /// Runs the pressure pass if the element has one, then `Pass` for the problem's law and element.
 template <template <class, bool> class Pass, class Real, class Run, class... Inputs>
 void run_passes(const Problem<Real>& problem, Run& run, const Inputs&... inputs) {
+  const bool nodal_pressure = problem.nodes.pressure_channels > 0;
   const auto run_for = [&]<class Law>(const Law& law) {
-    if (problem.nodal_pressure) {
+    if (nodal_pressure) {
       run(Pass<Law, true>{problem.nodes, law, inputs...});
     } else {
       run(Pass<Law, false>{problem.nodes, law, inputs...});
@@ -164,10 +219,10 @@ void run_passes(const Problem<Real>& problem, Run& run, const Inputs&... inputs)
   };
   const UniformLaw<Real> uniform{problem.uniform_material};
   const MixedLaw<Real> mixed{problem.materials};
-  if (problem.nodal_pressure && problem.own_volume_strains) {
-    run(PressurePass<MixedLaw<Real>>{problem.nodes, mixed});
-  } else if (problem.nodal_pressure) {
-    run(PressurePass<UniformLaw<Real>>{problem.nodes, uniform});
+  if (nodal_pressure && needs_channel_pass(problem)) {
+    run(ChannelPressurePass<Real>{problem.nodes, mixed});
+  } else if (nodal_pressure) {
+    run(PressurePass<Real>{problem.nodes});
   }
   if (problem.materials.entries != nullptr) {
     run_for(mixed);

@@ -45,7 +45,9 @@ struct NodeFields {
   NodeLoad<Real>* loads;
   Vec3<Real>* work;  // `work_over` the steps since the state was saved; null with no energy balance
 
-  Real* pressure;                  // nodal-pressure element only
+  int pressure_channels;           // 0 for the plain element
+  Real* pressure;                  // [channels][nodes]
+  const Real* pressure_factors;    // [channels - 1][nodes]: what `rest.w` is for channel 0
   Vec4<Real>* scratch;             // what the last force or survey pass found
   Vec3<Real>* saved_displacement;  // the last sound state
   Vec3<Real>* saved_partner;       // its velocity in dynamics, and its internal force in statics
@@ -56,6 +58,11 @@ struct NodeFields {
   const std::int32_t* watched;  // the nodes of supports and probes
   NodeSample<Real>* samples;    // per watched node
 };
+
+template <class Real>
+TETFEM_INLINE Real& pressure_at(const NodeFields<Real>& nodes, int node, int channel) {
+  return nodes.pressure[std::ptrdiff_t{channel} * nodes.count + node];
+}
 
 /// The constants of one step, worked out by the host:
 /// v <- keep v + push (m gravity + loads - f) / inertia, then u <- u + dt v.
@@ -124,8 +131,6 @@ struct Problem {
   Topology topology;
   MaterialTable<Real> materials;  // with no entries, every element is of `uniform_material`
   NeoHookean<Real> uniform_material;
-  bool nodal_pressure;
-  bool own_volume_strains;  // some material's theta is not J - 1
   // Gather: one per corner or border node of each unit. Otherwise one running sum per shared node, 0 between passes.
   Vec4<Real>* partials;
 };

@@ -25,9 +25,7 @@ ElementOrder find_element_order(const ModelData& model, const Plan& plan) {
     const Tile& tile = tiling.tiles[number];
     for (int unit = tile.first_fan; unit < tile.first_fan + tile.fan_count; ++unit) {
       const auto node = [&](int entry) {
-        const int local = node_of(tiling.fans[unit], entry);
-        return local < tile.interior_count ? tile.first_interior + local
-                                           : tiling.border_nodes[tile.first_border + local - tile.interior_count];
+        return mesh_node_of(tile, tiling.border_nodes.data(), node_of(tiling.fans[unit], entry));
       };
       for (int k = 0; k < length_of(tiling.fans[unit]); ++k) {
         order.tet_at[k * tiling.fans.size() + unit] = find({node(0), node(1), node(k + 2), node(k + 3)});

@@ -23,29 +23,34 @@ class DeformedMesh {
   template <class Visit>
   void for_each(Visit visit) const {
     parallel_for(count_of(model_.mesh.tets), light_work / 8, [&](int tet) {
-      const Tetrahedron<double> corners = tetrahedron_of(model_.mesh, tet, displacements_, pressures_);
-      visit(tet, deformation_of(corners, rest_shape(corners)), given_pressure(!pressures_.empty(), corners));
+      const Tetrahedron<double> corners = tetrahedron_of(model_.mesh, tet, displacements_, pressures_[channel_at(tet)]);
+      visit(tet, deformation_of(corners, rest_shape(corners)), given_pressure(model_.pressure_channels() > 0, corners));
     });
   }
 
   [[nodiscard]] const MixedLaw<double>& law() const { return law_; }
 
  private:
+  [[nodiscard]] int channel_at(int tet) const { return law_.entry_at(place_of(tet)).channel; }
+
   void find_pressures() {
     const TetMesh& mesh = model_.mesh;
     std::vector<double> changes(mesh.tets.size());
     parallel_for(count_of(changes), light_work / 8, [&](int tet) {
       changes[tet] = law_.volume_change(tetrahedron_of(mesh, tet, displacements_), place_of(tet));
     });
-    pressures_.resize(mesh.nodes.size());
+    for (int channel = 0; channel < model_.pressure_channels(); ++channel)
+      pressures_[channel].resize(mesh.nodes.size());
     for (int tet = 0; tet < count_of(changes); ++tet) {
-      for (const int node : mesh.tets[tet]) pressures_[node] += model_.pressure_factor(node) * changes[tet];
+      const int channel = channel_at(tet);
+      for (const int node : mesh.tets[tet])
+        pressures_[channel][node] += model_.pressure_factor(node, channel) * changes[tet];
     }
   }
 
   const ModelData& model_;
   std::vector<Vector> displacements_;
-  std::vector<double> pressures_;
+  std::array<std::vector<double>, most_pressure_channels> pressures_;
   PronyHistory history_;
   MixedLaw<double> law_;
 };

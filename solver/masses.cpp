@@ -52,16 +52,16 @@ double quotable(double value) {
 
 void lump_masses(ModelData& model, std::span<const RestModuli> moduli) {
   const TetMesh& mesh = model.mesh;
-  const MaterialTable<double> table = model.materials.law().table;
+  const MixedLaw<double> law = model.materials.law();
   model.masses.resize(mesh.nodes.size());
-  model.compliances.resize(mesh.nodes.size());
+  model.compliances.resize(model.materials.channels * mesh.nodes.size());
   for (int tet = 0; tet < count_of(mesh.tets); ++tet) {
     const double volume = signed_volume(mesh.nodes, mesh.tets[tet]);
-    const double mass = model.setup.materials[table.entry_number(tet)].density * volume / 4;
+    const double mass = model.setup.materials[law.table.entry_number(tet)].density * volume / 4;
     const double compliance = volume / moduli[tet].bulk;
     for (const int node : mesh.tets[tet]) {
       model.masses[node] += mass;
-      model.compliances[node] += compliance;
+      model.compliances[law.entry_at(place_of(tet)).channel * mesh.nodes.size() + node] += compliance;
     }
   }
 }

@@ -3,11 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bitset>
 #include <limits>
 
 #include "kernels/materials/catalogue.hpp"
 #include "mesh/csr.hpp"
-#include "mesh/parallel.hpp"
 #include "solver/setting.hpp"
 #include "solver/spelling.hpp"
 
@@ -82,6 +82,30 @@ double check_prony(const std::vector<PronyTerm>& terms, const Setting& setting) 
   }
   if (left < 1e-9) setting.refuse("the Prony terms' shares must add up to less than 1, not {:g}", 1 - left);
   return left;
+}
+
+// Each material in turn takes the channel that the fewest of its nodes have in use. Where more materials meet than
+// there are channels, some share one.
+void assign_channels(const TetMesh& mesh, MaterialSet& set) {
+  const std::vector<std::uint16_t>& entry_of_tet = set.arrays.entry_of_unit;
+  const Csr tets_of =
+      group_by_key(std::vector<std::int32_t>(entry_of_tet.begin(), entry_of_tet.end()), count_of(set.arrays.entries));
+  std::vector<std::bitset<most_pressure_channels>> in_use(mesh.nodes.size());
+  for (int index = 0; index < tets_of.rows(); ++index) {
+    std::array<std::int64_t, most_pressure_channels> clashes{};
+    for (const int tet : tets_of[index]) {
+      for (const int node : mesh.tets[tet]) {
+        for (int channel = 0; channel < most_pressure_channels; ++channel)
+          clashes[channel] += in_use[node][channel] ? 1 : 0;
+      }
+    }
+    const auto channel = static_cast<int>(std::ranges::min_element(clashes) - clashes.begin());
+    for (const int tet : tets_of[index]) {
+      for (const int node : mesh.tets[tet]) in_use[node].set(channel);
+    }
+    set.arrays.entries[index].channel = channel;
+    set.channels = std::max(set.channels, channel + 1);
+  }
 }
 
 class Assigner {
@@ -213,12 +237,16 @@ MixedLaw<double> MaterialSet::law(double* history) const {  // NOLINT(readabilit
            .scales = arrays.scales.data(),
            .fibres = arrays.fibres.data(),
            .history = history,
+           .own_volume_strains = own_volume_strains,
            .unit_count = tet_count,
            .field_size = tet_count}};
 }
 
-MaterialSet assign_materials(const Setup& setup, std::span<const std::int32_t> original_tet, int input_tets) {
-  return Assigner(setup, original_tet, input_tets).assign();
+MaterialSet assign_materials(const Setup& setup, const TetMesh& mesh, std::span<const std::int32_t> original_tet,
+                             int input_tets) {
+  MaterialSet set = Assigner(setup, original_tet, input_tets).assign();
+  if (setup.materials.size() > 1) assign_channels(mesh, set);
+  return set;
 }
 
 std::vector<RestModuli> rest_moduli(const MaterialSet& materials) {

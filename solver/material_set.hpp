@@ -24,17 +24,19 @@ struct MaterialSet {
   std::vector<MaterialParameters> parameters;
   int tet_count = 0;
   int history_terms = 0;            // the most that any material has
+  int channels = 1;                 // of nodal pressures
   bool uniform = false;             // `UniformLaw` will do
-  bool own_volume_strains = false;  // see `Problem`
+  bool own_volume_strains = false;  // see `MaterialTable`
 
   [[nodiscard]] std::size_t history_size() const { return std::size_t{6} * history_terms * tet_count; }
   /// With `history`, of six fields a term, it can evaluate viscous materials too.
   [[nodiscard]] MixedLaw<double> law(double* history = nullptr) const;
 };
 
-/// `original_tet` gives each simulated tetrahedron's number among the `input_tets`. Throws `SettingError`.
-[[nodiscard]] MaterialSet assign_materials(const Setup& setup, std::span<const std::int32_t> original_tet,
-                                           int input_tets);
+/// `original_tet` gives the number of each of the repaired `mesh`'s tetrahedra among the `input_tets`. Throws
+/// `SettingError`.
+[[nodiscard]] MaterialSet assign_materials(const Setup& setup, const TetMesh& mesh,
+                                           std::span<const std::int32_t> original_tet, int input_tets);
 
 /// Of one element at rest, with no relaxation. Pa.
 struct RestModuli {

@@ -68,7 +68,7 @@ Model Model::build(TetMesh mesh, Setup setup) {
   model.report = repairs.report;
   model.original_tet = std::move(repairs.original_tet);
 
-  model.materials = assign_materials(model.setup, model.original_tet, model.input_tets);
+  model.materials = assign_materials(model.setup, model.mesh, model.original_tet, model.input_tets);
   const std::vector<RestModuli> moduli = rest_moduli(model.materials);
   lump_masses(model, moduli);
   assign_supports(model);

@@ -38,7 +38,7 @@ struct ModelData {
   MaterialSet materials;
   std::vector<double> masses;       // per node: a quarter of each of its elements; 0 if unused
   std::vector<double> inertias;     // with what mass scaling adds
-  std::vector<double> compliances;  // per node: the sum of V / K over its elements
+  std::vector<double> compliances;  // [channels][nodes]: the sum of V / K over the elements there
   std::vector<Holders> holders;     // per node
   std::vector<NodalLoad> loads;
   std::vector<Curve> curves;  // of the supports, the loads and gravity, in that order. None is automatic
@@ -51,8 +51,12 @@ struct ModelData {
   [[nodiscard]] int held_axes(int node) const {
     return static_cast<int>(std::ranges::count_if(holders[node].of_axis, [](int holder) { return holder != 0; }));
   }
+  [[nodiscard]] int pressure_channels() const { return setup.element == Element::anp ? materials.channels : 0; }
   /// Turns a node's sum of 6 V theta into its pressure.
-  [[nodiscard]] double pressure_factor(int node) const { return 1 / (6 * compliances[node]); }
+  [[nodiscard]] double pressure_factor(int node, int channel) const {
+    const double compliance = compliances[channel * masses.size() + node];
+    return compliance > 0 ? 1 / (6 * compliance) : 0;
+  }
 };
 
 }  // namespace tetfem::detail

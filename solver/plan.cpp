@@ -40,7 +40,7 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
   TileShape shape{
       .longest_fan = gpu_fan_length(tets, gpu),
       .tile_multiple = std::clamp(tets / 128, 1, gpu.multiprocessors),
-      .bytes_per_node = tile_bytes_per_node(bytes, model.setup.element == Element::anp),
+      .bytes_per_node = tile_bytes_per_node(bytes, model.pressure_channels()),
       .bytes_per_slot = tile_bytes_per_slot(bytes),
       .max_bytes = gpu.shared_bytes_per_multiprocessor / streamed_tiles_per_multiprocessor - reserved_bytes};
   // In a well-shaped tile a fan brings up to 9 slots and 1.5 nodes. Whole warps of fans.

@@ -57,8 +57,8 @@ class Uploader {
   }
 
   Uploaded<Real> upload(const Options& options, Executor<Real>& executor) && {
-    problem_.nodal_pressure = model_.setup.element == Element::anp;
     add_nodes();
+    add_pressures();
     add_working_space();
     if (!model_.loads.empty()) add_loads();
     add_topology(options);
@@ -81,7 +81,7 @@ class Uploader {
     parallel_for(nodes.count, light_work, [&](int node) {
       const int original = plan_.original_node[node];
       rest[node] = with_w(narrowed<Real>(vec_of(model_.mesh.nodes[original]) - vec_of(centre)),
-                          static_cast<Real>(model_.pressure_factor(original)));
+                          static_cast<Real>(model_.pressure_factor(original, 0)));
       displacement[node].w = static_cast<Real>(model_.masses[original]);
       velocity[node].w = static_cast<Real>((conditioned[original] ? -1 : 1) / model_.inertias[original]);
       holders[node] = model_.holders[original];
@@ -92,9 +92,20 @@ class Uploader {
     arena_.add(nodes.holders, std::move(holders));
   }
 
+  void add_pressures() {
+    NodeFields<Real>& nodes = problem_.nodes;
+    nodes.pressure_channels = model_.pressure_channels();
+    arena_.add_unset(nodes.pressure, nodes.pressure_channels * plan_.original_node.size());
+    std::vector<Real> factors;
+    for (int channel = 1; channel < nodes.pressure_channels; ++channel) {
+      for (const int node : plan_.original_node)
+        factors.push_back(static_cast<Real>(model_.pressure_factor(node, channel)));
+    }
+    arena_.add(nodes.pressure_factors, std::move(factors));
+  }
+
   void add_working_space() {
     NodeFields<Real>& nodes = problem_.nodes;
-    arena_.add_unset(nodes.pressure, problem_.nodal_pressure ? nodes.count : 0);
     arena_.add_unset(nodes.scratch, nodes.count);
     arena_.add_zeros(nodes.saved_displacement, nodes.count);
     arena_.add_zeros(nodes.saved_partner, nodes.count);
@@ -187,6 +198,7 @@ class Uploader {
             static_cast<Real>(wide.relaxed),
             wide.first_term,
             wide.term_count,
+            wide.channel,
             wide.own_scales,
             wide.own_fibres,
             {narrowed<Real>(wide.fibres.first), narrowed<Real>(wide.fibres.second)}};
@@ -200,8 +212,8 @@ class Uploader {
       problem_.uniform_material.shear *= entry_of(0).instant;
       return;
     }
-    problem_.own_volume_strains = materials.own_volume_strains;
     MaterialTable<Real>& table = problem_.materials;
+    table.own_volume_strains = materials.own_volume_strains;
     std::vector<MaterialEntry<Real>> entries(arrays.entries.size());
     for (int index = 0; index < count_of(entries); ++index) entries[index] = entry_of(index);
     std::vector<Relaxation<Real>> terms;

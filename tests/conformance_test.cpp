@@ -84,7 +84,7 @@ class Conformance : public ::testing::TestWithParam<Variant> {
     return setup;
   }
 
-  // Layers of four models, with moduli and fibres per element, and a quick and a slow Prony term.
+  // Layers of four models, three of which meet, with moduli and fibres per element, and a quick and a slow Prony term.
   static tetfem::Setup layered_setup(const TetMesh& mesh, std::int64_t steps, bool with_green_strain = true) {
     tetfem::Setup setup = loaded_setup(mesh, steps);
     setup.materials = {
@@ -95,9 +95,13 @@ class Conformance : public ::testing::TestWithParam<Variant> {
     setup.materials[2].prony = {{0.5, 1e-3}};
     setup.materials[2].fibres = {{{1, 2, 0}}, {}};
     for (int tet = 0; tet < std::ssize(mesh.tets); ++tet) {
-      const Vector& x = mesh.nodes[mesh.tets[tet][0]];
-      if (const int layer = static_cast<int>(x[0] / cell / 1.5) % 4; layer > 0)
-        setup.materials[layer].tets.push_back(tet);
+      const auto cell_along = [&](int axis) {
+        double sum = 0;
+        for (const int node : mesh.tets[tet]) sum += mesh.nodes[node][axis];
+        return static_cast<int>(sum / 4 / cell);
+      };
+      const int layer = cell_along(1) == 0 ? cell_along(0) % 2 : cell_along(1) == 1 ? 2 : 3;
+      if (layer > 0) setup.materials[layer].tets.push_back(tet);
       setup.materials[0].young_per_tet.push_back(2000 + tet % 7 * 100);
       setup.materials[2].fibres[1].push_back({std::cos(tet), 0.5, std::sin(tet)});
     }

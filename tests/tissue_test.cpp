@@ -91,6 +91,24 @@ TEST_P(Tissues, LayersInSeries) {
   EXPECT_NEAR(displacements_of(simulation, mesh).back()[0] / (0.01 * cell / 1000 * 1.875), 1, 1e-3);
 }
 
+// Two layers are stretched along their interface with their top free. Each strains evenly, at its own pressure.
+TEST_P(Tissues, NodalPressureJumpsBetweenMaterials) {
+  const TetMesh mesh = detail::make_box({3, 2, 4}, {3 * cell, 2 * cell, 4 * cell});
+  Material upper = neo_hookean(30'000, 0.49);
+  for (int tet = 72; tet < 144; ++tet) upper.tets.push_back(tet);
+  tetfem::Setup setup{Element::anp, {neo_hookean(3000, 0.3), upper}, rollers(mesh)};
+  const double strain = 1e-6;
+  setup.supports.push_back({"pull", side_of(mesh, 0, 3 * cell), {strain * 3 * cell, std::nullopt, std::nullopt}});
+  setup.supports.push_back({"plane", side_of(mesh, 1, 2 * cell), {std::nullopt, 0.0, std::nullopt}});
+  setup.analysis.tolerance = 1e-9;
+  Simulation simulation(Model::build(mesh, setup), in_double());
+  ASSERT_EQ(simulation.run().status, Status::converged);
+  const std::vector<ElementResult> elements = elements_of(simulation, mesh);
+  for (int tet = 0; tet < 144; ++tet) {
+    EXPECT_NEAR(elements[tet].pressure / (-strain / 3 * (tet < 72 ? 3000 / 0.7 : 30'000 / 0.51)), 1, 1e-4);
+  }
+}
+
 // One cell, sheared by 0.5 at once and held.
 Model sheared_cell(const std::vector<PronyTerm>& prony, const Analysis& analysis) {
   const TetMesh mesh = box_of(1, 1, 1);

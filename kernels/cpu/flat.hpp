@@ -18,6 +18,7 @@ struct ElementLanes {
   const CpuSums<Pass>& sums;
   int first;
   int count;
+  int channel;
 
   [[nodiscard]] static constexpr int length() { return 1; }
   [[nodiscard]] TETFEM_INLINE ElementPlace place(int /*k*/) const { return {first, 0, count}; }
@@ -34,7 +35,7 @@ struct ElementLanes {
     };
     Corner<T> loaded{vectors(nodes.rest), vectors(nodes.displacement), T(0)};
     if constexpr (Pass::reads_pressure) {
-      for (int lane = 0; lane < T::width; ++lane) loaded.pressure.lanes[lane] = nodes.pressure[ids[lane]];
+      for (int lane = 0; lane < T::width; ++lane) loaded.pressure.lanes[lane] = pressure_at(nodes, ids[lane], channel);
     }
     return loaded;
   }
@@ -61,7 +62,8 @@ struct ElementLanes {
 template <class Pass>
 [[gnu::flatten]] void sum_elements(const Pass& pass, const CpuSums<Pass>& sums, int first, int end) {
   while (first < end) {
-    ElementLanes<Pass> lanes{pass.nodes, sums, first, of_one_material(pass, first, end - first)};
+    ElementLanes<Pass> lanes{pass.nodes, sums, first, of_one_material(pass, first, end - first),
+                             channel_of(pass, first)};
     Pack<typename Pass::Real> inversions(0);
     walk_fan(pass, lanes, inversions);
     count_inversions(pass, sum_of_first(inversions, lanes.count));

@@ -53,8 +53,11 @@ struct FanLanes {
 };
 
 template <class Pass, class Real>
-TETFEM_INLINE Real sum_fans(const Pass& pass, const Fan* fans, const Tile& tile, const TileScratch<Real>& scratch) {
+TETFEM_INLINE Real sum_fans(const Pass& pass, const Topology& topology, const Tile& tile,
+                            const TileScratch<Real>& scratch) {
   constexpr int width = Pack<Real>::width;
+  const Fan* fans = topology.fans + tile.first_fan;
+  int loaded_channel = 0;
   // Spare lanes collapse onto one spare node. They come to not-a-number, which nothing reads.
   scratch.nodes[tile.node_count] = {};
   Fan spare;
@@ -67,6 +70,13 @@ TETFEM_INLINE Real sum_fans(const Pass& pass, const Fan* fans, const Tile& tile,
     count = of_one_material(pass, tile.first_fan + first, smaller(width, tile.fan_count - first));
     while (length_of(fans[first + count - 1]) != length) --count;
     FanLanes<Pass> lanes{fans + first, length, scratch, tile.first_fan + first, count};
+    if (const int channel = channel_of(pass, lanes.first_fan); channel != loaded_channel) {
+      loaded_channel = channel;
+      for (int local = 0; local < tile.node_count; ++local) {
+        scratch.nodes[local].rest.w =
+            pressure_at(pass.nodes, mesh_node_of(tile, topology.border_nodes, local), channel);
+      }
+    }
     if (count < width) {
       for (int lane = 0; lane < width; ++lane) padded[lane] = lane < count ? fans[first + lane] : spare;
       lanes.fans = padded;
@@ -81,13 +91,13 @@ template <class Pass, class Real>
                                const TileScratch<Real> scratch) {
   const std::int32_t* border = sums.topology.border_nodes + tile.first_border;
   for (int local = 0; local < tile.node_count; ++local) {
-    const int node = local < tile.interior_count ? tile.first_interior + local : border[local - tile.interior_count];
+    const int node = mesh_node_of(tile, sums.topology.border_nodes, local);
     scratch.nodes[local] = {pass.nodes.rest[node], pass.nodes.displacement[node]};
     if constexpr (Pass::reads_pressure) scratch.nodes[local].rest.w = pass.nodes.pressure[node];
     scratch.sums[local] = {};
   }
 
-  count_inversions(pass, sum_fans(pass, sums.topology.fans + tile.first_fan, tile, scratch));
+  count_inversions(pass, sum_fans(pass, sums.topology, tile, scratch));
 
   const auto total = [&](int local) { return PartialArray<ShareOf<Pass>>(scratch.sums + local).get(0); };
   for (int local = 0; local < tile.interior_count; ++local) {

@@ -52,10 +52,10 @@ __device__ __forceinline__ uint4 fetch_texel(cudaTextureObject_t texture, const 
 }
 
 template <bool with_pressure, class Real>
-__device__ __forceinline__ Corner<Real> load_corner(const NodeFields<Real>& nodes, int node) {
+__device__ __forceinline__ Corner<Real> load_corner(const NodeFields<Real>& nodes, int node, int channel = 0) {
   const Vec4<Real> rest = nodes.rest[node];
   const Vec4<Real> displacement = nodes.displacement[node];
-  return {xyz(rest), xyz(displacement), with_pressure ? nodes.pressure[node] : Real(0)};
+  return {xyz(rest), xyz(displacement), with_pressure ? pressure_at(nodes, node, channel) : Real(0)};
 }
 
 template <class Real>

@@ -148,7 +148,7 @@ class CudaExecutor final : public Executor<Real> {
   }
 
   [[nodiscard]] int most_shared_bytes(std::span<const Tile> tiles, int extra_per_node) const {
-    const int per_node = tile_bytes_per_node(sizeof(Real), problem_.nodal_pressure) + extra_per_node;
+    const int per_node = tile_bytes_per_node(sizeof(Real), problem_.nodes.pressure_channels) + extra_per_node;
     int most = 0;
     for (const Tile& tile : tiles) {
       most = std::max(most, tile.node_count * per_node + tile.slot_count * tile_bytes_per_slot(sizeof(Real)));

@@ -26,7 +26,7 @@ struct LoneElement {
   }
   __device__ __forceinline__ Corner<Real> load(int corner) {
     balances[corner] = launch.sums().balance(node(corner));
-    return load_corner<Pass::reads_pressure>(launch.pass.nodes, node(corner));
+    return load_corner<Pass::reads_pressure>(launch.pass.nodes, node(corner), channel_of(launch.pass, element));
   }
   __device__ __forceinline__ void store(int corner, const Share& share) const {
     launch.sums().deposit(flat_source(launch.topology.unit_count, element, corner), node(corner), share,

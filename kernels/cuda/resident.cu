@@ -42,7 +42,8 @@ class ResidentTile {
       : arguments_(arguments),
         tile_(arguments.problem.topology.tiles[blockIdx.x]),
         velocities_(static_cast<Vec4<Real>*>(memory)),
-        block_(velocities_ + tile_.node_count * words_before_block, tile_.node_count),
+        block_(velocities_ + tile_.node_count * words_before_block, tile_.node_count,
+               mixed ? arguments.problem.nodes.pressure_channels : 1),
         queue_{arguments.connectivity, arguments.problem.topology.fans, tile_.first_fan, tile_.fan_count},
         first_fan_(queue_.fetch(0)),
         exchanges_(arguments.launch.exchanges) {}
@@ -64,14 +65,8 @@ class ResidentTile {
   __device__ __forceinline__ void step(int index) {
     const Problem<Real>& problem = arguments_.problem;
     const StepInputs<Real> inputs = inputs_of(arguments_.table, index);
-    if constexpr (nodal_pressure) {
-      if (mixed && problem.own_volume_strains) {
-        find_pressures(law<mixed>());
-      } else {
-        find_pressures(law<false>());
-      }
-    }
-    const ForcePass<decltype(law<mixed>()), nodal_pressure> forces{problem.nodes, law<mixed>(), inputs};
+    if constexpr (nodal_pressure) find_pressures();
+    const ForcePass<decltype(law()), nodal_pressure> forces{problem.nodes, law(), inputs};
     run(forces, [&](int local, const NodeLinks& link, const Vec3<Real>& total) {
       const NodeMotion<Real> next = advance_node(problem.nodes, link.node, motion(local), forces.force_of(total),
                                                  *inputs.row, inputs.drives, link.own_box == 0);
@@ -106,18 +101,25 @@ class ResidentTile {
     return {with_w(block_.get(local).displacement, constants()[local].x), velocities_[local]};
   }
 
-  template <bool of_table>
   __device__ __forceinline__ auto law() const {
-    if constexpr (of_table) {
+    if constexpr (mixed) {
       return MixedLaw<Real>{arguments_.problem.materials};
     } else {
       return UniformLaw<Real>{arguments_.problem.uniform_material};
     }
   }
 
-  template <class Law>
-  __device__ __forceinline__ void find_pressures(const Law& law) {
-    run(PressurePass<Law>{arguments_.problem.nodes, law}, [&](int local, const NodeLinks& /*link*/, Real total) {
+  __device__ __forceinline__ void find_pressures() {
+    const Problem<Real>& problem = arguments_.problem;
+    if constexpr (mixed) {
+      if (needs_channel_pass(problem)) {
+        const ChannelPressurePass<Real> pass{problem.nodes, law()};
+        return run(pass, [&](int local, const NodeLinks& link, const Vec3<Real>& totals) {
+          pass.store(block_.pressures + local, tile_.node_count, pass.fetch(link.node), totals);
+        });
+      }
+    }
+    run(PressurePass<Real>{problem.nodes}, [&](int local, const NodeLinks& /*link*/, Real total) {
       block_.pressures[local] = constants()[local].y * total;
     });
   }
@@ -192,8 +194,9 @@ auto kernel_for(bool nodal_pressure) {
 template <class Real>
 bool launch_resident(const Problem<Real>& problem, const LaunchContext& context, ResidentLaunch& launch,
                      const StepTable<Real>& table, int steps) {
-  const auto kernel = problem.materials.entries != nullptr ? kernel_for<Real, true>(problem.nodal_pressure)
-                                                           : kernel_for<Real, false>(problem.nodal_pressure);
+  const bool nodal_pressure = problem.nodes.pressure_channels > 0;
+  const auto kernel = problem.materials.entries != nullptr ? kernel_for<Real, true>(nodal_pressure)
+                                                           : kernel_for<Real, false>(nodal_pressure);
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context.shared_bytes_limit),
         "raising the resident kernel's shared memory");
   int blocks_each = 0;
@@ -210,7 +213,7 @@ bool launch_resident(const Problem<Real>& problem, const LaunchContext& context,
     return false;
   }
   check(status, "launching the resident kernel");
-  launch.exchanges += steps * (problem.nodal_pressure ? 2 : 1);
+  launch.exchanges += steps * (nodal_pressure ? 2 : 1);
   return true;
 }
 

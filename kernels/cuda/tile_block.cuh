@@ -17,24 +17,26 @@ template <class Real, bool with_pressure>
 struct TileBlock {
   Vec4<Real>* heads;  // per node: rest position, and displacement x
   Vec2<Real>* tails;  // per node: displacement y and z
-  Real* pressures;
+  Real* pressures;    // [channels][nodes]
   Real* slots;
+  int node_count;
 
-  __device__ __forceinline__ TileBlock(void* memory, int node_count)
+  __device__ __forceinline__ TileBlock(void* memory, int nodes, int channels)
       : heads(static_cast<Vec4<Real>*>(memory)),
-        tails(reinterpret_cast<Vec2<Real>*>(heads + node_count)),
-        pressures(reinterpret_cast<Real*>(tails + node_count)),
-        slots(pressures + (with_pressure ? node_count : 0)) {}
+        tails(reinterpret_cast<Vec2<Real>*>(heads + nodes)),
+        pressures(reinterpret_cast<Real*>(tails + nodes)),
+        slots(pressures + (with_pressure ? channels * nodes : 0)),
+        node_count(nodes) {}
 
   __device__ __forceinline__ void put(int node, const Corner<Real>& corner) const {
     heads[node] = with_w(corner.rest, corner.displacement.x);
     tails[node] = {corner.displacement.y, corner.displacement.z};
     if constexpr (with_pressure) pressures[node] = corner.pressure;
   }
-  __device__ __forceinline__ Corner<Real> get(int node) const {
+  __device__ __forceinline__ Corner<Real> get(int node, int channel = 0) const {
     const Vec4<Real> head = heads[node];
     const Vec2<Real> tail = tails[node];
-    return {xyz(head), {head.w, tail.x, tail.y}, with_pressure ? pressures[node] : Real(0)};
+    return {xyz(head), {head.w, tail.x, tail.y}, with_pressure ? pressures[channel * node_count + node] : Real(0)};
   }
 
   /// Short fans leave a node many slots, which are then worth taking several pairs at a time.
@@ -64,6 +66,7 @@ struct FanInTile {
   const TileBlock<Real, with_pressure>& block;
   Fan fan;
   int number;  // in the mesh
+  int channel;
   std::uint32_t last_entry;
   Share first_of_ring;  // held back, since a closed fan adds to it at the end
 
@@ -78,7 +81,7 @@ struct FanInTile {
   }
   __device__ __forceinline__ Corner<Real> load(int entry) {
     last_entry = pick(entry);
-    return block.get(entry == 0 ? node_of(fan, 0) : static_cast<int>(last_entry >> fan_node_shift));
+    return block.get(entry == 0 ? node_of(fan, 0) : static_cast<int>(last_entry >> fan_node_shift), channel);
   }
   __device__ __forceinline__ void store(std::uint32_t entry, const Share& share) const {
     reinterpret_cast<Share*>(block.slots)[slot_of(entry)] = share;
@@ -143,7 +146,8 @@ __device__ __forceinline__ Real fill_slots(const Pass& pass, const TileBlock<Rea
   Real inversions = 0;
 #pragma unroll 1
   for (int round = 1; length_of(fan) != 0; ++round) {
-    FanInTile<ShareOf<Pass>, Real, with_pressure> access{block, fan, queue.first + queue.index(round - 1), 0, {}};
+    const int number = queue.first + queue.index(round - 1);
+    FanInTile<ShareOf<Pass>, Real, with_pressure> access{block, fan, number, channel_of(pass, number), 0, {}};
     walk_tile_fan(pass, access, inversions);
     fan = queue.fetch(round);
   }

@@ -6,9 +6,9 @@
 
 namespace tetfem::detail {
 
-/// Rest position, displacement and perhaps pressure.
-TETFEM_INLINE constexpr int tile_bytes_per_node(int real_bytes, bool with_pressure) {
-  return (with_pressure ? 7 : 6) * real_bytes;
+/// Rest position, displacement and any pressures.
+TETFEM_INLINE constexpr int tile_bytes_per_node(int real_bytes, int pressure_channels) {
+  return (6 + pressure_channels) * real_bytes;
 }
 
 /// A resident tile also keeps each node's velocity, constants and links.

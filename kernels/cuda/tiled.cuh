@@ -57,6 +57,15 @@ __device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const
     for (int i = 0; i < nodes_in_flight; ++i) {
       if (local(i) < tile.node_count) block.put(local(i), corners[i]);
     }
+    if constexpr (Pass::mixed && Pass::reads_pressure) {
+      for (int channel = 1; channel < launch.pass.nodes.pressure_channels; ++channel) {
+#pragma unroll
+        for (int i = 0; i < nodes_in_flight; ++i) {
+          if (local(i) >= tile.node_count) break;
+          block.pressures[channel * tile.node_count + local(i)] = pressure_at(launch.pass.nodes, nodes[i], channel);
+        }
+      }
+    }
   }
 }
 
@@ -109,7 +118,8 @@ __global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multipr
   const Topology& topology = launch.topology;
   const int index = first_tile + blockIdx.x;
   const Tile tile = topology.tiles[index];
-  const TileBlock<Real, Pass::reads_pressure> block(shared_memory, tile.node_count);
+  const TileBlock<Real, Pass::reads_pressure> block(shared_memory, tile.node_count,
+                                                    Pass::mixed ? launch.pass.nodes.pressure_channels : 1);
   const FanQueue queue{launch.connectivity, topology.fans, tile.first_fan, tile.fan_count};
   // Side by side, the two ways to fetch share registers, and the one not taken would wait for the other.
   Fan first_fan{};

@@ -134,8 +134,8 @@ Oracle::Oracle(TetMesh mesh, Setup setup)
 
 std::vector<Oracle::Element> Oracle::elements_at(const Field& displacements) const {
   std::vector<Element> elements;
-  std::vector<double> changes(mesh_.nodes.size());
-  std::vector<double> compliances(mesh_.nodes.size());
+  std::vector changes(setup_.materials.size(), std::vector<double>(mesh_.nodes.size()));
+  std::vector compliances = changes;
   for (const Tet& tet : mesh_.tets) {
     const int index = static_cast<int>(elements.size());
     const Matrix3d rest = edges(mesh_.nodes, tet);
@@ -143,13 +143,15 @@ std::vector<Oracle::Element> Oracle::elements_at(const Field& displacements) con
     const Law law = law_of(setup_.materials[material_of_[index]], index, f);
     elements.push_back({std::abs(rest.determinant()) / 6, rest.inverse(), f, law, law.bulk * law.strain});
     for (const int node : tet) {
-      changes[node] += elements.back().volume * law.strain;
-      compliances[node] += elements.back().volume / law.bulk;
+      changes[material_of_[index]][node] += elements.back().volume * law.strain;
+      compliances[material_of_[index]][node] += elements.back().volume / law.bulk;
     }
   }
   for (std::size_t tet = 0; tet < elements.size() && setup_.element == tetfem::Element::anp; ++tet) {
     elements[tet].pressure = 0;
-    for (const int node : mesh_.tets[tet]) elements[tet].pressure += changes[node] / compliances[node] / 4;
+    const int material = material_of_[tet];
+    for (const int node : mesh_.tets[tet])
+      elements[tet].pressure += changes[material][node] / compliances[material][node] / 4;
   }
   return elements;
 }
