@@ -31,9 +31,15 @@ std::string advice(const Scene& scene, const Outcome& outcome) {
   if (report.status == Status::not_converged && report.steps >= analysis.max_iterations) {
     return "Raise max_iterations in the scene's [analysis], or --tolerance";
   }
-  if (report.status == Status::not_converged && report.residual < 1e-2 && report.residual > analysis.tolerance) {
+  if (report.status == Status::not_converged && report.residual < 1e-2) {
     return outcome.options.precision == Precision::float32 ? "Try --precision double, or a larger --tolerance"
                                                            : "Try a larger --tolerance";
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto holds = [&](const Support& support) { return support.displacement[axis].has_value(); };
+    if (std::ranges::none_of(scene.setup.supports, holds)) {
+      return fmt::format("Nothing holds the body along {}, so it may have slid away: add a support", "xyz"[axis]);
+    }
   }
   return fmt::format(
       "The load may be more than the body can bear: check the units of the loads, the stiffness and --scale; or {}",
@@ -63,6 +69,11 @@ std::vector<std::string> problem_warnings(const Scene& scene, const Model& model
   if (!is_driven(scene.setup)) {
     warnings.emplace_back("nothing loads or moves the body, so it stays at rest; add --gravity, or a load in a scene");
   }
+  const Analysis& analysis = scene.setup.analysis;
+  if (analysis.type == AnalysisType::statics && (analysis.damping > 0 || analysis.time_step > 0)) {
+    warnings.emplace_back(
+        "the analysis is static, so its damping and time step do nothing; --duration makes it dynamic");
+  }
   return warnings;
 }
 
@@ -84,10 +95,10 @@ std::string explain_shortfall(const Scene& scene, const Outcome& outcome) {
   const StepReport& report = outcome.report;
   const Analysis& analysis = scene.setup.analysis;
   if (report.status == Status::completed || report.status == Status::converged) return "";
-  const std::string when = analysis.type == AnalysisType::dynamics
-                               ? fmt::format("at time {:.6g} s, step {}", report.time, report.steps)
-                               : fmt::format("at time {:.6g} of the {:g} over which the loads rise, iteration {}",
-                                             report.time, analysis.duration > 0 ? analysis.duration : 1, report.steps);
+  const std::string when =
+      analysis.type == AnalysisType::dynamics
+          ? fmt::format("at time {:.6g} s, step {}", report.time, report.steps)
+          : fmt::format("at iteration {}, under the loads of time {:.6g}", report.steps, report.time);
   if (report.status == Status::interrupted) return fmt::format("interrupted {}; the result is the state reached", when);
   const std::string what = report.status == Status::diverged
                                ? "diverged " + when
@@ -96,7 +107,11 @@ std::string explain_shortfall(const Scene& scene, const Outcome& outcome) {
   const std::string where = report.failing_element < 0 ? ""
                                                        : ". The most distorted is " +
                                                              describe_element(scene.mesh_file, report.failing_element);
-  return fmt::format("{}{}. {}. The result is the last good state", what, where, advice(scene, outcome));
+  const bool creeps = report.status == Status::not_converged && report.residual <= analysis.tolerance;
+  const char* caveat = analysis.type == AnalysisType::statics ? ", which is not an equilibrium" : "";
+  return fmt::format("{}{}{}. {}. The result is the last {}{}", what,
+                     creeps ? ", since the body is still creeping" : "", where, advice(scene, outcome),
+                     report.status == Status::diverged ? "good state" : "state", caveat);
 }
 
 }  // namespace tetfem::cli

@@ -9,6 +9,17 @@
 
 namespace tetfem::detail {
 
+/// Sums under a weight W, with M the inertia.
+struct Movement {
+  double size;       // u . W u
+  double change;     // du . W du
+  double stiffness;  // du . W K du / M
+};
+
+TETFEM_INLINE Movement operator+(const Movement& a, const Movement& b) {
+  return {a.size + b.size, a.change + b.change, a.stiffness + b.stiffness};
+}
+
 struct Tally {
   // After a survey:
   double peak_stiffness_ratio;  // the largest stiffness over inertia: a bound on the squared frequency
@@ -20,12 +31,10 @@ struct Tally {
   // Of a static balance, summed over components. "Change" is since the state was last saved.
   double residual_squares;         // out-of-balance forces
   double load_squares;             // loads and reactions
-  double change_stiffness;         // du . K du
-  double change_inertia;           // du . M du
   double change_momentum_squares;  // |M du|^2
-  double total_inertia;            // u . M u
   double rounding_squares;         // of the forces that rounding the displacements can cause
-  double rounding_work;            // of those forces, over that rounding
+  Movement by_inertia;             // W = M, which is the measure of energy
+  Movement by_node;                // W = 1, in which stiff parts do not drown soft ones
 
   // Of a motion.
   double kinetic_energy;  // of the free components
@@ -40,12 +49,10 @@ TETFEM_INLINE Tally merge(const Tally& a, const Tally& b) {
           a.sanity + b.sanity,
           a.residual_squares + b.residual_squares,
           a.load_squares + b.load_squares,
-          a.change_stiffness + b.change_stiffness,
-          a.change_inertia + b.change_inertia,
           a.change_momentum_squares + b.change_momentum_squares,
-          a.total_inertia + b.total_inertia,
           a.rounding_squares + b.rounding_squares,
-          a.rounding_work + b.rounding_work,
+          a.by_inertia + b.by_inertia,
+          a.by_node + b.by_node,
           a.kinetic_energy + b.kinetic_energy,
           a.work + b.work};
 }
@@ -122,17 +129,18 @@ TETFEM_INLINE void tally_balance(const NodeFields<Real>& nodes, int node, const 
   const Vec3<double> load = residual + force;  // the loads where free, loads and reaction where held
   const Vec3<double> u = widened(nodes.displacement[node]);
   const Vec3<double> change = free_part(nodes, node, u - widened(nodes.saved_displacement[node]));
-  const double inertia = 1 / static_cast<double>(magnitude(nodes.velocity[node].w));
-  const double rounding = unit_roundoff<Real> * unit_roundoff<Real> * dot(u, u);
+  const double mobility = magnitude(nodes.velocity[node].w);
+  const double inertia = 1 / mobility;
+  const double size = dot(u, u);
+  const double moved = dot(change, change);
+  const double stiffness = dot(change, force - widened(nodes.saved_partner[node]));
 
   tally.residual_squares += dot(residual, residual);
   tally.load_squares += dot(load, load);
-  tally.change_stiffness += dot(change, force - widened(nodes.saved_partner[node]));
-  tally.change_inertia += inertia * dot(change, change);
-  tally.change_momentum_squares += inertia * inertia * dot(change, change);
-  tally.rounding_squares += inertia * inertia * rounding;
-  tally.total_inertia += inertia * dot(u, u);
-  tally.rounding_work += inertia * rounding;
+  tally.change_momentum_squares += inertia * inertia * moved;
+  tally.rounding_squares += unit_roundoff<Real> * unit_roundoff<Real> * inertia * inertia * size;
+  tally.by_inertia = tally.by_inertia + Movement{inertia * size, inertia * moved, stiffness};
+  tally.by_node = tally.by_node + Movement{size, moved, mobility * stiffness};
 }
 
 template <class Real>

@@ -12,24 +12,34 @@ constexpr double motion_allowance = 30;
 // What decays to nothing is measured against this share of its peak.
 constexpr double vanished = 1e-6;
 
+// Relative to the displacements, or to `least_size` if they are smaller.
+double motion_left(const Movement& movement, int window, double damping, double least_size) {
+  if (movement.change == 0) return 0;
+  // Motion dies away at half the damping's rate, or more slowly if that is above critical.
+  const double rate =
+      movement.stiffness > 0 ? std::min(damping / 2, movement.stiffness / movement.change / damping * 2) : damping / 2;
+  return std::sqrt(movement.change) / window / rate / std::max(std::sqrt(movement.size), least_size);
+}
+
 }  // namespace
 
 void Convergence::start_from(const Tally& balance) {
   peak_load_ = std::sqrt(std::max(balance.load_squares, balance.residual_squares));
-  peak_size_ = std::sqrt(balance.total_inertia);
+  peak_size_ = std::sqrt(balance.by_node.size);
 }
 
 void Convergence::observe(const Tally& balance, int window, double damping, bool fully_loaded) {
   iterations_ += window;
   const double load = std::sqrt(balance.load_squares);
-  const double size = std::sqrt(balance.total_inertia);
+  const double size = std::sqrt(balance.by_node.size);
   const double rounding = std::sqrt(balance.rounding_squares);
   peak_load_ = std::max(peak_load_, load);
   peak_size_ = std::max(peak_size_, size);
 
-  // Under critical damping, motion dies away at half the damping's rate.
-  const double speed = std::sqrt(balance.change_inertia) / window;
-  motion_left_ = speed == 0 ? 0 : speed / (damping / 2) / std::max(size, has_loads_ ? 0 : vanished * peak_size_);
+  const double least_size = has_loads_ ? 0 : vanished * peak_size_;
+  motion_left_ = std::max(motion_left(balance.by_node, window, damping, least_size),
+                          motion_left(balance.by_inertia, window, damping,
+                                      size > 0 ? least_size / size * std::sqrt(balance.by_inertia.size) : 0));
 
   // With no loads, a body may end up moved but unstrained. It then has no reactions to compare with, only rounding.
   const double noise = rounding * std::sqrt(rounding_gain(damping));

@@ -44,6 +44,23 @@ Curve resolved(Curve curve, CurveShape in_dynamics, const Analysis& analysis, co
   return curve;
 }
 
+double load_factor(const Curve& curve, double from, double time, double to, double run_length) {
+  if (curve.shape != CurveShape::table || !(to > from)) return evaluate(curve, time, run_length).value;
+  auto knot = std::ranges::upper_bound(curve.points, from, {}, [](const Point& point) { return point[0]; });
+  double integral = 0;
+  for (double start = from; start < to;) {
+    const double end = knot != curve.points.end() ? std::min((*knot++)[0], to) : to;
+    integral += (end - start) * look_up(curve.points, (start + end) / 2).value;
+    start = end;
+  }
+  return integral / (to - from);
+}
+
+double last_knot(const Curve& curve) {
+  return curve.shape == CurveShape::table && !curve.points.empty() ? curve.points.back()[0]
+                                                                   : curve.end.value_or(curve.start);
+}
+
 Ramp evaluate(const Curve& curve, double time, double run_length) {
   if (curve.shape == CurveShape::table) return look_up(curve.points, time);
   const double elapsed = time - curve.start;

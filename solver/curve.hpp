@@ -12,6 +12,12 @@ namespace tetfem::detail {
 /// The factor, and its derivatives by time just before `time`. `run_length` stands in for a missing end.
 [[nodiscard]] Ramp evaluate(const Curve& curve, double time, double run_length);
 
+/// The factor at `time`. For a table it is the mean from `from` to `to`, so that a short pulse keeps its impulse.
+[[nodiscard]] double load_factor(const Curve& curve, double from, double time, double to, double run_length);
+
+/// The last time that the curve names, s.
+[[nodiscard]] double last_knot(const Curve& curve);
+
 /// In seconds; 0 for a run of a number of steps.
 [[nodiscard]] inline double duration_of(const Analysis& analysis) {
   return analysis.type == AnalysisType::statics && analysis.duration == 0 ? 1 : analysis.duration;

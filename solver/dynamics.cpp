@@ -105,25 +105,27 @@ Tally Dynamics::survey() { return engine_.survey({.job = NodeJob::read_survey});
 
 double Dynamics::stability_limit(const Tally& survey) const {
   return survey.peak_stiffness_ratio > 0 ? 2 / std::sqrt(survey.peak_stiffness_ratio)
-                                         : std::max(limit_when_all_held, analysis_.time_step);
+                                         : std::max(limit_when_all_held, model_.longest_step);
 }
 
 double Dynamics::step_within(double limit) const {
-  return analysis_.time_step > 0 && analysis_.time_step <= limit ? analysis_.time_step : step_safety * limit;
+  return model_.longest_step > 0 && model_.longest_step <= limit ? model_.longest_step : step_safety * limit;
 }
 
 // Keeps the last `steps`, or takes them back.
 void Dynamics::review_stretch(std::int64_t steps) {
   const Tally found = survey();
   const double limit = stability_limit(found);
-  const bool sound = std::isfinite(found.sanity) && limit > collapsed_limit * model_.time_step.time_step;
+  const double least_step = collapsed_limit * model_.time_step.time_step;
+  const bool sound = std::isfinite(found.sanity) && limit > least_step;
   const bool outrun = limit < state_.allowed_dt;
-  if (sound && (!outrun || steps <= 1)) {
+  if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
     save(found);
     if (now_.step == state_.next_survey || outrun) fit_time_step(limit);
     return;
   }
-  if (steps <= 1) failing_element_ = most_distorted_element(model_, engine_);
+  if (steps <= 1 && dt_ < least_step) failing_element_ = most_distorted_element(model_, engine_);
+  if (steps <= 1) state_.allowed_dt = dt_ / 2;
   take_back();
   state_.survey_interval = std::max<std::int64_t>(steps / 4, 1);
   state_.next_survey = now_.step + state_.survey_interval;
@@ -205,17 +207,17 @@ void Dynamics::load(const RecordReader& reader) {
   static_cast<void>(engine_.save_motion());
 }
 
-// Loads act at the step's start, and supports reach their places at its end.
+// Loads act around the step's start, and supports reach their places at its end.
 StepSpec Dynamics::next_step() {
-  const auto find_factors = [&](std::size_t first, std::size_t end) {
-    const double length = run_length();
-    for (std::size_t i = first; i < end; ++i) factors_[i] = evaluate(model_.curves[i], now_.time, length).value;
-  };
-  find_factors(model_.setup.supports.size(), factors_.size());
+  const int supports = count_of(model_.setup.supports);
+  const double time = now_.time;
+  for (int i = supports; i < count_of(factors_); ++i) {
+    factors_[i] = load_factor(model_.curves[i], time - now_.last_dt / 2, time, time + dt_ / 2, run_length());
+  }
   ++now_.step;
   now_.time += dt_;
-  find_factors(0, model_.setup.supports.size());
-  return {std::exchange(now_.last_dt, dt_), dt_, analysis_.damping, factors_};
+  for (int i = 0; i < supports; ++i) factors_[i] = evaluate(model_.curves[i], now_.time, run_length()).value;
+  return {std::exchange(now_.last_dt, dt_), dt_, analysis_.damping, now_.time, factors_};
 }
 
 }  // namespace tetfem::detail

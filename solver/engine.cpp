@@ -22,19 +22,30 @@ std::unique_ptr<Executor<Real>> make_executor(const Target& target, const Plan& 
                                  target.tuning.instruction_set.value_or(best_instruction_set()));
 }
 
+// Float cannot take a very small share off a velocity. Such damping comes in doses, every so many steps.
+template <class Real>
+double dosed_damping(const StepSpec& spec) {
+  constexpr double dose = 0x1p-14;
+  if (sizeof(Real) > 4 || spec.damping == 0 || spec.damping * spec.dt >= dose) return spec.damping;
+  const auto doses_by = [&](double time) { return std::round(spec.damping * time / dose); };
+  const double span = (spec.last_dt + spec.dt) / 2;
+  return dose * (doses_by(spec.time - spec.dt / 2) - doses_by(spec.time - spec.dt / 2 - span)) / span;
+}
+
 // Velocities move from half a step before the present to half a step after it, with damping taken at the present.
 template <class Real>
 StepRow<Real> row_of(const StepSpec& spec, const Vec& gravity, std::int64_t publish) {
   const double behind = spec.last_dt / 2;
   const double ahead = spec.dt / 2;
-  const double divisor = 1 + spec.damping * ahead;
+  const double damping = dosed_damping<Real>(spec);
+  const double divisor = 1 + damping * ahead;
   return {.dt = static_cast<Real>(spec.dt),
-          .keep = static_cast<Real>((1 - spec.damping * behind) / divisor),
+          .keep = static_cast<Real>((1 - damping * behind) / divisor),
           .push = static_cast<Real>((behind + ahead) / divisor),
           .gravity = narrowed<Real>(gravity),
           .publish = publish,
           .behind = static_cast<Real>(behind),
-          .damping = static_cast<Real>(spec.damping)};
+          .damping = static_cast<Real>(damping)};
 }
 
 template <class Real>
@@ -165,6 +176,7 @@ class TypedEngine final : public Engine {
 
   void set_inversions(std::int64_t count) override { executor_->copy(problem_.nodes.inversions, &count, sizeof count); }
 
+  [[nodiscard]] double roundoff() const override { return unit_roundoff<Real>; }
   [[nodiscard]] std::int64_t steps_started() const override { return started_; }
   [[nodiscard]] std::int64_t steps_finished() const override {
     return std::max(executor_->published_steps(), known_finished_.load());

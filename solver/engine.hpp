@@ -12,6 +12,7 @@ namespace tetfem::detail {
 /// One central-difference step, as an analysis asks for it.
 struct StepSpec {
   double last_dt, dt, damping;
+  double time;                      // at its end
   std::span<const double> factors;  // of the model's curves: the loads' at its start, and the supports' at its end
 };
 
@@ -78,6 +79,8 @@ class Engine {
   [[nodiscard]] virtual std::int64_t inversions() = 0;
   virtual void set_inversions(std::int64_t count) = 0;
 
+  /// Of the precision that it works in.
+  [[nodiscard]] virtual double roundoff() const = 0;
   [[nodiscard]] virtual std::int64_t steps_started() const = 0;
   /// Safe from any thread.
   [[nodiscard]] virtual std::int64_t steps_finished() const = 0;

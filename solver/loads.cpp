@@ -68,16 +68,16 @@ struct Body {
   int first_node = -1;
   std::array<bool, 3> held{};
   int last_load = -1;
-  Vec net{};         // of the final loads, on the shape at rest
+  Vec net{};         // of the loads, on the shape at rest
   double gross = 0;  // the sum of their sizes
 };
 
-std::vector<Body> survey_bodies(const ModelData& model, std::span<const std::int32_t> body_of_node) {
+std::vector<Body> survey_bodies(const ModelData& model, std::span<const std::int32_t> body_of_node, double time) {
   std::vector<Body> bodies(model.report.bodies);
   const double end = duration_of(model.setup.analysis);
   const auto add = [&](int load, int node, const Vec& full_force) {
     Body& body = bodies[body_of_node[node]];
-    const Vec force = evaluate(model.curves[model.setup.supports.size() + load], end, end).value * full_force;
+    const Vec force = evaluate(model.curves[model.setup.supports.size() + load], time, end).value * full_force;
     body = {body.first_node, body.held, load, body.net + force, body.gross + length_of(force)};
   };
   for (int node = 0; node < count_of(body_of_node); ++node) {
@@ -96,6 +96,23 @@ std::vector<Body> survey_bodies(const ModelData& model, std::span<const std::int
     for (const Triangle& face : load.follower_faces) add(index, face[0], -load.value[0] * area_of(model.mesh, face));
   }
   return bodies;
+}
+
+void check_held(const ModelData& model, const std::vector<Body>& bodies) {
+  for (const Body& body : bodies) {
+    if (body.last_load < 0) continue;
+    const Setting setting = setting_of(model.setup, body.last_load);
+    const std::string name = bodies.size() == 1 ? "the body"
+                                                : fmt::format("the body with node {}, one of {} in the mesh",
+                                                              body.first_node, bodies.size());
+    constexpr const char* advice = "so a static load has no equilibrium; add a support, or make the analysis dynamic";
+    if (body.held == std::array<bool, 3>{}) setting.refuse("nothing holds {}, {}", name, advice);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!body.held[axis] && std::abs(array_of(body.net)[axis]) > 1e-3 * body.gross) {
+        setting.refuse("along {}, nothing holds {}, {}", "xyz"[axis], name, advice);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -120,20 +137,11 @@ void assign_loads(ModelData& model) {
 }
 
 void check_loads_are_held(const ModelData& model, std::span<const std::int32_t> body_of_node) {
-  const std::vector<Body> bodies = survey_bodies(model, body_of_node);
-  for (const Body& body : bodies) {
-    if (body.last_load < 0) continue;
-    const Setting setting = setting_of(model.setup, body.last_load);
-    const std::string name = bodies.size() == 1 ? "the body"
-                                                : fmt::format("the body with node {}, one of {} in the mesh",
-                                                              body.first_node, bodies.size());
-    constexpr const char* advice = "so a static load has no equilibrium; add a support, or make the analysis dynamic";
-    if (body.held == std::array<bool, 3>{}) setting.refuse("nothing holds {}, {}", name, advice);
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!body.held[axis] && std::abs(array_of(body.net)[axis]) > 1e-3 * body.gross) {
-        setting.refuse("along {}, nothing holds {}, {}", "xyz"[axis], name, advice);
-      }
-    }
+  constexpr int times = 13;  // a prime, which the zeros of a sine are unlikely to match
+  for (int i = times; i > 0; --i) {
+    const std::vector<Body> bodies = survey_bodies(model, body_of_node, duration_of(model.setup.analysis) * i / times);
+    if (std::ranges::all_of(bodies, [](const Body& body) { return body.held == std::array{true, true, true}; })) return;
+    check_held(model, bodies);
   }
 }
 

@@ -94,8 +94,8 @@ void scale_masses(ModelData& model, std::span<const RestModuli> moduli) {
             "out to have it chosen, or raise max_added_mass",
             analysis.time_step, limiting, quotable(step_of(reach)));
   }
-  if (analysis.time_step > 0)
-    reach = std::clamp(std::pow(analysis.time_step / step_of(1), 2), least.first, std::max(reach, least.first));
+  if (model.longest_step > 0)
+    reach = std::clamp(std::pow(model.longest_step / step_of(1), 2), least.first, std::max(reach, least.first));
 
   double added = 0;
   for (int node = 0; node < count_of(masses); ++node) {

@@ -42,6 +42,9 @@ struct MaterialSet {
 struct RestModuli {
   double bulk;
   double bound;  // see response.hpp
+
+  /// Roughly.
+  [[nodiscard]] double young() const { return 2 * (bound - bulk); }
 };
 
 /// One for each simulated tetrahedron.

@@ -32,16 +32,48 @@ void check_initial_velocities(const ModelData& model) {
   for (const Vector& velocity : velocities) setting.require_finite(velocity, "an initial velocity");
 }
 
+// A static analysis with no duration lasts until its curves have ended.
+void fit_duration_to_curves(Setup& setup) {
+  double end = last_knot(setup.gravity_curve);
+  const auto extend = [&](const auto& list) {
+    for (const auto& item : list) end = std::max(end, last_knot(item.curve));
+  };
+  extend(setup.supports);
+  extend(setup.forces);
+  extend(setup.tractions);
+  extend(setup.pressures);
+  Analysis& analysis = setup.analysis;
+  if (analysis.type == AnalysisType::statics && analysis.duration == 0 && end > 1 && std::isfinite(end))
+    analysis.duration = end;
+}
+
+// Longer steps would sample a sine as a slower one.
+void limit_step_to_curves(ModelData& model) {
+  constexpr int steps_per_period = 20;
+  double frequency = 0;
+  for (const Curve& curve : model.curves)
+    frequency = std::max(frequency, curve.shape == CurveShape::sine ? curve.frequency : 0);
+  model.longest_step = model.setup.analysis.time_step;
+  if (frequency == 0 || !model.is_dynamic()) return;
+  const double needed = 1 / (steps_per_period * frequency);
+  if (model.longest_step == 0) model.longest_step = needed;
+  if (model.longest_step > 2 * needed) {
+    model.warnings.push_back(
+        fmt::format("a time step of {:g} s is too long to follow a sine of {:g} Hz; {:.3g} s would do",
+                    model.longest_step, frequency, needed));
+  }
+}
+
 // A loaded body of metres that its own weight would crush was most likely drawn in millimetres.
 void warn_of_units(ModelData& model, std::span<const RestModuli> moduli) {
   const Box& box = model.report.bounds;
   const double size = std::ranges::max(array_of(vec_of(box.high) - vec_of(box.low)));
   if (!model.has_loads() || size < 2) return;
   const MaterialTable<double> table = model.materials.law().table;
-  double tallest = 0;  // of a column that its weight would strain by about 100%, m
+  double tallest =
+      std::numeric_limits<double>::infinity();  // of a column that its weight would strain by about 100%, m
   for (int tet = 0; tet < count_of(moduli); ++tet) {
-    const double young = 2 * (moduli[tet].bound - moduli[tet].bulk);  // roughly
-    tallest = std::max(tallest, young / (9.81 * model.setup.materials[table.entry_number(tet)].density));
+    tallest = std::min(tallest, moduli[tet].young() / (9.81 * model.setup.materials[table.entry_number(tet)].density));
   }
   if (size > tallest / 10) {
     model.warnings.push_back(
@@ -59,6 +91,7 @@ Model::Model(std::shared_ptr<const detail::ModelData> data) : data_(std::move(da
 Model Model::build(TetMesh mesh, Setup setup) {
   using namespace detail;
   check_analysis(setup.analysis);
+  fit_duration_to_curves(setup);
   auto data = std::make_shared<ModelData>();
   ModelData& model = *data;
   model.input_tets = count_of(mesh.tets);
@@ -76,6 +109,7 @@ Model Model::build(TetMesh mesh, Setup setup) {
   check_initial_velocities(model);
   place_probes(model);
   if (!model.is_dynamic() && model.has_loads()) check_loads_are_held(model, repairs.body_of_node);
+  limit_step_to_curves(model);
   scale_masses(model, moduli);
   warn_of_units(model, moduli);
   return Model(std::move(data));

@@ -31,6 +31,7 @@ struct ModelData {
   Setup setup;
   MeshReport report;
   TimeStepReport time_step;
+  double longest_step = 0;  // s: the given one, or else what sine curves need; 0 for no limit
   std::vector<std::string> warnings;
   int input_tets = 0;
   std::vector<std::int32_t> original_tet;  // per tetrahedron of `mesh`

@@ -265,14 +265,17 @@ void Statics::return_to(const Shape& shape) {
   state_.inverted_elements = fit_inertia().inverted_elements;
 }
 
-// Critical damping for the Rayleigh quotient of the last window's motion.
+// Critical damping for the Rayleigh quotient of the last window's motion, by whichever measure finds it slower.
 void Statics::fit_damping(const Tally& balance) {
-  if (!(balance.change_stiffness > 0 && balance.change_inertia > 0)) return;
   double& damping = state_.damping;
-  const double critical = 2 * std::sqrt(balance.change_stiffness / balance.change_inertia);
-  // Rounding noise looks like fast motion. Damping raised for it would freeze the slow motion that is left.
-  const bool is_noise = balance.change_stiffness < rounding_gain(damping) * balance.rounding_work;
-  damping = std::clamp(critical, std::max(least_damping, damping / 4), is_noise ? damping : most_damping);
+  double fitted = std::numeric_limits<double>::infinity();
+  for (const Movement& movement : {balance.by_inertia, balance.by_node}) {
+    if (!(movement.stiffness > 0 && movement.change > 0)) continue;
+    // Rounding noise looks like fast motion. Damping raised for it would freeze the slow motion that is left.
+    const bool is_noise = movement.stiffness < rounding_gain(damping) * std::pow(engine_.roundoff(), 2) * movement.size;
+    fitted = std::min({fitted, 2 * std::sqrt(movement.stiffness / movement.change), is_noise ? damping : most_damping});
+  }
+  if (std::isfinite(fitted)) damping = std::max({fitted, least_damping, damping / 4});
 }
 
 void Statics::move_to(double phase) {
@@ -283,7 +286,7 @@ void Statics::move_to(double phase) {
 StepSpec Statics::next_step() {
   ++state_.iterations;
   move_to(std::min(1.0, state_.phase + state_.ramp));
-  return {1, 1, state_.damping, factors_};
+  return {1, 1, state_.damping, static_cast<double>(state_.iterations), factors_};
 }
 
 }  // namespace tetfem::detail

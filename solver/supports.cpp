@@ -30,6 +30,14 @@ void check(const Support& support, const ModelData& model, const Setting& settin
   if (!is_finite(array_of(spin_of(*support.rotation))) || !is_finite(support.rotation->origin)) {
     (setting / "rotation").refuse("the rotation of {} needs an axis that is not zero, and finite numbers", name);
   }
+  const Vector axis = support.rotation->axis;
+  const auto turns = [&](int i) {
+    return support.displacement[i] && (axis[(i + 1) % 3] != 0 || axis[(i + 2) % 3] != 0);
+  };
+  if (!turns(0) && !turns(1) && !turns(2)) {
+    (setting / "displacement")
+        .refuse("{} leaves free the components that its rotation would move; give them as 0", name);
+  }
 }
 
 // Whether two supports keep a component of a node in the same place throughout.

@@ -116,6 +116,31 @@ TEST_P(Loads, ASineForceAndAnInitialVelocityMoveAFreeBody) {
   EXPECT_NEAR(found.energies.kinetic / (work + mass / 2 * 0.04), 1, 1e-4);
 }
 
+TEST_P(Loads, CurvesQuickerThanTheStableStepAreNotLost) {
+  const TetMesh mesh = box_of(1, 1, 1);
+  const auto speed_after = [&](const Curve& curve) {
+    const tetfem::Setup setup{.gravity = {1, 0, 0},
+                              .gravity_curve = curve,
+                              .analysis = {.type = AnalysisType::dynamics, .duration = 0.01025, .max_added_mass = 0}};
+    Simulation simulation(Model::build(mesh, setup), in_double());
+    simulation.run();
+    return velocities_of(simulation, mesh)[0][0];
+  };
+  EXPECT_NEAR(speed_after({.shape = CurveShape::table, .points = {{1e-3, 0}, {1.01e-3, 1}, {1.02e-3, 0}}}), 1e-5,
+              1e-14);
+  EXPECT_NEAR(speed_after({.shape = CurveShape::sine, .frequency = 2000}) * pi * 2000, 1, 0.01);
+}
+
+TEST_P(Loads, LightDampingIsNotRoundedAwayInFloat) {
+  const TetMesh mesh = box_of(1, 1, 1);
+  tetfem::Setup setup{
+      .analysis = {.type = AnalysisType::dynamics, .duration = 0.02, .time_step = 5e-7, .damping = 0.05}};
+  setup.initial_velocities = Field(8, {1, 0, 0});
+  Simulation simulation(Model::build(mesh, setup), in_float());
+  simulation.run();
+  EXPECT_NEAR(velocities_of(simulation, mesh)[0][0], std::exp(-0.001), 4e-5);
+}
+
 TEST_P(Loads, SpinningABodyTakesTorqueAndCentripetalForce) {
   const TetMesh mesh = box_of(2, 1, 1);
   const tetfem::Setup setup{

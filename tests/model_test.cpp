@@ -121,6 +121,12 @@ TEST(Model, RefusesBadLoadsCurvesAndProbes) {
   EXPECT_THAT(with({.shape = CurveShape::table, .points = {{1, 0}, {1, 1}}}), blames("gravity_curve.points", "rise"));
 }
 
+TEST(Model, CatchesCurvesAndRotationsThatWouldDoNothing) {
+  const Support loose{"top", {7}, {std::nullopt, std::nullopt, 0.001}, Rotation{.degrees = 45}};
+  EXPECT_THAT(refusal([&](auto&, auto& s) { s.supports = {loose}; }), blames("support[0].displacement", "leaves free"));
+  EXPECT_EQ(Model::build(box_of(1, 1, 1), {.gravity_curve = {CurveShape::smooth, 2, 3}}).setup().analysis.duration, 3);
+}
+
 TEST(Model, SupportsMayOverlapWhereTheyAgree) {
   const auto with = [](const Support& a, const Support& b) {
     return refusal([&](auto&, auto& s) { s.supports = {a, b}; });

@@ -167,6 +167,21 @@ TEST_P(Statics, ItDoesNotClaimWhatItCannotReach) {
   EXPECT_EQ(Simulation(Model::build(mesh, hurried), in_float()).run().status, Status::not_converged);
 }
 
+// The bone's forces are a million times the tissue's, so a small residual says nothing of the tissue.
+TEST_P(Statics, AStiffPartDoesNotHideASoftOnesMotion) {
+  const TetMesh mesh = detail::make_box({20, 2, 2}, {0.1, 0.01, 0.01});
+  Material bone = neo_hookean(15e9, 0.3);
+  for (int tet = 0; tet < std::ssize(mesh.tets); ++tet) {
+    if (tet / 6 % 20 < 10) bone.tets.push_back(tet);
+  }
+  tetfem::Setup setup{.materials = {bone, {}}};
+  setup.supports = {{"root", side_of(mesh, 0, 0)}, {"pull", side_of(mesh, 0, 0.045), {1e-4, 0.0, 0.0}}};
+  setup.forces = {{side_of(mesh, 0, 0.1), {0, 0, 1e-4}}};
+  const Field by_default = solved(mesh, setup, in_float());
+  setup.analysis.tolerance = 1e-12;
+  EXPECT_LT(relative_error(by_default, solved(mesh, setup, in_double())), 1e-3);
+}
+
 TEST_P(Statics, NoLoadMeansNoMotion) {
   const TetMesh mesh = box_of(2, 2, 2);
   EXPECT_EQ(largest(solved(mesh, {}, in_float())), 0);

@@ -45,7 +45,10 @@ Material read_material(const Entry& table, const MeshFile& mesh_file) {
   if (const auto region = table.find("region")) material.tets = tets_of_regions(*region, mesh_file);
   if (const auto density = table.find("density")) material.density = density->number();
   if (const auto fibres = table.find("fibres")) {
-    for (const Entry& family : fibres->one_or_more()) material.fibres.push_back(read_fibre_family(family, mesh_file));
+    std::vector<Entry> families = fibres->one_or_more();
+    if (families.size() == 3 && !families[0].is_list() && !families[0].is_text())
+      families = {*fibres};  // one direction
+    for (const Entry& family : families) material.fibres.push_back(read_fibre_family(family, mesh_file));
   }
   if (const auto prony = table.find("prony")) {
     for (const Entry& term : prony->items()) {
