@@ -13,7 +13,7 @@ namespace {
 
 constexpr int graph_steps = 32;
 constexpr int resident_steps = 512;
-constexpr int warp_size = 32;
+constexpr int lanes_in_warp = 32;
 
 template <class T>
 T* as(const auto& memory) {
@@ -164,7 +164,7 @@ class CudaExecutor final : public Executor<Real> {
       boxes += tile.node_count - tile.interior_count;
     }
     mailboxes_ = allocate_zeroed(mailbox_bytes<Real>(boxes + 1), "the tiles' mailboxes");
-    resident_ = {.threads = std::min<int>(warp_size * blocks_for(busiest, warp_size),
+    resident_ = {.threads = std::min<int>(lanes_in_warp * blocks_for(busiest, lanes_in_warp),
                                           resident_tile_threads<Real>(problem_.materials.entries != nullptr)),
                  .shared_bytes = most_shared_bytes(tiles, resident_extra_bytes_per_node(sizeof(Real))),
                  .mailboxes = mailboxes_.get(),
