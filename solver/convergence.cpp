@@ -13,11 +13,11 @@ constexpr double motion_allowance = 30;
 constexpr double vanished = 1e-6;
 
 // Relative to the displacements, or to `least_size` if they are smaller.
-double motion_left(const Movement& movement, int window, double damping, double least_size) {
+double motion_left(const Movement& movement, int window, double damping, double fastest_decay, double least_size) {
   if (movement.change == 0) return 0;
   // Motion dies away at half the damping's rate, or more slowly if that is above critical.
-  const double rate =
-      movement.stiffness > 0 ? std::min(damping / 2, movement.stiffness / movement.change / damping * 2) : damping / 2;
+  double rate = std::min(damping / 2, fastest_decay);
+  if (movement.stiffness > 0) rate = std::min(rate, 2 * movement.stiffness / movement.change / damping);
   return std::sqrt(movement.change) / window / rate / std::max(std::sqrt(movement.size), least_size);
 }
 
@@ -28,7 +28,7 @@ void Convergence::start_from(const Tally& balance) {
   peak_size_ = std::sqrt(balance.by_node.size);
 }
 
-void Convergence::observe(const Tally& balance, int window, double damping, bool fully_loaded) {
+void Convergence::observe(const Tally& balance, int window, double damping, double margin, bool fully_loaded) {
   iterations_ += window;
   const double load = std::sqrt(balance.load_squares);
   const double size = std::sqrt(balance.by_node.size);
@@ -36,13 +36,15 @@ void Convergence::observe(const Tally& balance, int window, double damping, bool
   peak_load_ = std::max(peak_load_, load);
   peak_size_ = std::max(peak_size_, size);
 
+  // Whatever the quotients say, a motion that has lasted this long cannot be dying quickly.
+  const double fastest_decay = 50 / static_cast<double>(iterations_);
   const double least_size = has_loads_ ? 0 : vanished * peak_size_;
-  motion_left_ = std::max(motion_left(balance.by_node, window, damping, least_size),
-                          motion_left(balance.by_inertia, window, damping,
+  motion_left_ = std::max(motion_left(balance.by_node, window, damping, fastest_decay, least_size),
+                          motion_left(balance.by_inertia, window, damping, fastest_decay,
                                       size > 0 ? least_size / size * std::sqrt(balance.by_inertia.size) : 0));
 
   // With no loads, a body may end up moved but unstrained. It then has no reactions to compare with, only rounding.
-  const double noise = rounding * std::sqrt(rounding_gain(damping));
+  const double noise = rounding / margin * std::sqrt(rounding_gain(damping));
   const double scale = has_loads_ ? load : std::max({load, vanished * peak_load_, load <= noise ? peak_load_ : 0});
   const double imbalance = std::sqrt(balance.residual_squares);
   residual_ = imbalance == 0 ? 0 : imbalance / scale;

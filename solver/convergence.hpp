@@ -17,7 +17,8 @@ class Convergence {
 
   /// The balance before the first iteration.
   void start_from(const Tally& balance);
-  void observe(const Tally& balance, int window, double damping, bool fully_loaded);
+  /// The inertia is `margin` of what the stiffness calls for.
+  void observe(const Tally& balance, int window, double damping, double margin, bool fully_loaded);
 
   [[nodiscard]] double residual() const { return residual_; }
   [[nodiscard]] bool reached() const;

@@ -15,8 +15,10 @@ constexpr int longest_window = 256;
 constexpr double first_damping = 0.05;
 constexpr double least_damping = 1e-6;
 constexpr double most_damping = 0.5;
-// Inertia over the least that the stiffness bound allows. The bound has slack of its own.
-constexpr double usual_margin = 1.05;
+// Inertia over the least that the stiffness bound allows. In most meshes the bound is over three times too high, and
+// less inertia means fewer iterations, so a solve starts boldly.
+constexpr double bold_margin = 0.4;
+constexpr double safe_margin = 1.05;
 constexpr double most_margin = 256;
 constexpr int most_setbacks = 12;  // in a row
 // Squared frequency at which a step of 1 turns unstable.
@@ -70,7 +72,7 @@ Statics::Statics(Engine& engine, const ModelData& model, RunControl& control)
 
 void Statics::restart() {
   state_.damping = first_damping;
-  state_.margin = usual_margin;
+  state_.margin = bold_margin;
   state_.under_way = false;
   last_whole_.reset();
 }
@@ -117,7 +119,8 @@ void Statics::load(const RecordReader& reader) {
   last_whole_.reset();
   list_state(reader);
   RecordReader::require(state_.phase >= 0 && state_.phase <= 1 && state_.damping >= least_damping &&
-                            state_.margin >= 1 && state_.fitted_margin >= 1 && state_.start_time >= 0,
+                            state_.margin >= bold_margin && state_.fitted_margin >= bold_margin &&
+                            state_.start_time >= 0,
                         "statics");
   RecordReader::require(state_.first_iteration >= 0 && state_.first_iteration <= state_.iterations &&
                             (state_.goal_time < 0 || std::min(state_.ramp, state_.fastest_ramp) > 0) &&
@@ -196,12 +199,19 @@ Status Statics::relax(double origin, double end) {
     if (begins_inverting(survey)) state_.ramp *= 1 << most_setbacks / 2;  // going slower was no use
     state_.inverted_elements = survey.inverted_elements;
     state_.setbacks = 0;
-    state_.margin = std::max(usual_margin, 0.9 * state_.margin);
+    if (state_.margin > safe_margin) state_.margin = std::max(safe_margin, 0.9 * state_.margin);
     state_.ramp = std::min(state_.fastest_ramp, 1.1 * state_.ramp);
 
     const Tally balance = take_balance();
+    if (was_too_bold(balance)) {
+      state_.margin *= 2;
+      fit_inertia();
+      quench();
+      take_balance();
+      continue;
+    }
     if (saved_phase >= 1) fit_damping(balance);
-    convergence.observe(balance, window, state_.damping, state_.phase >= 1);
+    convergence.observe(balance, window, state_.damping, std::min(state_.fitted_margin, 1.0), state_.phase >= 1);
     const bool reached = state_.phase >= 1 && convergence.reached();
     const double done = reached ? 1 : 0.1 * state_.phase + 0.9 * convergence.fraction_done();
     control_.forecast(0, end > origin ? (time_at(done) - origin) / (end - origin) : done);
@@ -221,11 +231,24 @@ int Statics::window_length() const {
   return shortest_window * std::clamp(static_cast<int>(0.02 / state_.damping), 1, longest_window / shortest_window);
 }
 
-// Stiffness that has outgrown the inertia by more than the bound's slack, or the first elements turned inside out.
+// Stiffness that has outgrown the inertia by half, or the first elements turned inside out.
 // Those are accepted if going slower does not help.
 bool Statics::is_trouble(const Tally& survey) const {
-  return !std::isfinite(survey.sanity) || survey.peak_stiffness_ratio > 1.5 * stable_stiffness_ratio ||
+  return !std::isfinite(survey.sanity) ||
+         survey.peak_stiffness_ratio > 1.5 * stable_stiffness_ratio / std::min(state_.margin, 1.0) ||
          (begins_inverting(survey) && state_.setbacks < most_setbacks / 2);
+}
+
+// The fastest vibration has outgrown all other motion.
+bool Statics::was_too_bold(const Tally& balance) const {
+  const Movement& movement = balance.by_inertia;
+  return state_.margin < safe_margin && movement.stiffness > stable_stiffness_ratio / 2 * movement.change &&
+         !is_noise(movement);
+}
+
+bool Statics::is_noise(const Movement& movement) const {
+  return movement.stiffness * std::min(state_.margin, 1.0) <
+         rounding_gain(state_.damping) * std::pow(engine_.roundoff(), 2) * movement.size;
 }
 
 bool Statics::begins_inverting(const Tally& survey) const {
@@ -265,17 +288,19 @@ void Statics::return_to(const Shape& shape) {
   state_.inverted_elements = fit_inertia().inverted_elements;
 }
 
-// Critical damping for the Rayleigh quotient of the last window's motion, by whichever measure finds it slower.
+// Critical damping for the Rayleigh quotient of the last window's motion.
 void Statics::fit_damping(const Tally& balance) {
+  // The quotient by inertia is the true one, but it is blind to the motion of parts far softer than the rest.
+  const bool blind =
+      balance.by_inertia.change * balance.by_node.size < 0.01 * balance.by_node.change * balance.by_inertia.size;
+  const Movement& movement = blind ? balance.by_node : balance.by_inertia;
+  if (!(movement.stiffness > 0 && movement.change > 0)) return;
   double& damping = state_.damping;
-  double fitted = std::numeric_limits<double>::infinity();
-  for (const Movement& movement : {balance.by_inertia, balance.by_node}) {
-    if (!(movement.stiffness > 0 && movement.change > 0)) continue;
-    // Rounding noise looks like fast motion. Damping raised for it would freeze the slow motion that is left.
-    const bool is_noise = movement.stiffness < rounding_gain(damping) * std::pow(engine_.roundoff(), 2) * movement.size;
-    fitted = std::min({fitted, 2 * std::sqrt(movement.stiffness / movement.change), is_noise ? damping : most_damping});
-  }
-  if (std::isfinite(fitted)) damping = std::max({fitted, least_damping, damping / 4});
+  const double critical = 2 * std::sqrt(movement.stiffness / movement.change);
+  // Rounding noise looks like fast motion. Damping raised for it would freeze the slow motion that is left.
+  // Between stiff and soft parts, the quotient by node is too noisy to raise it either.
+  damping =
+      std::clamp(critical, std::max(least_damping, damping / 4), blind || is_noise(movement) ? damping : most_damping);
 }
 
 void Statics::move_to(double phase) {

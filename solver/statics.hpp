@@ -54,6 +54,8 @@ class Statics final : public Procedure, private StepSource {
   [[nodiscard]] double time_at(double share_of_ramp) const;
   [[nodiscard]] int window_length() const;
   [[nodiscard]] bool is_trouble(const Tally& survey) const;
+  [[nodiscard]] bool was_too_bold(const Tally& balance) const;
+  [[nodiscard]] bool is_noise(const Movement& movement) const;
   [[nodiscard]] bool begins_inverting(const Tally& survey) const;
   Tally fit_inertia();
   Tally take_balance();

@@ -182,6 +182,16 @@ TEST_P(Statics, AStiffPartDoesNotHideASoftOnesMotion) {
   EXPECT_LT(relative_error(by_default, solved(mesh, setup, in_double())), 1e-3);
 }
 
+// Alone, an element is as stiff as its bound, so the first masses are too light for it.
+TEST_P(Statics, ALoneElementSettles) {
+  const TetMesh mesh{{{0, 0, 0}, {cell, 0, 0}, {0, cell, 0}, {0, 0, cell}}, {{0, 1, 2, 3}}};
+  for (const double pressure : {1e-3, 5e3}) {
+    const tetfem::Setup setup{
+        .materials = {neo_hookean(3000, 0.49)}, .supports = rollers(mesh), .pressures = {{{1, 2, 3}, pressure}}};
+    EXPECT_NEAR(solved(mesh, setup, in_float())[1][0] / cell / std::expm1(std::log1p(-pressure / 5e4) / 3), 1, 1e-4);
+  }
+}
+
 TEST_P(Statics, NoLoadMeansNoMotion) {
   const TetMesh mesh = box_of(2, 2, 2);
   EXPECT_EQ(largest(solved(mesh, {}, in_float())), 0);
