@@ -5,8 +5,9 @@ include(GoogleTest)
 add_library(tetfem_test_support STATIC support/fixtures.cpp support/oracle.cpp)
 target_link_libraries(tetfem_test_support PUBLIC tetfem::core tetfem_internal GTest::gmock GTest::gtest_main
                       PRIVATE Eigen3::Eigen)
-# The oracle is not under test, and Eigen crawls unless it is optimised.
-set_source_files_properties(support/oracle.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+# The oracle is not under test, and Eigen crawls unless it is optimised. It gets a namespace of its own, or the linker
+# would swap in the tests' unoptimised copies.
+set_source_files_properties(support/oracle.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-DEigen=OracleEigen")
 
 function(add_test_program name)
   add_executable(${name} ${ARGN})
