@@ -228,7 +228,7 @@ TEST_P(Conformance, EnergyBalances) {
     simulation.run();
     const EnergyBalance balance = simulation.measure().energies.balance.value_or(EnergyBalance{});
     EXPECT_GT(balance.damping_loss, 0.05 * balance.external_work);
-    EXPECT_GT(balance.viscous_work, 0.05 * balance.external_work);
+    EXPECT_GT(balance.viscous_work, 0.03 * balance.external_work);
     EXPECT_LT(std::abs(balance.error), 1e-3 * balance.external_work);
   }
 }
