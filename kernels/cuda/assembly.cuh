@@ -74,10 +74,11 @@ inline constexpr int node_block_size = 128;
 
 /// Blocks run from the last node to the first: the newest partial sums are still in the cache, and the nodes written
 /// last are the first that the next pass reads.
-template <class Pass, int sources_in_flight>
+template <class Pass, int sources_in_flight, bool only_shifts>
 __global__ void __launch_bounds__(node_block_size)
     finish_shared_nodes(const __grid_constant__ PassLaunch<Pass> launch) {
   const Pass& pass = launch.pass;
+  __builtin_assume(!only_shifts || pass.nodes.only_shifts);
   const int node = launch.topology.first_shared_node + (gridDim.x - 1 - blockIdx.x) * node_block_size + threadIdx.x;
   const GpuSums<Pass> sums = launch.sums();
   typename GpuSums<Pass>::template Sources<sources_in_flight> sources{};

@@ -21,11 +21,18 @@ struct LaunchPass {
 
   template <class Pass>
   void operator()(const Pass& pass) const {
+    // The plainest steps have kernels of their own, with no registers set aside for loads.
+    if constexpr (Pass::unrolled && Pass::shares_cancel) {
+      if (pass.nodes.only_shifts) return launch_kernels<true>(pass);
+    }
+    launch_kernels<false>(pass);
+  }
+
+  template <bool only_shifts, class Pass>
+  void launch_kernels(const Pass& pass) const {
     const Topology& topology = problem.topology;
     const PassLaunch<Pass> arguments{pass, topology, problem.partials, context.connectivity, context.progress};
-    // The plainest steps have a kernel of their own, with no registers set aside for loads.
-    constexpr bool plain_step = Pass::unrolled && Pass::shares_cancel;
-    const auto tile_kernel = pass.nodes.only_shifts ? sum_tiles<Pass, plain_step> : sum_tiles<Pass, false>;
+    const auto tile_kernel = sum_tiles<Pass, only_shifts>;
     if (topology.layout == Layout::tiled) {
       // The attribute belongs to the process, so every simulation sets the same value.
       check(cudaFuncSetAttribute(tile_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context.shared_bytes_limit),
@@ -47,7 +54,8 @@ struct LaunchPass {
     // Some 24 elements meet at a node, but seldom more than 4 tiles.
     const bool many_sources = topology.layout == Layout::flat && topology.assembly == Assembly::gather;
     launch("launching the node kernel", shape(blocks_for(shared_nodes, node_block_size), node_block_size),
-           many_sources ? finish_shared_nodes<Pass, 12> : finish_shared_nodes<Pass, 4>, arguments);
+           many_sources ? finish_shared_nodes<Pass, 12, only_shifts> : finish_shared_nodes<Pass, 4, only_shifts>,
+           arguments);
   }
 };
 
