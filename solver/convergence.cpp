@@ -68,7 +68,9 @@ void Convergence::observe(const Tally& balance, int window, double damping, doub
 
 bool Convergence::reached() const { return residual_ <= tolerance_ && motion_left_ <= motion_allowance * tolerance_; }
 
-bool Convergence::stalled() const { return iterations_ - marked_at_ > std::max<std::int64_t>(20'000, marked_at_); }
+bool Convergence::idle_for(std::int64_t iterations) const {
+  return iterations_ - marked_at_ > std::max(iterations, marked_at_);
+}
 
 double Convergence::fraction_done() const {
   return std::min(std::log(marked_residual_) / std::log(std::min(tolerance_, 0.5)), 0.99);

@@ -23,7 +23,9 @@ class Convergence {
   [[nodiscard]] double residual() const { return residual_; }
   [[nodiscard]] bool reached() const;
   /// For a long time the residual has not fallen, and the shape has gone nowhere new.
-  [[nodiscard]] bool stalled() const;
+  [[nodiscard]] bool stalled() const { return idle_for(20'000); }
+  /// The same for at least this many iterations, and for half the solve.
+  [[nodiscard]] bool idle_for(std::int64_t iterations) const;
   /// The forces left are rounding noise.
   [[nodiscard]] bool is_noisy() const { return noisy_; }
   /// A guess, from 0 to 1.

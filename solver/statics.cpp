@@ -239,11 +239,13 @@ bool Statics::is_trouble(const Tally& survey) const {
          (begins_inverting(survey) && state_.setbacks < most_setbacks / 2);
 }
 
-// The fastest vibration has outgrown all other motion.
+// The fastest vibration has outgrown all other motion. Or nothing happens: a vibration that rattles between two
+// stiffnesses can repeat exactly, and then does not show as motion.
 bool Statics::was_too_bold(const Tally& balance) const {
   const Movement& movement = balance.by_inertia;
-  return state_.margin < safe_margin && movement.stiffness > stable_stiffness_ratio / 2 * movement.change &&
-         !is_noise(movement);
+  const bool rings = movement.stiffness > stable_stiffness_ratio / 2 * movement.change && !is_noise(movement);
+  return state_.margin < safe_margin &&
+         (rings || (state_.convergence.idle_for(2000) && !state_.convergence.is_noisy()));
 }
 
 bool Statics::is_noise(const Movement& movement) const {
