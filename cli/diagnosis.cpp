@@ -17,7 +17,7 @@ bool is_driven(const Setup& setup) {
   };
   const bool launched = setup.analysis.type == AnalysisType::dynamics && !setup.initial_velocities.empty();
   return launched || std::ranges::any_of(setup.supports, moves) || !setup.forces.empty() || !setup.tractions.empty() ||
-         !setup.pressures.empty() || setup.gravity != Vector{};
+         !setup.pressures.empty() || setup.gravity != Vector{} || !setup.tools.empty();
 }
 
 std::string advice(const Scene& scene, const Outcome& outcome) {
@@ -37,7 +37,7 @@ std::string advice(const Scene& scene, const Outcome& outcome) {
   }
   for (int axis = 0; axis < 3; ++axis) {
     const auto holds = [&](const Support& support) { return support.displacement[axis].has_value(); };
-    if (std::ranges::none_of(scene.setup.supports, holds)) {
+    if (scene.setup.tools.empty() && std::ranges::none_of(scene.setup.supports, holds)) {
       return fmt::format("Nothing holds the body along {}, so it may have slid away: add a support", "xyz"[axis]);
     }
   }

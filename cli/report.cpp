@@ -102,6 +102,10 @@ void print_measurements(const Setup& setup, const Measurements& measured) {
   for (std::size_t i = 0; i < measured.probes.size(); ++i) {
     line("", "probe {} moved by {}", setup.probes[i].name, text_of(measured.probes[i]));
   }
+  for (std::size_t i = 0; i < measured.tools.size(); ++i) {
+    line("", "force on tool {}: {} N, torque {} N m", setup.tools[i].name, text_of(measured.tools[i].force),
+         text_of(measured.tools[i].torque));
+  }
   const Energies& energies = measured.energies;
   line("", "strain energy {:.6g} J{}", energies.strain,
        setup.analysis.type == AnalysisType::dynamics ? fmt::format(", kinetic {:.6g} J", energies.kinetic) : "");

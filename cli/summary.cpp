@@ -60,12 +60,17 @@ Json problem_json(const std::string& status, const Scene& scene, const Model& mo
 }
 
 void add_measurements(Json& summary, const Setup& setup, const Measurements& measured) {
-  for (const char* key : {"reactions", "torques", "probes", "energies"}) summary[key] = Json::object();
+  for (const char* key : {"reactions", "torques", "probes", "tools", "energies"}) summary[key] = Json::object();
   for (std::size_t i = 0; i < measured.reactions.size(); ++i) {
     summary["reactions"][setup.supports[i].name] = measured.reactions[i].force;
     summary["torques"][setup.supports[i].name] = measured.reactions[i].torque;
   }
   for (std::size_t i = 0; i < measured.probes.size(); ++i) summary["probes"][setup.probes[i].name] = measured.probes[i];
+  for (std::size_t i = 0; i < measured.tools.size(); ++i) {
+    const Wrench& tool = measured.tools[i];
+    summary["tools"][setup.tools[i].name] = {
+        {"position", tool.position}, {"force", tool.force}, {"torque", tool.torque}};
+  }
   for (const auto& [name, value] : detail::named_energies(measured.energies)) summary["energies"][name] = value;
 }
 

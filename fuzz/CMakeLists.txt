@@ -2,7 +2,8 @@ add_compile_definitions(TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(NOT TETFEM_FUZZERS)
   # Never built: it gives the linter these files' flags.
-  add_library(fuzzer_sources OBJECT EXCLUDE_FROM_ALL checkpoint_fuzzer.cpp mesh_fuzzer.cpp scene_fuzzer.cpp)
+  add_library(fuzzer_sources OBJECT EXCLUDE_FROM_ALL checkpoint_fuzzer.cpp mesh_fuzzer.cpp scene_fuzzer.cpp
+                                                     stl_fuzzer.cpp)
   target_link_libraries(fuzzer_sources PRIVATE tetfem_internal)
   target_compile_definitions(fuzzer_sources PRIVATE TETFEM_FUZZED_FILE="a.vtk")
   set_target_properties(fuzzer_sources PROPERTIES UNITY_BUILD OFF)
@@ -30,3 +31,4 @@ foreach(extension inp mesh msh node vtk vtu)
 endforeach()
 add_fuzzer(checkpoint checkpoint_fuzzer.cpp)
 add_fuzzer(scene scene_fuzzer.cpp)
+add_fuzzer(stl stl_fuzzer.cpp)

@@ -133,6 +133,28 @@ void describe_loads(const ModelData& model, CanonicalForm& form) {
   if (model.is_dynamic()) form.rows("initial_velocities", setup.initial_velocities);
 }
 
+void describe_tools(const ModelData& model, CanonicalForm& form) {
+  constexpr std::array shapes{std::pair{ToolShape::plane, "plane"}, std::pair{ToolShape::sphere, "sphere"},
+                              std::pair{ToolShape::capsule, "capsule"}, std::pair{ToolShape::box, "box"},
+                              std::pair{ToolShape::mesh, "mesh"}};
+  for (std::size_t i = 0; i < model.setup.tools.size(); ++i) {
+    const Tool& tool = model.setup.tools[i];
+    const std::string name = item_name("tool", i);
+    form.choice(name + ".shape", std::ranges::find(shapes, tool.shape, &decltype(shapes)::value_type::first)->second);
+    form.number(name + ".radius", tool.radius);
+    form.number(name + ".length", tool.length);
+    form.list(name + ".size", tool.size);
+    form.rows(name + ".vertices", tool.surface.vertices);
+    form.rows(name + ".triangles", tool.surface.triangles);
+    if (tool.shape == ToolShape::mesh) form.number(name + ".resolution", tool.resolution);
+    form.number(name + ".friction", tool.friction);
+    form.number(name + ".stiffness", tool.stiffness);
+    form.rows(name + ".positions", tool.path, [](const Pose& pose) { return pose.position; });
+    form.rows(name + ".orientations", tool.path, [](const Pose& pose) { return pose.orientation; });
+    describe_curve(name + ".curve", tool.curve, form);
+  }
+}
+
 void describe_analysis(const ModelData& model, CanonicalForm& form) {
   const Analysis& analysis = model.setup.analysis;
   form.choice("element", model.setup.element == Element::anp ? "anp" : "t4");
@@ -154,6 +176,7 @@ std::map<std::string, std::uint64_t> fingerprints_of(const Model& model) {
                                             {"materials", &describe_materials},
                                             {"supports", &describe_supports},
                                             {"loads", &describe_loads},
+                                            {"tools", &describe_tools},
                                             {"analysis", &describe_analysis}}) {
     CanonicalForm form;
     describe_part(Access::data(model), form);

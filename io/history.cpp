@@ -23,6 +23,11 @@ std::string header_of(const Setup& setup) {
     add_vector(support.name, 'f');
     add_vector(support.name, 't');
   }
+  for (const Tool& tool : setup.tools) {
+    add_vector(tool.name, 'p');
+    add_vector(tool.name, 'f');
+    add_vector(tool.name, 't');
+  }
   Energies energies;
   if (setup.analysis.type == AnalysisType::dynamics && setup.analysis.energy_balance) energies.balance.emplace();
   for (const auto& energy : named_energies(energies)) header += ',' + energy.first;
@@ -66,6 +71,10 @@ void History::add(double time, const Measurements& measurements) {
   for (const Vector& probe : measurements.probes) text += fmt::format(",{}", fmt::join(probe, ","));
   for (const Reaction& reaction : measurements.reactions) {
     text += fmt::format(",{},{}", fmt::join(reaction.force, ","), fmt::join(reaction.torque, ","));
+  }
+  for (const Wrench& tool : measurements.tools) {
+    text += fmt::format(",{},{},{}", fmt::join(tool.position, ","), fmt::join(tool.force, ","),
+                        fmt::join(tool.torque, ","));
   }
   for (const auto& energy : named_energies(measurements.energies)) text += fmt::format(",{}", energy.second);
   rows_ += text + '\n';

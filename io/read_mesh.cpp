@@ -6,6 +6,8 @@
 #include "io/files.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/mesh_builder.hpp"
+#include "mesh/repair.hpp"
+#include "mesh/surface.hpp"
 #include "tetfem/error.hpp"
 #include "tetfem/io.hpp"
 
@@ -59,6 +61,32 @@ MeshFile parse_mesh(const fs::path& path, Input::Loader loader) {
 }
 
 }  // namespace detail
+
+TriangleMesh read_surface(const std::filesystem::path& path) {
+  if (detail::extension_of(path) == ".stl") {
+    return detail::naming_file(path, [&] {
+      detail::Input input(path, [&](const std::filesystem::path& file) { return detail::load(file, path); });
+      return detail::read_stl(input);
+    });
+  }
+  TetMesh mesh = read_mesh(path).mesh;
+  return detail::naming_file(path, [&] {
+    detail::repair(mesh);
+    const std::vector<bool> used = detail::used_nodes(mesh);
+    TriangleMesh surface{{}, detail::boundary_triangles(mesh, used)};
+    std::vector<std::int32_t> vertex_of(used.size(), -1);
+    for (auto& triangle : surface.triangles) {
+      for (std::int32_t& node : triangle) {
+        if (vertex_of[node] < 0) {
+          vertex_of[node] = static_cast<std::int32_t>(surface.vertices.size());
+          surface.vertices.push_back(mesh.nodes[node]);
+        }
+        node = vertex_of[node];
+      }
+    }
+    return surface;
+  });
+}
 
 MeshFile read_mesh(const std::filesystem::path& path) {
   std::vector<std::filesystem::path> sources;

@@ -38,10 +38,12 @@ class Executor {
   virtual StepBatch<Real> begin_batch() = 0;
   virtual void launch_batch(int count) = 0;
 
-  /// `lag` as in `StepInputs`.
-  virtual void find_forces(Real lag) = 0;
+  /// The inputs have no row.
+  virtual void find_forces(const StepInputs<Real>& inputs) = 0;
   virtual void survey() = 0;
   virtual Tally visit_nodes(const NodeTask& task) = 0;
+  /// The sums of `Contact::wrenches` over the faces, in a fixed order: [tools][wrench_size].
+  virtual std::span<const double> sum_wrenches() = 0;
 
   /// The last `StepRow::publish` reached. Safe from any thread.
   [[nodiscard]] virtual std::int64_t published_steps() const = 0;

@@ -3,7 +3,7 @@
 // Loads that depend on where the surface is. Stages work them out ahead of each force pass, and leave them in the
 // nodes' loads. A stage has a `size()`, and is called once for each index below that.
 
-#include "kernels/problem.hpp"
+#include "kernels/contact.hpp"
 
 namespace tetfem::detail {
 
@@ -24,6 +24,7 @@ struct Surface {
   int follower_count;
   const Follower* followers;
   const Rim* rims;
+  Contact<Real> contact;
 };
 
 /// One node of one pressure gathers a third of each of its triangles.
@@ -48,10 +49,21 @@ struct FollowerStage {
   }
 };
 
-/// `run` carries out a stage on some back end.
+/// `run` carries out a stage on some back end. With no drives, only the internal forces are wanted.
 template <class Real, class Run>
-void run_surface_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, Run run) {
+void run_surface_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const StepInputs<Real>& step,
+                        Run run) {
+  if (step.drives == nullptr) return;
   if (surface.follower_count > 0) run(FollowerStage<Real>{nodes, surface});
+  if (surface.contact.tool_count > 0) {
+    run(ContactStage<Real>{nodes, surface.contact, step});
+    run(ContactGatherStage<Real>{nodes.loads, surface.contact});
+  }
+}
+
+template <class Real, class Run>
+void run_survey_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, Run run) {
+  if (surface.contact.tool_count > 0) run(ContactSurveyStage<Real>{nodes.scratch, surface.contact});
 }
 
 }  // namespace tetfem::detail

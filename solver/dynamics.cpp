@@ -24,10 +24,11 @@ std::int64_t longest_interval(const ModelData& model) {
 
 }  // namespace
 
-Dynamics::Dynamics(Engine& engine, const ModelData& model, RunControl& control)
+Dynamics::Dynamics(Engine& engine, const ModelData& model, Controls& controls, RunControl& control)
     : engine_(engine),
       model_(model),
       analysis_(model.setup.analysis),
+      controls_(controls),
       control_(control),
       factors_(model.curves.size()) {
   restart();
@@ -66,6 +67,8 @@ StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
   const auto done = [&] {
     return end > origin ? ((by_steps ? static_cast<double>(now_.step) : now_.time) - origin) / (end - origin) : 1;
   };
+  for (int i = 0; i < controls_.size(); ++i) factors_[i] = factor(i).value;
+  controls_.begin(now_.time, by_steps ? std::nullopt : std::optional(std::max(goal.time, now_.time)), factors_);
   bool interrupted = false;
   while (now_.time < goal.time && now_.step < goal.step && failing_element_ < 0) {
     if ((interrupted = control_.take_stop())) break;
@@ -170,9 +173,11 @@ double Dynamics::run_length() const {
   return now_.step == 0 ? never : now_.time * (static_cast<double>(analysis_.steps) / static_cast<double>(now_.step));
 }
 
+Ramp Dynamics::factor(int channel) const { return evaluate(controls_.curve(channel), now_.time, run_length()); }
+
 Moment Dynamics::moment() const {
   Moment moment{{}, now_.last_dt / 2, state_.work};
-  for (const Curve& curve : model_.curves) moment.factors.push_back(evaluate(curve, now_.time, run_length()));
+  for (int i = 0; i < controls_.size(); ++i) moment.factors.push_back(factor(i));
   return moment;
 }
 
@@ -212,11 +217,13 @@ StepSpec Dynamics::next_step() {
   const int supports = count_of(model_.setup.supports);
   const double time = now_.time;
   for (int i = supports; i < count_of(factors_); ++i) {
-    factors_[i] = load_factor(model_.curves[i], time - now_.last_dt / 2, time, time + dt_ / 2, run_length());
+    factors_[i] = i <= model_.gravity_channel()
+                      ? load_factor(controls_.curve(i), time - now_.last_dt / 2, time, time + dt_ / 2, run_length())
+                      : factor(i).value;
   }
   ++now_.step;
   now_.time += dt_;
-  for (int i = 0; i < supports; ++i) factors_[i] = evaluate(model_.curves[i], now_.time, run_length()).value;
+  for (int i = 0; i < supports; ++i) factors_[i] = factor(i).value;
   return {std::exchange(now_.last_dt, dt_), dt_, analysis_.damping, now_.time, factors_};
 }
 

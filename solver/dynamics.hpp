@@ -10,12 +10,13 @@ namespace tetfem::detail {
 /// last is taken again, with closer surveys. A cancelled stretch is taken back too, so it leaves no trace in the bits.
 class Dynamics final : public Procedure, private StepSource {
  public:
-  Dynamics(Engine& engine, const ModelData& model, RunControl& control);
+  Dynamics(Engine& engine, const ModelData& model, Controls& controls, RunControl& control);
 
   StepReport run_to(double fraction) override;
   StepReport advance(double seconds) override;
   void restart() override;
   [[nodiscard]] Moment moment() const override;
+  [[nodiscard]] Ramp factor(int channel) const override;
   void store(Records& records) override;
   void load(const RecordReader& reader) override;
 
@@ -63,6 +64,7 @@ class Dynamics final : public Procedure, private StepSource {
   Engine& engine_;
   const ModelData& model_;
   const Analysis& analysis_;
+  Controls& controls_;
   RunControl& control_;
 
   State state_;

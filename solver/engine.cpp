@@ -7,7 +7,7 @@
 #include "kernels/cpu/cpu_executor.hpp"
 #include "kernels/cuda/cuda_executor.hpp"
 #include "mesh/parallel.hpp"
-#include "solver/drives.hpp"
+#include "solver/tools.hpp"
 #include "solver/upload.hpp"
 
 namespace tetfem::detail {
@@ -51,12 +51,13 @@ StepRow<Real> row_of(const StepSpec& spec, const Vec& gravity, std::int64_t publ
 template <class Real>
 class TypedEngine final : public Engine {
  public:
-  TypedEngine(const ModelData& model, const Target& target, Plan plan)
+  TypedEngine(const ModelData& model, const Controls& controls, const Target& target, Plan plan)
       : model_(model),
+        controls_(controls),
         executor_(make_executor<Real>(target, plan)),
         uploaded_(upload(model, target.options, plan, *executor_)),
         problem_(uploaded_.problem),
-        drives_(drive_count(model)),
+        drives_(Controls::drive_count(model)),
         samples_(model.watched.size()) {
     executor_->bind(problem_, uploaded_.surface, plan.tiling.tiles, count_of(drives_));
     facts_ = {.device_bytes = uploaded_.bytes,
@@ -68,6 +69,7 @@ class TypedEngine final : public Engine {
     original_node_ = std::move(plan.original_node);
     color_starts_ = std::move(plan.color_starts);
     staging_.resize(original_node_.size());
+    grasps_.resize(model.setup.tools.empty() ? 0 : staging_.size());
     // A GPU takes a microsecond or two to reach host memory, so it reports about every half millisecond.
     if (target.tuning.publish_progress) {
       publish_every_ = target.gpu ? std::clamp<std::int64_t>(32'000'000 / model.report.tets, 1, 256) : 1;
@@ -85,8 +87,8 @@ class TypedEngine final : public Engine {
       for (StepRow<Real>& row : rows) {
         const StepSpec spec = source.next_step();
         ++started_;
-        row = row_of<Real>(spec, gravity_of(model_, spec.factors), started_ % publish_every_ == 0 ? started_ : 0);
-        fill_drives(model_, spec.factors, drives);
+        row = row_of<Real>(spec, controls_.gravity(spec.factors), started_ % publish_every_ == 0 ? started_ : 0);
+        controls_.fill_drives(spec.factors, drives);
         drives += drives_.size();
       }
       executor_->launch_batch(count_of(rows));
@@ -95,15 +97,16 @@ class TypedEngine final : public Engine {
     return done;
   }
 
-  void find_forces(double lag) override { executor_->find_forces(static_cast<Real>(lag)); }
+  void find_forces(double lag) override { executor_->find_forces({nullptr, nullptr, static_cast<Real>(lag)}); }
 
   Tally visit_with_forces(NodeTask task, std::span<const double> factors) override {
-    if (!model_.loads.empty()) {
-      fill_drives(model_, factors, drives_.data());
+    if (problem_.nodes.present_drives != nullptr) {
+      controls_.fill_drives(factors, drives_.data());
       executor_->copy(problem_.nodes.present_drives, drives_.data(), drives_.size() * sizeof(Vec4<Real>));
     }
-    find_forces(task.lag);
-    task.gravity = gravity_of(model_, factors);
+    executor_->find_forces({nullptr, problem_.nodes.present_drives, static_cast<Real>(task.lag)});
+    if (task.job == NodeJob::read_balance) save_memories();
+    task.gravity = controls_.gravity(factors);
     return visit_nodes(task);
   }
 
@@ -114,16 +117,19 @@ class TypedEngine final : public Engine {
   }
 
   Vec3<double> save_motion() override {
-    copy_history(uploaded_.saved_history, problem_.materials.history);
+    save_memories();
     return visit_nodes({.job = NodeJob::save_motion}).work;
   }
 
   void restore_motion() override {
-    copy_history(problem_.materials.history, uploaded_.saved_history);
+    restore_memories();
     visit_nodes({.job = NodeJob::restore_motion});
   }
 
-  void restore_at_rest() override { visit_nodes({.job = NodeJob::restore_at_rest}); }
+  void restore_at_rest() override {
+    restore_memories();
+    visit_nodes({.job = NodeJob::restore_at_rest});
+  }
 
   void read(Field field, std::span<Vector> out) override {
     executor_->copy(staging_.data(), memory_of(field), staging_.size() * sizeof(Vec4<Real>));
@@ -168,6 +174,63 @@ class TypedEngine final : public Engine {
     copy_history(problem_.materials.history, fields.data());
   }
 
+  ContactMemory read_contacts() override {
+    std::vector<Real> touches(touch_count() * sizeof(Touch<Real>) / sizeof(Real));
+    copy_touches(touches.data(), uploaded_.surface.contact.touches);
+    ContactMemory memory{{touches.begin(), touches.end()},
+                         std::vector<double>(grasps_.empty() ? 0 : 4 * model_.masses.size())};
+    for (int node = 0; node < count_of(grasps_); ++node) {
+      const auto [x, y, z, w] = grasps_[node];
+      std::ranges::copy(std::array{x, y, z, w}, &memory.grasps[std::size_t{4} * original_node_[node]]);
+    }
+    return memory;
+  }
+
+  void write_contacts(const ContactMemory& memory) override {
+    std::vector<Real> touches(memory.touches.begin(), memory.touches.end());
+    touches.resize(touch_count() * sizeof(Touch<Real>) / sizeof(Real));
+    copy_touches(uploaded_.surface.contact.touches, touches.data());
+    for (int node = 0; node < count_of(grasps_); ++node) {
+      const auto number = [&](int i) {
+        return static_cast<Real>(memory.grasps.empty() ? 0 : memory.grasps[std::size_t{4} * original_node_[node] + i]);
+      };
+      grasps_[node] = {number(0), number(1), number(2), number(3)};
+    }
+    send_grasps();
+  }
+
+  void read_wrenches(std::span<Wrench> out) override {
+    if (out.empty()) return;
+    const double* sums = executor_->sum_wrenches().data();
+    for (Wrench& wrench : out) {
+      std::copy_n(sums, 3, wrench.force.begin());
+      std::copy_n(sums + 3, 3, wrench.torque.begin());
+      sums += wrench_size;
+    }
+  }
+
+  int grasp(int tool, const ToolFrame& frame, double reach) override {
+    executor_->copy(staging_.data(), problem_.nodes.displacement, staging_.size() * sizeof(Vec4<Real>));
+    const ToolBody<double> body = tool_data<double>(model_, tool).body;
+    const auto mark = static_cast<Real>(tool + 1);
+    for (int node = 0; node < count_of(grasps_); ++node) {
+      const int original = original_node_[node];
+      if (grasps_[node].w != 0 || model_.contact.stiffnesses[original] == 0) continue;
+      const Vec position = vec_of(model_.mesh.nodes[original]) + widened(staging_[node]);
+      const Vec on_tool = transposed(frame.rotation) * (position - frame.position);
+      if (distance_to(body, on_tool).value <= reach) grasps_[node] = with_w(narrowed<Real>(on_tool), mark);
+    }
+    send_grasps();
+    return static_cast<int>(std::ranges::count(grasps_, mark, &Vec4<Real>::w));
+  }
+
+  void release(int tool) override {
+    for (Vec4<Real>& grasp : grasps_) {
+      if (grasp.w == static_cast<Real>(tool + 1)) grasp = {};
+    }
+    send_grasps();
+  }
+
   std::int64_t inversions() override {
     unsigned long long count = 0;
     executor_->copy(&count, problem_.nodes.inversions, sizeof count);
@@ -189,6 +252,27 @@ class TypedEngine final : public Engine {
     const Tally tally = executor_->visit_nodes(task);
     known_finished_ = started_;
     return tally;
+  }
+
+  // What the elements and the contacts remember goes with the saved state.
+  void save_memories() {
+    copy_history(uploaded_.saved_history, problem_.materials.history);
+    copy_touches(uploaded_.saved_touches, uploaded_.surface.contact.touches);
+  }
+
+  void restore_memories() {
+    copy_history(problem_.materials.history, uploaded_.saved_history);
+    copy_touches(uploaded_.surface.contact.touches, uploaded_.saved_touches);
+  }
+
+  [[nodiscard]] std::size_t touch_count() const { return model_.setup.tools.size() * model_.contact.faces.size(); }
+
+  void copy_touches(void* to, const void* from) {
+    if (touch_count() > 0) executor_->copy(to, from, touch_count() * sizeof(Touch<Real>));
+  }
+
+  void send_grasps() {
+    if (!grasps_.empty()) executor_->copy(uploaded_.grasps, grasps_.data(), grasps_.size() * sizeof(Vec4<Real>));
   }
 
   void copy_history(Real* to, const Real* from) {
@@ -213,6 +297,7 @@ class TypedEngine final : public Engine {
   }
 
   const ModelData& model_;
+  const Controls& controls_;
   std::unique_ptr<Executor<Real>> executor_;
   Uploaded<Real> uploaded_;
   const Problem<Real>& problem_;
@@ -222,6 +307,7 @@ class TypedEngine final : public Engine {
   std::vector<std::int32_t> original_node_;
   std::vector<std::int32_t> color_starts_;  // `problem_` points into it
   std::vector<Vec4<Real>> staging_;
+  std::vector<Vec4<Real>> grasps_;  // the device has a copy, which it only reads
   std::int64_t publish_every_ = INT64_MAX;
   std::int64_t started_ = 0;
   std::atomic<std::int64_t> known_finished_ = 0;
@@ -229,12 +315,12 @@ class TypedEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_engine(const ModelData& model, const Target& target) {
+std::unique_ptr<Engine> make_engine(const ModelData& model, const Controls& controls, const Target& target) {
   const TeamSize team(target.options.threads);
   if (target.options.precision == Precision::float32) {
-    return std::make_unique<TypedEngine<float>>(model, target, make_plan(model, target));
+    return std::make_unique<TypedEngine<float>>(model, controls, target, make_plan(model, target));
   }
-  return std::make_unique<TypedEngine<double>>(model, target, make_plan(model, target));
+  return std::make_unique<TypedEngine<double>>(model, controls, target, make_plan(model, target));
 }
 
 }  // namespace tetfem::detail

@@ -5,7 +5,9 @@
 #include <string>
 
 #include "kernels/node_tasks.hpp"
+#include "solver/controls.hpp"
 #include "solver/plan.hpp"
+#include "tetfem/results.hpp"
 
 namespace tetfem::detail {
 
@@ -13,7 +15,7 @@ namespace tetfem::detail {
 struct StepSpec {
   double last_dt, dt, damping;
   double time;                      // at its end
-  std::span<const double> factors;  // of the model's curves: the loads' at its start, and the supports' at its end
+  std::span<const double> factors;  // of the model's curves: the supports' at its end, and the others' at its start
 };
 
 /// Supplies steps to an `Engine`.
@@ -33,6 +35,12 @@ enum class Field { displacement, half_step_velocity, scratch };
 struct PronyHistory {
   std::vector<double> values;
   std::vector<double> dropped;  // all 0 in double
+};
+
+/// What contacts remember. See contact.hpp.
+struct ContactMemory {
+  std::vector<double> touches;  // [tools][faces][8]
+  std::vector<double> grasps;   // [nodes][4]
 };
 
 /// Figures of the data layout, for benchmarks and tests.
@@ -76,6 +84,14 @@ class Engine {
   [[nodiscard]] virtual PronyHistory read_history() = 0;
   /// Empty means zeros.
   virtual void write_history(const PronyHistory& history) = 0;
+  [[nodiscard]] virtual ContactMemory read_contacts() = 0;
+  /// An empty list means zeros.
+  virtual void write_contacts(const ContactMemory& memory) = 0;
+  /// As the last step or `visit_with_forces` left them.
+  virtual void read_wrenches(std::span<Wrench> out) = 0;
+  /// Returns the count of nodes that the tool holds.
+  virtual int grasp(int tool, const ToolFrame& frame, double reach) = 0;
+  virtual void release(int tool) = 0;
   [[nodiscard]] virtual std::int64_t inversions() = 0;
   virtual void set_inversions(std::int64_t count) = 0;
 
@@ -88,7 +104,8 @@ class Engine {
   [[nodiscard]] virtual std::string device_name() const = 0;
 };
 
-/// The model must outlive the engine.
-[[nodiscard]] std::unique_ptr<Engine> make_engine(const ModelData& model, const Target& target);
+/// The model and the controls must outlive the engine.
+[[nodiscard]] std::unique_ptr<Engine> make_engine(const ModelData& model, const Controls& controls,
+                                                  const Target& target);
 
 }  // namespace tetfem::detail

@@ -20,6 +20,11 @@ void store_engine_state(const ModelData& model, Engine& engine, Records& records
   PronyHistory history = engine.read_history();
   records["history"] = std::move(history.values);
   records["history_dropped"] = std::move(history.dropped);
+  if (!model.setup.tools.empty()) {
+    ContactMemory contacts = engine.read_contacts();
+    records["contact.touches"] = std::move(contacts.touches);
+    records["contact.grasps"] = std::move(contacts.grasps);
+  }
   RecordWriter{records}("inversions", engine.inversions());
 }
 
@@ -31,6 +36,10 @@ void load_engine_state(const ModelData& model, Engine& engine, const RecordReade
   }
   const std::size_t size = model.materials.history_size();
   engine.write_history({reader.list("history", size), reader.list("history_dropped", size)});
+  if (!model.setup.tools.empty()) {
+    engine.write_contacts({reader.list("contact.touches", 8 * model.setup.tools.size() * model.contact.faces.size()),
+                           reader.list("contact.grasps", 4 * field.size())});
+  }
   std::int64_t inversions = 0;
   reader("inversions", inversions);
   engine.set_inversions(inversions);

@@ -17,11 +17,6 @@ std::vector<bool> chosen_nodes(const ModelData& model, const std::vector<std::in
   return chosen;
 }
 
-Vec area_of(const TetMesh& mesh, const Triangle& face) {
-  const Vec corner = vec_of(mesh.nodes[face[0]]);
-  return 0.5 * cross(vec_of(mesh.nodes[face[1]]) - corner, vec_of(mesh.nodes[face[2]]) - corner);
-}
-
 NodalLoad nodal_force(const ModelData& model, const Force& force, const Setting& setting) {
   (setting / "total").require_finite(force.total, "the force");
   const std::vector<bool> chosen = chosen_nodes(model, force.nodes, setting, "a force");

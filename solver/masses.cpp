@@ -73,6 +73,7 @@ void scale_masses(ModelData& model, std::span<const RestModuli> moduli) {
     const double stiffness = stiffness_of(model, moduli, tet);
     for (const int node : model.mesh.tets[tet]) stiffnesses[node] += stiffness;
   }
+  for (const int node : model.contact.nodes) stiffnesses[node] += model.contact.stiffnesses[node];
   std::pair least{std::numeric_limits<double>::infinity(), -1};  // reach, and its node
   for (int node = 0; node < count_of(masses); ++node) {
     if (model.held_axes(node) == 3) stiffnesses[node] = 0;

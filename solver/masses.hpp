@@ -11,6 +11,10 @@ inline constexpr double step_safety = 0.9;
 /// With every node held any step is stable. This limit then stands in, s.
 inline constexpr double limit_when_all_held = 1;
 
+/// In statics, inertia over the least that the stiffness bound allows. In most meshes the bound is over three times too
+/// high, and less inertia means fewer iterations, so a solve starts boldly.
+inline constexpr double bold_margin = 0.4;
+
 /// Fills in the model's masses and compliances.
 void lump_masses(ModelData& model, std::span<const RestModuli> moduli);
 

@@ -14,14 +14,13 @@ struct HeldComponent {
 };
 
 template <class Visit>
-void for_each_held(const ModelData& model, const Moment& moment, Visit visit) {
+void for_each_held(const ModelData& model, const Controls& controls, const Moment& moment, Visit visit) {
   for (int sample = 0; sample < count_of(model.watched); ++sample) {
     const int node = model.watched[sample];
     for (int axis = 0; axis < 3; ++axis) {
       const int support = model.holders[node].of_axis[axis] - 1;
       if (support < 0) continue;
-      const NodeRates rates =
-          rates_of(model.setup.supports[support], moment.factors[support], vec_of(model.mesh.nodes[node]));
+      const NodeRates rates = controls.rates(support, moment.factors[support], node);
       visit(HeldComponent{sample, node, axis, support, array_of(rates.velocity)[axis],
                           array_of(rates.acceleration)[axis]});
     }
@@ -42,7 +41,8 @@ Vec pivot_of(const ModelData& model, const Support& support) {
 
 }  // namespace
 
-Meter::Meter(const ModelData& model, Engine& engine) : model_(model), engine_(engine), samples_(model.watched.size()) {
+Meter::Meter(const ModelData& model, const Controls& controls, Engine& engine)
+    : model_(model), controls_(controls), engine_(engine), samples_(model.watched.size()) {
   for (const Support& support : model.setup.supports) pivots_.push_back(pivot_of(model, support));
 }
 
@@ -50,17 +50,28 @@ void Meter::zero(const Moment& moment) {
   if (model_.keeps_balance()) start_ = observe(moment);
 }
 
-Measurements Meter::measure(const Moment& moment) {
+Measurements Meter::measure(const Procedure& procedure) {
+  const Moment moment = procedure.moment();
   const Totals now = observe(moment);
   Measurements found{reactions(moment), probes(), {now.free_kinetic + now.held_kinetic, now.strain}};
+  found.tools.resize(model_.setup.tools.size());
+  read_wrenches(procedure, found.tools);
   if (model_.keeps_balance()) found.energies.balance = balance(now);
   return found;
+}
+
+void Meter::read_wrenches(const Procedure& procedure, std::span<Wrench> out) {
+  engine_.read_wrenches(out);
+  for (int tool = 0; tool < count_of(out); ++tool) {
+    out[tool].position = array_of(controls_.frame(tool, procedure.factor(model_.tool_channel(tool)).value).position);
+  }
 }
 
 void Meter::read_velocities(const Moment& moment, std::span<Vector> out) {
   visit_at(moment, NodeJob::find_velocity);
   engine_.read(Field::scratch, out);
-  for_each_held(model_, moment, [&](const HeldComponent& held) { out[held.node][held.axis] = held.velocity; });
+  for_each_held(model_, controls_, moment,
+                [&](const HeldComponent& held) { out[held.node][held.axis] = held.velocity; });
 }
 
 Tally Meter::visit_at(const Moment& moment, NodeJob job) {
@@ -75,7 +86,7 @@ Meter::Totals Meter::observe(const Moment& moment) {
   Totals totals{.free_kinetic = model_.is_dynamic() ? tally.kinetic_energy : 0,
                 .strain = engine_.survey({.job = NodeJob::read_survey}).strain_energy,
                 .work = moment.work + tally.work};
-  for_each_held(model_, moment, [&](const HeldComponent& held) {
+  for_each_held(model_, controls_, moment, [&](const HeldComponent& held) {
     totals.held_kinetic += model_.inertias[held.node] * held.velocity * held.velocity / 2;
   });
   return totals;
@@ -83,13 +94,12 @@ Meter::Totals Meter::observe(const Moment& moment) {
 
 std::vector<Reaction> Meter::reactions(const Moment& moment) const {
   std::vector<Reaction> totals(pivots_.size());
-  for_each_held(model_, moment, [&](const HeldComponent& held) {
+  for_each_held(model_, controls_, moment, [&](const HeldComponent& held) {
     const NodeSample<double>& sample = samples_[held.sample];
     Vector force{};
     force[held.axis] = array_of(sample.imbalance)[held.axis] +
                        model_.inertias[held.node] * (held.acceleration + model_.setup.analysis.damping * held.velocity);
-    const Vec pivot = pivots_[held.support] +
-                      motion_of(model_.setup.supports[held.support], moment.factors[held.support].value).shift;
+    const Vec pivot = pivots_[held.support] + controls_.travel(held.support, moment.factors[held.support].value).shift;
     const Vec arm = vec_of(model_.mesh.nodes[held.node]) + sample.displacement - pivot;
     Reaction& total = totals[held.support];
     total.force[held.axis] += force[held.axis];

@@ -7,11 +7,13 @@ namespace tetfem::detail {
 /// Reads reactions, probes, energies and velocities off an engine.
 class Meter {
  public:
-  Meter(const ModelData& model, Engine& engine);
+  Meter(const ModelData& model, const Controls& controls, Engine& engine);
 
   /// Starts the energy balance afresh.
   void zero(const Moment& moment);
-  [[nodiscard]] Measurements measure(const Moment& moment);
+  [[nodiscard]] Measurements measure(const Procedure& procedure);
+  /// As the engine last found them.
+  void read_wrenches(const Procedure& procedure, std::span<Wrench> out);
   void read_velocities(const Moment& moment, std::span<Vector> out);
 
   /// See records.hpp.
@@ -37,6 +39,7 @@ class Meter {
   [[nodiscard]] EnergyBalance balance(const Totals& now) const;
 
   const ModelData& model_;
+  const Controls& controls_;
   Engine& engine_;
   std::vector<NodeSample<double>> samples_;  // of the model's watched nodes
   std::vector<Vec3<double>> pivots_;         // per support, at rest

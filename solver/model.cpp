@@ -3,6 +3,7 @@
 #include "solver/masses.hpp"
 #include "solver/probes.hpp"
 #include "solver/supports.hpp"
+#include "solver/tools.hpp"
 
 namespace tetfem {
 namespace detail {
@@ -42,6 +43,7 @@ void fit_duration_to_curves(Setup& setup) {
   extend(setup.forces);
   extend(setup.tractions);
   extend(setup.pressures);
+  extend(setup.tools);
   Analysis& analysis = setup.analysis;
   if (analysis.type == AnalysisType::statics && analysis.duration == 0 && end > 1 && std::isfinite(end))
     analysis.duration = end;
@@ -106,9 +108,11 @@ Model Model::build(TetMesh mesh, Setup setup) {
   lump_masses(model, moduli);
   assign_supports(model);
   assign_loads(model);
+  assign_tools(model, moduli);
   check_initial_velocities(model);
   place_probes(model);
-  if (!model.is_dynamic() && model.has_loads()) check_loads_are_held(model, repairs.body_of_node);
+  if (!model.is_dynamic() && model.has_loads() && model.setup.tools.empty())
+    check_loads_are_held(model, repairs.body_of_node);
   limit_step_to_curves(model);
   scale_masses(model, moduli);
   warn_of_units(model, moduli);

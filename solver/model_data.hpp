@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/problem.hpp"
+#include "kernels/contact.hpp"
 #include "mesh/csr.hpp"
 #include "mesh/surface.hpp"
+#include "solver/distance_grid.hpp"
 #include "solver/material_set.hpp"
 #include "tetfem/model.hpp"
 
@@ -25,6 +26,14 @@ struct ProbePlace {
   std::array<double, 4> weights;
 };
 
+/// Empty with no tools.
+struct ContactModel {
+  std::vector<SampledDistances> grids;  // per tool
+  std::vector<ContactFace<double>> faces;
+  std::vector<std::int32_t> nodes;  // of the faces, rising
+  std::vector<double> stiffnesses;  // per node of the mesh: the most that tools add
+};
+
 /// What a `Model` holds. Nodes keep the caller's numbers.
 struct ModelData {
   TetMesh mesh;  // repaired
@@ -42,12 +51,19 @@ struct ModelData {
   std::vector<double> compliances;  // [channels][nodes]: the sum of V / K over the elements there
   std::vector<Holders> holders;     // per node
   std::vector<NodalLoad> loads;
-  std::vector<Curve> curves;  // of the supports, the loads and gravity, in that order. None is automatic
+  std::vector<Curve> curves;  // of the supports, the loads, gravity and the tools, in that order. None is automatic
+  ContactModel contact;
   std::vector<ProbePlace> probes;
   std::vector<std::int32_t> watched;  // the nodes of supports and probes, rising
 
+  [[nodiscard]] int gravity_channel() const { return count_of(setup.supports) + count_of(loads); }
+  [[nodiscard]] int tool_channel(int tool) const { return gravity_channel() + 1 + tool; }
+  [[nodiscard]] bool has_surface_stages() const { return !setup.pressures.empty() || !setup.tools.empty(); }
   [[nodiscard]] bool is_dynamic() const { return setup.analysis.type == AnalysisType::dynamics; }
   [[nodiscard]] bool keeps_balance() const { return is_dynamic() && setup.analysis.energy_balance; }
+  [[nodiscard]] bool all_nodes_count_work() const {
+    return keeps_balance() && (setup.gravity != Vector{} || setup.analysis.damping > 0 || materials.history_terms > 0);
+  }
   [[nodiscard]] bool has_loads() const { return !loads.empty() || setup.gravity != Vector{}; }
   [[nodiscard]] int held_axes(int node) const {
     return static_cast<int>(std::ranges::count_if(holders[node].of_axis, [](int holder) { return holder != 0; }));

@@ -51,7 +51,7 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
 
 // One tile for each multiprocessor. Empty if the mesh is clearly too large for that.
 std::optional<TileShape> resident_shape(const ModelData& model, const Target& target, const GpuInfo& gpu) {
-  if (target.options.assembly != Assembly::gather || !model.setup.pressures.empty() || !target.tuning.allow_resident ||
+  if (target.options.assembly != Assembly::gather || model.has_surface_stages() || !target.tuning.allow_resident ||
       !gpu.cooperative_launch) {
     return std::nullopt;
   }

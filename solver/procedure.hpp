@@ -29,6 +29,8 @@ class Procedure {
   /// The engine's state was replaced; its velocities are at the same time as its displacements.
   virtual void restart() = 0;
   [[nodiscard]] virtual Moment moment() const = 0;
+  /// The present factor of one of the model's curves.
+  [[nodiscard]] virtual Ramp factor(int channel) const = 0;
 
   virtual void store(Records& records) = 0;
   /// After the engine's state has been loaded.

@@ -50,6 +50,12 @@ class RecordReader {
     return found->second;
   }
 
+  /// Empty if it is missing.
+  [[nodiscard]] std::span<const double> optional_list(const std::string& name) const {
+    const auto found = records_.find(name);
+    return found == records_.end() ? std::span<const double>{} : found->second;
+  }
+
   /// The list must have its size already.
   void operator()(const std::string& name, std::vector<double>& values) const { values = list(name, values.size()); }
   void operator()(const std::string& name, Vec3<double>& v) const {

@@ -9,7 +9,7 @@
 #include "solver/dynamics.hpp"
 #include "solver/element_results.hpp"
 #include "solver/engine_state.hpp"
-#include "solver/measure.hpp"
+#include "solver/simulation_state.hpp"
 #include "solver/statics.hpp"
 #include "solver/vectors.hpp"
 #include "tetfem/error.hpp"
@@ -19,10 +19,11 @@ namespace detail {
 
 namespace {
 
-std::unique_ptr<Procedure> make_procedure(Engine& engine, const ModelData& model, RunControl& control) {
-  if (!model.is_dynamic()) return std::make_unique<Statics>(engine, model, control);
+std::unique_ptr<Procedure> make_procedure(Engine& engine, const ModelData& model, Controls& controls,
+                                          RunControl& control) {
+  if (!model.is_dynamic()) return std::make_unique<Statics>(engine, model, controls, control);
   if (!model.setup.initial_velocities.empty()) engine.write(Field::half_step_velocity, model.setup.initial_velocities);
-  return std::make_unique<Dynamics>(engine, model, control);
+  return std::make_unique<Dynamics>(engine, model, controls, control);
 }
 
 void check_size(std::size_t size, std::size_t wanted, const char* of) {
@@ -32,27 +33,34 @@ void check_size(std::size_t size, std::size_t wanted, const char* of) {
 
 }  // namespace
 
-struct SimulationState {
-  SimulationState(Model shared_model, const Options& options, const Tuning& tuning)
-      : owner(std::move(shared_model)),
-        model(Access::data(owner)),
-        target(choose_target(options, tuning)),
-        engine(make_engine(model, target)),
-        procedure(make_procedure(*engine, model, control)),
-        meter(model, *engine) {
-    meter.zero(procedure->moment());
+SimulationState::SimulationState(Model shared_model, const Options& options, const Tuning& tuning)
+    : owner(std::move(shared_model)),
+      model(Access::data(owner)),
+      target(choose_target(options, tuning)),
+      controls(model),
+      engine(make_engine(model, controls, target)),
+      procedure(make_procedure(*engine, model, controls, control)),
+      meter(model, controls, *engine),
+      wrenches(model.setup.tools.size()) {
+  meter.zero(procedure->moment());
+}
+
+void SimulationState::check_nodal(std::size_t size) const { check_size(size, model.mesh.nodes.size(), "nodes"); }
+
+// The last step's wrenches will do, unless there was none or it was taken back.
+StepReport SimulationState::finish(const StepReport& report) {
+  const bool stepped = std::exchange(steps_at_wrenches, engine->steps_started()) != engine->steps_started();
+  if (stepped && (report.status == Status::completed || report.status == Status::converged)) {
+    meter.read_wrenches(*procedure, wrenches);
+  } else {
+    find_wrenches();
   }
+  return report;
+}
 
-  void check_nodal(std::size_t size) const { check_size(size, model.mesh.nodes.size(), "nodes"); }
-
-  Model owner;
-  const ModelData& model;
-  Target target;
-  std::unique_ptr<Engine> engine;
-  RunControl control;
-  std::unique_ptr<Procedure> procedure;
-  Meter meter;
-};
+void SimulationState::find_wrenches() {
+  if (!wrenches.empty()) std::ranges::copy(meter.measure(*procedure).tools, wrenches.begin());
+}
 
 Simulation Access::simulation(const Model& model, const Options& options, const Tuning& tuning) {
   return Simulation(std::make_unique<SimulationState>(model, options, tuning));
@@ -76,12 +84,12 @@ StepReport Simulation::run() { return run_to(1); }
 
 StepReport Simulation::run_to(double fraction) {
   if (!(fraction >= 0 && fraction <= 1)) throw InputError(fmt::format("cannot run to {} of the analysis", fraction));
-  return state_->procedure->run_to(fraction);
+  return state_->finish(state_->procedure->run_to(fraction));
 }
 
 StepReport Simulation::advance(double seconds) {
   if (!(seconds >= 0) || std::isinf(seconds)) throw InputError(fmt::format("cannot advance by {} s", seconds));
-  return state_->procedure->advance(seconds);
+  return state_->finish(state_->procedure->advance(seconds));
 }
 
 Progress Simulation::progress() const {
@@ -96,6 +104,7 @@ void Simulation::pause() { state_->control.pause(); }
 State Simulation::save_state() {
   detail::Records records;
   detail::store_engine_state(state_->model, *state_->engine, records);
+  state_->controls.store(records);
   state_->procedure->store(records);
   state_->meter.list_state(detail::RecordWriter(records));
   return detail::Access::state({state_->owner, std::move(records)});
@@ -105,8 +114,10 @@ void Simulation::restore_state(const State& state) {
   if (&detail::Access::data(state.data_->model) != &state_->model) throw InputError("the state is of another model");
   const detail::RecordReader reader(state.data_->records);
   detail::load_engine_state(state_->model, *state_->engine, reader);
+  state_->controls.load(reader);
   state_->procedure->load(reader);
   state_->meter.list_state(reader);
+  state_->find_wrenches();
 }
 
 void Simulation::set_state(std::span<const Vector> displacements, std::span<const Vector> velocities) {
@@ -121,8 +132,10 @@ void Simulation::set_state(std::span<const Vector> displacements, std::span<cons
   state_->engine->write(Field::displacement, displacements);
   state_->engine->write(Field::half_step_velocity, state_->model.is_dynamic() ? velocities : std::span<const Vector>{});
   state_->engine->write_history({});
+  state_->engine->write_contacts({});
   state_->procedure->restart();
   state_->meter.zero(state_->procedure->moment());
+  state_->find_wrenches();
 }
 
 void Simulation::read_displacements(std::span<Vector> out) {
@@ -151,7 +164,7 @@ void Simulation::read_elements(std::span<ElementResult> out) {
   detail::find_element_results(state_->model, *state_->engine, state_->procedure->moment().lag, out);
 }
 
-Measurements Simulation::measure() { return state_->meter.measure(state_->procedure->moment()); }
+Measurements Simulation::measure() { return state_->meter.measure(*state_->procedure); }
 
 const Options& Simulation::options() const { return state_->target.options; }
 

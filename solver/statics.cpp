@@ -5,7 +5,8 @@
 
 #include "mesh/repair.hpp"
 #include "solver/element_results.hpp"
-#include "solver/supports.hpp"
+#include "solver/masses.hpp"
+#include "solver/tools.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -15,9 +16,6 @@ constexpr int longest_window = 256;
 constexpr double first_damping = 0.05;
 constexpr double least_damping = 1e-6;
 constexpr double most_damping = 0.5;
-// Inertia over the least that the stiffness bound allows. In most meshes the bound is over three times too high, and
-// less inertia means fewer iterations, so a solve starts boldly.
-constexpr double bold_margin = 0.4;
 constexpr double safe_margin = 1.05;
 constexpr double most_margin = 256;
 constexpr int most_setbacks = 12;  // in a row
@@ -26,34 +24,66 @@ constexpr double stable_stiffness_ratio = 4;
 // A node that has gone this many times the body's size, and its supports' travel, is running away.
 constexpr double runaway = 10;
 
-bool any_load_acts(const ModelData& model, std::span<const double> factors) {
-  for (std::size_t i = 0; i < model.loads.size(); ++i) {
-    if (factors[model.setup.supports.size() + i] != 0 && model.loads[i].value != Vector{}) return true;
+bool any_load_acts(const ModelData& model, const Controls& controls, std::span<const double> factors) {
+  for (int channel = count_of(model.setup.supports); channel <= model.gravity_channel(); ++channel) {
+    if (length_of(controls.vector(channel, factors[channel])) > 0) return true;
   }
-  return factors.back() != 0 && model.setup.gravity != Vector{};
+  return false;
 }
 
 // Per node, how far its supports move it as their factors go `from` `to`, along the axis where that is furthest.
-std::vector<double> travels_of(const ModelData& model, std::span<const double> from, std::span<const double> to) {
+std::vector<double> travels_of(const ModelData& model, const Controls& controls, std::span<const double> from,
+                               std::span<const double> to) {
   std::vector<double> travels(model.mesh.nodes.size());
   for (const int node : model.watched) {
     for (int axis = 0; axis < 3; ++axis) {
       const int index = model.holders[node].of_axis[axis] - 1;
       if (index < 0) continue;
-      const Ramp factor{from[index], to[index] - from[index], 0};
-      const Vec travel = rates_of(model.setup.supports[index], factor, vec_of(model.mesh.nodes[node])).velocity;
+      const Vec travel = controls.rates(index, {from[index], to[index] - from[index], 0}, node).velocity;
       travels[node] = std::max(travels[node], std::abs(array_of(travel)[axis]));
     }
   }
   return travels;
 }
 
+double size_of(const ModelData& model) {
+  return length_of(vec_of(model.report.bounds.high) - vec_of(model.report.bounds.low));
+}
+
+double average_element_size(const ModelData& model) {
+  return std::cbrt(6 * model.report.volume / static_cast<double>(model.report.tets));
+}
+
+// The same for the tools, which must also move by much less than their thickness. A turn counts as if at the body's
+// size.
+double tool_ramp_steps(const ModelData& model, const Controls& controls, std::span<const double> from,
+                       std::span<const double> to) {
+  constexpr int pieces = 32;
+  double steps = 0;
+  for (int tool = 0; tool < count_of(model.setup.tools); ++tool) {
+    const int channel = model.tool_channel(tool);
+    const auto frame = [&](int piece) {
+      return controls.frame(tool, std::lerp(from[channel], to[channel], 1.0 * piece / pieces));
+    };
+    double fastest = 0;
+    for (int piece = 0; piece < pieces; ++piece) {
+      const ToolFrame before = frame(piece);
+      const ToolFrame after = frame(piece + 1);
+      fastest = std::max(fastest, length_of(after.position - before.position) +
+                                      size_of(model) / 2 * norm_bound(after.rotation + -1.0 * before.rotation));
+    }
+    steps = std::max(steps,
+                     pieces * fastest *
+                         std::max(50 / average_element_size(model), 50 * tool_data<double>(model, tool).inverse_depth));
+  }
+  return steps;
+}
+
 // In each iteration a support moves by about a fiftieth of an average element, which is slow beside the fictitious
 // waves, and by a fraction of the thinnest element that it drags along.
-double first_ramp_steps(const ModelData& model, const std::vector<double>& travels) {
+double first_ramp_steps(const ModelData& model, const std::vector<double>& travels, double for_tools) {
   const TetMesh& mesh = model.mesh;
-  const double average_size = std::cbrt(6 * model.report.volume / static_cast<double>(model.report.tets));
-  double steps = 50 * std::ranges::max(travels) / average_size;
+  double steps = std::max(for_tools, 50 * std::ranges::max(travels) / average_element_size(model));
   for (const Tet& tet : mesh.tets) {
     const auto [least, most] = std::minmax({travels[tet[0]], travels[tet[1]], travels[tet[2]], travels[tet[3]]});
     if (least == most) continue;
@@ -65,8 +95,14 @@ double first_ramp_steps(const ModelData& model, const std::vector<double>& trave
 
 }  // namespace
 
-Statics::Statics(Engine& engine, const ModelData& model, RunControl& control)
-    : engine_(engine), model_(model), control_(control), from_(model.curves.size()), to_(from_), factors_(from_) {
+Statics::Statics(Engine& engine, const ModelData& model, Controls& controls, RunControl& control)
+    : engine_(engine),
+      model_(model),
+      controls_(controls),
+      control_(control),
+      from_(model.curves.size()),
+      to_(from_),
+      factors_(from_) {
   restart();
 }
 
@@ -87,9 +123,11 @@ StepReport Statics::advance(double seconds) {
   return solve(now + seconds, now, now + seconds);
 }
 
+Ramp Statics::factor(int channel) const { return {factors_[channel], 0, 0}; }
+
 Moment Statics::moment() const {
   Moment moment;
-  for (const double factor : factors_) moment.factors.push_back({factor, 0, 0});
+  for (int i = 0; i < controls_.size(); ++i) moment.factors.push_back(factor(i));
   return moment;
 }
 
@@ -132,9 +170,9 @@ void Statics::load(const RecordReader& reader) {
 }
 
 StepReport Statics::solve(double time, double origin, double end) {
-  if (time != state_.goal_time) aim_at(time);
+  if (controls_.begin(present_time(), time, factors_) || time != state_.goal_time) aim_at(time);
   if (!state_.under_way) {
-    state_.convergence = Convergence(model_.setup.analysis.tolerance, any_load_acts(model_, to_));
+    state_.convergence = Convergence(model_.setup.analysis.tolerance, any_load_acts(model_, controls_, to_));
     state_.under_way = true;
     state_.first_iteration = state_.iterations;
     state_.setbacks = 0;
@@ -160,21 +198,18 @@ void Statics::aim_at(double time) {
   state_.start_time = present_time();
   state_.goal_time = time;
   from_ = factors_;
-  for (std::size_t i = 0; i < to_.size(); ++i) {
-    to_[i] = evaluate(model_.curves[i], time, duration_of(model_.setup.analysis)).value;
+  for (int i = 0; i < controls_.size(); ++i) {
+    to_[i] = evaluate(controls_.curve(i), time, duration_of(model_.setup.analysis)).value;
   }
   state_.phase = 0;
-  state_.ramp = state_.fastest_ramp = 1 / first_ramp_steps(model_, travels_of(model_, from_, to_));
+  state_.ramp = state_.fastest_ramp = 1 / first_ramp_steps(model_, travels_of(model_, controls_, from_, to_),
+                                                           tool_ramp_steps(model_, controls_, from_, to_));
   restart();
 }
 
 Status Statics::relax(double origin, double end) {
   Convergence& convergence = state_.convergence;
-  const std::vector<double> unloaded(to_.size());
-  const double farthest_allowed =
-      runaway *
-      (length_of(vec_of(model_.report.bounds.high) - vec_of(model_.report.bounds.low)) +
-       std::ranges::max(travels_of(model_, unloaded, from_)) + std::ranges::max(travels_of(model_, unloaded, to_)));
+  const double farthest_allowed = runaway * (size_of(model_) + farthest_driven());
   const auto left = [&] { return model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration); };
   while (left() > 0 && !convergence.stalled()) {
     if (control_.take_stop()) return Status::interrupted;
@@ -218,6 +253,23 @@ Status Statics::relax(double origin, double end) {
     if (reached) return Status::converged;
   }
   return Status::not_converged;
+}
+
+// How far a tool is from the body, or a support has gone, at either end of the ramp.
+double Statics::farthest_driven() const {
+  double farthest = 0;
+  for (const std::vector<double>* factors : {&from_, &to_}) {
+    for (int support = 0; support < count_of(model_.setup.supports); ++support) {
+      const RigidMotion motion =
+          motion_of(model_.setup.supports[support], controls_.travel(support, (*factors)[support]));
+      farthest = std::max(farthest, length_of(motion.displacement_at(vec_of(model_.report.bounds.low))));
+    }
+    for (int tool = 0; tool < count_of(model_.setup.tools); ++tool) {
+      const Vec position = controls_.frame(tool, (*factors)[model_.tool_channel(tool)]).position;
+      farthest = std::max(farthest, length_of(position - vec_of(model_.report.bounds.low)));
+    }
+  }
+  return farthest;
 }
 
 double Statics::present_time() const { return time_at(smooth_ramp(state_.phase).value); }

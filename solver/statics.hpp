@@ -13,12 +13,13 @@ namespace tetfem::detail {
 /// adapts, or is cancelled, between them. Each call ramps the loads from where they stand to those of its goal.
 class Statics final : public Procedure, private StepSource {
  public:
-  Statics(Engine& engine, const ModelData& model, RunControl& control);
+  Statics(Engine& engine, const ModelData& model, Controls& controls, RunControl& control);
 
   StepReport run_to(double fraction) override;
   StepReport advance(double seconds) override;
   void restart() override;
   [[nodiscard]] Moment moment() const override;
+  [[nodiscard]] Ramp factor(int channel) const override;
   void store(Records& records) override;
   void load(const RecordReader& reader) override;
 
@@ -50,6 +51,7 @@ class Statics final : public Procedure, private StepSource {
   StepReport solve(double time, double origin, double end);
   void aim_at(double time);
   [[nodiscard]] Status relax(double origin, double end);
+  [[nodiscard]] double farthest_driven() const;
   [[nodiscard]] double present_time() const;
   [[nodiscard]] double time_at(double share_of_ramp) const;
   [[nodiscard]] int window_length() const;
@@ -70,6 +72,7 @@ class Statics final : public Procedure, private StepSource {
 
   Engine& engine_;
   const ModelData& model_;
+  Controls& controls_;
   RunControl& control_;
 
   State state_;

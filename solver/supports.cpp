@@ -11,9 +11,9 @@ Vec translation_of(const Support& support) {
   return {to[0].value_or(0), to[1].value_or(0), to[2].value_or(0)};
 }
 
-// Along the axis, and as long as the full angle in radians.
-Vec spin_of(const Rotation& rotation) {
-  return (rotation.degrees * std::numbers::pi / 180) * unit_along(vec_of(rotation.axis));
+// Along the axis, and as long as the angle in radians.
+Vec spin_of(const Rotation& rotation, double degrees) {
+  return (degrees * std::numbers::pi / 180) * unit_along(vec_of(rotation.axis));
 }
 
 void check(const Support& support, const ModelData& model, const Setting& setting) {
@@ -27,7 +27,8 @@ void check(const Support& support, const ModelData& model, const Setting& settin
   }
   (setting / "displacement").require_finite(array_of(translation_of(support)), "the displacement of " + name);
   if (!support.rotation) return;
-  if (!is_finite(array_of(spin_of(*support.rotation))) || !is_finite(support.rotation->origin)) {
+  if (!is_finite(array_of(spin_of(*support.rotation, support.rotation->degrees))) ||
+      !is_finite(support.rotation->origin)) {
     (setting / "rotation").refuse("the rotation of {} needs an axis that is not zero, and finite numbers", name);
   }
   const Vector axis = support.rotation->axis;
@@ -46,7 +47,8 @@ bool agree(const ModelData& model, int first, int second, int node, int axis) {
   const double rounding = 1e-12 * length_of(vec_of(box.high) - vec_of(box.low));
   return std::ranges::all_of(std::array{0.37, 1.0}, [&](double factor) {
     const auto place = [&](int support) {
-      const RigidMotion motion = motion_of(model.setup.supports[support], factor);
+      const RigidMotion motion =
+          motion_of(model.setup.supports[support], travel_of(model.setup.supports[support], factor));
       return array_of(motion.displacement_at(vec_of(model.mesh.nodes[node])))[axis];
     };
     const bool together = model.curves[first] == model.curves[second];
@@ -81,11 +83,15 @@ void assign_supports(ModelData& model) {
   }
 }
 
-RigidMotion motion_of(const Support& support, double factor) {
-  RigidMotion motion{factor * translation_of(support), {}, {}};
+Travel travel_of(const Support& support, double factor) {
+  return {factor * translation_of(support), support.rotation ? factor * support.rotation->degrees : 0};
+}
+
+RigidMotion motion_of(const Support& support, const Travel& travel) {
+  RigidMotion motion{travel.shift, {}, {}};
   if (!support.rotation) return motion;
   const Vec axis = unit_along(vec_of(support.rotation->axis));
-  const double angle = factor * dot(axis, spin_of(*support.rotation));
+  const double angle = dot(axis, spin_of(*support.rotation, travel.degrees));
   const double sine = std::sin(angle);
   const double versine = 2 * std::pow(std::sin(angle / 2), 2);
   // Rodrigues' formula. A row of R is a column of the opposite rotation.
@@ -95,12 +101,13 @@ RigidMotion motion_of(const Support& support, double factor) {
   return motion;
 }
 
-NodeRates rates_of(const Support& support, const Ramp& factor, const Vec& rest) {
-  Vec tangent = translation_of(support);  // derivatives by the factor
+NodeRates rates_of(const Support& support, const Travel& travel, const Travel& rate, const Ramp& factor,
+                   const Vec& rest) {
+  Vec tangent = rate.shift;  // derivatives by the factor
   Vec bend{};
   if (support.rotation) {
-    const RigidMotion motion = motion_of(support, factor.value);
-    const Vec spin = spin_of(*support.rotation);
+    const RigidMotion motion = motion_of(support, travel);
+    const Vec spin = spin_of(*support.rotation, rate.degrees);
     const Vec around = cross(spin, add_product(rest - motion.origin, motion.turn, rest - motion.origin));
     tangent = tangent + around;
     bend = cross(spin, around);

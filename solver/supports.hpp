@@ -8,7 +8,16 @@ namespace tetfem::detail {
 /// Checks the supports, and fills in the model's holders and their curves. It needs the masses.
 void assign_supports(ModelData& model);
 
-/// The displacement `shift + turn (rest - origin)`, with a support's curve at `factor`.
+/// How far a support has gone.
+struct Travel {
+  Vec shift;
+  double degrees;
+};
+
+/// As the set-up has it, with the support's curve at `factor`.
+[[nodiscard]] Travel travel_of(const Support& support, double factor);
+
+/// The displacement `shift + turn (rest - origin)`.
 struct RigidMotion {
   Vec shift;
   Mat3<double> turn;  // R - I
@@ -17,13 +26,14 @@ struct RigidMotion {
   [[nodiscard]] Vec displacement_at(const Vec& rest) const { return add_product(shift, turn, rest - origin); }
 };
 
-[[nodiscard]] RigidMotion motion_of(const Support& support, double factor);
+[[nodiscard]] RigidMotion motion_of(const Support& support, const Travel& travel);
 
 struct NodeRates {
   Vec velocity, acceleration;
 };
 
-/// Of the point that rests at `rest`.
-[[nodiscard]] NodeRates rates_of(const Support& support, const Ramp& factor, const Vec& rest);
+/// Of the point that rests at `rest`. The support has gone `travel`, and goes `rate` for each unit of its factor.
+[[nodiscard]] NodeRates rates_of(const Support& support, const Travel& travel, const Travel& rate, const Ramp& factor,
+                                 const Vec& rest);
 
 }  // namespace tetfem::detail

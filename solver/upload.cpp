@@ -10,7 +10,9 @@
 #include "mesh/parallel.hpp"
 #include "mesh/repair.hpp"
 #include "solver/arena.hpp"
-#include "solver/drives.hpp"
+#include "solver/controls.hpp"
+#include "solver/masses.hpp"
+#include "solver/tools.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -38,14 +40,12 @@ void check_fits_float(const ModelData& model, const Vector& centre) {
 
 // Which nodes take the slower path through `advance_node`.
 std::vector<bool> nodes_with_conditions(const ModelData& model) {
-  const Analysis& analysis = model.setup.analysis;
-  const bool all_count_work = model.keeps_balance() && (model.setup.gravity != Vector{} || analysis.damping > 0 ||
-                                                        model.materials.history_terms > 0);
-  std::vector<bool> chosen(model.masses.size(), all_count_work);
+  std::vector<bool> chosen(model.masses.size(), model.all_nodes_count_work());
   for (const int node : model.watched) chosen[node] = chosen[node] || model.held_axes(node) > 0;
   for (const NodalLoad& load : model.loads) {
     for (const int node : load.nodes) chosen[node] = true;
   }
+  for (const int node : model.contact.nodes) chosen[node] = true;
   return chosen;
 }
 
@@ -60,10 +60,14 @@ class Uploader {
     add_nodes();
     add_pressures();
     add_working_space();
-    if (!model_.loads.empty()) add_loads();
+    if (!model_.loads.empty() || !model_.setup.tools.empty()) add_loads();
     add_topology(options);
     add_materials();
     result_.bytes = arena_.place(executor);
+    // The tools point into the arena, so they are copied only now that it has its place.
+    if (!tools_.empty()) executor.copy(device_tools_, tools_.data(), tools_.size() * sizeof(ToolData<Real>));
+    result_.surface.contact.tools = device_tools_;
+    result_.surface.contact.grasps = result_.grasps;
     return std::move(result_);
   }
 
@@ -109,7 +113,7 @@ class Uploader {
     arena_.add_unset(nodes.scratch, nodes.count);
     arena_.add_zeros(nodes.saved_displacement, nodes.count);
     arena_.add_zeros(nodes.saved_partner, nodes.count);
-    nodes.only_shifts = drive_count(model_) == count_of(model_.setup.supports) && !model_.keeps_balance();
+    nodes.only_shifts = Controls::drive_count(model_) == count_of(model_.setup.supports) && !model_.keeps_balance();
     arena_.add_zeros(nodes.work, model_.keeps_balance() ? nodes.count : 0);
     arena_.add_zeros(nodes.inversions, 2);
     std::vector<std::int32_t> watched = model_.watched;
@@ -124,6 +128,7 @@ class Uploader {
     for (const NodalLoad& load : model_.loads) {
       for (const int node : load.nodes) ++starts[number_[node] + 1];
     }
+    for (const int node : model_.contact.nodes) ++starts[number_[node] + 1];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     std::vector<std::int32_t> next = starts;
     std::vector<NodeLoad<Real>> loads(starts.back());
@@ -131,7 +136,7 @@ class Uploader {
     std::vector<Rim> rims;
     int drive = count_of(model_.setup.supports);
     for (const NodalLoad& load : model_.loads) {
-      const Csr corners = corners_by_node(load);
+      const Csr corners = corners_by_node(load.follower_faces, load.nodes);
       for (int i = 0; i < count_of(load.nodes); ++i) {
         const int node = number_[load.nodes[i]];
         const auto weight = static_cast<Real>(load.weights.empty() ? 0 : load.weights[i]);
@@ -146,23 +151,64 @@ class Uploader {
       }
       ++drive;
     }
+    if (!model_.setup.tools.empty()) add_contact(next, loads);
     result_.surface.follower_count = count_of(followers);
     arena_.add(result_.surface.followers, std::move(followers));
     arena_.add(result_.surface.rims, std::move(rims));
     arena_.add(problem_.nodes.load_starts, std::move(starts));
     arena_.add(problem_.nodes.loads, std::move(loads));
-    arena_.add_zeros(problem_.nodes.present_drives, drive_count(model_));
+    arena_.add_zeros(problem_.nodes.present_drives, Controls::drive_count(model_));
   }
 
-  // For each of the load's nodes, its corners of the follower faces, numbered 3 face + corner.
-  static Csr corners_by_node(const NodalLoad& load) {
+  // For each of the `nodes`, which rise, its corners of the faces, numbered 3 face + corner.
+  static Csr corners_by_node(const std::vector<Triangle>& faces, const std::vector<std::int32_t>& nodes) {
     std::vector<std::int32_t> keys;
-    for (const Triangle& face : load.follower_faces) {
-      for (const int node : face) {
-        keys.push_back(static_cast<int>(std::ranges::lower_bound(load.nodes, node) - load.nodes.begin()));
-      }
+    for (const Triangle& face : faces) {
+      for (const int node : face)
+        keys.push_back(static_cast<int>(std::ranges::lower_bound(nodes, node) - nodes.begin()));
     }
-    return group_by_key(keys, count_of(load.nodes));
+    return group_by_key(keys, count_of(nodes));
+  }
+
+  // Each node of the boundary gets one more load, at its `next` place.
+  void add_contact(const std::vector<std::int32_t>& next, std::vector<NodeLoad<Real>>& loads) {
+    const ContactModel& wide = model_.contact;
+    Contact<Real>& contact = result_.surface.contact;
+    contact.tool_count = count_of(model_.setup.tools);
+    contact.face_count = count_of(wide.faces);
+    contact.node_count = count_of(wide.nodes);
+    contact.first_drive = Controls::contact_drive(model_) + 1;
+    for (int tool = 0; tool < contact.tool_count; ++tool) tools_.push_back(tool_data<Real>(model_, tool));
+    for (int tool = 0; tool < contact.tool_count; ++tool)
+      arena_.add(tools_[tool].body.grid.values, wide.grids[tool].values);
+    arena_.add_unset(device_tools_, tools_.size());
+
+    std::vector<Triangle> triangles;
+    std::vector<ContactFace<Real>> faces;
+    for (const auto& [nodes, size, stiffness, puncture] : wide.faces) {
+      triangles.push_back({nodes[0], nodes[1], nodes[2]});
+      faces.push_back({{number_[nodes[0]], number_[nodes[1]], number_[nodes[2]]},
+                       static_cast<Real>(size),
+                       static_cast<Real>(stiffness),
+                       static_cast<Real>(puncture)});
+    }
+    Csr corners = corners_by_node(triangles, wide.nodes);
+    const double caution = model_.is_dynamic() ? 1 : 1 / bold_margin;  // this bound has no slack to count on
+    std::vector<ContactNode<Real>> nodes;
+    for (int i = 0; i < contact.node_count; ++i) {
+      const int node = number_[wide.nodes[i]];
+      loads[next[node]] = {{}, Controls::contact_drive(model_)};
+      nodes.push_back({node, next[node], corners.offsets[i], corners.offsets[i + 1],
+                       static_cast<Real>(caution * wide.stiffnesses[wide.nodes[i]])});
+    }
+    arena_.add(contact.faces, std::move(faces));
+    arena_.add(contact.nodes, std::move(nodes));
+    arena_.add(contact.corners, std::move(corners.items));
+    arena_.add_zeros(result_.grasps, problem_.nodes.count);
+    arena_.add_zeros(contact.touches, tools_.size() * wide.faces.size());
+    arena_.add_zeros(result_.saved_touches, tools_.size() * wide.faces.size());
+    arena_.add_unset(contact.corner_forces, 3 * wide.faces.size());
+    arena_.add_zeros(contact.wrenches, wrench_size * tools_.size() * wide.faces.size());
   }
 
   void add_topology(const Options& options) {
@@ -242,6 +288,8 @@ class Uploader {
   const Plan& plan_;
   std::vector<std::int32_t> number_;  // per node of the model, the plan's
   Arena arena_;
+  std::vector<ToolData<Real>> tools_;
+  ToolData<Real>* device_tools_ = nullptr;
   Uploaded<Real> result_;
   Problem<Real>& problem_ = result_.problem;
 };

@@ -14,6 +14,9 @@ struct Uploaded {
   ElementOrder order;
   std::size_t history_size = 0;  // in numbers
   Real* saved_history = nullptr;
+  // With tools:
+  Vec4<Real>* grasps = nullptr;
+  Touch<Real>* saved_touches = nullptr;
 };
 
 /// Puts a model at rest into the executor's memory, laid out as planned. The problem refers to `plan.color_starts`.

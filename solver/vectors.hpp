@@ -18,6 +18,12 @@ using Vec = Vec3<double>;
 [[nodiscard]] inline Vec unit_along(const Vec& v) { return (1 / length_of(v)) * v; }
 [[nodiscard]] inline bool is_finite(const Vector& v) { return std::isfinite(v[0] + v[1] + v[2]); }
 
+/// Outward, for a triangle of the boundary.
+[[nodiscard]] inline Vec area_of(const TetMesh& mesh, const std::array<std::int32_t, 3>& face) {
+  const Vec corner = vec_of(mesh.nodes[face[0]]);
+  return 0.5 * cross(vec_of(mesh.nodes[face[1]]) - corner, vec_of(mesh.nodes[face[2]]) - corner);
+}
+
 /// Empty spans mean zeros.
 [[nodiscard]] inline Tetrahedron<double> tetrahedron_of(const TetMesh& mesh, int tet,
                                                         std::span<const Vector> displacements = {},

@@ -25,7 +25,7 @@ function(add_test_program name)
   endforeach()
 endfunction()
 
-add_test_program(core_tests coloring_test.cpp conformance_test.cpp dynamics_test.cpp material_test.cpp
+add_test_program(core_tests coloring_test.cpp conformance_test.cpp contact_test.cpp dynamics_test.cpp material_test.cpp
                  loads_test.cpp model_test.cpp robustness_test.cpp tissue_test.cpp
                  simulation_test.cpp statics_test.cpp tiling_test.cpp)
 target_sources(core_tests PRIVATE material_models_test.cpp quality_test.cpp support/materials.cpp)
@@ -33,6 +33,10 @@ target_link_libraries(core_tests PRIVATE Eigen3::Eigen)
 if(TETFEM_WITH_CUDA)
   target_sources(core_tests PRIVATE gpu_failure_test.cpp)
   target_link_libraries(core_tests PRIVATE CUDA::cudart_static)
+endif()
+
+if(NOT TETFEM_SANITIZE) # sanitizers have allocators of their own
+  add_test_program(allocation_tests allocation_test.cpp)
 endif()
 
 # If wide kernels shared an inline function with other code, the linker might hand that copy to every CPU.
@@ -64,6 +68,7 @@ if(TETFEM_IO)
   endfunction()
   add_program_tests(cli_test.py Solving Files Usage Progress)
   add_program_tests(cli_scene_test.py Problems Records)
+  add_program_tests(cli_tool_test.py Tools)
 
   add_test(NAME Validation.ClosedForms COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/validation/homogeneous.py)
   set_tests_properties(Validation.ClosedForms PROPERTIES TIMEOUT 300 ENVIRONMENT FEM_SOLVE=$<TARGET_FILE:fem_solve>)

@@ -15,6 +15,9 @@ namespace tetfem {
 /// Reads a VTK, Gmsh, TetGen, Medit or Abaqus mesh. Throws `InputError`, naming the file, the place and the cause.
 [[nodiscard]] MeshFile read_mesh(const std::filesystem::path& path);
 
+/// Reads an `.stl` file, or takes the boundary of any mesh that `read_mesh` reads. Throws `InputError`.
+[[nodiscard]] TriangleMesh read_surface(const std::filesystem::path& path);
+
 /// A problem as its files describe it. docs/scenes.md has the format.
 struct Scene {
   std::filesystem::path path;  ///< What was read: a scene file, or a mesh alone.

@@ -16,6 +16,11 @@ struct TetMesh {
   std::vector<Tet> tets;
 };
 
+struct TriangleMesh {
+  std::vector<Vector> vertices;  ///< m.
+  std::vector<std::array<std::int32_t, 3>> triangles;
+};
+
 struct Box {
   Vector low{};
   Vector high{};

@@ -26,9 +26,16 @@ struct Reaction {
   Vector torque{};
 };
 
+/// Of the body on a tool: what the hand that holds it feels.
+struct Wrench {
+  Vector force{};     ///< N.
+  Vector torque{};    ///< N m, about `position`.
+  Vector position{};  ///< Of the tool, at the end of the step.
+};
+
 /// Since the start, or since the state was last set. J.
 struct EnergyBalance {
-  double external_work = 0;  ///< Of loads and supports.
+  double external_work = 0;  ///< Of loads, supports and tools.
   double damping_loss = 0;
   double viscous_work = 0;  ///< Stored in or lost by Prony terms.
   /// The gain in kinetic and strain energy, plus the two above, less the external work. It should be small beside them.
@@ -45,6 +52,7 @@ struct Measurements {
   std::vector<Reaction> reactions;  ///< In the order of `Setup::supports`.
   std::vector<Vector> probes;       ///< Displacements, m, in the order of `Setup::probes`.
   Energies energies;
+  std::vector<Wrench> tools{};  ///< In the order of `Setup::tools`.
 };
 
 }  // namespace tetfem

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "tetfem/curve.hpp"
 #include "tetfem/mesh.hpp"
+#include "tetfem/tool.hpp"
 
 namespace tetfem {
 
@@ -34,26 +36,6 @@ struct Material {
   /// For each fibre family, its direction at rest: one for all, or one for each tetrahedron of the whole mesh.
   std::vector<std::vector<Vector>> fibres{};
   std::vector<PronyTerm> prony{};
-};
-
-enum class CurveShape {
-  automatic,  ///< In dynamics, `smooth` for supports and `step` for loads. In statics, `linear`.
-  step,       ///< 1 from `start` on.
-  linear,     ///< From 0 at `start` to 1 at `end`.
-  smooth,     ///< The same, with no speed or acceleration at either end.
-  sine,       ///< sin(2 pi frequency (t - start)), from `start` on.
-  table,      ///< Straight lines through `points`, and level beyond them.
-};
-
-/// The factor on a load or a prescribed motion, against time.
-struct Curve {
-  CurveShape shape = CurveShape::automatic;
-  double start = 0;                             ///< s.
-  std::optional<double> end{};                  ///< s. Empty means the end of the run.
-  double frequency = 0;                         ///< Hz.
-  std::vector<std::array<double, 2>> points{};  ///< Time and factor, in rising time.
-
-  bool operator==(const Curve&) const = default;
 };
 
 /// Right-handed about `axis`. The curve scales the angle.
@@ -132,6 +114,7 @@ struct Setup {
   std::vector<Vector> initial_velocities{};  ///< Per node, m/s. Empty means at rest.
   std::vector<Probe> probes{};
   Analysis analysis{};
+  std::vector<Tool> tools{};
 };
 
 /// Supports for a stretch test along the longest side of the bounding box: "held" fixes the nodes in its lowest 5%,

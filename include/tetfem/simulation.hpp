@@ -64,6 +64,25 @@ class Simulation {
   /// Runs the analysis up to this `fraction` of its duration or its steps, from 0 to 1.
   StepReport run_to(double fraction);
 
+  // Between calls. Each takes the item, counted in its list in the `Setup`, off its curve for good.
+
+  /// It gets there at a steady rate, by the end of the next `advance` or run.
+  void move_tool(int tool, const Pose& pose);
+  /// The same for a support. `degrees` is for one that has a rotation; free components stay free.
+  void move_support(int support, const Vector& displacement, double degrees = 0);
+  /// These four act from now on.
+  void set_force(int force, const Vector& total);
+  void set_traction(int traction, const Vector& value);
+  void set_pressure(int pressure, double value);
+  void set_gravity(const Vector& gravity);
+
+  /// Ties to the tool the nodes of the surface that are within `reach` (m) of it now, and that no tool holds yet.
+  /// Returns how many nodes it then holds.
+  int grasp(int tool, double reach);
+  void release(int tool);
+  /// One for each tool, from the last step. It costs nothing, and stays valid until the simulation runs again.
+  [[nodiscard]] std::span<const Wrench> tool_wrenches() const;
+
   /// Safe from any thread.
   [[nodiscard]] Progress progress() const;
   /// Makes the current run, or else the next, return `interrupted`. Dynamics goes back to the last state that it
@@ -76,7 +95,8 @@ class Simulation {
   /// The state may come from any simulation of this `Model`, or of a copy of it, whatever its options.
   void restore_state(const State& state);
 
-  /// Sets displacements (m) and velocities (m/s). An empty span means zeros. Prony terms forget their past.
+  /// Sets displacements (m) and velocities (m/s). An empty span means zeros. Prony terms and contacts forget their
+  /// past.
   void set_state(std::span<const Vector> displacements, std::span<const Vector> velocities = {});
 
   void read_displacements(std::span<Vector> out);

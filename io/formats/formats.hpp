@@ -11,6 +11,7 @@ namespace tetfem::detail {
 // Each throws `InputError` with the place and the cause. `parse_mesh` puts the file's name in front.
 [[nodiscard]] MeshFile read_abaqus(Input& input);
 [[nodiscard]] MeshFile read_gmsh(Input& input);
+[[nodiscard]] TriangleMesh read_stl(Input& input);
 [[nodiscard]] MeshFile read_medit(Input& input);
 [[nodiscard]] MeshFile read_tetgen(Input& input);
 [[nodiscard]] MeshFile read_vtk_legacy(Input& input);

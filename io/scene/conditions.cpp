@@ -16,38 +16,6 @@ struct CurveForm {
   Words keys;
 };
 
-Curve read_curve(const std::optional<Entry>& entry) {
-  if (!entry) return {};
-  const bool has_keys = entry->is_table();
-  if (has_keys) entry->allow_only({"shape", "start", "end", "frequency", "points"});
-  const Entry shape = has_keys ? entry->at("shape") : *entry;
-  const auto form = shape.choice<CurveForm>({{"step", {CurveShape::step, {"start"}}},
-                                             {"linear", {CurveShape::linear, {"start", "end"}}},
-                                             {"smooth", {CurveShape::smooth, {"start", "end"}}},
-                                             {"sine", {CurveShape::sine, {"frequency", "start"}}},
-                                             {"table", {CurveShape::table, {"points"}}}});
-  Curve curve{.shape = form.shape};
-  if (!has_keys) {
-    if (form.shape != CurveShape::sine && form.shape != CurveShape::table) return curve;
-    shape.refuse(fmt::format(R"(write this curve as {{ shape = "{}", {} = ... }})", shape.text(), form.keys.front()));
-  }
-  for (const std::string& key : entry->keys()) {
-    if (key == "shape" || std::ranges::find(form.keys, key) != form.keys.end()) continue;
-    entry->at(key).refuse(fmt::format(R"("{}" does not apply to a {} curve, which takes {})", key, shape.text(),
-                                      fmt::join(form.keys, " and ")));
-  }
-  if (const auto start = entry->find("start")) curve.start = start->number();
-  if (const auto end = entry->find("end")) curve.end = end->number();
-  if (form.shape == CurveShape::sine) curve.frequency = entry->at("frequency").number();
-  if (form.shape == CurveShape::table) {
-    for (const Entry& point : entry->at("points").items()) {
-      const std::vector<Entry> pair = point.items(2, "a pair, [time, factor]");
-      curve.points.push_back({pair[0].number(), pair[1].number()});
-    }
-  }
-  return curve;
-}
-
 std::array<std::optional<double>, 3> read_displacement(const Entry& entry) {
   if (!entry.is_table()) {
     const Vector all = entry.vector();
@@ -69,25 +37,6 @@ Rotation read_rotation(const Entry& entry) {
   Rotation rotation{.axis = entry.at("axis").vector(), .degrees = entry.at("degrees").number()};
   if (const auto origin = entry.find("origin")) rotation.origin = origin->vector();
   return rotation;
-}
-
-// One for each table, all different. Those with no name get `<kind>_<position from 1>`.
-Words read_names(const std::vector<Entry>& tables, std::string_view kind) {
-  Words names(tables.size());
-  std::set<std::string> taken;
-  for (std::size_t i = 0; i < tables.size(); ++i) {
-    const std::optional<Entry> name = tables[i].find("name");
-    if (!name) continue;
-    names[i] = name->text();
-    if (names[i].empty()) name->refuse("a name cannot be empty");
-    if (!taken.insert(names[i]).second) name->refuse(fmt::format(R"(another {} is named "{}" too)", kind, names[i]));
-  }
-  for (std::size_t i = 0; i < tables.size(); ++i) {
-    if (!names[i].empty()) continue;
-    names[i] = fmt::format("{}_{}", kind, i + 1);
-    while (!taken.insert(names[i]).second) names[i] += '_';
-  }
-  return names;
 }
 
 class ConditionReader {
@@ -188,6 +137,56 @@ std::vector<Probe> read_probes(const Entry& root, const TetMesh& mesh) {
 }
 
 }  // namespace
+
+Curve read_curve(const std::optional<Entry>& entry) {
+  if (!entry) return {};
+  const bool has_keys = entry->is_table();
+  if (has_keys) entry->allow_only({"shape", "start", "end", "frequency", "points"});
+  const Entry shape = has_keys ? entry->at("shape") : *entry;
+  const auto form = shape.choice<CurveForm>({{"step", {CurveShape::step, {"start"}}},
+                                             {"linear", {CurveShape::linear, {"start", "end"}}},
+                                             {"smooth", {CurveShape::smooth, {"start", "end"}}},
+                                             {"sine", {CurveShape::sine, {"frequency", "start"}}},
+                                             {"table", {CurveShape::table, {"points"}}}});
+  Curve curve{.shape = form.shape};
+  if (!has_keys) {
+    if (form.shape != CurveShape::sine && form.shape != CurveShape::table) return curve;
+    shape.refuse(fmt::format(R"(write this curve as {{ shape = "{}", {} = ... }})", shape.text(), form.keys.front()));
+  }
+  for (const std::string& key : entry->keys()) {
+    if (key == "shape" || std::ranges::find(form.keys, key) != form.keys.end()) continue;
+    entry->at(key).refuse(fmt::format(R"("{}" does not apply to a {} curve, which takes {})", key, shape.text(),
+                                      fmt::join(form.keys, " and ")));
+  }
+  if (const auto start = entry->find("start")) curve.start = start->number();
+  if (const auto end = entry->find("end")) curve.end = end->number();
+  if (form.shape == CurveShape::sine) curve.frequency = entry->at("frequency").number();
+  if (form.shape == CurveShape::table) {
+    for (const Entry& point : entry->at("points").items()) {
+      const std::vector<Entry> pair = point.items(2, "a pair, [time, factor]");
+      curve.points.push_back({pair[0].number(), pair[1].number()});
+    }
+  }
+  return curve;
+}
+
+Words read_names(const std::vector<Entry>& tables, std::string_view kind) {
+  Words names(tables.size());
+  std::set<std::string> taken;
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    const std::optional<Entry> name = tables[i].find("name");
+    if (!name) continue;
+    names[i] = name->text();
+    if (names[i].empty()) name->refuse("a name cannot be empty");
+    if (!taken.insert(names[i]).second) name->refuse(fmt::format(R"(another {} is named "{}" too)", kind, names[i]));
+  }
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    if (!names[i].empty()) continue;
+    names[i] = fmt::format("{}_{}", kind, i + 1);
+    while (!taken.insert(names[i]).second) names[i] += '_';
+  }
+  return names;
+}
 
 void read_conditions(const Entry& root, const std::vector<std::string>& fixed_sides, double scale, Scene& scene) {
   Setup& setup = scene.setup;

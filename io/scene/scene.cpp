@@ -141,7 +141,7 @@ void settle_analysis(Scene& scene) {
 
 bool has_conditions(const Setup& setup) {
   return !setup.supports.empty() || !setup.forces.empty() || !setup.tractions.empty() || !setup.pressures.empty() ||
-         setup.gravity != Vector{} || !setup.initial_velocities.empty();
+         setup.gravity != Vector{} || !setup.initial_velocities.empty() || !setup.tools.empty();
 }
 
 }  // namespace
@@ -151,8 +151,8 @@ Scene read_scene(const std::filesystem::path& path, const SceneOverrides& overri
   const toml::table document = is_scene ? detail::parse_toml(path) : toml::table{};
   const Entry root(document, path);
   detail::Words keys = detail::top_level_keys();
-  keys.insert(keys.end(),
-              {"material", "support", "force", "traction", "pressure", "initial_velocity", "probe", "analysis"});
+  keys.insert(keys.end(), {"material", "support", "force", "traction", "pressure", "initial_velocity", "probe", "tool",
+                           "analysis"});
   root.allow_only(keys);
 
   Scene scene{.path = path, .mesh_path = path};
@@ -177,6 +177,7 @@ Scene read_scene(const std::filesystem::path& path, const SceneOverrides& overri
   detail::read_materials(root, scene);
   override_materials(overrides, scene);
   detail::read_conditions(root, overrides.fixed_sides, scale, scene);
+  detail::read_tools(root, scale, scene);
   override_setting(overrides.gravity, "gravity", setup.gravity, scene);
   scene.stretch_test = !has_conditions(setup);
   if (scene.stretch_test)

@@ -41,6 +41,14 @@ CpuKernels<Real> kernels_for([[maybe_unused]] InstructionSet instruction_set) {
   return cpu_kernels<Real, InstructionSet::baseline>();
 }
 
+struct RunStageOnTeam {
+  void operator()(const auto& stage) const {
+    const int size = stage.size();
+#pragma omp for schedule(static, 64)
+    for (int index = 0; index < size; ++index) stage(index);
+  }
+};
+
 template <class Real>
 class CpuExecutor final : public Executor<Real> {
  public:
@@ -62,6 +70,7 @@ class CpuExecutor final : public Executor<Real> {
             int drive_count) override {
     problem_ = problem;
     surface_ = surface;
+    wrenches_.resize(surface.contact.tool_count * wrench_size);
     // A thread without enough work costs more at the barriers than it saves.
     const int units = problem.topology.unit_count;
     threads_ = std::clamp(host_tiles.empty() ? units / elements_per_thread : units, 1, threads_);
@@ -86,12 +95,15 @@ class CpuExecutor final : public Executor<Real> {
     });
   }
 
-  void find_forces(Real lag) override {
-    on_team([&](const TileScratch<Real>& scratch) { step({nullptr, nullptr, lag}, scratch); });
+  void find_forces(const StepInputs<Real>& inputs) override {
+    on_team([&](const TileScratch<Real>& scratch) { step(inputs, scratch); });
   }
 
   void survey() override {
-    on_team([&](const TileScratch<Real>& scratch) { kernels_.survey(problem_, scratch); });
+    on_team([&](const TileScratch<Real>& scratch) {
+      kernels_.survey(problem_, scratch);
+      run_survey_stages(problem_.nodes, surface_, RunStageOnTeam{});
+    });
   }
 
   Tally visit_nodes(const NodeTask& task) override {
@@ -105,6 +117,15 @@ class CpuExecutor final : public Executor<Real> {
     }
     return std::accumulate(tallies_.begin(), tallies_.end(), Tally{},
                            [](const Tally& a, const Tally& b) { return merge(a, b); });
+  }
+
+  std::span<const double> sum_wrenches() override {
+    const std::size_t faces = surface_.contact.face_count;
+    for (std::size_t row = 0; row < wrenches_.size(); ++row) {
+      const Real* first = surface_.contact.wrenches + row * faces;
+      wrenches_[row] = std::accumulate(first, first + faces, 0.0);
+    }
+    return wrenches_;
   }
 
   [[nodiscard]] std::int64_t published_steps() const override { return published_.load(); }
@@ -125,11 +146,7 @@ class CpuExecutor final : public Executor<Real> {
 
   // For every thread of the team.
   void step(const StepInputs<Real>& inputs, const TileScratch<Real>& scratch) const {
-    run_surface_stages(problem_.nodes, surface_, [](const auto& stage) {
-      const int size = stage.size();
-#pragma omp for schedule(static, 64)
-      for (int index = 0; index < size; ++index) stage(index);
-    });
+    run_surface_stages(problem_.nodes, surface_, inputs, RunStageOnTeam{});
     kernels_.step(problem_, inputs, scratch);
   }
 
@@ -156,6 +173,7 @@ class CpuExecutor final : public Executor<Real> {
   std::vector<LocalNode<Real>> local_nodes_;
   std::vector<Vec4<Real>> local_sums_;
   std::vector<Tally> tallies_;
+  std::vector<double> wrenches_;
   std::atomic<std::int64_t> published_ = 0;
 };
 

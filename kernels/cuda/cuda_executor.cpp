@@ -52,6 +52,8 @@ class CudaExecutor final : public Executor<Real> {
     const GpuScope scope(gpu_.number);
     problem_ = problem;
     surface_ = surface;
+    if (surface.contact.tool_count > 0)
+      wrenches_ = allocate_mapped(surface.contact.tool_count * wrench_size * sizeof(double));
     const Topology& topology = problem.topology;
     if (topology.layout == Layout::tiled) {
       texture_.emplace(topology.fans, std::size_t{2} * topology.fan_count, settings_.texture_width_limit);
@@ -98,23 +100,31 @@ class CudaExecutor final : public Executor<Real> {
     check(cudaEventRecord(staging.finished.get(), stream_.get()), "recording the end of a batch");
   }
 
-  void find_forces(Real lag) override {
+  void find_forces(const StepInputs<Real>& inputs) override {
     const GpuScope scope(gpu_.number);
-    launch_one({nullptr, nullptr, lag});
+    launch_one(inputs);
   }
 
   void survey() override {
     const GpuScope scope(gpu_.number);
     launch_survey(problem_, context_);
+    launch_survey_stages(problem_.nodes, surface_, context_);
   }
 
   Tally visit_nodes(const NodeTask& task) override {
     const GpuScope scope(gpu_.number);
     Tally& result = as<Mapped>(mapped_)->tally;
     launch_node_task(problem_.nodes, task, as<Tally>(tallies_), &result, stream_.get());
-    check(cudaEventRecord(idle_.get(), stream_.get()), "recording the end of a sum");
-    wait_for(idle_.get(), "running time steps or summing over the nodes");
+    wait_for_sum();
     return result;
+  }
+
+  std::span<const double> sum_wrenches() override {
+    const GpuScope scope(gpu_.number);
+    const int rows = surface_.contact.tool_count * wrench_size;
+    launch_row_sums(surface_.contact.wrenches, rows, surface_.contact.face_count, as<double>(wrenches_), stream_.get());
+    wait_for_sum();
+    return {as<double>(wrenches_), static_cast<std::size_t>(rows)};
   }
 
   [[nodiscard]] std::int64_t published_steps() const override {
@@ -132,6 +142,11 @@ class CudaExecutor final : public Executor<Real> {
     PinnedMemory table;
     Event finished;
   };
+
+  void wait_for_sum() {
+    check(cudaEventRecord(idle_.get(), stream_.get()), "recording the end of a sum");
+    wait_for(idle_.get(), "running time steps or summing over the nodes");
+  }
 
   DeviceMemory allocate_zeroed(std::size_t bytes, const char* purpose) {
     DeviceMemory memory = allocate_on_device(bytes, purpose);
@@ -173,7 +188,7 @@ class CudaExecutor final : public Executor<Real> {
   }
 
   void launch_one(const StepInputs<Real>& inputs) {
-    launch_surface_stages(problem_.nodes, surface_, context_);
+    launch_surface_stages(problem_.nodes, surface_, inputs, context_);
     launch_step(problem_, context_, inputs);
   }
 
@@ -204,6 +219,7 @@ class CudaExecutor final : public Executor<Real> {
   Stream stream_;
   Event idle_;
   PinnedMemory mapped_;
+  PinnedMemory wrenches_;
   DeviceMemory arrays_;
   DeviceMemory tallies_;
   DeviceMemory table_memory_;

@@ -9,7 +9,15 @@
 namespace tetfem::detail {
 
 template <class Real>
-void launch_surface_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const LaunchContext& context);
+void launch_surface_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const StepInputs<Real>& step,
+                           const LaunchContext& context);
+
+template <class Real>
+void launch_survey_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const LaunchContext& context);
+
+/// `values` is [rows][columns]. `sums` may be mapped host memory.
+template <class Real>
+void launch_row_sums(const Real* values, int rows, int columns, double* sums, cudaStream_t stream);
 
 /// Fixed, so that the order of the sums is the same on every GPU.
 inline constexpr int tally_blocks = 256;

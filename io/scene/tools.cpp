@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "io/scene/parts.hpp"
+#include "io/text.hpp"
+#include "tetfem/error.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+struct ToolForm {
+  ToolShape shape;
+  Words keys;
+};
+
+// What the table leaves out stays as in `pose`.
+Pose read_pose(const Entry& table, Pose pose) {
+  if (const auto position = table.find("position")) pose.position = position->vector();
+  const std::optional<Entry> rotation = table.find("rotation");
+  if (!rotation) return pose;
+  rotation->allow_only({"axis", "degrees"});
+  const auto [x, y, z] = rotation->at("axis").vector();
+  const double half_angle = rotation->at("degrees").number() * std::numbers::pi / 360;
+  const double scale = std::sin(half_angle) / std::hypot(x, y, z);
+  if (!std::isfinite(scale)) rotation->refuse("a rotation needs an axis that is not zero");
+  pose.orientation = {std::cos(half_angle), scale * x, scale * y, scale * z};
+  return pose;
+}
+
+// A path's times become a table of the factor, which passes the poses at equal intervals.
+void read_path(const Entry& path, Tool& tool) {
+  const std::vector<Entry> stops = path.items();
+  tool.curve = {.shape = CurveShape::table, .points = {{0, 0}}};
+  for (const Entry& stop : stops) {
+    stop.allow_only({"time", "position", "rotation"});
+    const double time = stop.at("time").number();
+    if (!(time > tool.curve.points.back()[0])) {
+      stop.at("time").refuse("a path's times must rise from above 0; at 0 the tool is at its own position");
+    }
+    tool.curve.points.push_back({time, static_cast<double>(tool.path.size()) / static_cast<double>(stops.size())});
+    tool.path.push_back(read_pose(stop, tool.path.back()));
+  }
+}
+
+void read_tool_motion(const Entry& table, Tool& tool) {
+  tool.path = {read_pose(table, {})};
+  tool.curve = read_curve(table.find("curve"));
+  const std::optional<std::string> kind = table.which_of({"displacement", "path"});
+  if (kind != "displacement" && table.find("curve"))
+    table.at("curve").refuse("a tool's curve needs a displacement to scale");
+  if (kind == "path") read_path(table.at("path"), tool);
+  if (kind != "displacement") return;
+  const Vector displacement = table.at("displacement").vector();
+  tool.path.push_back(tool.path.front());
+  for (int axis = 0; axis < 3; ++axis) tool.path.back().position[axis] += displacement[axis];
+}
+
+void read_tool_surface(const Entry& table, double mesh_scale, Scene& scene, Tool& tool) {
+  const std::filesystem::path path = scene.path.parent_path() / table.at("surface").text();
+  try {
+    tool.surface = read_surface(path);
+  } catch (const InputError& error) {
+    table.at("surface").refuse(plain_text(error.what()));
+  }
+  scene.mesh_file.sources.push_back(path);
+  const std::optional<Entry> key = table.find("scale");
+  const double scale = key ? key->positive_number() : mesh_scale;
+  for (Vector& vertex : tool.surface.vertices) {
+    for (double& coordinate : vertex) coordinate *= scale;
+  }
+  if (const auto cells = table.find("resolution")) {
+    tool.resolution = static_cast<int>(std::clamp<std::int64_t>(cells->integer(), INT32_MIN, INT32_MAX));
+  }
+}
+
+}  // namespace
+
+void read_tools(const Entry& root, double scale, Scene& scene) {
+  const std::vector<Entry> tables = root.tables("tool");
+  for (const std::string& name : read_names(tables, "tool")) {
+    const Entry& table = tables[scene.setup.tools.size()];
+    if (std::ranges::count(scene.setup.supports, name, &Support::name) > 0) {
+      table.refuse(fmt::format(R"(a support is named "{}" too)", name));
+    }
+    auto form = table.at("shape").choice<ToolForm>({{"plane", {ToolShape::plane, {}}},
+                                                    {"sphere", {ToolShape::sphere, {"radius"}}},
+                                                    {"capsule", {ToolShape::capsule, {"radius", "length"}}},
+                                                    {"box", {ToolShape::box, {"size"}}},
+                                                    {"mesh", {ToolShape::mesh, {"surface", "scale", "resolution"}}}});
+    form.keys.insert(form.keys.end(), {"name", "shape", "position", "rotation", "displacement", "curve", "path",
+                                       "friction", "stiffness"});
+    table.allow_only(form.keys);
+
+    Tool tool{name, form.shape};
+    if (form.shape == ToolShape::sphere || form.shape == ToolShape::capsule) tool.radius = table.at("radius").number();
+    if (form.shape == ToolShape::capsule) tool.length = table.at("length").number();
+    if (form.shape == ToolShape::box) tool.size = table.at("size").vector();
+    if (form.shape == ToolShape::mesh) read_tool_surface(table, scale, scene, tool);
+    if (const auto key = table.find("friction")) tool.friction = key->number();
+    if (const auto key = table.find("stiffness")) tool.stiffness = key->number();
+    read_tool_motion(table, tool);
+    scene.setup.tools.push_back(std::move(tool));
+  }
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,260 @@
+#pragma once
+
+// Penalty contact between rigid tools and the boundary's triangles. Each pair has at most one contact, which stands for
+// all the points of the triangle that are inside the tool.
+
+#include "kernels/distance.hpp"
+#include "kernels/problem.hpp"
+
+namespace tetfem::detail {
+
+/// A tool's drives are its position, then the rows of its rotation.
+inline constexpr int drives_per_tool = 4;
+/// Force, then torque about the tool's position.
+inline constexpr int wrench_size = 6;
+/// The normal force leads the depth by this share of a step, which damps the contact's own ringing.
+inline constexpr double contact_lead = 0.125;
+/// A triangle adds at most this many of its stiffnesses to a corner, with that lead and a contact point that moves.
+inline constexpr double contact_stiffness_bound = 1.5;
+
+template <class Real>
+struct ToolData {
+  ToolBody<Real> body;
+  Real friction;
+  Real stiffness;        // a factor
+  Real inverse_depth;    // 1 / how deep a point can get inside it; 0 for a plane
+  Real inverse_spacing;  // of the points of a triangle that are tried
+  int least_divisions;   // of a triangle's side; 0 tries only the points nearest to the tool's tips
+};
+
+template <class Real>
+struct ContactFace {
+  std::int32_t nodes[3];
+  Real size;       // its longest side at rest
+  Real stiffness;  // against a broad tool, N/m
+  Real puncture;   // against a thin one, times its depth. The tool must not sink in by that much
+
+  [[nodiscard]] TETFEM_INLINE Real stiffness_against(const ToolData<Real>& tool) const {
+    return tool.stiffness * larger(stiffness, puncture * tool.inverse_depth);
+  }
+};
+
+/// What a contact remembers from the last step. Friction is a spring between a point of each.
+template <class Real>
+struct Touch {
+  Vec4<Real> on_face;  // weights. w: the depth; 0 if there was no contact
+  Vec4<Real> on_tool;
+};
+
+/// A node of the boundary.
+template <class Real>
+struct ContactNode {
+  std::int32_t node;
+  std::int32_t load;  // into `NodeFields::loads`
+  std::int32_t first_corner, end_corner;
+  Real stiffness;  // bounds what the tools add to it
+};
+
+template <class Real>
+struct Contact {
+  int tool_count, face_count, node_count;
+  int first_drive;
+  const ToolData<Real>* tools;
+  const ContactFace<Real>* faces;
+  const ContactNode<Real>* nodes;
+  const std::int32_t* corners;  // each node's, numbered 3 face + corner
+  const Vec4<Real>* grasps;     // per node of the mesh: a point of the tool. w: 1 + the tool, or 0 for none
+  Touch<Real>* touches;         // [tools][faces]
+  Vec3<Real>* corner_forces;    // of all tools
+  Real* wrenches;               // on the tools: [tools][wrench_size][faces]
+};
+
+/// Of the points that were tried, weighted by their squared depths, so that it moves smoothly.
+template <class Real>
+class Penetration {
+ public:
+  TETFEM_INLINE Penetration(const ToolData<Real>& tool, const Facet<Real>& facet, Real rest_size) {
+    const ToolBody<Real>& body = tool.body;
+    const Vec3<Real> middle = facet.at({Real(1.0 / 3), Real(1.0 / 3), Real(1.0 / 3)});
+    const auto square = [&](const Vec3<Real>& corner) { return dot(corner - middle, corner - middle); };
+    const Real gap = distance_to(body, middle).value;
+    if (gap > 0 && gap * gap > larger(square(facet.a), larger(square(facet.b), square(facet.c)))) return;
+
+    if (tool.least_divisions > 0) {
+      const Real wanted =
+          clamped(rest_size * tool.inverse_spacing + 1, Real(tool.least_divisions), Real(most_divisions));
+      try_lattice(body, facet, static_cast<int>(wanted));
+    }
+    const ToolShape shape = body.shape;
+    const int tips = shape == ToolShape::sphere ? 1 : shape == ToolShape::capsule ? 2 : shape == ToolShape::box ? 8 : 0;
+    for (int tip = 0; tip < tips; ++tip) {
+      const auto side = [&](int bit, Real half) { return (tip & bit) != 0 ? half : -half; };
+      try_point(body, facet, facet.nearest_to({side(4, body.half.x), side(2, body.half.y), side(1, body.half.z)}));
+    }
+  }
+
+  [[nodiscard]] TETFEM_INLINE bool found() const { return total_ > Real(tiny_square); }
+  [[nodiscard]] TETFEM_INLINE Real depth() const { return unit_ * depths_ * reciprocal(total_); }
+  [[nodiscard]] TETFEM_INLINE Vec3<Real> weights() const { return reciprocal(total_) * weights_; }
+  /// Shorter than 1 where the points disagree.
+  [[nodiscard]] TETFEM_INLINE Vec3<Real> normal() const { return reciprocal(total_) * normals_; }
+
+ private:
+  static constexpr int most_divisions = 24;
+
+  // Returns the point's distance.
+  TETFEM_INLINE Real try_point(const ToolBody<Real>& body, const Facet<Real>& facet, const Vec3<Real>& weights) {
+    const Distance<Real> distance = distance_to(body, facet.at(weights));
+    if (distance.value >= 0) return distance.value;
+    if (unit_ == 0) unit_ = -distance.value;
+    const Real depth = -distance.value * reciprocal(unit_);
+    total_ += depth * depth;
+    depths_ += depth * depth * depth;
+    weights_ = weights_ + (depth * depth) * weights;
+    normals_ = normals_ + (depth * depth) * distance.normal;
+    return 0;
+  }
+
+  TETFEM_INLINE void try_lattice(const ToolBody<Real>& body, const Facet<Real>& facet, int divisions) {
+    const Real step = reciprocal(Real(divisions));
+    const Real points_per_metre = Real(divisions) * reciprocal(distance_from_origin(facet.b - facet.a).value);
+    for (int row = 0; row <= divisions; ++row) {
+      for (int i = 0; i + row <= divisions;) {
+        const Real gap = try_point(body, facet, {Real(divisions - i - row) * step, Real(i) * step, Real(row) * step});
+        i += 1 + static_cast<int>(smaller(gap * points_per_metre, Real(divisions)));  // none nearer can be inside
+      }
+    }
+  }
+
+  Real unit_ = 0;  // of the depths below, whose cubes would otherwise underflow
+  Real total_ = 0;
+  Real depths_ = 0;
+  Vec3<Real> weights_{};
+  Vec3<Real> normals_{};
+};
+
+/// The forces of every tool on one triangle.
+template <class Real>
+struct ContactStage {
+  NodeFields<Real> nodes;
+  Contact<Real> contact;
+  StepInputs<Real> step;
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return contact.face_count; }
+
+  TETFEM_INLINE void operator()(int index) const {
+    const ContactFace<Real> face = contact.faces[index];
+    const auto position = [&](int corner) {
+      return xyz(nodes.rest[face.nodes[corner]]) + xyz(nodes.displacement[face.nodes[corner]]);
+    };
+    const Facet<Real> in_world{position(0), position(1), position(2)};
+    Facet<Real> total{};
+    for (int tool = 0; tool < contact.tool_count; ++tool) {
+      const Vec4<Real>* drives = step.drives + contact.first_drive + tool * drives_per_tool;
+      const Mat3<Real> to_world{xyz(drives[1]), xyz(drives[2]), xyz(drives[3])};
+      const auto local = [&](const Vec3<Real>& x) { return transposed(to_world) * (x - xyz(drives[0])); };
+      const Facet<Real> facet{local(in_world.a), local(in_world.b), local(in_world.c)};
+      const Facet<Real> forces = forces_of(tool, index, face, facet);
+      total = {add_product(total.a, to_world, forces.a), add_product(total.b, to_world, forces.b),
+               add_product(total.c, to_world, forces.c)};
+      store_wrench(tool, 0, index, -(to_world * (forces.a + forces.b + forces.c)));
+      store_wrench(tool, 3, index,
+                   to_world * (cross(forces.a, facet.a) + cross(forces.b, facet.b) + cross(forces.c, facet.c)));
+    }
+    contact.corner_forces[3 * index] = total.a;
+    contact.corner_forces[3 * index + 1] = total.b;
+    contact.corner_forces[3 * index + 2] = total.c;
+  }
+
+ private:
+  TETFEM_INLINE void store_wrench(int tool, int first, int face, const Vec3<Real>& value) const {
+    Real* to = contact.wrenches + std::ptrdiff_t{tool * wrench_size + first} * contact.face_count + face;
+    to[0] = value.x;
+    to[contact.face_count] = value.y;
+    to[std::ptrdiff_t{2} * contact.face_count] = value.z;
+  }
+
+  static TETFEM_INLINE Facet<Real> spread(const Facet<Real>& sum, const Vec3<Real>& weights, const Vec3<Real>& force) {
+    return {sum.a + weights.x * force, sum.b + weights.y * force, sum.c + weights.z * force};
+  }
+
+  // On the three corners, in the tool's frame. A triangle with a grasped corner has springs in place of a contact.
+  [[nodiscard]] TETFEM_INLINE Facet<Real> forces_of(int number, int index, const ContactFace<Real>& face,
+                                                    const Facet<Real>& facet) const {
+    const ToolData<Real>& tool = contact.tools[number];
+    const Real stiffness = face.stiffness_against(tool);
+    bool grasped = false;
+    const auto pull = [&](int corner, const Vec3<Real>& position) {
+      const Vec4<Real> grasp = contact.grasps[face.nodes[corner]];
+      if (grasp.w != Real(number + 1)) return Vec3<Real>{};
+      grasped = true;
+      return stiffness * (xyz(grasp) - position);
+    };
+    Facet<Real> forces{pull(0, facet.a), pull(1, facet.b), pull(2, facet.c)};
+
+    Touch<Real>& stored = contact.touches[std::ptrdiff_t{number} * contact.face_count + index];
+    const Penetration<Real> penetration(tool, facet, face.size);
+    if (!grasped && penetration.found()) {
+      Touch<Real> touch = stored;
+      forces = press(penetration, tool.friction, stiffness, facet, touch);
+      if (step.row != nullptr) stored = touch;
+    } else if (step.row != nullptr) {
+      stored.on_face.w = 0;
+    }
+    return forces;
+  }
+
+  static TETFEM_INLINE Facet<Real> press(const Penetration<Real>& penetration, Real friction, Real stiffness,
+                                         const Facet<Real>& facet, Touch<Real>& touch) {
+    constexpr auto farthest_roll = Real(0.25);  // of the contact from its spring, in weights
+    const Real depth = penetration.depth();
+    const Vec3<Real> weights = penetration.weights();
+    const Real push = larger(depth + Real(contact_lead) * (depth - touch.on_face.w), Real(0));
+    const Facet<Real> pushes = spread({}, weights, (stiffness * push) * penetration.normal());
+
+    const Distance<Real> normal = distance_from_origin(penetration.normal());
+    const bool fresh = touch.on_face.w == 0;
+    Vec3<Real> slip{};
+    if (!fresh) slip = facet.at(xyz(touch.on_face)) - xyz(touch.on_tool);
+    slip = slip - dot(slip, normal.normal) * normal.normal;
+    const Distance<Real> stretch = distance_from_origin(slip);
+    const Real most = friction * push * normal.value;
+    if (stretch.value > most) slip = most * stretch.normal;
+    // A spring that is left alone cannot creep by rounding.
+    const Vec3<Real> roll = weights - xyz(touch.on_face);
+    if (fresh || stretch.value > most || dot(roll, roll) > farthest_roll * farthest_roll) {
+      touch = {with_w(weights, depth), with_w(facet.at(weights) - slip, Real(0))};
+    }
+    touch.on_face.w = depth;
+    return spread(pushes, weights, -stiffness * slip);
+  }
+};
+
+/// One node of the boundary gathers the forces on its triangles' corners.
+template <class Real>
+struct ContactGatherStage {
+  NodeLoad<Real>* loads;
+  Contact<Real> contact;
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return contact.node_count; }
+  TETFEM_INLINE void operator()(int index) const {
+    const ContactNode<Real> node = contact.nodes[index];
+    Vec3<Real> sum{};
+    for (int i = node.first_corner; i < node.end_corner; ++i) sum = sum + contact.corner_forces[contact.corners[i]];
+    loads[node.load].weight = sum;
+  }
+};
+
+/// After a survey pass. A tool may touch any node before the next survey, so all of them count as touched.
+template <class Real>
+struct ContactSurveyStage {
+  Vec4<Real>* scratch;
+  Contact<Real> contact;
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return contact.node_count; }
+  TETFEM_INLINE void operator()(int index) const {
+    scratch[contact.nodes[index].node].x += contact.nodes[index].stiffness;
+  }
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,59 @@
+// A program of its own, since it replaces the global allocator.
+
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "tests/support/fixtures.hpp"
+
+namespace {
+
+std::atomic<std::int64_t> allocations = 0;
+
+}  // namespace
+
+// Inlined, the compiler would see memory from `new` go to `free`.
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+
+namespace tetfem::testing {
+namespace {
+
+class Stepping : public OnEachDevice {};
+
+TEST_P(Stepping, AllocatesNothing) {
+  const TetMesh mesh = box_of(6, 5, 3);
+  tetfem::Setup setup{.supports = {{"base", side_of(mesh, 2, 0)}},
+                      .analysis = {.type = AnalysisType::dynamics, .duration = 1, .energy_balance = true}};
+  setup.materials[0].prony = {{0.3, 0.1}};
+  setup.pressures = {{side_of(mesh, 0, 0), 0}};
+  setup.tools = {{.radius = 0.01, .friction = 0.3, .path = {{{0.03, 0.025, 0.04}}}}};
+  Simulation simulation(Model::build(mesh, setup), in_float());
+  Field displacements(mesh.nodes.size());
+  simulation.advance(0.001);
+
+  const std::int64_t before = allocations;
+  EXPECT_GT(before, 0);
+  for (int frame = 1; frame <= 100; ++frame) {
+    simulation.move_tool(0, {{0.03, 0.025, 0.04 - 5e-5 * frame}});
+    simulation.move_support(0, {1e-5 * frame, 0, 0});
+    simulation.set_pressure(0, frame);
+    simulation.advance(0.001);
+    simulation.read_displacements(displacements);
+    if (frame == 50) simulation.grasp(0, 0.002);
+    if (frame == 70) simulation.release(0);
+  }
+  const double force = simulation.tool_wrenches()[0].force[2];
+  EXPECT_EQ(allocations, before);
+  EXPECT_GT(force, 0);
+}
+
+RUN_ON_EACH_DEVICE(Stepping);
+
+}  // namespace
+}  // namespace tetfem::testing
