@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+add_compile_options(${TETFEM_LIGHT_CHECKS})
 add_library(tetfem_bench STATIC harness.cpp physics.cpp textbook.cpp)
 target_link_libraries(tetfem_bench PUBLIC tetfem::io tetfem_internal PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(TETFEM_WITH_CUDA)

@@ -1,15 +1,16 @@
 # Applies TETFEM_SANITIZE to all C++ code. Such a build should be quick to compile, so it is barely optimised.
-# Defines TETFEM_KERNEL_OPTIONS, for the CPU kernels.
+# Defines TETFEM_KERNEL_OPTIONS, for the CPU kernels, and TETFEM_LIGHT_CHECKS, for them, the tests and the benchmarks.
 
 if(NOT TETFEM_SANITIZE)
   set(TETFEM_KERNEL_OPTIONS -O3)
   return()
 elseif(TETFEM_SANITIZE STREQUAL address)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  # Checks that take the address of every temporary keep the packs out of registers, and cost minutes of compiling.
+  # Checks on the address of every temporary keep the packs out of registers, and cost minutes of compiling.
   # Each access to the heap, each array index and all integer arithmetic are still checked.
-  set(TETFEM_KERNEL_OPTIONS -O1 -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr
-                            -fno-sanitize-address-use-after-scope)
+  set(TETFEM_LIGHT_CHECKS -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr
+                          -fno-sanitize-address-use-after-scope)
+  set(TETFEM_KERNEL_OPTIONS -O1 ${TETFEM_LIGHT_CHECKS})
 elseif(TETFEM_SANITIZE STREQUAL thread)
   set(sanitizers -fsanitize=thread)
   set(TETFEM_KERNEL_OPTIONS -O1)

@@ -12,7 +12,8 @@ set_source_files_properties(support/oracle.cpp PROPERTIES COMPILE_OPTIONS "-O2;-
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE tetfem_test_support)
-  target_compile_options(${name} PRIVATE -O0) # optimising assertions takes far longer than running them
+  # Optimising assertions takes far longer than running them.
+  target_compile_options(${name} PRIVATE -O0 ${TETFEM_LIGHT_CHECKS})
   if(NOT TETFEM_SANITIZE)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
     return()
@@ -28,7 +29,8 @@ endfunction()
 add_test_program(core_tests coloring_test.cpp conformance_test.cpp dynamics_test.cpp material_test.cpp
                  loads_test.cpp model_test.cpp robustness_test.cpp tissue_test.cpp
                  simulation_test.cpp statics_test.cpp tiling_test.cpp)
-target_sources(core_tests PRIVATE material_models_test.cpp quality_test.cpp support/materials.cpp)
+target_sources(core_tests PRIVATE material_models_test.cpp quality_test.cpp support/materials.cpp support/spectra.cpp)
+set_source_files_properties(support/spectra.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all")
 target_link_libraries(core_tests PRIVATE Eigen3::Eigen)
 if(TETFEM_WITH_CUDA)
   target_sources(core_tests PRIVATE gpu_failure_test.cpp)

@@ -1,12 +1,12 @@
 #include <set>
 
 #include "io/formats/abaqus_model.hpp"
+#include "mesh/surface.hpp"
 
 namespace tetfem::detail {
 namespace {
 
 using Members = std::vector<std::int32_t>;
-using Triangle = std::array<std::int32_t, 3>;
 
 // S1 to S4: the corners, then the mid-side nodes.
 constexpr std::array<std::array<int, 6>, 4> tet_faces{
