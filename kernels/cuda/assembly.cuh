@@ -46,6 +46,13 @@ struct PassLaunch {
   __device__ __forceinline__ GpuSums<Pass> sums() const { return {PartialArray<ShareOf<Pass>>(partials), topology}; }
 };
 
+/// A copy in which the compiler can see that the nodes have `only_shifts`, and so leave out the longer path.
+template <bool only_shifts, class Pass>
+__device__ __forceinline__ Pass knowing(Pass pass) {
+  if constexpr (only_shifts) pass.nodes.only_shifts = true;
+  return pass;
+}
+
 /// 16 bytes of connectivity: through the texture if there is one.
 __device__ __forceinline__ uint4 fetch_texel(cudaTextureObject_t texture, const void* plain, int index) {
   return texture != 0 ? tex1Dfetch<uint4>(texture, index) : __ldg(static_cast<const uint4*>(plain) + index);
@@ -77,8 +84,7 @@ inline constexpr int node_block_size = 128;
 template <class Pass, int sources_in_flight, bool only_shifts>
 __global__ void __launch_bounds__(node_block_size)
     finish_shared_nodes(const __grid_constant__ PassLaunch<Pass> launch) {
-  const Pass& pass = launch.pass;
-  __builtin_assume(!only_shifts || pass.nodes.only_shifts);
+  const Pass pass = knowing<only_shifts>(launch.pass);
   const int node = launch.topology.first_shared_node + (gridDim.x - 1 - blockIdx.x) * node_block_size + threadIdx.x;
   const GpuSums<Pass> sums = launch.sums();
   typename GpuSums<Pass>::template Sources<sources_in_flight> sources{};

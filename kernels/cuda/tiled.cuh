@@ -70,10 +70,10 @@ __device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const
 }
 
 /// Holds the barrier that ends the fans' work, after the first loads have been issued.
-template <bool gather, class Pass, class Block>
+template <bool gather, bool only_shifts, class Pass, class Block>
 __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, const Tile& tile, const Block& block) {
   constexpr int threads = tile_threads<Pass>;
-  const Pass& pass = launch.pass;
+  const Pass pass = knowing<only_shifts>(launch.pass);
   const GpuSums<Pass> sums = launch.sums();
   __builtin_assume(gather == (launch.topology.assembly == Assembly::gather));
 #pragma unroll 1
@@ -108,13 +108,12 @@ __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, con
   }
 }
 
-/// `lookahead` says how many tiles further on this block prefetches for. With `only_shifts`, the nodes have that.
+/// `lookahead` says how many tiles further on this block prefetches for.
 template <class Pass, bool only_shifts>
 __global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multiprocessor)
     sum_tiles(const __grid_constant__ PassLaunch<Pass> launch, int first_tile, int lookahead) {
   using Real = typename Pass::Real;
   extern __shared__ Vec4<double> shared_memory[];
-  __builtin_assume(!only_shifts || launch.pass.nodes.only_shifts);
   const Topology& topology = launch.topology;
   const int index = first_tile + blockIdx.x;
   const Tile tile = topology.tiles[index];
@@ -136,9 +135,9 @@ __global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multipr
   if (is_step(launch.pass)) count_inversions(launch.pass.nodes.inversions, inversions);
 
   if (topology.assembly == Assembly::gather) {
-    finish_nodes<true>(launch, tile, block);
+    finish_nodes<true, only_shifts>(launch, tile, block);
   } else {
-    finish_nodes<false>(launch, tile, block);
+    finish_nodes<false, only_shifts>(launch, tile, block);
   }
 }
 
