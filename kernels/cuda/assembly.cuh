@@ -46,11 +46,16 @@ struct PassLaunch {
   __device__ __forceinline__ GpuSums<Pass> sums() const { return {PartialArray<ShareOf<Pass>>(partials), topology}; }
 };
 
-/// A copy in which the compiler can see that the nodes have `only_shifts`, and so leave out the longer path.
+/// With `only_shifts`, a copy in which the compiler can see that flag, and so leave out the nodes' longer path.
 template <bool only_shifts, class Pass>
-__device__ __forceinline__ Pass knowing(Pass pass) {
-  if constexpr (only_shifts) pass.nodes.only_shifts = true;
-  return pass;
+__device__ __forceinline__ decltype(auto) knowing(const Pass& pass) {
+  if constexpr (only_shifts) {
+    Pass copy = pass;
+    copy.nodes.only_shifts = true;
+    return copy;
+  } else {
+    return pass;
+  }
 }
 
 /// 16 bytes of connectivity: through the texture if there is one.
@@ -84,7 +89,7 @@ inline constexpr int node_block_size = 128;
 template <class Pass, int sources_in_flight, bool only_shifts>
 __global__ void __launch_bounds__(node_block_size)
     finish_shared_nodes(const __grid_constant__ PassLaunch<Pass> launch) {
-  const Pass pass = knowing<only_shifts>(launch.pass);
+  const Pass& pass = knowing<only_shifts>(launch.pass);
   const int node = launch.topology.first_shared_node + (gridDim.x - 1 - blockIdx.x) * node_block_size + threadIdx.x;
   const GpuSums<Pass> sums = launch.sums();
   typename GpuSums<Pass>::template Sources<sources_in_flight> sources{};

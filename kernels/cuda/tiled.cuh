@@ -73,7 +73,7 @@ __device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const
 template <bool gather, bool only_shifts, class Pass, class Block>
 __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, const Tile& tile, const Block& block) {
   constexpr int threads = tile_threads<Pass>;
-  const Pass pass = knowing<only_shifts>(launch.pass);
+  const Pass& pass = knowing<only_shifts>(launch.pass);
   const GpuSums<Pass> sums = launch.sums();
   __builtin_assume(gather == (launch.topology.assembly == Assembly::gather));
 #pragma unroll 1
