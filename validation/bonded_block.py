@@ -10,6 +10,7 @@ SCENE = ROOT / "tests/references/i_locking_compression/scene.toml"
 CONVERGED_FORCE = 4.16  # N, +-0.02: extrapolated from CalculiX's hexahedra, in that case's description
 EIGHTH = (0.025, 0.025, 0.015)  # m
 CELLS = (3, 6, 12, 18)  # in the eighth's height
+OPTIONS = ("--precision", "double")  # in float the finest anp run stalls just short of the tolerance
 
 Forces = dict[str, dict[int, float]]  # N, by element and then by the number of tetrahedra in the eighth
 
@@ -23,7 +24,7 @@ def refine() -> Forces:
         mesh = block(EIGHTH, (cells * 5 // 3, cells * 5 // 3, cells))
         for element in ELEMENTS:
             eighth = {"element": element, "material": scene["material"], "support": supports}
-            summary = solve(mesh, eighth).summary
+            summary = solve(mesh, eighth, OPTIONS).summary
             forces[element][len(mesh.tets)] = -4 * summary["reactions"]["top"][2]
     return forces
 
