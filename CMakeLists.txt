@@ -22,7 +22,8 @@ find_package(METIS REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
-add_library(tetfem_core STATIC)
+# Shared, so that a program links neither the CUDA runtime nor METIS itself.
+add_library(tetfem_core SHARED)
 add_library(tetfem::core ALIAS tetfem_core)
 target_include_directories(tetfem_core PUBLIC include)
 target_compile_features(tetfem_core PUBLIC cxx_std_20)

@@ -121,6 +121,10 @@ Model Model::build(TetMesh mesh, Setup setup) {
 
 const MeshReport& Model::report() const { return data_->report; }
 
+const std::vector<Vector>& Model::nodes() const { return data_->mesh.nodes; }
+
+std::int64_t Model::tet_count() const { return data_->input_tets; }
+
 const TimeStepReport& Model::time_step_report() const { return data_->time_step; }
 
 const std::vector<std::string>& Model::warnings() const { return data_->warnings; }

@@ -35,6 +35,17 @@ struct Progress {
   double fraction = 0;     ///< Of the current call, 0 to 1. An estimate in statics.
 };
 
+enum class NodalField { displacement, velocity, internal_force };
+
+/// [nodes][3] numbers with no gaps, in the memory of the device that runs a simulation.
+struct DeviceArray {
+  const void* data = nullptr;
+  std::int64_t nodes = 0;
+  Precision precision = Precision::float32;
+  Device device = Device::cpu;
+  int gpu = 0;
+};
+
 /// A copy of all that changes in a simulation, in host memory. It is immutable, and cheap to copy.
 class State {
  private:
@@ -82,6 +93,8 @@ class Simulation {
   void release(int tool);
   /// One for each tool, from the last step. It costs nothing, and stays valid until the simulation runs again.
   [[nodiscard]] std::span<const Wrench> tool_wrenches() const;
+  /// Where the tool is now.
+  [[nodiscard]] Pose tool_pose(int tool) const;
 
   /// Safe from any thread.
   [[nodiscard]] Progress progress() const;
@@ -105,9 +118,13 @@ class Simulation {
   void read_internal_forces(std::span<Vector> out);
   /// One entry per tetrahedron of the input mesh, in its order. Those that were left out are at rest.
   void read_elements(std::span<ElementResult> out);
+  /// A field without the trip to the host. It is complete on return. Each field has one array, which its first call
+  /// allocates, each call fills, and the simulation owns. A held component's velocity is that of the last step.
+  [[nodiscard]] DeviceArray device_array(NodalField field);
   /// It takes about as long as three steps, and reads back only the nodes that it needs.
   [[nodiscard]] Measurements measure();
 
+  [[nodiscard]] const Model& model() const;
   /// The options in force, with nothing left `automatic`.
   [[nodiscard]] const Options& options() const;
   /// The GPU's name, or the CPU's instruction set and thread count.
