@@ -114,18 +114,17 @@ void copy_and_wait(void* to, const void* from, std::size_t bytes, cudaStream_t s
   check(cudaStreamSynchronize(stream), "waiting for a copy to or from the GPU");
 }
 
-void wait_for(cudaEvent_t event, const char* doing) {
+void wait_for(cudaEvent_t event, const char* doing, std::chrono::microseconds awake) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
   cudaError_t status = cudaSuccess;
   while ((status = cudaEventQuery(event)) == cudaErrorNotReady) {
-    // The shortest sleep takes some 60 us, which would double a short wait. Later, oversleeping costs at most 2%.
     const Clock::duration waited = Clock::now() - start;
-    if (waited < 150us) {
+    if (waited < awake) {
       std::this_thread::yield();
     } else {
-      std::this_thread::sleep_for(std::min<Clock::duration>(waited / 50, 1ms));
+      std::this_thread::sleep_for(std::min<Clock::duration>(waited / 50, 1ms));  // oversleeping costs at most 2%
     }
   }
   check(status, doing);

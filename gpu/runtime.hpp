@@ -4,6 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -58,8 +59,9 @@ using PinnedMemory = Owned<std::byte*, cudaFreeHost>;
 /// Copies in any direction, after the stream's earlier work, and returns when it is done.
 void copy_and_wait(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
 
-/// Polls the event, sleeping in between. A failed kernel shows in the query, so this never hangs on one.
-void wait_for(cudaEvent_t event, const char* doing);
+/// Polls the event, with sleeps in between once it has been `awake` that long. The shortest sleep takes some 60 us,
+/// which would double a short wait. A failed kernel shows in the query, so this never hangs on one.
+void wait_for(cudaEvent_t event, const char* doing, std::chrono::microseconds awake = std::chrono::microseconds(150));
 
 /// A texture object over an array of 16-byte texels, or none if the array is too wide for one.
 class Texture {

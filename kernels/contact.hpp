@@ -63,7 +63,8 @@ struct Contact {
   const ContactFace<Real>* faces;
   const ContactNode<Real>* nodes;
   const std::int32_t* corners;  // each node's, numbered 3 face + corner
-  const Vec4<Real>* grasps;     // per node of the mesh: a point of the tool. w: 1 + the tool, or 0 for none
+  Vec4<Real>* grasps;           // per node of the mesh: a point of the tool. w: 1 + the tool, or 0 for none
+  Real* held_count;             // see `GraspErrand`
   Touch<Real>* touches;         // [tools][faces]
   Vec3<Real>* corner_forces;    // of all tools
   Real* wrenches;               // on the tools: [tools][wrench_size][faces]

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 
+#include "kernels/errands.hpp"
 #include "kernels/node_tasks.hpp"
 #include "kernels/surface.hpp"
 
@@ -16,8 +18,8 @@ struct StepBatch {
   Vec4<Real>* drives;  // see `StepTable`
 };
 
-/// What a back end does for a simulation. Calls take effect in order; only `launch_batch`, `find_forces` and `survey`
-/// may return before their work is done.
+/// What a back end does for a simulation. Calls take effect in order; those that give the host nothing back may return
+/// before their work is done.
 template <class Real>
 class Executor {
  public:
@@ -26,10 +28,14 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   virtual ~Executor() = default;
 
-  /// Unset device memory for all of a `Problem`, aligned to `array_alignment`. Called once; the executor owns it.
+  /// Unset device memory, aligned to `array_alignment`. The executor owns it.
   virtual std::byte* allocate(std::size_t bytes) = 0;
-  /// Between host and device memory, either way, or within the device.
+  /// Host memory that the device reaches quickly, for a field of `count` nodes.
+  virtual std::shared_ptr<Vec4<Real>[]> allocate_on_host(int count) = 0;
+  /// Between host and device memory, either way. The host's is free to use on return.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Within the device.
+  virtual void start_copy(void* to, const void* from, std::size_t bytes) = 0;
   /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles.
   virtual void bind(const Problem<Real>& problem, const Surface<Real>& surface, std::span<const Tile> host_tiles,
                     int drive_count) = 0;
@@ -42,6 +48,10 @@ class Executor {
   virtual void find_forces(const StepInputs<Real>& inputs) = 0;
   virtual void survey() = 0;
   virtual Tally visit_nodes(const NodeTask& task) = 0;
+  /// The same, with the tally thrown away.
+  virtual void start_visit(const NodeTask& task) = 0;
+  virtual void run(const Errand<Real>& errand) = 0;
+  virtual void wait() = 0;
   /// The sums of `Contact::wrenches` over the faces, in a fixed order: [tools][wrench_size].
   virtual std::span<const double> sum_wrenches() = 0;
 

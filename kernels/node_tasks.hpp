@@ -26,7 +26,8 @@ struct Tally {
   double farthest;              // the largest component of any displacement
   double strain_energy;
   double inverted_elements;
-  double sanity;  // finite if the state is
+  double inversions;  // of all steps so far
+  double sanity;      // finite if the state is
 
   // Of a static balance, summed over components. "Change" is since the state was last saved.
   double residual_squares;         // out-of-balance forces
@@ -46,6 +47,7 @@ TETFEM_INLINE Tally merge(const Tally& a, const Tally& b) {
           larger(a.farthest, b.farthest),
           a.strain_energy + b.strain_energy,
           a.inverted_elements + b.inverted_elements,
+          a.inversions + b.inversions,
           a.sanity + b.sanity,
           a.residual_squares + b.residual_squares,
           a.load_squares + b.load_squares,
@@ -62,7 +64,7 @@ enum class NodeJob {
   fit_inertia,    // after a survey pass: gives each node the least inertia that is stable at a step of 1
   read_balance,   // after a force pass; then saves the displacements and forces
   observe,        // after a force pass: the kinetic energy, the last half step's work, and the samples
-  find_velocity,  // after a force pass: the free components at the present, into `scratch`
+  find_velocity,  // after a force pass: into `scratch`; held components stay half a step behind
   restore_at_rest,
   save_motion,  // also tallies and clears the work
   restore_motion,
@@ -112,6 +114,7 @@ TETFEM_INLINE void tally_survey(const NodeFields<Real>& nodes, int node, Tally& 
   tally.farthest = larger(larger(tally.farthest, magnitude(u.x)), larger(magnitude(u.y), magnitude(u.z)));
   tally.strain_energy += found.y;
   tally.inverted_elements += found.z;
+  if (node == 0) tally.inversions += static_cast<double>(nodes.inversions[0]);
   tally.sanity += found.x + found.y;
 }
 
@@ -149,6 +152,13 @@ TETFEM_INLINE Vec3<double> present_velocity(const NodeFields<Real>& nodes, int n
   const Vec3<double> net_force = external_force(nodes, node, task) - widened(nodes.scratch[node]);
   const double mobility = task.lag * magnitude(nodes.velocity[node].w);
   return free_part(nodes, node, (1 - task.lag * task.damping) * behind + mobility * net_force);
+}
+
+template <class Real>
+TETFEM_INLINE void find_velocity(const NodeFields<Real>& nodes, int node, const NodeTask& task) {
+  const Vec3<double> behind = widened(nodes.velocity[node]);
+  const Vec3<double> held = behind - free_part(nodes, node, behind);
+  nodes.scratch[node] = with_w(narrowed<Real>(present_velocity(nodes, node, task) + held), Real(0));
 }
 
 template <class Real>
@@ -204,8 +214,7 @@ TETFEM_INLINE void visit_node(const NodeTask& task, const NodeFields<Real>& node
     case NodeJob::observe:
       return observe(nodes, node, task, tally);
     case NodeJob::find_velocity:
-      nodes.scratch[node] = with_w(narrowed<Real>(present_velocity(nodes, node, task)), Real(0));
-      return;
+      return find_velocity(nodes, node, task);
     case NodeJob::restore_at_rest:
       return restore(nodes, node, {});
     case NodeJob::save_motion:

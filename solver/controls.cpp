@@ -108,6 +108,11 @@ Vec Controls::gravity(std::span<const double> factors) const {
   return vector(model_.gravity_channel(), factors[model_.gravity_channel()]);
 }
 
+Pose Controls::pose(int tool, double factor) const {
+  const auto [px, py, pz, w, x, y, z] = value(model_.tool_channel(tool), factor);
+  return {{px, py, pz}, {w, x, y, z}};
+}
+
 ToolFrame Controls::frame(int tool, double factor) const {
   const auto [px, py, pz, w, x, y, z] = value(model_.tool_channel(tool), factor);
   return {{px, py, pz},

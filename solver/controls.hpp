@@ -37,6 +37,7 @@ class Controls {
   /// Of a load or gravity.
   [[nodiscard]] Vec vector(int channel, double factor) const;
   [[nodiscard]] Vec gravity(std::span<const double> factors) const;
+  [[nodiscard]] Pose pose(int tool, double factor) const;
   [[nodiscard]] ToolFrame frame(int tool, double factor) const;
 
   /// See `StepTable`: the supports', the loads', the tools', and the matrices of the supports that turn.

@@ -18,10 +18,9 @@ constexpr int most_resolution = 512;
 // Vertices are matched by position, since files such as STL repeat them for each triangle.
 void check_closed(const TriangleMesh& surface, const Setting& setting) {
   if (surface.triangles.empty()) setting.refuse("a tool's surface has no triangles");
-  for (const Vector& vertex : surface.vertices) setting.require_finite(vertex, "a vertex of a tool");
+  setting.require_sound(surface, "a tool");
   std::map<std::pair<Vector, Vector>, int> uses;
   for (const auto& triangle : surface.triangles) {
-    for (const int vertex : triangle) setting.require_index(vertex, surface.vertices.size(), "a tool", "vertex");
     for (int i = 0; i < 3; ++i) {
       const auto [from, to] = std::minmax(surface.vertices[triangle[i]], surface.vertices[triangle[(i + 1) % 3]]);
       if (from != to) ++uses[{from, to}];
@@ -138,7 +137,7 @@ SampledDistances sample_distances(const TriangleMesh& surface, int resolution, c
   }
   check_closed(surface, setting / "surface");
   const Box box = bounds_of(surface.vertices, std::vector<bool>(surface.vertices.size(), true));
-  const Vector sides = array_of(vec_of(box.high) - vec_of(box.low));
+  const Vector sides = sides_of(box);
   SampledDistances grid;
   grid.spacing = std::ranges::max(sides) / resolution;
   (setting / "surface").require_positive(grid.spacing, "the size of a tool");

@@ -90,7 +90,7 @@ StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
           .time = now_.time,
           .time_step = state_.allowed_dt,
           .inverted_elements = std::llround(state_.inverted_elements),
-          .inversions = engine_.inversions(),
+          .inversions = inversions_,
           .failing_element = failing_element_};
 }
 
@@ -124,7 +124,8 @@ void Dynamics::review_stretch(std::int64_t steps) {
   const bool outrun = limit < state_.allowed_dt;
   if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
     save(found);
-    if (now_.step == state_.next_survey || outrun) fit_time_step(limit);
+    // If the survey that is due would cut the next such stretch in two, this one stands in for it.
+    if (now_.step + steps > state_.next_survey || outrun) fit_time_step(limit);
     return;
   }
   if (steps <= 1 && dt_ < least_step) failing_element_ = most_distorted_element(model_, engine_);
@@ -137,6 +138,7 @@ void Dynamics::review_stretch(std::int64_t steps) {
 void Dynamics::save(const Tally& survey) {
   state_.work = state_.work + engine_.save_motion();
   state_.saved = now_;
+  inversions_ = std::llround(survey.inversions);
   state_.inverted_elements = survey.inverted_elements;
 }
 
@@ -209,6 +211,7 @@ void Dynamics::load(const RecordReader& reader) {
   state_.next_rise = std::min(state_.next_rise, step + steps_between_rises);
   now_ = state_.saved;
   failing_element_ = -1;
+  inversions_ = engine_.inversions();
   static_cast<void>(engine_.save_motion());
 }
 

@@ -15,6 +15,7 @@ class Dynamics final : public Procedure, private StepSource {
   StepReport run_to(double fraction) override;
   StepReport advance(double seconds) override;
   void restart() override;
+  [[nodiscard]] double time() const override { return now_.time; }
   [[nodiscard]] Moment moment() const override;
   [[nodiscard]] Ramp factor(int channel) const override;
   void store(Records& records) override;
@@ -69,8 +70,9 @@ class Dynamics final : public Procedure, private StepSource {
 
   State state_;
   Clock now_;
-  double dt_ = 0;             // of the current stretch: the allowed one, shortened to land on the goal
-  int failing_element_ = -1;  // after a divergence
+  double dt_ = 0;                // of the current stretch: the allowed one, shortened to land on the goal
+  std::int64_t inversions_ = 0;  // at the saved state
+  int failing_element_ = -1;     // after a divergence
   std::vector<double> factors_;
 };
 

@@ -13,7 +13,7 @@ class DeformedMesh {
   DeformedMesh(const ModelData& model, Engine& engine)
       : model_(model),
         displacements_(model.mesh.nodes.size()),
-        history_(engine.read_history()),
+        history_(engine.memories().read_history()),
         law_(model.materials.law(history_.values.data())) {
     engine.read(Field::displacement, displacements_);
     if (model.setup.element == Element::anp) find_pressures();

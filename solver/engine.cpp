@@ -7,7 +7,7 @@
 #include "kernels/cpu/cpu_executor.hpp"
 #include "kernels/cuda/cuda_executor.hpp"
 #include "mesh/parallel.hpp"
-#include "solver/tools.hpp"
+#include "solver/arena.hpp"
 #include "solver/upload.hpp"
 
 namespace tetfem::detail {
@@ -16,36 +16,12 @@ namespace {
 template <class Real>
 std::unique_ptr<Executor<Real>> make_executor(const Target& target, const Plan& plan) {
   if constexpr (built_with_cuda) {
-    if (target.gpu) return make_cuda_executor<Real>(*target.gpu, {plan.resident, target.tuning.texture_width_limit});
+    if (target.gpu)
+      return make_cuda_executor<Real>(*target.gpu,
+                                      {plan.resident, target.tuning.texture_width_limit, target.options.stream});
   }
   return make_cpu_executor<Real>(target.options.threads,
                                  target.tuning.instruction_set.value_or(best_instruction_set()));
-}
-
-// Float cannot take a very small share off a velocity. Such damping comes in doses, every so many steps.
-template <class Real>
-double dosed_damping(const StepSpec& spec) {
-  constexpr double dose = 0x1p-14;
-  if (sizeof(Real) > 4 || spec.damping == 0 || spec.damping * spec.dt >= dose) return spec.damping;
-  const auto doses_by = [&](double time) { return std::round(spec.damping * time / dose); };
-  const double span = (spec.last_dt + spec.dt) / 2;
-  return dose * (doses_by(spec.time - spec.dt / 2) - doses_by(spec.time - spec.dt / 2 - span)) / span;
-}
-
-// Velocities move from half a step before the present to half a step after it, with damping taken at the present.
-template <class Real>
-StepRow<Real> row_of(const StepSpec& spec, const Vec& gravity, std::int64_t publish) {
-  const double behind = spec.last_dt / 2;
-  const double ahead = spec.dt / 2;
-  const double damping = dosed_damping<Real>(spec);
-  const double divisor = 1 + damping * ahead;
-  return {.dt = static_cast<Real>(spec.dt),
-          .keep = static_cast<Real>((1 - damping * behind) / divisor),
-          .push = static_cast<Real>((behind + ahead) / divisor),
-          .gravity = narrowed<Real>(gravity),
-          .publish = publish,
-          .behind = static_cast<Real>(behind),
-          .damping = static_cast<Real>(damping)};
 }
 
 template <class Real>
@@ -58,7 +34,10 @@ class TypedEngine final : public Engine {
         uploaded_(upload(model, target.options, plan, *executor_)),
         problem_(uploaded_.problem),
         drives_(Controls::drive_count(model)),
-        samples_(model.watched.size()) {
+        samples_(model.watched.size()),
+        order_(std::make_shared<const std::vector<std::int32_t>>(std::move(plan.original_node))),
+        memories_(make_memories(model, *executor_, uploaded_, order_)),
+        staging_(make_field_copy()) {
     executor_->bind(problem_, uploaded_.surface, plan.tiling.tiles, count_of(drives_));
     facts_ = {.device_bytes = uploaded_.bytes,
               .colors = problem_.topology.color_count,
@@ -66,10 +45,7 @@ class TypedEngine final : public Engine {
               .fans = problem_.topology.fan_count,
               .shared_nodes = problem_.nodes.count - problem_.topology.first_shared_node,
               .resident = plan.resident};
-    original_node_ = std::move(plan.original_node);
     color_starts_ = std::move(plan.color_starts);
-    staging_.resize(original_node_.size());
-    grasps_.resize(model.setup.tools.empty() ? 0 : staging_.size());
     // A GPU takes a microsecond or two to reach host memory, so it reports about every half millisecond.
     if (target.tuning.publish_progress) {
       publish_every_ = target.gpu ? std::clamp<std::int64_t>(32'000'000 / model.report.tets, 1, 256) : 1;
@@ -105,7 +81,7 @@ class TypedEngine final : public Engine {
       executor_->copy(problem_.nodes.present_drives, drives_.data(), drives_.size() * sizeof(Vec4<Real>));
     }
     executor_->find_forces({nullptr, problem_.nodes.present_drives, static_cast<Real>(task.lag)});
-    if (task.job == NodeJob::read_balance) save_memories();
+    if (task.job == NodeJob::read_balance) memories_->save();
     task.gravity = controls_.gravity(factors);
     return visit_nodes(task);
   }
@@ -117,36 +93,55 @@ class TypedEngine final : public Engine {
   }
 
   Vec3<double> save_motion() override {
-    save_memories();
-    return visit_nodes({.job = NodeJob::save_motion}).work;
+    memories_->save();
+    if (model_.keeps_balance()) return visit_nodes({.job = NodeJob::save_motion}).work;
+    executor_->start_visit({.job = NodeJob::save_motion});
+    return {};
   }
 
   void restore_motion() override {
-    restore_memories();
+    memories_->restore();
     visit_nodes({.job = NodeJob::restore_motion});
   }
 
   void restore_at_rest() override {
-    restore_memories();
+    memories_->restore();
     visit_nodes({.job = NodeJob::restore_at_rest});
   }
 
   void read(Field field, std::span<Vector> out) override {
-    executor_->copy(staging_.data(), memory_of(field), staging_.size() * sizeof(Vec4<Real>));
-    if (out.size() > staging_.size()) std::ranges::fill(out, Vector{});
-    for (int node = 0; node < count_of(staging_); ++node) {
-      out[original_node_[node]] = {staging_[node].x, staging_[node].y, staging_[node].z};
+    fetch(field, staging_);
+    staging_.unpack(out);
+  }
+
+  FieldCopy make_field_copy() override { return {executor_->allocate_on_host(problem_.nodes.count), order_}; }
+
+  void fetch(Field field, FieldCopy& copy) override {
+    const std::span values = copy.values<Real>();
+    executor_->copy(values.data(), memory_of(field), values.size_bytes());
+  }
+
+  const void* export_field(Field field, NodalField purpose) override {
+    Vec3<Real>*& out = exports_.at(static_cast<int>(purpose));
+    if (out == nullptr) {
+      Arena arena;
+      if (order_on_device_ == nullptr) arena.add(order_on_device_, *order_);
+      arena.add_zeros(out, model_.mesh.nodes.size());
+      arena.place(*executor_);
     }
+    executor_->run(ExportErrand<Real>{problem_.nodes.count, memory_of(field), order_on_device_, out});
+    executor_->wait();
+    return out;
   }
 
   void write(Field field, std::span<const Vector> values) override {
-    const std::size_t bytes = staging_.size() * sizeof(Vec4<Real>);
-    executor_->copy(staging_.data(), memory_of(field), bytes);  // for the fourth components
-    for (int node = 0; node < count_of(staging_); ++node) {
-      const Vector value = values.empty() ? Vector{} : values[original_node_[node]];
-      staging_[node] = with_w(narrowed<Real>(vec_of(value)), staging_[node].w);
+    fetch(field, staging_);  // for the fourth components
+    const std::span staged = staging_.values<Real>();
+    for (int node = 0; node < count_of(staged); ++node) {
+      const Vector value = values.empty() ? Vector{} : values[(*order_)[node]];
+      staged[node] = with_w(narrowed<Real>(vec_of(value)), staged[node].w);
     }
-    executor_->copy(memory_of(field), staging_.data(), bytes);
+    executor_->copy(memory_of(field), staged.data(), staged.size_bytes());
   }
 
   void read_samples(std::span<NodeSample<double>> out) override {
@@ -157,47 +152,7 @@ class TypedEngine final : public Engine {
     });
   }
 
-  PronyHistory read_history() override {
-    std::vector<Real> fields(uploaded_.history_size);
-    copy_history(fields.data(), problem_.materials.history);
-    const std::vector<double> zeros(model_.materials.history_size());
-    PronyHistory history{zeros, zeros};
-    match_history(history, fields, [](double& wide, Real narrow) { wide = narrow; });
-    return history;
-  }
-
-  void write_history(const PronyHistory& history) override {
-    std::vector<Real> fields(uploaded_.history_size);
-    if (!history.values.empty()) {
-      match_history(history, fields, [](double wide, Real& narrow) { narrow = static_cast<Real>(wide); });
-    }
-    copy_history(problem_.materials.history, fields.data());
-  }
-
-  ContactMemory read_contacts() override {
-    std::vector<Real> touches(touch_count() * sizeof(Touch<Real>) / sizeof(Real));
-    copy_touches(touches.data(), uploaded_.surface.contact.touches);
-    ContactMemory memory{{touches.begin(), touches.end()},
-                         std::vector<double>(grasps_.empty() ? 0 : 4 * model_.masses.size())};
-    for (int node = 0; node < count_of(grasps_); ++node) {
-      const auto [x, y, z, w] = grasps_[node];
-      std::ranges::copy(std::array{x, y, z, w}, &memory.grasps[std::size_t{4} * original_node_[node]]);
-    }
-    return memory;
-  }
-
-  void write_contacts(const ContactMemory& memory) override {
-    std::vector<Real> touches(memory.touches.begin(), memory.touches.end());
-    touches.resize(touch_count() * sizeof(Touch<Real>) / sizeof(Real));
-    copy_touches(uploaded_.surface.contact.touches, touches.data());
-    for (int node = 0; node < count_of(grasps_); ++node) {
-      const auto number = [&](int i) {
-        return static_cast<Real>(memory.grasps.empty() ? 0 : memory.grasps[std::size_t{4} * original_node_[node] + i]);
-      };
-      grasps_[node] = {number(0), number(1), number(2), number(3)};
-    }
-    send_grasps();
-  }
+  Memories& memories() override { return *memories_; }
 
   void read_wrenches(std::span<Wrench> out) override {
     if (out.empty()) return;
@@ -207,28 +162,6 @@ class TypedEngine final : public Engine {
       std::copy_n(sums + 3, 3, wrench.torque.begin());
       sums += wrench_size;
     }
-  }
-
-  int grasp(int tool, const ToolFrame& frame, double reach) override {
-    executor_->copy(staging_.data(), problem_.nodes.displacement, staging_.size() * sizeof(Vec4<Real>));
-    const ToolBody<double> body = tool_data<double>(model_, tool).body;
-    const auto mark = static_cast<Real>(tool + 1);
-    for (int node = 0; node < count_of(grasps_); ++node) {
-      const int original = original_node_[node];
-      if (grasps_[node].w != 0 || model_.contact.stiffnesses[original] == 0) continue;
-      const Vec position = vec_of(model_.mesh.nodes[original]) + widened(staging_[node]);
-      const Vec on_tool = transposed(frame.rotation) * (position - frame.position);
-      if (distance_to(body, on_tool).value <= reach) grasps_[node] = with_w(narrowed<Real>(on_tool), mark);
-    }
-    send_grasps();
-    return static_cast<int>(std::ranges::count(grasps_, mark, &Vec4<Real>::w));
-  }
-
-  void release(int tool) override {
-    for (Vec4<Real>& grasp : grasps_) {
-      if (grasp.w == static_cast<Real>(tool + 1)) grasp = {};
-    }
-    send_grasps();
   }
 
   std::int64_t inversions() override {
@@ -254,43 +187,6 @@ class TypedEngine final : public Engine {
     return tally;
   }
 
-  // What the elements and the contacts remember goes with the saved state.
-  void save_memories() {
-    copy_history(uploaded_.saved_history, problem_.materials.history);
-    copy_touches(uploaded_.saved_touches, uploaded_.surface.contact.touches);
-  }
-
-  void restore_memories() {
-    copy_history(problem_.materials.history, uploaded_.saved_history);
-    copy_touches(uploaded_.surface.contact.touches, uploaded_.saved_touches);
-  }
-
-  [[nodiscard]] std::size_t touch_count() const { return model_.setup.tools.size() * model_.contact.faces.size(); }
-
-  void copy_touches(void* to, const void* from) {
-    if (touch_count() > 0) executor_->copy(to, from, touch_count() * sizeof(Touch<Real>));
-  }
-
-  void send_grasps() {
-    if (!grasps_.empty()) executor_->copy(uploaded_.grasps, grasps_.data(), grasps_.size() * sizeof(Vec4<Real>));
-  }
-
-  void copy_history(Real* to, const Real* from) {
-    if (uploaded_.history_size > 0) executor_->copy(to, from, uploaded_.history_size * sizeof(Real));
-  }
-
-  // Calls `visit` with each number of `history`, and its twin in the kernels' `fields`.
-  void match_history(auto& history, std::vector<Real>& fields, auto visit) const {
-    const std::vector<std::int32_t>& tet_at = uploaded_.order.tet_at;
-    for (int field = 0; field < model_.materials.history_terms * history_fields<Real>; ++field) {
-      auto& numbers = field % history_fields<Real> < 6 ? history.values : history.dropped;
-      const std::size_t first = (field / history_fields<Real> * 6 + field % 6) * model_.mesh.tets.size();
-      for (std::size_t at = 0; at < tet_at.size(); ++at) {
-        if (tet_at[at] >= 0) visit(numbers[first + tet_at[at]], fields[field * tet_at.size() + at]);
-      }
-    }
-  }
-
   [[nodiscard]] Vec4<Real>* memory_of(Field field) const {
     if (field == Field::displacement) return problem_.nodes.displacement;
     return field == Field::half_step_velocity ? problem_.nodes.velocity : problem_.nodes.scratch;
@@ -303,11 +199,13 @@ class TypedEngine final : public Engine {
   const Problem<Real>& problem_;
   std::vector<Vec4<Real>> drives_;
   std::vector<NodeSample<Real>> samples_;
+  NodeOrder order_;
+  std::unique_ptr<Memories> memories_;
+  FieldCopy staging_;
   LayoutFacts facts_;
-  std::vector<std::int32_t> original_node_;
-  std::vector<std::int32_t> color_starts_;  // `problem_` points into it
-  std::vector<Vec4<Real>> staging_;
-  std::vector<Vec4<Real>> grasps_;  // the device has a copy, which it only reads
+  std::vector<std::int32_t> color_starts_;         // `problem_` points into it
+  const std::int32_t* order_on_device_ = nullptr;  // this and the next are null until they are needed
+  std::array<Vec3<Real>*, 3> exports_{};           // per `NodalField`
   std::int64_t publish_every_ = INT64_MAX;
   std::int64_t started_ = 0;
   std::atomic<std::int64_t> known_finished_ = 0;

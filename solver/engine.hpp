@@ -4,19 +4,12 @@
 #include <span>
 #include <string>
 
-#include "kernels/node_tasks.hpp"
-#include "solver/controls.hpp"
+#include "solver/memories.hpp"
 #include "solver/plan.hpp"
-#include "tetfem/results.hpp"
+#include "solver/step_row.hpp"
+#include "tetfem/simulation.hpp"
 
 namespace tetfem::detail {
-
-/// One central-difference step, as an analysis asks for it.
-struct StepSpec {
-  double last_dt, dt, damping;
-  double time;                      // at its end
-  std::span<const double> factors;  // of the model's curves: the supports' at its end, and the others' at its start
-};
 
 /// Supplies steps to an `Engine`.
 class StepSource {
@@ -30,18 +23,6 @@ class StepSource {
 };
 
 enum class Field { displacement, half_step_velocity, scratch };
-
-/// Of the Prony terms: [term][6][simulated tetrahedra] each. See viscosity.hpp.
-struct PronyHistory {
-  std::vector<double> values;
-  std::vector<double> dropped;  // all 0 in double
-};
-
-/// What contacts remember. See contact.hpp.
-struct ContactMemory {
-  std::vector<double> touches;  // [tools][faces][8]
-  std::vector<double> grasps;   // [nodes][4]
-};
 
 /// Figures of the data layout, for benchmarks and tests.
 struct LayoutFacts {
@@ -77,21 +58,18 @@ class Engine {
   virtual void restore_at_rest() = 0;
 
   virtual void read(Field field, std::span<Vector> out) = 0;
+  [[nodiscard]] virtual FieldCopy make_field_copy() = 0;
+  /// The half of `read` that needs the device.
+  virtual void fetch(Field field, FieldCopy& copy) = 0;
+  /// Fills the device's array for `purpose`, and returns it; see `DeviceArray`.
+  [[nodiscard]] virtual const void* export_field(Field field, NodalField purpose) = 0;
   /// An empty span means zeros.
   virtual void write(Field field, std::span<const Vector> values) = 0;
   /// As the last `observe` job left them.
   virtual void read_samples(std::span<NodeSample<double>> out) = 0;
-  [[nodiscard]] virtual PronyHistory read_history() = 0;
-  /// Empty means zeros.
-  virtual void write_history(const PronyHistory& history) = 0;
-  [[nodiscard]] virtual ContactMemory read_contacts() = 0;
-  /// An empty list means zeros.
-  virtual void write_contacts(const ContactMemory& memory) = 0;
+  [[nodiscard]] virtual Memories& memories() = 0;
   /// As the last step or `visit_with_forces` left them.
   virtual void read_wrenches(std::span<Wrench> out) = 0;
-  /// Returns the count of nodes that the tool holds.
-  virtual int grasp(int tool, const ToolFrame& frame, double reach) = 0;
-  virtual void release(int tool) = 0;
   [[nodiscard]] virtual std::int64_t inversions() = 0;
   virtual void set_inversions(std::int64_t count) = 0;
 

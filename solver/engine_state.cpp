@@ -17,11 +17,11 @@ void store_engine_state(const ModelData& model, Engine& engine, Records& records
     records[name].resize(3 * field.size());
     std::memcpy(records[name].data(), field.data(), field.size() * sizeof(Vector));
   }
-  PronyHistory history = engine.read_history();
+  PronyHistory history = engine.memories().read_history();
   records["history"] = std::move(history.values);
   records["history_dropped"] = std::move(history.dropped);
   if (!model.setup.tools.empty()) {
-    ContactMemory contacts = engine.read_contacts();
+    ContactMemory contacts = engine.memories().read_contacts();
     records["contact.touches"] = std::move(contacts.touches);
     records["contact.grasps"] = std::move(contacts.grasps);
   }
@@ -35,10 +35,11 @@ void load_engine_state(const ModelData& model, Engine& engine, const RecordReade
     engine.write(which, field);
   }
   const std::size_t size = model.materials.history_size();
-  engine.write_history({reader.list("history", size), reader.list("history_dropped", size)});
+  engine.memories().write_history({reader.list("history", size), reader.list("history_dropped", size)});
   if (!model.setup.tools.empty()) {
-    engine.write_contacts({reader.list("contact.touches", 8 * model.setup.tools.size() * model.contact.faces.size()),
-                           reader.list("contact.grasps", 4 * field.size())});
+    engine.memories().write_contacts(
+        {reader.list("contact.touches", 8 * model.setup.tools.size() * model.contact.faces.size()),
+         reader.list("contact.grasps", 4 * field.size())});
   }
   std::int64_t inversions = 0;
   reader("inversions", inversions);

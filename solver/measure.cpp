@@ -63,12 +63,25 @@ Measurements Meter::measure(const Procedure& procedure) {
 void Meter::read_wrenches(const Procedure& procedure, std::span<Wrench> out) {
   engine_.read_wrenches(out);
   for (int tool = 0; tool < count_of(out); ++tool) {
-    out[tool].position = array_of(controls_.frame(tool, procedure.factor(model_.tool_channel(tool)).value).position);
+    out[tool].position = controls_.pose(tool, procedure.factor(model_.tool_channel(tool)).value).position;
+  }
+}
+
+void Meter::find_wrenches(const Procedure& procedure, std::span<Wrench> out) {
+  visit_at(procedure.moment(), NodeJob::observe);
+  read_wrenches(procedure, out);
+}
+
+void Meter::find_velocities(const Moment& moment) {
+  if (model_.is_dynamic()) {
+    visit_at(moment, NodeJob::find_velocity);
+  } else {
+    engine_.write(Field::scratch, {});
   }
 }
 
 void Meter::read_velocities(const Moment& moment, std::span<Vector> out) {
-  visit_at(moment, NodeJob::find_velocity);
+  find_velocities(moment);
   engine_.read(Field::scratch, out);
   for_each_held(model_, controls_, moment,
                 [&](const HeldComponent& held) { out[held.node][held.axis] = held.velocity; });
@@ -110,7 +123,7 @@ std::vector<Reaction> Meter::reactions(const Moment& moment) const {
 
 std::vector<Vector> Meter::probes() const {
   std::vector<Vector> displacements;
-  for (const ProbePlace& probe : model_.probes) {
+  for (const PlaceInTet& probe : model_.probes) {
     Vec sum{};
     for (int corner = 0; corner < 4; ++corner) {
       const auto sample = std::ranges::lower_bound(model_.watched, probe.nodes[corner]) - model_.watched.begin();

@@ -14,6 +14,10 @@ class Meter {
   [[nodiscard]] Measurements measure(const Procedure& procedure);
   /// As the engine last found them.
   void read_wrenches(const Procedure& procedure, std::span<Wrench> out);
+  /// At the present.
+  void find_wrenches(const Procedure& procedure, std::span<Wrench> out);
+  /// Into the engine's `scratch`; see `NodeJob::find_velocity`.
+  void find_velocities(const Moment& moment);
   void read_velocities(const Moment& moment, std::span<Vector> out);
 
   /// See records.hpp.

@@ -68,8 +68,7 @@ void limit_step_to_curves(ModelData& model) {
 
 // A loaded body of metres that its own weight would crush was most likely drawn in millimetres.
 void warn_of_units(ModelData& model, std::span<const RestModuli> moduli) {
-  const Box& box = model.report.bounds;
-  const double size = std::ranges::max(array_of(vec_of(box.high) - vec_of(box.low)));
+  const double size = std::ranges::max(sides_of(model.report.bounds));
   if (!model.has_loads() || size < 2) return;
   const MaterialTable<double> table = model.materials.law().table;
   double tallest =

@@ -7,6 +7,7 @@
 #include "mesh/csr.hpp"
 #include "mesh/surface.hpp"
 #include "solver/distance_grid.hpp"
+#include "solver/locator.hpp"
 #include "solver/material_set.hpp"
 #include "tetfem/model.hpp"
 
@@ -19,11 +20,6 @@ struct NodalLoad {
   std::vector<std::int32_t> nodes;  // rising
   std::vector<double> weights;
   std::vector<Triangle> follower_faces;
-};
-
-struct ProbePlace {
-  Tet nodes;
-  std::array<double, 4> weights;
 };
 
 /// Empty with no tools.
@@ -53,7 +49,7 @@ struct ModelData {
   std::vector<NodalLoad> loads;
   std::vector<Curve> curves;  // of the supports, the loads, gravity and the tools, in that order. None is automatic
   ContactModel contact;
-  std::vector<ProbePlace> probes;
+  std::vector<PlaceInTet> probes;
   std::vector<std::int32_t> watched;  // the nodes of supports and probes, rising
 
   [[nodiscard]] int gravity_channel() const { return count_of(setup.supports) + count_of(loads); }

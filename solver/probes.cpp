@@ -10,20 +10,12 @@ namespace {
 // A point on a curved surface can lie outside the flat faces that stand for it, by this share of an element's height.
 constexpr double outside_allowance = 0.25;
 
-std::array<double, 4> weights_in(const TetMesh& mesh, int tet, const Vec& point) {
-  const Tetrahedron<double> corners = tetrahedron_of(mesh, tet);
-  const RestShape<double> shape = rest_shape(corners);
-  const Vec offset = (1 / shape.six_volumes) * (point - corners.origin.rest);
-  const Vec weights{dot(shape.first, offset), dot(shape.second, offset), dot(shape.third, offset)};
-  return {1 - weights.x - weights.y - weights.z, weights.x, weights.y, weights.z};
-}
-
-ProbePlace find_place(const ModelData& model, const Probe& probe, const Setting& setting) {
+PlaceInTet find_place(const ModelData& model, const Probe& probe, const Setting& setting) {
   setting.require_finite(probe.point, "a probe's point");
-  ProbePlace best{{}, {-outside_allowance}};
+  PlaceInTet best{{}, {-outside_allowance}};
   for (int tet = 0; tet < count_of(model.mesh.tets) && std::ranges::min(best.weights) < -1e-9; ++tet) {
-    const std::array<double, 4> weights = weights_in(model.mesh, tet, vec_of(probe.point));
-    if (std::ranges::min(weights) > std::ranges::min(best.weights)) best = {model.mesh.tets[tet], weights};
+    const PlaceInTet place = place_in(model.mesh, tet, vec_of(probe.point));
+    if (std::ranges::min(place.weights) > std::ranges::min(best.weights)) best = place;
   }
   if (best.nodes == Tet{}) {
     setting.refuse(R"(probe "{}" at ({:g}) lies outside the body, which reaches from ({:g}) to ({:g}))", probe.name,

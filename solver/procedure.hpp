@@ -28,6 +28,7 @@ class Procedure {
   virtual StepReport advance(double seconds) = 0;
   /// The engine's state was replaced; its velocities are at the same time as its displacements.
   virtual void restart() = 0;
+  [[nodiscard]] virtual double time() const = 0;
   [[nodiscard]] virtual Moment moment() const = 0;
   /// The present factor of one of the model's curves.
   [[nodiscard]] virtual Ramp factor(int channel) const = 0;

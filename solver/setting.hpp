@@ -39,6 +39,14 @@ class Setting {
       refuse("{} refers to {} {}, but the mesh has {}, numbered from 0", owner, kind, index, count);
     }
   }
+  void require_sound(const TriangleMesh& surface, std::string_view owner) const {
+    for (const Vector& vertex : surface.vertices) {
+      if (!is_finite(vertex)) refuse("a vertex of {} is not finite", owner);
+    }
+    for (const auto& triangle : surface.triangles) {
+      for (const int vertex : triangle) require_index(vertex, surface.vertices.size(), owner, "vertex");
+    }
+  }
 
  private:
   std::string path_;

@@ -9,6 +9,7 @@
 #include "solver/dynamics.hpp"
 #include "solver/element_results.hpp"
 #include "solver/engine_state.hpp"
+#include "solver/requirements.hpp"
 #include "solver/simulation_state.hpp"
 #include "solver/statics.hpp"
 #include "solver/vectors.hpp"
@@ -26,11 +27,6 @@ std::unique_ptr<Procedure> make_procedure(Engine& engine, const ModelData& model
   return std::make_unique<Dynamics>(engine, model, controls, control);
 }
 
-void check_size(std::size_t size, std::size_t wanted, const char* of) {
-  if (size != wanted)
-    throw InputError(fmt::format("an array has {} entries, but the mesh has {} {}", size, wanted, of));
-}
-
 }  // namespace
 
 SimulationState::SimulationState(Model shared_model, const Options& options, const Tuning& tuning)
@@ -43,9 +39,10 @@ SimulationState::SimulationState(Model shared_model, const Options& options, con
       meter(model, controls, *engine),
       wrenches(model.setup.tools.size()) {
   meter.zero(procedure->moment());
+  find_wrenches();
 }
 
-void SimulationState::check_nodal(std::size_t size) const { check_size(size, model.mesh.nodes.size(), "nodes"); }
+void SimulationState::check_nodal(std::size_t size) const { require_size(size, model.mesh.nodes.size(), "nodes"); }
 
 // The last step's wrenches will do, unless there was none or it was taken back.
 StepReport SimulationState::finish(const StepReport& report) {
@@ -59,7 +56,7 @@ StepReport SimulationState::finish(const StepReport& report) {
 }
 
 void SimulationState::find_wrenches() {
-  if (!wrenches.empty()) std::ranges::copy(meter.measure(*procedure).tools, wrenches.begin());
+  if (!wrenches.empty()) meter.find_wrenches(*procedure, wrenches);
 }
 
 Simulation Access::simulation(const Model& model, const Options& options, const Tuning& tuning) {
@@ -131,8 +128,8 @@ void Simulation::set_state(std::span<const Vector> displacements, std::span<cons
   }
   state_->engine->write(Field::displacement, displacements);
   state_->engine->write(Field::half_step_velocity, state_->model.is_dynamic() ? velocities : std::span<const Vector>{});
-  state_->engine->write_history({});
-  state_->engine->write_contacts({});
+  state_->engine->memories().write_history({});
+  state_->engine->memories().write_contacts({});
   state_->procedure->restart();
   state_->meter.zero(state_->procedure->moment());
   state_->find_wrenches();
@@ -145,11 +142,7 @@ void Simulation::read_displacements(std::span<Vector> out) {
 
 void Simulation::read_velocities(std::span<Vector> out) {
   state_->check_nodal(out.size());
-  if (state_->model.is_dynamic()) {
-    state_->meter.read_velocities(state_->procedure->moment(), out);
-  } else {
-    std::ranges::fill(out, Vector{});
-  }
+  state_->meter.read_velocities(state_->procedure->moment(), out);
 }
 
 void Simulation::read_internal_forces(std::span<Vector> out) {
@@ -158,13 +151,33 @@ void Simulation::read_internal_forces(std::span<Vector> out) {
   state_->engine->read(Field::scratch, out);
 }
 
+DeviceArray Simulation::device_array(NodalField field) {
+  Field source = Field::scratch;
+  if (field == NodalField::displacement) {
+    source = Field::displacement;
+  } else if (field == NodalField::velocity) {
+    state_->meter.find_velocities(state_->procedure->moment());
+  } else if (field == NodalField::internal_force) {
+    state_->engine->find_forces(state_->procedure->moment().lag);
+  } else {
+    throw InputError(fmt::format("there is no nodal field {}", static_cast<int>(field)));
+  }
+  const Options& chosen = options();
+  return {state_->engine->export_field(source, field), count_of(state_->model.mesh.nodes), chosen.precision,
+          chosen.device, chosen.gpu};
+}
+
 void Simulation::read_elements(std::span<ElementResult> out) {
-  detail::check_size(out.size(), state_->model.input_tets, "tetrahedra");
+  detail::require_size(out.size(), state_->model.input_tets, "tetrahedra");
   const detail::TeamSize team(state_->target.options.threads);
   detail::find_element_results(state_->model, *state_->engine, state_->procedure->moment().lag, out);
 }
 
 Measurements Simulation::measure() { return state_->meter.measure(*state_->procedure); }
+
+double Simulation::time() const { return state_->procedure->time(); }
+
+const Model& Simulation::model() const { return state_->owner; }
 
 const Options& Simulation::options() const { return state_->target.options; }
 

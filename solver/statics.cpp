@@ -46,10 +46,6 @@ std::vector<double> travels_of(const ModelData& model, const Controls& controls,
   return travels;
 }
 
-double size_of(const ModelData& model) {
-  return length_of(vec_of(model.report.bounds.high) - vec_of(model.report.bounds.low));
-}
-
 double average_element_size(const ModelData& model) {
   return std::cbrt(6 * model.report.volume / static_cast<double>(model.report.tets));
 }
@@ -69,8 +65,9 @@ double tool_ramp_steps(const ModelData& model, const Controls& controls, std::sp
     for (int piece = 0; piece < pieces; ++piece) {
       const ToolFrame before = frame(piece);
       const ToolFrame after = frame(piece + 1);
-      fastest = std::max(fastest, length_of(after.position - before.position) +
-                                      size_of(model) / 2 * norm_bound(after.rotation + -1.0 * before.rotation));
+      fastest = std::max(
+          fastest, length_of(after.position - before.position) +
+                       diagonal_of(model.report.bounds) / 2 * norm_bound(after.rotation + -1.0 * before.rotation));
     }
     steps = std::max(steps,
                      pieces * fastest *
@@ -115,11 +112,11 @@ void Statics::restart() {
 
 StepReport Statics::run_to(double fraction) {
   const double duration = duration_of(model_.setup.analysis);
-  return solve(std::max(fraction * duration, present_time()), 0, duration);
+  return solve(std::max(fraction * duration, time()), 0, duration);
 }
 
 StepReport Statics::advance(double seconds) {
-  const double now = present_time();
+  const double now = time();
   return solve(now + seconds, now, now + seconds);
 }
 
@@ -169,8 +166,8 @@ void Statics::load(const RecordReader& reader) {
   take_balance();
 }
 
-StepReport Statics::solve(double time, double origin, double end) {
-  if (controls_.begin(present_time(), time, factors_) || time != state_.goal_time) aim_at(time);
+StepReport Statics::solve(double goal, double origin, double end) {
+  if (controls_.begin(time(), goal, factors_) || goal != state_.goal_time) aim_at(goal);
   if (!state_.under_way) {
     state_.convergence = Convergence(model_.setup.analysis.tolerance, any_load_acts(model_, controls_, to_));
     state_.under_way = true;
@@ -187,19 +184,19 @@ StepReport Statics::solve(double time, double origin, double end) {
   const bool failed = status == Status::diverged || status == Status::not_converged;
   return {.status = status,
           .steps = state_.iterations,
-          .time = present_time(),
+          .time = time(),
           .residual = state_.convergence.residual(),
           .inverted_elements = std::llround(state_.inverted_elements),
           .inversions = engine_.inversions(),
           .failing_element = failed ? most_distorted_element(model_, engine_) : -1};
 }
 
-void Statics::aim_at(double time) {
-  state_.start_time = present_time();
-  state_.goal_time = time;
+void Statics::aim_at(double goal) {
+  state_.start_time = time();
+  state_.goal_time = goal;
   from_ = factors_;
   for (int i = 0; i < controls_.size(); ++i) {
-    to_[i] = evaluate(controls_.curve(i), time, duration_of(model_.setup.analysis)).value;
+    to_[i] = evaluate(controls_.curve(i), goal, duration_of(model_.setup.analysis)).value;
   }
   state_.phase = 0;
   state_.ramp = state_.fastest_ramp = 1 / first_ramp_steps(model_, travels_of(model_, controls_, from_, to_),
@@ -209,7 +206,7 @@ void Statics::aim_at(double time) {
 
 Status Statics::relax(double origin, double end) {
   Convergence& convergence = state_.convergence;
-  const double farthest_allowed = runaway * (size_of(model_) + farthest_driven());
+  const double farthest_allowed = runaway * (diagonal_of(model_.report.bounds) + farthest_driven());
   const auto left = [&] { return model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration); };
   while (left() > 0 && !convergence.stalled()) {
     if (control_.take_stop()) return Status::interrupted;
@@ -272,7 +269,7 @@ double Statics::farthest_driven() const {
   return farthest;
 }
 
-double Statics::present_time() const { return time_at(smooth_ramp(state_.phase).value); }
+double Statics::time() const { return time_at(smooth_ramp(state_.phase).value); }
 
 double Statics::time_at(double share_of_ramp) const {
   return std::lerp(state_.start_time, state_.goal_time, share_of_ramp);

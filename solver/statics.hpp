@@ -18,6 +18,7 @@ class Statics final : public Procedure, private StepSource {
   StepReport run_to(double fraction) override;
   StepReport advance(double seconds) override;
   void restart() override;
+  [[nodiscard]] double time() const override;
   [[nodiscard]] Moment moment() const override;
   [[nodiscard]] Ramp factor(int channel) const override;
   void store(Records& records) override;
@@ -48,11 +49,10 @@ class Statics final : public Procedure, private StepSource {
   };
 
   /// Progress is shown from the time `origin` to `end`.
-  StepReport solve(double time, double origin, double end);
-  void aim_at(double time);
+  StepReport solve(double goal, double origin, double end);
+  void aim_at(double goal);
   [[nodiscard]] Status relax(double origin, double end);
   [[nodiscard]] double farthest_driven() const;
-  [[nodiscard]] double present_time() const;
   [[nodiscard]] double time_at(double share_of_ramp) const;
   [[nodiscard]] int window_length() const;
   [[nodiscard]] bool is_trouble(const Tally& survey) const;

@@ -1,17 +1,14 @@
 // What a `Simulation`'s user can change between calls.
 
+#include "solver/requirements.hpp"
 #include "solver/simulation_state.hpp"
 
 namespace tetfem {
 namespace {
 
-// Messages are put together only on failure, since these calls must not allocate.
-void require_item(int index, std::size_t count, const char* kind) {
-  if (index < 0 || std::cmp_greater_equal(index, count)) {
-    throw InputError(fmt::format("there is no {} {}; the set-up has {}, numbered from 0", kind, index, count));
-  }
-}
+using detail::require_item;
 
+// The message is put together only on failure, since these calls must not allocate.
 void aim(detail::SimulationState& state, int channel, const detail::Controls::Value& value, const char* what) {
   if (!std::ranges::all_of(value, [](double number) { return std::isfinite(number); })) {
     throw InputError(fmt::format("{} is not finite", what));
@@ -23,7 +20,8 @@ void aim(detail::SimulationState& state, int channel, const detail::Controls::Va
 
 void Simulation::move_tool(int tool, const Pose& pose) {
   require_item(tool, state_->model.setup.tools.size(), "tool");
-  aim(*state_, state_->model.tool_channel(tool), detail::value_of(pose), "a tool's pose has a quaternion of 0, or");
+  detail::require_pose(pose);
+  state_->controls.aim(state_->model.tool_channel(tool), detail::value_of(pose));
 }
 
 void Simulation::move_support(int support, const Vector& displacement, double degrees) {
@@ -65,14 +63,19 @@ void Simulation::set_gravity(const Vector& gravity) {
 
 int Simulation::grasp(int tool, double reach) {
   require_item(tool, state_->model.setup.tools.size(), "tool");
-  if (!(reach >= 0)) throw InputError(fmt::format("a grasp's reach must be 0 or more, not {}", reach));
+  detail::require_reach(reach);
   const double factor = state_->procedure->factor(state_->model.tool_channel(tool)).value;
-  return state_->engine->grasp(tool, state_->controls.frame(tool, factor), reach);
+  return state_->engine->memories().grasp(tool, state_->controls.frame(tool, factor), reach);
 }
 
 void Simulation::release(int tool) {
   require_item(tool, state_->model.setup.tools.size(), "tool");
-  state_->engine->release(tool);
+  state_->engine->memories().release(tool);
+}
+
+Pose Simulation::tool_pose(int tool) const {
+  require_item(tool, state_->model.setup.tools.size(), "tool");
+  return state_->controls.pose(tool, state_->procedure->factor(state_->model.tool_channel(tool)).value);
 }
 
 std::span<const Wrench> Simulation::tool_wrenches() const { return state_->wrenches; }

@@ -2,6 +2,7 @@
 
 #include "mesh/csr.hpp"
 #include "mesh/repair.hpp"
+#include "solver/vectors.hpp"
 #include "tetfem/setup.hpp"
 
 namespace tetfem {
@@ -15,7 +16,7 @@ std::vector<Support> stretch_test_supports(const TetMesh& mesh) {
     for (const int node : mesh.tets[tet]) used[node] = true;
   }
   const Box box = detail::bounds_of(mesh.nodes, used);
-  const Vector sides{box.high[0] - box.low[0], box.high[1] - box.low[1], box.high[2] - box.low[2]};
+  const Vector sides = detail::sides_of(box);
   const auto axis = std::ranges::max_element(sides) - sides.begin();
   const double grip = share * sides[axis] * (1 + 1e-9);  // a node on the line is inside, however it was rounded
 

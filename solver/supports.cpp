@@ -44,7 +44,7 @@ void check(const Support& support, const ModelData& model, const Setting& settin
 // Whether two supports keep a component of a node in the same place throughout.
 bool agree(const ModelData& model, int first, int second, int node, int axis) {
   const Box& box = model.report.bounds;
-  const double rounding = 1e-12 * length_of(vec_of(box.high) - vec_of(box.low));
+  const double rounding = 1e-12 * diagonal_of(box);
   return std::ranges::all_of(std::array{0.37, 1.0}, [&](double factor) {
     const auto place = [&](int support) {
       const RigidMotion motion =

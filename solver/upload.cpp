@@ -67,7 +67,6 @@ class Uploader {
     // The tools point into the arena, so they are copied only now that it has its place.
     if (!tools_.empty()) executor.copy(device_tools_, tools_.data(), tools_.size() * sizeof(ToolData<Real>));
     result_.surface.contact.tools = device_tools_;
-    result_.surface.contact.grasps = result_.grasps;
     return std::move(result_);
   }
 
@@ -204,7 +203,8 @@ class Uploader {
     arena_.add(contact.faces, std::move(faces));
     arena_.add(contact.nodes, std::move(nodes));
     arena_.add(contact.corners, std::move(corners.items));
-    arena_.add_zeros(result_.grasps, problem_.nodes.count);
+    arena_.add_zeros(contact.grasps, problem_.nodes.count);
+    arena_.add_unset(contact.held_count, 1);
     arena_.add_zeros(contact.touches, tools_.size() * wide.faces.size());
     arena_.add_zeros(result_.saved_touches, tools_.size() * wide.faces.size());
     arena_.add_unset(contact.corner_forces, 3 * wide.faces.size());

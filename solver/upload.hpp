@@ -15,7 +15,6 @@ struct Uploaded {
   std::size_t history_size = 0;  // in numbers
   Real* saved_history = nullptr;
   // With tools:
-  Vec4<Real>* grasps = nullptr;
   Touch<Real>* saved_touches = nullptr;
 };
 

@@ -17,6 +17,8 @@ using Vec = Vec3<double>;
 [[nodiscard]] inline double length_of(const Vec& v) { return std::hypot(v.x, v.y, v.z); }
 [[nodiscard]] inline Vec unit_along(const Vec& v) { return (1 / length_of(v)) * v; }
 [[nodiscard]] inline bool is_finite(const Vector& v) { return std::isfinite(v[0] + v[1] + v[2]); }
+[[nodiscard]] inline Vector sides_of(const Box& box) { return array_of(vec_of(box.high) - vec_of(box.low)); }
+[[nodiscard]] inline double diagonal_of(const Box& box) { return length_of(vec_of(sides_of(box))); }
 
 /// Outward, for a triangle of the boundary.
 [[nodiscard]] inline Vec area_of(const TetMesh& mesh, const std::array<std::int32_t, 3>& face) {

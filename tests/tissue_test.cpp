@@ -152,7 +152,7 @@ TEST_P(Tissues, SlowRelaxationIsNotLostInFloat) {
 
   Simulation fine(sheared_cell({{0.5, 60}}, {.type = AnalysisType::dynamics, .duration = 1000, .time_step = 1e-6}),
                   in_float());
-  detail::Access::engine(fine).write_history(detail::Access::engine(simulation).read_history());
+  detail::Access::engine(fine).memories().write_history(detail::Access::engine(simulation).memories().read_history());
   fine.advance(1e-6);
   const double start = stiffness_left(fine);
   fine.advance(0.2);

@@ -124,6 +124,8 @@ class Simulation {
   /// It takes about as long as three steps, and reads back only the nodes that it needs.
   [[nodiscard]] Measurements measure();
 
+  /// Simulated, s.
+  [[nodiscard]] double time() const;
   [[nodiscard]] const Model& model() const;
   /// The options in force, with nothing left `automatic`.
   [[nodiscard]] const Options& options() const;

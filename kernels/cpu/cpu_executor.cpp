@@ -58,13 +58,16 @@ class CpuExecutor final : public Executor<Real> {
   std::byte* allocate(std::size_t bytes) override {
     Block poison{};
     poison.bytes.fill(std::byte{0xFF});  // not a number, so that a read before a write shows
-    memory_.assign(bytes / array_alignment + 1, poison);
-    return memory_.front().bytes.data();
+    return memory_.emplace_back(bytes / array_alignment + 1, poison).front().bytes.data();
   }
+
+  std::shared_ptr<Vec4<Real>[]> allocate_on_host(int count) override { return std::make_unique<Vec4<Real>[]>(count); }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
+
+  void start_copy(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
 
   void bind(const Problem<Real>& problem, const Surface<Real>& surface, std::span<const Tile> host_tiles,
             int drive_count) override {
@@ -119,6 +122,18 @@ class CpuExecutor final : public Executor<Real> {
                            [](const Tally& a, const Tally& b) { return merge(a, b); });
   }
 
+  void start_visit(const NodeTask& task) override { visit_nodes(task); }
+
+  void run(const Errand<Real>& errand) override {
+    std::visit(
+        [](const auto& job) {
+          for (int index = 0; index < job.size(); ++index) job(index);
+        },
+        errand);
+  }
+
+  void wait() override {}
+
   std::span<const double> sum_wrenches() override {
     const std::size_t faces = surface_.contact.face_count;
     for (std::size_t row = 0; row < wrenches_.size(); ++row) {
@@ -163,7 +178,7 @@ class CpuExecutor final : public Executor<Real> {
   int threads_;
   InstructionSet instruction_set_;
   CpuKernels<Real> kernels_;
-  std::vector<Block> memory_;
+  std::vector<std::vector<Block>> memory_;
   Problem<Real> problem_{};
   Surface<Real> surface_{};
   StepTable<Real> table_{};

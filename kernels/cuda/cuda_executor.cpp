@@ -4,9 +4,11 @@
 #include <array>
 #include <atomic>
 #include <optional>
+#include <vector>
 
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/node_kernels.hpp"
+#include "tetfem/error.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -14,6 +16,8 @@ namespace {
 constexpr int graph_steps = 32;
 constexpr int resident_steps = 512;
 constexpr int lanes_in_warp = 32;
+// A wait for results stays awake this long, or oversleeping would add to a real-time frame.
+constexpr std::chrono::milliseconds longest_frame(2);
 
 template <class T>
 T* as(const auto& memory) {
@@ -25,7 +29,10 @@ class CudaExecutor final : public Executor<Real> {
  public:
   CudaExecutor(GpuInfo gpu, const CudaSettings& settings) : gpu_(std::move(gpu)), settings_(settings) {
     const GpuScope scope(gpu_.number);
-    stream_ = make_stream();
+    own_stream_ = make_stream();
+    stream_ = settings.stream != nullptr ? static_cast<cudaStream_t>(settings.stream) : own_stream_.get();
+    if (stream_ == cudaStreamPerThread)
+      throw InputError("a simulation cannot use cudaStreamPerThread, since it may move between threads");
     idle_ = make_event();
     mapped_ = allocate_mapped(sizeof(Mapped));
   }
@@ -33,18 +40,32 @@ class CudaExecutor final : public Executor<Real> {
   CudaExecutor& operator=(const CudaExecutor&) = delete;
   ~CudaExecutor() override {
     teardown_.emplace(gpu_.number, std::nothrow);
-    cudaStreamSynchronize(stream_.get());
+    cudaStreamSynchronize(stream_);
   }
 
   std::byte* allocate(std::size_t bytes) override {
     const GpuScope scope(gpu_.number);
-    arrays_ = allocate_on_device(bytes, "this simulation");
-    return arrays_.get();
+    return arrays_.emplace_back(allocate_on_device(bytes, "this simulation")).get();
+  }
+
+  std::shared_ptr<Vec4<Real>[]> allocate_on_host(int count) override {
+    const GpuScope scope(gpu_.number);
+    return {reinterpret_cast<Vec4<Real>*>(allocate_mapped(count * sizeof(Vec4<Real>)).release()),
+            [gpu = gpu_.number](void* memory) {
+              const GpuScope freeing(gpu, std::nothrow);
+              cudaFreeHost(memory);
+            }};
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
     const GpuScope scope(gpu_.number);
-    copy_and_wait(to, from, bytes, stream_.get());
+    copy_and_wait(to, from, bytes, stream_);
+  }
+
+  void start_copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes == 0) return;
+    const GpuScope scope(gpu_.number);
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream_), "copying within the GPU");
   }
 
   void bind(const Problem<Real>& problem, const Surface<Real>& surface, std::span<const Tile> host_tiles,
@@ -52,15 +73,14 @@ class CudaExecutor final : public Executor<Real> {
     const GpuScope scope(gpu_.number);
     problem_ = problem;
     surface_ = surface;
-    if (surface.contact.tool_count > 0)
-      wrenches_ = allocate_mapped(surface.contact.tool_count * wrench_size * sizeof(double));
+    if (wrench_rows() > 0) wrenches_ = allocate_mapped(wrench_rows() * sizeof(double));
     const Topology& topology = problem.topology;
     if (topology.layout == Layout::tiled) {
       texture_.emplace(topology.fans, std::size_t{2} * topology.fan_count, settings_.texture_width_limit);
     } else {
       texture_.emplace(topology.tets, topology.unit_count, settings_.texture_width_limit);
     }
-    context_ = {.stream = stream_.get(),
+    context_ = {.stream = stream_,
                 .connectivity = texture_->get(),
                 .overlap_launches = launches_can_overlap(),
                 .multiprocessors = gpu_.multiprocessors,
@@ -89,19 +109,21 @@ class CudaExecutor final : public Executor<Real> {
     const GpuScope scope(gpu_.number);
     const Staging& staging = staging_.at(batches_++ % staging_.size());
     check(cudaMemcpyAsync(table_memory_.get(), staging.table.get(), table_bytes(table_.drive_count),
-                          cudaMemcpyHostToDevice, stream_.get()),
+                          cudaMemcpyHostToDevice, stream_),
           "sending the table of steps");
+    wrenches_summed_ = false;
     if (resident_ && !launch_resident(problem_, context_, *resident_, table_, count)) resident_.reset();
     if (graph_ && count == capacity_) {
-      check(cudaGraphLaunch(graph_.get(), stream_.get()), "launching a graph of steps");
+      check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph of steps");
     } else if (!resident_) {
       launch_steps(count);
     }
-    check(cudaEventRecord(staging.finished.get(), stream_.get()), "recording the end of a batch");
+    check(cudaEventRecord(staging.finished.get(), stream_), "recording the end of a batch");
   }
 
   void find_forces(const StepInputs<Real>& inputs) override {
     const GpuScope scope(gpu_.number);
+    wrenches_summed_ = false;
     launch_one(inputs);
   }
 
@@ -111,20 +133,37 @@ class CudaExecutor final : public Executor<Real> {
     launch_survey_stages(problem_.nodes, surface_, context_);
   }
 
+  // The wrenches come along, so that a frame needs just one wait.
   Tally visit_nodes(const NodeTask& task) override {
     const GpuScope scope(gpu_.number);
     Tally& result = as<Mapped>(mapped_)->tally;
-    launch_node_task(problem_.nodes, task, as<Tally>(tallies_), &result, stream_.get());
-    wait_for_sum();
+    launch_node_task(problem_.nodes, task, as<Tally>(tallies_), &result, stream_);
+    wait_with_wrenches();
     return result;
   }
 
-  std::span<const double> sum_wrenches() override {
+  void start_visit(const NodeTask& task) override {
     const GpuScope scope(gpu_.number);
-    const int rows = surface_.contact.tool_count * wrench_size;
-    launch_row_sums(surface_.contact.wrenches, rows, surface_.contact.face_count, as<double>(wrenches_), stream_.get());
-    wait_for_sum();
-    return {as<double>(wrenches_), static_cast<std::size_t>(rows)};
+    launch_node_task(problem_.nodes, task, nullptr, nullptr, stream_);
+  }
+
+  void run(const Errand<Real>& errand) override {
+    const GpuScope scope(gpu_.number);
+    launch_errand(errand, context_);
+  }
+
+  void wait() override {
+    const GpuScope scope(gpu_.number);
+    check(cudaEventRecord(idle_.get(), stream_), "marking the end of its work");
+    wait_for(idle_.get(), "running time steps or summing over the nodes", longest_frame);
+  }
+
+  std::span<const double> sum_wrenches() override {
+    if (!wrenches_summed_) {
+      const GpuScope scope(gpu_.number);
+      wait_with_wrenches();
+    }
+    return {as<double>(wrenches_), static_cast<std::size_t>(wrench_rows())};
   }
 
   [[nodiscard]] std::int64_t published_steps() const override {
@@ -143,14 +182,20 @@ class CudaExecutor final : public Executor<Real> {
     Event finished;
   };
 
-  void wait_for_sum() {
-    check(cudaEventRecord(idle_.get(), stream_.get()), "recording the end of a sum");
-    wait_for(idle_.get(), "running time steps or summing over the nodes");
+  [[nodiscard]] int wrench_rows() const { return surface_.contact.tool_count * wrench_size; }
+
+  void wait_with_wrenches() {
+    if (!wrenches_summed_ && wrench_rows() > 0) {
+      launch_row_sums(surface_.contact.wrenches, wrench_rows(), surface_.contact.face_count, as<double>(wrenches_),
+                      stream_);
+    }
+    wait();
+    wrenches_summed_ = true;
   }
 
   DeviceMemory allocate_zeroed(std::size_t bytes, const char* purpose) {
     DeviceMemory memory = allocate_on_device(bytes, purpose);
-    check(cudaMemsetAsync(memory.get(), 0, bytes, stream_.get()), "clearing device memory");
+    check(cudaMemsetAsync(memory.get(), 0, bytes, stream_), "clearing device memory");
     return memory;
   }
 
@@ -196,17 +241,20 @@ class CudaExecutor final : public Executor<Real> {
     for (int i = 0; i < count; ++i) launch_one(inputs_of(table_, i));
   }
 
+  // Never on the application's stream, to which its other threads may be adding.
   void capture_graph() {
-    check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal), "starting to capture a graph");
+    context_.stream = own_stream_.get();
+    check(cudaStreamBeginCapture(context_.stream, cudaStreamCaptureModeThreadLocal), "starting to capture a graph");
     cudaGraph_t captured = nullptr;
     try {
       launch_steps(capacity_);
     } catch (...) {
-      cudaStreamEndCapture(stream_.get(), &captured);
+      cudaStreamEndCapture(context_.stream, &captured);
       const Graph discarded(captured);
       throw;
     }
-    check(cudaStreamEndCapture(stream_.get(), &captured), "capturing a graph of steps");
+    check(cudaStreamEndCapture(context_.stream, &captured), "capturing a graph of steps");
+    context_.stream = stream_;
     const Graph graph(captured);
     cudaGraphExec_t executable = nullptr;
     check(cudaGraphInstantiate(&executable, graph.get()), "instantiating a graph of steps");
@@ -216,11 +264,13 @@ class CudaExecutor final : public Executor<Real> {
   std::optional<GpuScope> teardown_;  // first, so that it lasts while the other members are destroyed
   GpuInfo gpu_;
   CudaSettings settings_;
-  Stream stream_;
+  Stream own_stream_;
+  cudaStream_t stream_ = nullptr;  // that, or the application's
   Event idle_;
   PinnedMemory mapped_;
   PinnedMemory wrenches_;
-  DeviceMemory arrays_;
+  bool wrenches_summed_ = false;
+  std::vector<DeviceMemory> arrays_;
   DeviceMemory tallies_;
   DeviceMemory table_memory_;
   DeviceMemory mailboxes_;

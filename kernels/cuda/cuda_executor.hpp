@@ -11,6 +11,7 @@ namespace tetfem::detail {
 struct CudaSettings {
   bool resident = false;                       // the tiles were shaped to stay in shared memory
   std::size_t texture_width_limit = SIZE_MAX;  // texels; the GPU's own limit applies too
+  void* stream = nullptr;                      // see `Options`
 };
 
 /// Only in builds with CUDA.

@@ -3,6 +3,7 @@
 // What the CUDA executor launches besides the passes.
 
 #include "kernels/cuda/kernels.hpp"
+#include "kernels/errands.hpp"
 #include "kernels/node_tasks.hpp"
 #include "kernels/surface.hpp"
 
@@ -15,6 +16,9 @@ void launch_surface_stages(const NodeFields<Real>& nodes, const Surface<Real>& s
 template <class Real>
 void launch_survey_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const LaunchContext& context);
 
+template <class Real>
+void launch_errand(const Errand<Real>& errand, const LaunchContext& context);
+
 /// `values` is [rows][columns]. `sums` may be mapped host memory.
 template <class Real>
 void launch_row_sums(const Real* values, int rows, int columns, double* sums, cudaStream_t stream);
@@ -23,6 +27,7 @@ void launch_row_sums(const Real* values, int rows, int columns, double* sums, cu
 inline constexpr int tally_blocks = 256;
 
 /// `partials` is device memory for `tally_blocks`. The total goes to `result`, which may be mapped host memory.
+/// If that is null, nothing is added up.
 template <class Real>
 void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, Tally* partials, Tally* result,
                       cudaStream_t stream);

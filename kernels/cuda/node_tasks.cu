@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(block_size) visit_nodes(NodeFields<Real> nodes
   for (int node = blockIdx.x * block_size + threadIdx.x; node < nodes.count; node += gridDim.x * block_size) {
     visit_node(task, nodes, node, tally);
   }
-  write_block_total(tally, totals + blockIdx.x);
+  if (totals != nullptr) write_block_total(tally, totals + blockIdx.x);
 }
 
 __global__ void __launch_bounds__(block_size) merge_tallies(const Tally* partials, int count, Tally* total) {
@@ -45,9 +45,10 @@ template <class Real>
 void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, Tally* partials, Tally* result,
                       cudaStream_t stream) {
   const unsigned blocks = std::min<unsigned>(blocks_for(nodes.count, block_size), tally_blocks);
+  const bool merges = blocks > 1 && result != nullptr;
   constexpr const char* doing = "launching a sum over the nodes";
-  launch(doing, {stream, blocks, block_size}, visit_nodes<Real>, nodes, task, blocks == 1 ? result : partials);
-  if (blocks > 1) launch(doing, {stream, 1, block_size}, merge_tallies, partials, blocks, result);
+  launch(doing, {stream, blocks, block_size}, visit_nodes<Real>, nodes, task, merges ? partials : result);
+  if (merges) launch(doing, {stream, 1, block_size}, merge_tallies, partials, blocks, result);
 }
 
 template void launch_node_task(const NodeFields<float>&, const NodeTask&, Tally*, Tally*, cudaStream_t);

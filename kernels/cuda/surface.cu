@@ -56,6 +56,11 @@ void launch_survey_stages(const NodeFields<Real>& nodes, const Surface<Real>& su
 }
 
 template <class Real>
+void launch_errand(const Errand<Real>& errand, const LaunchContext& context) {
+  std::visit(LaunchStage{context}, errand);
+}
+
+template <class Real>
 void launch_row_sums(const Real* values, int rows, int columns, double* sums, cudaStream_t stream) {
   launch("launching a sum over the surface", {stream, static_cast<unsigned>(rows), sum_threads}, sum_rows<Real>, values,
          columns, sums);
@@ -64,10 +69,12 @@ void launch_row_sums(const Real* values, int rows, int columns, double* sums, cu
 template void launch_surface_stages(const NodeFields<float>&, const Surface<float>&, const StepInputs<float>&,
                                     const LaunchContext&);
 template void launch_survey_stages(const NodeFields<float>&, const Surface<float>&, const LaunchContext&);
+template void launch_errand(const Errand<float>&, const LaunchContext&);
 template void launch_row_sums(const float*, int, int, double*, cudaStream_t);
 template void launch_surface_stages(const NodeFields<double>&, const Surface<double>&, const StepInputs<double>&,
                                     const LaunchContext&);
 template void launch_survey_stages(const NodeFields<double>&, const Surface<double>&, const LaunchContext&);
+template void launch_errand(const Errand<double>&, const LaunchContext&);
 template void launch_row_sums(const double*, int, int, double*, cudaStream_t);
 
 }  // namespace tetfem::detail
