@@ -9,7 +9,7 @@ if(TETFEM_WITH_CUDA)
 endif()
 set_source_files_properties(textbook.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-foreach(name bench_assembly bench_coloring bench_setup bench_statics)
+foreach(name bench_assembly bench_coloring bench_realtime bench_setup bench_statics)
   add_executable(${name}_program ${name}.cpp)
   set_target_properties(${name}_program PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(${name}_program PRIVATE tetfem_bench)

@@ -142,6 +142,9 @@ int run(int argc, char** argv, const std::string& purpose, const std::vector<int
   app.add_option("--repeats", arguments.repeats, "Timings of each row")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
+  app.add_option("--frames", arguments.frames, "Of the real-time loop")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
   app.add_option("--materials-up-to", arguments.most_tets_for_materials,
                  "Meshes of at most this many elements also get a row for each material")
       ->capture_default_str();

@@ -18,6 +18,7 @@ struct Arguments {
   std::vector<std::string> files;  // meshes
   std::vector<Element> elements{Element::t4, Element::anp};
   int repeats = 7;
+  int frames = 10'000;
   std::int64_t most_tets_for_materials = 1'100'000;
 };
 

@@ -2,17 +2,33 @@
 # These are defined in the top folder: anywhere else, Ninja takes the name to mean the program.
 
 find_program(GMSH_EXECUTABLE gmsh)
-if(GMSH_EXECUTABLE)
-  set(ball ${PROJECT_BINARY_DIR}/ball.vtk)
+
+# Adds the mesh NAME.vtk, made from a script in benchmarks/, to the list `meshes`.
+function(add_gmsh_mesh meshes name script)
+  if(NOT GMSH_EXECUTABLE)
+    return()
+  endif()
+  set(mesh ${PROJECT_BINARY_DIR}/${name}.vtk)
   add_custom_command(
-    OUTPUT ${ball}
-    COMMAND ${GMSH_EXECUTABLE} -3 -v 2 -bin ${PROJECT_SOURCE_DIR}/benchmarks/ball.geo -o ${ball}
-    DEPENDS benchmarks/ball.geo
-    COMMENT "Meshing the ball with Gmsh")
+    OUTPUT ${mesh}
+    COMMAND ${GMSH_EXECUTABLE} -3 -v 2 -bin ${ARGN} ${PROJECT_SOURCE_DIR}/benchmarks/${script} -o ${mesh}
+    DEPENDS benchmarks/${script}
+    COMMENT "Meshing ${name} with Gmsh")
+  set(${meshes} ${${meshes}} ${mesh} PARENT_SCOPE)
+endfunction()
+
+add_gmsh_mesh(ball ball ball.geo)
+foreach(thousands 10 20 500 1000)
+  add_gmsh_mesh(organs organ${thousands}k organ.geo -setnumber tets ${thousands}000)
+endforeach()
+if(GMSH_EXECUTABLE)
   add_custom_target(bench_mesh DEPENDS ${ball})
+  add_custom_target(bench_organs DEPENDS ${organs})
 else()
-  set(ball "")
-  add_custom_target(bench_mesh ${CMAKE_COMMAND} -E echo "No Gmsh, so no ball mesh: install it and run cmake again")
+  set(organs ${PROJECT_SOURCE_DIR}/data/organ.vtk)
+  foreach(name bench_mesh bench_organs)
+    add_custom_target(${name} ${CMAKE_COMMAND} -E echo "No Gmsh, so some meshes are left out: install it and run cmake again")
+  endforeach()
 endif()
 
 function(add_benchmark_run name)
@@ -21,9 +37,11 @@ endfunction()
 
 add_benchmark_run(bench_assembly ${ball})
 add_benchmark_run(bench_coloring)
+add_benchmark_run(bench_realtime ${organs})
 add_benchmark_run(bench_setup ${ball})
 add_benchmark_run(bench_statics ${PROJECT_SOURCE_DIR}/data/organ.vtk)
 add_dependencies(bench_assembly bench_mesh)
+add_dependencies(bench_realtime bench_organs)
 add_dependencies(bench_setup bench_mesh)
 
 find_program(CCX_EXECUTABLE ccx)

@@ -22,6 +22,7 @@ struct ToolData {
   ToolBody<Real> body;
   Real friction;
   Real stiffness;        // a factor
+  Real outer_radius;     // about its origin
   Real inverse_depth;    // 1 / how deep a point can get inside it; 0 for a plane
   Real inverse_spacing;  // of the points of a triangle that are tried
   int least_divisions;   // of a triangle's side; 0 tries only the points nearest to the tool's tips
@@ -76,11 +77,6 @@ class Penetration {
  public:
   TETFEM_INLINE Penetration(const ToolData<Real>& tool, const Facet<Real>& facet, Real rest_size) {
     const ToolBody<Real>& body = tool.body;
-    const Vec3<Real> middle = facet.at({Real(1.0 / 3), Real(1.0 / 3), Real(1.0 / 3)});
-    const auto square = [&](const Vec3<Real>& corner) { return dot(corner - middle, corner - middle); };
-    const Real gap = distance_to(body, middle).value;
-    if (gap > 0 && gap * gap > larger(square(facet.a), larger(square(facet.b), square(facet.c)))) return;
-
     if (tool.least_divisions > 0) {
       const Real wanted =
           clamped(rest_size * tool.inverse_spacing + 1, Real(tool.least_divisions), Real(most_divisions));
@@ -154,12 +150,17 @@ struct ContactStage {
       const Vec4<Real>* drives = step.drives + contact.first_drive + tool * drives_per_tool;
       const Mat3<Real> to_world{xyz(drives[1]), xyz(drives[2]), xyz(drives[3])};
       const auto local = [&](const Vec3<Real>& x) { return transposed(to_world) * (x - xyz(drives[0])); };
+      const auto free = [&](int corner) { return contact.grasps[face.nodes[corner]].w != Real(tool + 1); };
+      if (free(0) && free(1) && free(2) && is_clear(contact.tools[tool], xyz(drives[0]), in_world, local)) {
+        store_wrench(tool, index, {}, {});
+        if (step.row != nullptr) touch_of(tool, index).on_face.w = 0;
+        continue;
+      }
       const Facet<Real> facet{local(in_world.a), local(in_world.b), local(in_world.c)};
       const Facet<Real> forces = forces_of(tool, index, face, facet);
       total = {add_product(total.a, to_world, forces.a), add_product(total.b, to_world, forces.b),
                add_product(total.c, to_world, forces.c)};
-      store_wrench(tool, 0, index, -(to_world * (forces.a + forces.b + forces.c)));
-      store_wrench(tool, 3, index,
+      store_wrench(tool, index, -(to_world * (forces.a + forces.b + forces.c)),
                    to_world * (cross(forces.a, facet.a) + cross(forces.b, facet.b) + cross(forces.c, facet.c)));
     }
     contact.corner_forces[3 * index] = total.a;
@@ -168,11 +169,29 @@ struct ContactStage {
   }
 
  private:
-  TETFEM_INLINE void store_wrench(int tool, int first, int face, const Vec3<Real>& value) const {
-    Real* to = contact.wrenches + std::ptrdiff_t{tool * wrench_size + first} * contact.face_count + face;
-    to[0] = value.x;
-    to[contact.face_count] = value.y;
-    to[std::ptrdiff_t{2} * contact.face_count] = value.z;
+  // Most triangles are far from a tool, and the first test settles those.
+  template <class Local>
+  static TETFEM_INLINE bool is_clear(const ToolData<Real>& tool, const Vec3<Real>& position, const Facet<Real>& facet,
+                                     const Local& local) {
+    const auto square = [](const Vec3<Real>& x) { return dot(x, x); };
+    const Real sides = square(facet.b - facet.a) + square(facet.c - facet.a);
+    if (square(facet.a - position) > 2 * (tool.outer_radius * tool.outer_radius + sides)) return true;
+    const Vec3<Real> middle = Real(1.0 / 3) * (facet.a + facet.b + facet.c);
+    const Real gap = distance_to(tool.body, local(middle)).value;
+    const auto short_of_gap = [&](const Vec3<Real>& corner) { return square(corner - middle) < gap * gap; };
+    return gap > 0 && short_of_gap(facet.a) && short_of_gap(facet.b) && short_of_gap(facet.c);
+  }
+
+  [[nodiscard]] TETFEM_INLINE Touch<Real>& touch_of(int tool, int face) const {
+    return contact.touches[std::ptrdiff_t{tool} * contact.face_count + face];
+  }
+
+  TETFEM_INLINE void store_wrench(int tool, int face, const Vec3<Real>& force, const Vec3<Real>& torque) const {
+    const Real values[wrench_size]{force.x, force.y, force.z, torque.x, torque.y, torque.z};
+    TETFEM_UNROLL
+    for (int i = 0; i < wrench_size; ++i) {
+      contact.wrenches[std::ptrdiff_t{tool * wrench_size + i} * contact.face_count + face] = values[i];
+    }
   }
 
   static TETFEM_INLINE Facet<Real> spread(const Facet<Real>& sum, const Vec3<Real>& weights, const Vec3<Real>& force) {
@@ -193,7 +212,7 @@ struct ContactStage {
     };
     Facet<Real> forces{pull(0, facet.a), pull(1, facet.b), pull(2, facet.c)};
 
-    Touch<Real>& stored = contact.touches[std::ptrdiff_t{number} * contact.face_count + index];
+    Touch<Real>& stored = touch_of(number, index);
     const Penetration<Real> penetration(tool, facet, face.size);
     if (!grasped && penetration.found()) {
       Touch<Real> touch = stored;

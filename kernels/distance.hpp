@@ -30,9 +30,10 @@ struct Distance {
   Vec3<Real> normal;  // its gradient; meant only inside
 };
 
+/// Not-a-number becomes `low`.
 template <class Real>
 TETFEM_INLINE Real clamped(Real value, Real low, Real high) {
-  return smaller(larger(value, low), high);
+  return value > low ? (value < high ? value : high) : low;
 }
 
 template <class Real>

@@ -92,20 +92,26 @@ ToolData<Real> tool_data(const ModelData& model, int index) {
   const SampledDistances& grid = model.contact.grids[index];
   Vec half{};
   double depth = tool.radius;
+  double outer_radius = tool.radius;
   int least_divisions = 2;
   if (tool.shape == ToolShape::plane) {
-    depth = std::numeric_limits<double>::infinity();
+    depth = outer_radius = std::numeric_limits<double>::infinity();
     least_divisions = 1;
   } else if (tool.shape == ToolShape::sphere) {
     least_divisions = 0;
   } else if (tool.shape == ToolShape::capsule) {
     half.z = tool.length / 2;
+    outer_radius += half.z;
   } else if (tool.shape == ToolShape::box) {
     half = 0.5 * vec_of(tool.size);
     depth = std::ranges::min(tool.size) / 2;
+    outer_radius = length_of(half);
     least_divisions = 4;
   } else {
     depth = -std::ranges::min(grid.values);
+    outer_radius = 2 * grid.spacing + length_of(vec_of(std::ranges::max(tool.surface.vertices, {}, [](const Vector& x) {
+                     return length_of(vec_of(x));
+                   })));
   }
   const double spacing = tool.shape == ToolShape::mesh ? std::min(depth / 2, 2 * grid.spacing) : depth / 2;
   const auto [x, y, z] = grid.points;
@@ -115,6 +121,7 @@ ToolData<Real> tool_data(const ModelData& model, int index) {
            {grid.values.data(), {x, y, z}, narrowed<Real>(grid.low), static_cast<Real>(grid.spacing)}},
           static_cast<Real>(tool.friction),
           static_cast<Real>(tool.stiffness),
+          static_cast<Real>(outer_radius),
           static_cast<Real>(1 / depth),
           static_cast<Real>(1 / spacing),
           least_divisions};

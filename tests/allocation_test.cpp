@@ -3,8 +3,11 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <thread>
 
-#include "tests/support/fixtures.hpp"
+#include "tests/support/poking.hpp"
+#include "tetfem/realtime.hpp"
+#include "tetfem/skin.hpp"
 
 namespace {
 
@@ -51,6 +54,29 @@ TEST_P(Stepping, AllocatesNothing) {
   const double force = simulation.tool_wrenches()[0].force[2];
   EXPECT_EQ(allocations, before);
   EXPECT_GT(force, 0);
+}
+
+TEST_P(Stepping, NorDoTheLoopAndItsReaders) {
+  const TetMesh mesh = box_of(4, 4, 2);
+  const Model model = Model::build(mesh, poked_setup(mesh));
+  const Skin skin(model);
+  std::vector<FloatVector> positions(skin.nodes().size());
+  std::vector<FloatVector> normals(positions.size());
+  Simulation simulation(model, in_float());
+  RealTimeLoop loop(simulation, {.snapshot_period = 0});
+
+  const std::int64_t before = allocations;
+  ForceSample sample;
+  for (; sample.frame < 50 || sample.pose == 0; std::this_thread::yield()) {
+    loop.post_pose(0, ball_at(0.002));
+    if (sample.frame == 20) loop.post_grasp(0, cell);
+    if (sample.frame == 30) loop.post_release(0);
+    skin.deform(loop.latest_snapshot().displacements, positions, normals);
+    sample = loop.latest_force(0);
+  }
+  const LoopStatistics statistics = loop.statistics();
+  EXPECT_EQ(allocations, before);
+  EXPECT_GT(statistics.steps, 50);
 }
 
 RUN_ON_EACH_DEVICE(Stepping);

@@ -42,7 +42,8 @@ CpuKernels<Real> kernels_for([[maybe_unused]] InstructionSet instruction_set) {
 }
 
 struct RunStageOnTeam {
-  void operator()(const auto& stage) const {
+  // By value, or each store would make the compiler load the stage's pointers again.
+  [[gnu::flatten]] void operator()(const auto stage) const {
     const int size = stage.size();
 #pragma omp for schedule(static, 64)
     for (int index = 0; index < size; ++index) stage(index);

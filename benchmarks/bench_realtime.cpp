@@ -1,0 +1,115 @@
+// A hand presses a sphere into an organ and rubs it to and fro, through the real-time loop, while a renderer looks on.
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <numbers>
+#include <thread>
+
+#include "benchmarks/fields.hpp"
+#include "benchmarks/harness.hpp"
+#include "solver/ramp.hpp"
+#include "tetfem/realtime.hpp"
+#include "tetfem/skin.hpp"
+
+namespace tetfem::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr double organ_volume = 1.5e-3;  // m^3
+constexpr double period = 0.001;         // s
+constexpr double radius = 0.015;         // m, like the next two
+constexpr double depth = 0.015;
+constexpr double stroke = 0.01;
+
+// In over the first second, with a stroke to each side every two.
+Pose hand_at(const Vector& top, double time) {
+  const double pressed = detail::smooth_ramp(std::min(time, 1.0)).value;
+  return {{top[0] + pressed * stroke * std::sin(std::numbers::pi * time), top[1], top[2] + radius - pressed * depth}};
+}
+
+// Any mesh is scaled to the organ's volume, and held by its lowest fifth.
+Model build_organ(TetMesh mesh) {
+  const MeshReport given = Model::build(mesh, {}).report();
+  const double scale = std::cbrt(organ_volume / given.volume);
+  Support bed{"bed", {}};
+  for (int node = 0; node < std::ssize(mesh.nodes); ++node) {
+    if (mesh.nodes[node][2] < std::lerp(given.bounds.low[2], given.bounds.high[2], 0.2)) bed.nodes.push_back(node);
+    for (double& x : mesh.nodes[node]) x *= scale;
+  }
+  const Vector top = std::ranges::max(mesh.nodes, {}, [](const Vector& x) { return x[2]; });
+  Setup setup;
+  setup.materials[0].parameters = {{"young", {3000}}, {"poisson", {0.49}}};
+  setup.supports = {bed};
+  setup.analysis = {.type = AnalysisType::dynamics, .duration = 1, .damping = 10, .max_added_mass = 0.02};
+  setup.tools = {{.radius = radius, .friction = 0.2, .path = {hand_at(top, 0)}}};
+  return Model::build(std::move(mesh), std::move(setup));
+}
+
+void draw_until(const std::stop_token& stop, RealTimeLoop& loop, const Skin& skin) {
+  std::vector<FloatVector> positions(skin.rest().vertices.size());
+  std::vector<FloatVector> normals(positions.size());
+  for (; !stop.stop_requested(); std::this_thread::sleep_for(16ms)) {
+    skin.deform(loop.latest_snapshot().displacements, positions, normals);
+  }
+}
+
+// Returns the largest force. The hand goes by simulated time, so a slow run solves the same problem.
+double steer(RealTimeLoop& loop, const Vector& top, int frames) {
+  double peak = 0;
+  for (ForceSample sample; sample.frame < frames; std::this_thread::sleep_for(400us)) {
+    sample = loop.latest_force(0);
+    require(sample.freshness != Freshness::faulted, loop.fault());
+    peak = std::max(peak, sample.wrench.force[2]);
+    loop.post_pose(0, hand_at(top, sample.time + period));
+  }
+  return peak;
+}
+
+void measure_mesh(const Arguments& arguments, Results& results, const std::string& name, const TetMesh& mesh) {
+  const Model model = build_organ(mesh);
+  const Skin skin(model);
+  Vector top = model.setup().tools[0].path[0].position;
+  top[2] -= radius;
+  Simulation simulation(model, arguments.options);
+  RealTimeLoop loop(simulation, {.period = period});
+  std::jthread renderer(draw_until, std::ref(loop), std::cref(skin));
+  const double peak = steer(loop, top, arguments.frames);
+  loop.stop();
+  renderer = {};
+
+  // Left alone, the organ must pass the tool's force on to its bed.
+  const StepReport settled = simulation.advance(1.5);
+  const Measurements found = simulation.measure();
+  const double imbalance = relative_difference({found.reactions[0].force}, {found.tools[0].force});
+  require(settled.status == Status::completed && imbalance < 0.01,
+          fmt::format("{} is {:.1e} out of balance", name, imbalance));
+
+  const LoopStatistics statistics = loop.statistics();
+  results.add({{"mesh", name},
+               {"tets", model.report().tets},
+               {"added_mass_pct", 100 * model.time_step_report().added_mass},
+               {"frames", statistics.frames},
+               {"substeps", static_cast<double>(statistics.steps) / static_cast<double>(statistics.frames)},
+               {"median_us", 1e6 * statistics.median},
+               {"p99_us", 1e6 * statistics.p99},
+               {"p999_us", 1e6 * statistics.p999},
+               {"worst_us", 1e6 * statistics.worst},
+               {"missed", statistics.missed_deadlines},
+               {"peak_N", peak},
+               {"inverted", settled.inverted_elements},
+               {"holds", statistics.p99 < period ? "yes" : "no"}});
+}
+
+void measure(const Arguments& arguments, Results& results) {
+  for_each_mesh(arguments, [&](const auto& name, const auto& mesh) { measure_mesh(arguments, results, name, mesh); });
+}
+
+}  // namespace
+}  // namespace tetfem::bench
+
+int main(int argc, char** argv) {
+  return tetfem::bench::run(argc, argv, "Times frames of the real-time loop, from pose in to force out.", {},
+                            tetfem::bench::measure);
+}
