@@ -50,9 +50,16 @@ TETFEM_INLINE Distance<Real> distance_to_box(const Vec3<Real>& half, const Vec3<
   if (most > 0) {
     return distance_from_origin(Vec3<Real>{larger(over.x, Real(0)), larger(over.y, Real(0)), larger(over.z, Real(0))});
   }
-  const auto side = [](Real coordinate) { return coordinate < 0 ? Real(-1) : Real(1); };
-  if (most == over.x) return {most, {side(x.x), 0, 0}};
-  return most == over.y ? Distance<Real>{most, {0, side(x.y), 0}} : Distance<Real>{most, {0, 0, side(x.z)}};
+  if (most == 0) return {0, {}};
+  // Inside, the depths below the three pairs of sides blend as (sum d^-2)^-1/2. With just the least of them the normal
+  // would jump near an edge, and a contact there would rattle for ever.
+  const Vec3<Real> nearness{most * reciprocal(over.x), most * reciprocal(over.y), most * reciprocal(over.z)};
+  const Real scale = inverse_square_root(dot(nearness, nearness));
+  const auto slope = [&](Real coordinate, Real near) {
+    const Real share = scale * near;
+    return (coordinate < 0 ? -share : share) * share * share;
+  };
+  return {scale * most, {slope(x.x, nearness.x), slope(x.y, nearness.y), slope(x.z, nearness.z)}};
 }
 
 /// Trilinear. Beyond the grid it is a lower bound.
