@@ -46,7 +46,7 @@ class Executor {
 
   /// The inputs have no row.
   virtual void find_forces(const StepInputs<Real>& inputs) = 0;
-  virtual void survey() = 0;
+  virtual void survey(SurveyFor purpose) = 0;
   virtual Tally visit_nodes(const NodeTask& task) = 0;
   /// The same, with the tally thrown away.
   virtual void start_visit(const NodeTask& task) = 0;

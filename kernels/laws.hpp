@@ -21,8 +21,10 @@ struct GivenPressure {
 /// What a survey asks of an element.
 template <class T>
 struct Gauge {
-  T modulus;  // Pa; see response.hpp
-  T energy;   // J/m^3
+  T modulus;    // Pa; see response.hpp
+  T energy;     // J/m^3
+  T of_volume;  // the part of the modulus that is K (d theta)^2
+  T excused;    // what the other parts lack without it
 };
 
 /// `weight` scales the shape's stiffness, and `relaxed_weight` its energy.
@@ -33,7 +35,8 @@ TETFEM_INLINE Gauge<T> gauge_of(Response<T> response, const T& bulk, const Given
   response.modulus = weight * response.modulus;
   // Summed over the mesh, p theta / 2 is the volumetric energy of either element.
   return {modulus_bound(response, bulk, pressure),
-          relaxed_weight * response.energy + T(0.5) * pressure * response.volume.value};
+          relaxed_weight * response.energy + T(0.5) * pressure * response.volume.value,
+          bulk * squared_norm_bound(response.volume.gradient), excused_compression(response.volume, bulk, pressure)};
 }
 
 /// One elastic neo-Hookean material, held in registers.

@@ -14,6 +14,7 @@
 #include "kernels/fan_walk.hpp"
 #include "kernels/laws.hpp"
 #include "kernels/node_update.hpp"
+#include "kernels/seam.hpp"
 
 namespace tetfem::detail {
 
@@ -167,6 +168,8 @@ struct ForcePass {
 /// x: a stiffness k, N/m, such that diag(k) bounds the tangent stiffness matrix from above;
 /// y: its share of the strain energy, J;
 /// z: its share of the count of inverted elements.
+/// For the time step, the nodal-pressure element gives no energy and a lower k. In that, K (d theta)^2 has its bound at
+/// rest, grown as its mean over the node's elements has; see `NodeFields::volume_factors`.
 template <class Law, bool nodal_pressure>
 struct SurveyPass {
   using Real = typename Law::Real;
@@ -179,6 +182,9 @@ struct SurveyPass {
 
   NodeFields<Real> nodes;
   Law law;
+  SurveyFor purpose;
+
+  [[nodiscard]] TETFEM_INLINE bool by_nodes() const { return nodal_pressure && purpose == SurveyFor::time_step; }
 
   template <class T>
   TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& place, Shares<Vec3<T>>& sums,
@@ -186,13 +192,14 @@ struct SurveyPass {
     const RestShape<T> shape = rest_shape(tet);
     const Deformation<T> d = deformation_of(tet, shape);
     const Gauge<T> gauge = law.gauge(d, place, given_pressure(nodal_pressure, tet));
-    const Vec3<T> share{gauge.modulus * stiffness_weight(shape), T(1.0 / 24) * shape.six_volumes * gauge.energy,
-                        choose(d.dilatation <= T(-1), T(0.25), T(0))};
-    add_to_all(sums, share);
+    const T modulus = by_nodes() ? (gauge.modulus - gauge.of_volume) + gauge.excused : gauge.modulus;
+    const T density = by_nodes() ? gauge.of_volume : gauge.energy;
+    add_to_all(sums, Vec3<T>{modulus * stiffness_weight(shape), T(1.0 / 24) * shape.six_volumes * density,
+                             choose(d.dilatation <= T(-1), T(0.25), T(0))});
   }
-  [[nodiscard]] TETFEM_INLINE int fetch(int /*node*/) const { return 0; }
-  TETFEM_INLINE void finish(int node, int /*fetched*/, const Vec3<Real>& total) const {
-    nodes.scratch[node] = with_w(total, Real(0));
+  [[nodiscard]] TETFEM_INLINE Real fetch(int node) const { return by_nodes() ? nodes.volume_factors[node] : 0; }
+  TETFEM_INLINE void finish(int node, Real factor, const Vec3<Real>& total) const {
+    nodes.scratch[node] = by_nodes() ? Vec4<Real>{total.x + factor * total.y, 0, total.z, 0} : with_w(total, Real(0));
   }
 };
 
@@ -204,6 +211,16 @@ TETFEM_INLINE bool is_step(const Pass& /*pass*/) {
 template <class Law, bool nodal_pressure>
 TETFEM_INLINE bool is_step(const ForcePass<Law, nodal_pressure>& pass) {
   return pass.step.row != nullptr;
+}
+
+/// What a pass sends across the seam.
+template <class Pass>
+TETFEM_INLINE Traffic traffic_of(const Pass& /*pass*/) {
+  return sizeof(ShareOf<Pass>) == sizeof(typename Pass::Real) ? Traffic::numbers : Traffic::vectors;
+}
+template <class Law, bool nodal_pressure>
+TETFEM_INLINE Traffic traffic_of(const ForcePass<Law, nodal_pressure>& pass) {
+  return pass.step.drives != nullptr ? Traffic::vectors_and_loads : Traffic::vectors;
 }
 
 /// Runs the pressure pass if the element has one, then `Pass` for the problem's law and element.
@@ -238,8 +255,8 @@ void run_step(const Problem<Real>& problem, const StepInputs<Real>& step, Run ru
 }
 
 template <class Real, class Run>
-void run_survey(const Problem<Real>& problem, Run run) {
-  run_passes<SurveyPass>(problem, run);
+void run_survey(const Problem<Real>& problem, SurveyFor purpose, Run run) {
+  run_passes<SurveyPass>(problem, run, purpose);
 }
 
 }  // namespace tetfem::detail

@@ -45,10 +45,11 @@ struct NodeFields {
   NodeLoad<Real>* loads;
   Vec3<Real>* work;  // `work_over` the steps since the state was saved; null with no energy balance
 
-  int pressure_channels;           // 0 for the plain element
-  Real* pressure;                  // [channels][nodes]
-  const Real* pressure_factors;    // [channels - 1][nodes]: what `rest.w` is for channel 0
-  Vec4<Real>* scratch;             // what the last force or survey pass found
+  int pressure_channels;         // 0 for the plain element
+  Real* pressure;                // [channels][nodes]
+  const Real* pressure_factors;  // [channels - 1][nodes]: what `rest.w` is for channel 0
+  const Real* volume_factors;  // the bound of the pressures' stiffness at rest, over the sum of V K / 4; dynamics only
+  Vec4<Real>* scratch;         // what the last force or survey pass found
   Vec3<Real>* saved_displacement;  // the last sound state
   Vec3<Real>* saved_partner;       // its velocity in dynamics, and its internal force in statics
   unsigned long long* inversions;  // just two: the count, and the count at the saved state
@@ -57,6 +58,8 @@ struct NodeFields {
   int watched_count;
   const std::int32_t* watched;  // the nodes of supports and probes
   NodeSample<Real>* samples;    // per watched node
+
+  const std::uint8_t* foreign;  // 1 if another rank counts the node in its sums; null for a whole mesh
 };
 
 template <class Real>
@@ -101,6 +104,11 @@ struct alignas(16) TetNodes {
   std::int32_t nodes[4];
 };
 
+/// See `SurveyPass`.
+enum class SurveyFor { elements, time_step };
+
+class Seam;
+
 /// How elements reach nodes. The unit of work is an element (flat) or a tile (tiled). Units pass on a partial sum for
 /// each of their shared nodes; in the flat layout every node counts as shared.
 struct Topology {
@@ -123,6 +131,9 @@ struct Topology {
 
   int color_count;                   // 1 unless coloured
   const std::int32_t* color_starts;  // in host memory: the units run colour by colour
+
+  int outer_colors;  // the first colours, which hold every unit at a node of the seam
+  Seam* seam;        // in host memory; null if there are none
 };
 
 template <class Real>

@@ -104,7 +104,7 @@ std::int64_t Dynamics::plan_stretch(const Goal& goal) {
   return static_cast<std::int64_t>(count);
 }
 
-Tally Dynamics::survey() { return engine_.survey({.job = NodeJob::read_survey}); }
+Tally Dynamics::survey() { return engine_.survey(SurveyFor::time_step, {.job = NodeJob::read_survey}); }
 
 double Dynamics::stability_limit(const Tally& survey) const {
   return survey.peak_stiffness_ratio > 0 ? 2 / std::sqrt(survey.peak_stiffness_ratio)

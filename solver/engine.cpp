@@ -86,9 +86,9 @@ class TypedEngine final : public Engine {
     return visit_nodes(task);
   }
 
-  Tally survey(const NodeTask& task) override {
+  Tally survey(SurveyFor purpose, const NodeTask& task) override {
     const TraceRange range("survey");
-    executor_->survey();
+    executor_->survey(purpose);
     return visit_nodes(task);
   }
 

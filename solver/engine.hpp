@@ -50,7 +50,7 @@ class Engine {
   /// A force pass, then the task, under the loads that these factors of the model's curves give.
   virtual Tally visit_with_forces(NodeTask task, std::span<const double> factors) = 0;
   /// A survey pass, then the task that reads what it found.
-  virtual Tally survey(const NodeTask& task) = 0;
+  virtual Tally survey(SurveyFor purpose, const NodeTask& task) = 0;
   /// Returns the work since the last save; see `work_over`.
   virtual Vec3<double> save_motion() = 0;
   virtual void restore_motion() = 0;

@@ -4,6 +4,7 @@
 
 #include "kernels/passes.hpp"
 #include "mesh/repair.hpp"
+#include "solver/nodal_bound.hpp"
 #include "solver/setting.hpp"
 
 namespace tetfem::detail {
@@ -31,6 +32,31 @@ double affordable_reach(std::span<const double> masses, std::span<const double> 
 
 double stiffness_of(const ModelData& model, std::span<const RestModuli> moduli, int tet) {
   return moduli[tet].bound * stiffness_weight(rest_shape(tetrahedron_of(model.mesh, tet)));
+}
+
+// Per node, as a survey for the time step finds them at rest. Fills in the factors that it needs.
+std::vector<double> bound_stiffnesses(ModelData& model, std::span<const RestModuli> moduli) {
+  const bool by_nodes = model.setup.element == Element::anp;
+  std::vector<double> stiffnesses(model.masses.size());
+  std::vector<double> bulk_volumes(model.masses.size());
+  for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
+    const RestShape<double> shape = rest_shape(tetrahedron_of(model.mesh, tet));
+    const double stiffness = (moduli[tet].bound - (by_nodes ? moduli[tet].bulk : 0)) * stiffness_weight(shape);
+    for (const int node : model.mesh.tets[tet]) {
+      stiffnesses[node] += stiffness;
+      bulk_volumes[node] += moduli[tet].bulk * shape.six_volumes / 24;
+    }
+  }
+  for (const int node : model.contact.nodes) stiffnesses[node] += model.contact.stiffnesses[node];
+  if (!by_nodes) return stiffnesses;
+
+  std::vector<double> of_pressures = nodal_pressure_stiffnesses(model);
+  for (int node = 0; node < count_of(stiffnesses); ++node) {
+    stiffnesses[node] += of_pressures[node];
+    if (bulk_volumes[node] > 0) of_pressures[node] /= bulk_volumes[node];
+  }
+  if (model.is_dynamic()) model.volume_factors = std::move(of_pressures);
+  return stiffnesses;
 }
 
 int stiffest_element_at(const ModelData& model, std::span<const RestModuli> moduli, int node) {
@@ -68,13 +94,8 @@ void lump_masses(ModelData& model, std::span<const RestModuli> moduli) {
 
 void scale_masses(ModelData& model, std::span<const RestModuli> moduli) {
   const std::vector<double>& masses = model.masses;
-  std::vector<double> stiffnesses(masses.size());  // as a survey finds them; 0 where a node cannot move
-  for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
-    const double stiffness = stiffness_of(model, moduli, tet);
-    for (const int node : model.mesh.tets[tet]) stiffnesses[node] += stiffness;
-  }
-  for (const int node : model.contact.nodes) stiffnesses[node] += model.contact.stiffnesses[node];
-  std::pair least{std::numeric_limits<double>::infinity(), -1};  // reach, and its node
+  std::vector<double> stiffnesses = bound_stiffnesses(model, moduli);  // and then 0 where a node cannot move
+  std::pair least{std::numeric_limits<double>::infinity(), -1};        // reach, and its node
   for (int node = 0; node < count_of(masses); ++node) {
     if (model.held_axes(node) == 3) stiffnesses[node] = 0;
     if (stiffnesses[node] > 0) least = std::min(least, {masses[node] / stiffnesses[node], node});

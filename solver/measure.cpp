@@ -97,7 +97,7 @@ Meter::Totals Meter::observe(const Moment& moment) {
   const Tally tally = visit_at(moment, NodeJob::observe);
   engine_.read_samples(samples_);
   Totals totals{.free_kinetic = model_.is_dynamic() ? tally.kinetic_energy : 0,
-                .strain = engine_.survey({.job = NodeJob::read_survey}).strain_energy,
+                .strain = engine_.survey(SurveyFor::elements, {.job = NodeJob::read_survey}).strain_energy,
                 .work = moment.work + tally.work};
   for_each_held(model_, controls_, moment, [&](const HeldComponent& held) {
     totals.held_kinetic += model_.inertias[held.node] * held.velocity * held.velocity / 2;

@@ -42,10 +42,11 @@ struct ModelData {
   std::vector<std::int32_t> original_tet;  // per tetrahedron of `mesh`
 
   MaterialSet materials;
-  std::vector<double> masses;       // per node: a quarter of each of its elements; 0 if unused
-  std::vector<double> inertias;     // with what mass scaling adds
-  std::vector<double> compliances;  // [channels][nodes]: the sum of V / K over the elements there
-  std::vector<Holders> holders;     // per node
+  std::vector<double> masses;          // per node: a quarter of each of its elements; 0 if unused
+  std::vector<double> inertias;        // with what mass scaling adds
+  std::vector<double> compliances;     // [channels][nodes]: the sum of V / K over the elements there
+  std::vector<double> volume_factors;  // see `NodeFields`
+  std::vector<Holders> holders;        // per node
   std::vector<NodalLoad> loads;
   std::vector<Curve> curves;  // of the supports, the loads, gravity and the tools, in that order. None is automatic
   ContactModel contact;

@@ -162,7 +162,7 @@ void Statics::load(const RecordReader& reader) {
                             state_.damping <= 1 && state_.convergence.fraction_done() >= 0,
                         "statics");
   move_to(state_.phase);
-  engine_.survey({.job = NodeJob::fit_inertia, .margin = state_.fitted_margin});
+  engine_.survey(SurveyFor::elements, {.job = NodeJob::fit_inertia, .margin = state_.fitted_margin});
   take_balance();
 }
 
@@ -317,7 +317,7 @@ void Statics::quench() {
 // Returns the survey, as it stood against the old inertia.
 Tally Statics::fit_inertia() {
   state_.fitted_margin = state_.margin;
-  return engine_.survey({.job = NodeJob::fit_inertia, .margin = state_.margin});
+  return engine_.survey(SurveyFor::elements, {.job = NodeJob::fit_inertia, .margin = state_.margin});
 }
 
 // Also saves the state, for the next window to be compared with or to go back to.

@@ -105,6 +105,11 @@ class Uploader {
         factors.push_back(static_cast<Real>(model_.pressure_factor(node, channel)));
     }
     arena_.add(nodes.pressure_factors, std::move(factors));
+    std::vector<Real> volume_factors(model_.volume_factors.empty() ? 0 : nodes.count);
+    for (int node = 0; node < count_of(volume_factors); ++node) {
+      volume_factors[node] = static_cast<Real>(model_.volume_factors[plan_.original_node[node]]);
+    }
+    arena_.add(nodes.volume_factors, std::move(volume_factors));
   }
 
   void add_working_space() {

@@ -29,7 +29,8 @@ endfunction()
 add_test_program(core_tests coloring_test.cpp conformance_test.cpp contact_test.cpp dynamics_test.cpp material_test.cpp
                  loads_test.cpp model_test.cpp robustness_test.cpp tissue_test.cpp
                  simulation_test.cpp statics_test.cpp tiling_test.cpp)
-target_sources(core_tests PRIVATE device_array_test.cpp many_at_once_test.cpp realtime_test.cpp skin_test.cpp)
+target_sources(core_tests PRIVATE device_array_test.cpp many_at_once_test.cpp realtime_test.cpp skin_test.cpp
+                                  stable_step_test.cpp)
 target_sources(core_tests PRIVATE material_models_test.cpp quality_test.cpp support/materials.cpp support/spectra.cpp)
 set_source_files_properties(support/spectra.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all")
 target_link_libraries(core_tests PRIVATE Eigen3::Eigen)
@@ -43,7 +44,7 @@ if(NOT TETFEM_SANITIZE) # sanitizers have allocators of their own
 
   # The loop's threads meet only in its own source, so only that needs ThreadSanitizer, which cannot see into OpenMP.
   add_executable(thread_tests realtime_test.cpp ${PROJECT_SOURCE_DIR}/solver/realtime.cpp)
-  target_link_libraries(thread_tests PRIVATE tetfem_test_support)
+  target_link_libraries(thread_tests PRIVATE tetfem_test_support OpenMP::OpenMP_CXX)
   target_compile_options(thread_tests PRIVATE -fsanitize=thread -O0 -g1)
   target_link_options(thread_tests PRIVATE -fsanitize=thread)
   # Older sanitizers fail where the kernel scatters addresses widely.

@@ -45,7 +45,7 @@ TEST_P(DeviceArrays, HoldTheFieldsInTheCallersOrder) {
     EXPECT_EQ(displacements.device, GetParam());
     for (int frame = 1; frame <= 2; ++frame) {
       simulation.move_support(0, {1e-4 * frame, 0, 0});
-      simulation.advance(0.001);
+      simulation.advance(0.005);
       EXPECT_EQ(simulation.device_array(NodalField::displacement).data, displacements.data);
       const DeviceArray velocities = simulation.device_array(NodalField::velocity);
       const DeviceArray forces = simulation.device_array(NodalField::internal_force);

@@ -21,7 +21,7 @@ TEST_P(Robustness, MassScalingKeepsASliverFromSettingTheStep) {
                       .analysis = {.type = AnalysisType::dynamics, .duration = 0.04, .max_added_mass = 0}};
   setup.probes = {{"tip", {6 * cell, 0, 0}}};
   const double sound_step = Model::build(mesh, setup).time_step_report().time_step;
-  add_sliver(mesh, 150, 3e-3);
+  add_sliver(mesh, 150, 1.5e-3);
   Simulation unscaled(Model::build(mesh, setup), in_double());
   const StepReport slow = unscaled.run();
 

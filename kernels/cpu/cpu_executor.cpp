@@ -103,22 +103,24 @@ class CpuExecutor final : public Executor<Real> {
     on_team([&](const TileScratch<Real>& scratch) { step(inputs, scratch); });
   }
 
-  void survey() override {
+  void survey(SurveyFor purpose) override {
     on_team([&](const TileScratch<Real>& scratch) {
-      kernels_.survey(problem_, scratch);
+      kernels_.survey(problem_, purpose, scratch);
       run_survey_stages(problem_.nodes, surface_, RunStageOnTeam{});
     });
   }
 
   Tally visit_nodes(const NodeTask& task) override {
     const int groups = static_cast<int>(tallies_.size());
-#pragma omp parallel for schedule(static) num_threads(threads_)
-    for (int group = 0; group < groups; ++group) {
-      Tally tally{};
-      const int end = std::min(problem_.nodes.count, (group + 1) * nodes_per_tally);
-      for (int node = group * nodes_per_tally; node < end; ++node) visit_node(task, problem_.nodes, node, tally);
-      tallies_[group] = tally;
-    }
+    in_parallel([&] {
+#pragma omp for schedule(static)
+      for (int group = 0; group < groups; ++group) {
+        Tally tally{};
+        const int end = std::min(problem_.nodes.count, (group + 1) * nodes_per_tally);
+        for (int node = group * nodes_per_tally; node < end; ++node) visit_node(task, problem_.nodes, node, tally);
+        tallies_[group] = tally;
+      }
+    });
     return std::accumulate(tallies_.begin(), tallies_.end(), Tally{},
                            [](const Tally& a, const Tally& b) { return merge(a, b); });
   }
@@ -166,14 +168,22 @@ class CpuExecutor final : public Executor<Real> {
     kernels_.step(problem_, inputs, scratch);
   }
 
+  // GCC's OpenMP allocates for every team of one. Inside the application's own team, though, loops would be shared out
+  // to that.
+  template <class Work>
+  void in_parallel(Work work) {
+    if (threads_ == 1 && omp_get_num_threads() == 1) return work();
+#pragma omp parallel num_threads(threads_)
+    work();
+  }
+
   template <class Work>
   void on_team(Work work) {
-#pragma omp parallel num_threads(threads_)
-    {
+    in_parallel([&] {
       [[maybe_unused]] const FlushSubnormals flush;
       const std::size_t offset = scratch_stride_ * omp_get_thread_num();
       work(TileScratch<Real>{&local_nodes_[offset], &local_sums_[offset]});
-    }
+    });
   }
 
   int threads_;

@@ -22,14 +22,19 @@ struct RunOnTeam {
       const int end = topology.color_starts[color + 1];
       if (topology.layout == Layout::tiled) {  // NOLINT(bugprone-branch-clone): it cannot see into OpenMP loops
 #pragma omp for schedule(static)
-        for (int tile = first; tile < end; ++tile) sum_tile(pass, sums, topology.tiles[tile], scratch);
+        for (int tile = first; tile < end; ++tile) {
+          sum_tile(pass, sums, topology.tiles[tile], scratch);
+          if (topology.seam != nullptr && color >= topology.outer_colors) topology.seam->poll();
+        }
       } else {
 #pragma omp for schedule(static)
         for (int tet = first; tet < end; tet += Pack<Real>::width) {
           sum_elements(pass, sums, tet, smaller(tet + Pack<Real>::width, end));
         }
       }
+      if (color + 1 == topology.outer_colors) topology.seam->send(traffic_of(pass));
     }
+    if (topology.seam != nullptr) topology.seam->receive(traffic_of(pass));
     finish_shared_nodes(pass, sums);
   }
 };
@@ -40,8 +45,8 @@ void step(const Problem<Real>& problem, const StepInputs<Real>& inputs, const Ti
 }
 
 template <class Real>
-void survey(const Problem<Real>& problem, const TileScratch<Real>& scratch) {
-  run_survey(problem, RunOnTeam<Real>{problem, scratch});
+void survey(const Problem<Real>& problem, SurveyFor purpose, const TileScratch<Real>& scratch) {
+  run_survey(problem, purpose, RunOnTeam<Real>{problem, scratch});
 }
 
 }  // namespace

@@ -127,9 +127,9 @@ class CudaExecutor final : public Executor<Real> {
     launch_one(inputs);
   }
 
-  void survey() override {
+  void survey(SurveyFor purpose) override {
     const GpuScope scope(gpu_.number);
-    launch_survey(problem_, context_);
+    launch_survey(problem_, context_, purpose);
     launch_survey_stages(problem_.nodes, surface_, context_);
   }
 

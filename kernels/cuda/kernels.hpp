@@ -28,7 +28,7 @@ template <class Real>
 void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepInputs<Real>& step);
 
 template <class Real>
-void launch_survey(const Problem<Real>& problem, const LaunchContext& context);
+void launch_survey(const Problem<Real>& problem, const LaunchContext& context, SurveyFor purpose);
 
 /// Many steps in one cooperative launch, with every tile resident on a multiprocessor. Only for tiled gather, with no
 /// follower pressure: that needs the positions of other tiles' nodes.

@@ -48,7 +48,9 @@ struct LaunchPass {
         launch("launching the element kernel", shape(blocks_for(end - first, element_block_size), element_block_size),
                sum_elements<Pass>, arguments, first, end);
       }
+      if (color + 1 == topology.outer_colors) topology.seam->send(traffic_of(pass));
     }
+    if (topology.seam != nullptr) topology.seam->receive(traffic_of(pass));
     // At least one block, which publishes the progress.
     const int shared_nodes = std::max(1, problem.nodes.count - topology.first_shared_node);
     // Some 24 elements meet at a node, but seldom more than 4 tiles. With fewer registers, the compiler would not keep
@@ -67,11 +69,11 @@ void launch_step(const Problem<Real>& problem, const LaunchContext& context, con
 }
 
 template <class Real>
-void launch_survey(const Problem<Real>& problem, const LaunchContext& context) {
-  run_survey(problem, LaunchPass<Real>{problem, context});
+void launch_survey(const Problem<Real>& problem, const LaunchContext& context, SurveyFor purpose) {
+  run_survey(problem, purpose, LaunchPass<Real>{problem, context});
 }
 
 template void launch_step(const Problem<TETFEM_REAL>&, const LaunchContext&, const StepInputs<TETFEM_REAL>&);
-template void launch_survey(const Problem<TETFEM_REAL>&, const LaunchContext&);
+template void launch_survey(const Problem<TETFEM_REAL>&, const LaunchContext&, SurveyFor);
 
 }  // namespace tetfem::detail

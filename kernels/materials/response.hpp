@@ -60,6 +60,13 @@ struct Response {
   VolumeStrain<T> volume;
 };
 
+/// What `modulus_bound` leaves out for a compression, because it counts the whole of K (d theta)^2.
+template <class T>
+TETFEM_INLINE T excused_compression(const VolumeStrain<T>& volume, const T& bulk, const T& pressure) {
+  const T excused = smaller(larger(-pressure, T(0)), bulk * volume.free_compression);
+  return choose(volume.free_compression < T(any_compression / 2), excused * volume.curvature, T(0));
+}
+
 /// The bound of the whole energy, Pa, under a `pressure` that is positive in tension.
 template <class T>
 TETFEM_INLINE T modulus_bound(const Response<T>& response, const T& bulk, const T& pressure) {
