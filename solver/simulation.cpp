@@ -68,6 +68,8 @@ Simulation Access::simulation(const Model& model, const Options& options, const 
 
 Engine& Access::engine(Simulation& simulation) { return *simulation.state_->engine; }
 
+void Access::withdraw_stop(Simulation& simulation) { simulation.state_->control.take_stop(); }
+
 }  // namespace detail
 
 using detail::count_of;

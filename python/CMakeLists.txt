@@ -1,0 +1,22 @@
+# The extension module, and the compiled files of the wheel. pyproject.toml adds the Python files.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(tetfem_python NB_DOMAIN tetfem NB_SUPPRESS_WARNINGS NOMINSIZE interrupt.cpp loop.cpp module.cpp
+                    problem.cpp simulation.cpp)
+set_target_properties(tetfem_python PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN/lib)
+target_compile_definitions(tetfem_python PRIVATE TETFEM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tetfem_python PRIVATE tetfem::io tetfem_internal)
+# Arrays are copied whole, so nothing here is hot.
+target_compile_options(tetfem_python PRIVATE -Og)
+target_compile_options(nanobind-static PRIVATE -Og)
+
+set_property(TARGET tetfem_io APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+set_property(TARGET fem_solve APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib)
+set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS tetfem_python LIBRARY DESTINATION tetfem ${in_wheel})
+install(TARGETS tetfem_core tetfem_io fem_solve LIBRARY DESTINATION tetfem/lib ${in_wheel} NAMELINK_SKIP
+        RUNTIME DESTINATION tetfem/bin ${in_wheel})

@@ -1,0 +1,64 @@
+#pragma once
+
+// Vectors of numbers, or of rows of numbers, to and from NumPy arrays.
+
+#include <nanobind/ndarray.h>
+
+
+#include "tetfem/error.hpp"
+#include "tetfem/io.hpp"
+
+namespace tetfem::python {
+
+namespace nb = nanobind;
+
+/// The type of the numbers that a `Row` consists of, or else void.
+template <class Row>
+struct NumberIn : std::conditional<std::is_arithmetic_v<Row>, Row, void> {};
+template <class Number, std::size_t Size>
+struct NumberIn<std::array<Number, Size>> : NumberIn<Number> {};
+template <>
+struct NumberIn<PronyTerm> : NumberIn<double> {};
+template <>
+struct NumberIn<ElementResult> : NumberIn<double> {};
+template <>
+struct NumberIn<MidsideNode> : NumberIn<std::int32_t> {};
+
+template <class Row>
+concept NumericRow = !std::is_void_v<typename NumberIn<Row>::type>;
+
+using HostArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+
+/// A view of memory that `owner` keeps. With no `columns` it has one dimension.
+inline nb::object numpy_view(void* data, std::size_t rows, std::size_t columns, nb::dlpack::dtype type,
+                             nb::handle owner) {
+  const std::array shape{rows, columns};
+  return nb::ndarray<nb::numpy>(data, columns > 0 ? 2 : 1, shape.data(), owner, nullptr, type).cast();
+}
+
+template <NumericRow Row>
+nb::object to_numpy(std::vector<Row> rows) {
+  using Number = NumberIn<Row>::type;
+  auto* const kept = new std::vector<Row>(std::move(rows));
+  const nb::capsule owner(kept, [](void* pointer) noexcept { delete static_cast<std::vector<Row>*>(pointer); });
+  const std::size_t columns = std::is_arithmetic_v<Row> ? 0 : sizeof(Row) / sizeof(Number);
+  return numpy_view(kept->data(), kept->size(), columns, nb::dtype<Number>(), owner);
+}
+
+/// The package has given the array its shape and type, so this only keeps a slip there from touching other memory.
+inline HostArray host_array(nb::handle source, nb::dlpack::dtype type, std::size_t row_bytes) {
+  HostArray array;
+  if (!nb::try_cast(source, array, false) || array.dtype() != type || array.nbytes() % row_bytes != 0) {
+    throw InputError("an array has the wrong shape or type");
+  }
+  return array;
+}
+
+template <NumericRow Row>
+std::vector<Row> from_numpy(nb::handle source) {
+  const HostArray array = host_array(source, nb::dtype<typename NumberIn<Row>::type>(), sizeof(Row));
+  const auto* const first = static_cast<const Row*>(array.data());
+  return {first, first + array.nbytes() / sizeof(Row)};
+}
+
+}  // namespace tetfem::python

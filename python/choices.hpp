@@ -1,0 +1,32 @@
+#pragma once
+
+// The words for choices that the command line does not have.
+
+#include "solver/names.hpp"
+#include "tetfem/realtime.hpp"
+
+namespace tetfem::python {
+
+using detail::Names;
+using detail::names_of;
+
+inline Names<AnalysisType> names_of(AnalysisType /*tag*/) {
+  return {{"static", AnalysisType::statics}, {"dynamic", AnalysisType::dynamics}};
+}
+inline Names<CurveShape> names_of(CurveShape /*tag*/) {
+  using enum CurveShape;
+  return {{"auto", automatic}, {"step", step}, {"linear", linear}, {"smooth", smooth}, {"sine", sine}, {"table", table}};
+}
+inline Names<ToolShape> names_of(ToolShape /*tag*/) {
+  using enum ToolShape;
+  return {{"plane", plane}, {"sphere", sphere}, {"capsule", capsule}, {"box", box}, {"mesh", mesh}};
+}
+inline Names<NodalField> names_of(NodalField /*tag*/) {
+  using enum NodalField;
+  return {{"displacement", displacement}, {"velocity", velocity}, {"internal_force", internal_force}};
+}
+inline Names<Freshness> names_of(Freshness /*tag*/) {
+  return {{"fresh", Freshness::fresh}, {"stale", Freshness::stale}, {"faulted", Freshness::faulted}};
+}
+
+}  // namespace tetfem::python

@@ -1,0 +1,304 @@
+#pragma once
+
+// The fields of each plain type, under their names in Python. Each function returns the name of the Python class.
+
+#include <concepts>
+
+#include "tetfem/io.hpp"
+#include "tetfem/realtime.hpp"
+
+namespace tetfem::python {
+
+template <class T, class Wanted>
+concept Is = std::same_as<std::remove_const_t<T>, Wanted>;
+
+/// What an empty array becomes in Python.
+enum class IfEmpty : bool { array, none };
+
+const char* list_fields(Is<TriangleMesh> auto& it, const auto& field) {
+  field("vertices", it.vertices);
+  field("triangles", it.triangles);
+  return "Surface";
+}
+
+const char* list_fields(Is<Group> auto& it, const auto& field) {
+  field("members", it.members);
+  field("tag", it.tag);
+  field("name", it.name);
+  return "Group";
+}
+
+const char* list_fields(Is<MeshFile> auto& it, const auto& field) {
+  field("nodes", it.mesh.nodes);
+  field("tets", it.mesh.tets);
+  field("regions", it.regions);
+  field("node_sets", it.node_sets);
+  field("point_data", it.point_arrays);
+  field("cell_data", it.cell_arrays);
+  field("midside_nodes", it.midside_nodes, IfEmpty::none);
+  field("notes", it.notes);
+  field("sources", it.sources);
+  return "Mesh";
+}
+
+const char* list_fields(Is<Curve> auto& it, const auto& field) {
+  field("shape", it.shape);
+  field("start", it.start);
+  field("end", it.end);
+  field("frequency", it.frequency);
+  field("points", it.points, IfEmpty::none);
+  return "Curve";
+}
+
+const char* list_fields(Is<Material> auto& it, const auto& field) {
+  field("model", it.model);
+  field("parameters", it.parameters);
+  field("density", it.density);
+  field("tets", it.tets, IfEmpty::none);
+  field("young_per_tet", it.young_per_tet, IfEmpty::none);
+  field("fibres", it.fibres);
+  field("prony", it.prony, IfEmpty::none);
+  return "Material";
+}
+
+const char* list_fields(Is<Rotation> auto& it, const auto& field) {
+  field("axis", it.axis);
+  field("origin", it.origin);
+  field("degrees", it.degrees);
+  return "Rotation";
+}
+
+const char* list_fields(Is<Support> auto& it, const auto& field) {
+  field("nodes", it.nodes);
+  field("name", it.name);
+  field("displacement", it.displacement);
+  field("rotation", it.rotation);
+  field("curve", it.curve);
+  return "Support";
+}
+
+const char* list_fields(Is<Force> auto& it, const auto& field) {
+  field("nodes", it.nodes);
+  field("total", it.total);
+  field("curve", it.curve);
+  return "Force";
+}
+
+template <class Load>
+  requires Is<Load, Traction> || Is<Load, Pressure>
+const char* list_fields(Load& it, const auto& field) {
+  field("nodes", it.nodes);
+  field("value", it.value);
+  field("curve", it.curve);
+  return Is<Load, Traction> ? "Traction" : "Pressure";
+}
+
+const char* list_fields(Is<Probe> auto& it, const auto& field) {
+  field("point", it.point);
+  field("name", it.name);
+  return "Probe";
+}
+
+const char* list_fields(Is<Pose> auto& it, const auto& field) {
+  field("position", it.position);
+  field("orientation", it.orientation);
+  return "Pose";
+}
+
+const char* list_fields(Is<Tool> auto& it, const auto& field) {
+  field("shape", it.shape);
+  field("name", it.name);
+  field("radius", it.radius);
+  field("length", it.length);
+  field("size", it.size);
+  field("surface", it.surface, IfEmpty::none);
+  field("resolution", it.resolution);
+  field("friction", it.friction);
+  field("stiffness", it.stiffness);
+  field("path", it.path);
+  field("curve", it.curve);
+  return "Tool";
+}
+
+const char* list_fields(Is<Analysis> auto& it, const auto& field) {
+  field("type", it.type);
+  field("duration", it.duration);
+  field("steps", it.steps);
+  field("time_step", it.time_step);
+  field("damping", it.damping);
+  field("max_added_mass", it.max_added_mass);
+  field("energy_balance", it.energy_balance);
+  field("tolerance", it.tolerance);
+  field("max_iterations", it.max_iterations);
+  return "Analysis";
+}
+
+const char* list_fields(Is<Setup> auto& it, const auto& field) {
+  field("element", it.element);
+  field("materials", it.materials);
+  field("supports", it.supports);
+  field("forces", it.forces);
+  field("tractions", it.tractions);
+  field("pressures", it.pressures);
+  field("gravity", it.gravity);
+  field("gravity_curve", it.gravity_curve);
+  field("initial_velocities", it.initial_velocities, IfEmpty::none);
+  field("probes", it.probes);
+  field("tools", it.tools);
+  field("analysis", it.analysis);
+  return "Setup";
+}
+
+const char* list_fields(Is<Scene> auto& it, const auto& field) {
+  field("path", it.path);
+  field("mesh_path", it.mesh_path);
+  field("mesh", it.mesh_file);
+  field("setup", it.setup);
+  field("samples", it.samples);
+  field("default_material", it.default_material);
+  field("stretch_test", it.stretch_test);
+  field("selections", it.selections);
+  field("origins", it.origins);
+  return "Scene";
+}
+
+const char* list_fields(Is<SceneOverrides> auto& it, const auto& field) {
+  field("scale", it.scale);
+  field("element", it.element);
+  field("young", it.young);
+  field("poisson", it.poisson);
+  field("density", it.density);
+  field("fix", it.fixed_sides);
+  field("gravity", it.gravity);
+  field("duration", it.duration);
+  field("steps", it.steps);
+  field("time_step", it.time_step);
+  field("damping", it.damping);
+  field("max_added_mass", it.max_added_mass);
+  field("tolerance", it.tolerance);
+  field("samples", it.samples);
+  return "SceneOverrides";
+}
+
+const char* list_fields(Is<Options> auto& it, const auto& field) {
+  field("device", it.device);
+  field("gpu", it.gpu);
+  field("assembly", it.assembly);
+  field("layout", it.layout);
+  field("precision", it.precision);
+  field("threads", it.threads);
+  return "Options";
+}
+
+const char* list_fields(Is<MeshReport> auto& it, const auto& field) {
+  field("nodes", it.nodes);
+  field("unused_nodes", it.unused_nodes);
+  field("tets", it.tets);
+  field("reoriented", it.reoriented);
+  field("degenerate", it.degenerate);
+  field("duplicates", it.duplicates);
+  field("bodies", it.bodies);
+  field("volume", it.volume);
+  field("low", it.bounds.low);
+  field("high", it.bounds.high);
+  return "MeshReport";
+}
+
+const char* list_fields(Is<TimeStepReport> auto& it, const auto& field) {
+  field("time_step", it.time_step);
+  field("unscaled_time_step", it.unscaled_time_step);
+  field("added_mass", it.added_mass);
+  field("limiting_element", it.limiting_element);
+  return "TimeStepReport";
+}
+
+const char* list_fields(Is<StepReport> auto& it, const auto& field) {
+  field("status", it.status);
+  field("steps", it.steps);
+  field("time", it.time);
+  field("time_step", it.time_step);
+  field("residual", it.residual);
+  field("inverted_elements", it.inverted_elements);
+  field("inversions", it.inversions);
+  field("failing_element", it.failing_element);
+  return "StepReport";
+}
+
+const char* list_fields(Is<Progress> auto& it, const auto& field) {
+  field("steps", it.steps);
+  field("fraction", it.fraction);
+  return "Progress";
+}
+
+const char* list_fields(Is<Reaction> auto& it, const auto& field) {
+  field("force", it.force);
+  field("torque", it.torque);
+  return "Reaction";
+}
+
+const char* list_fields(Is<Wrench> auto& it, const auto& field) {
+  field("force", it.force);
+  field("torque", it.torque);
+  field("position", it.position);
+  return "Wrench";
+}
+
+const char* list_fields(Is<EnergyBalance> auto& it, const auto& field) {
+  field("external_work", it.external_work);
+  field("damping_loss", it.damping_loss);
+  field("viscous_work", it.viscous_work);
+  field("error", it.error);
+  return "EnergyBalance";
+}
+
+const char* list_fields(Is<Measurements> auto& it, const auto& field) {
+  field("reactions", it.reactions);
+  field("probes", it.probes);
+  field("tools", it.tools);
+  field("kinetic_energy", it.energies.kinetic);
+  field("strain_energy", it.energies.strain);
+  field("energy_balance", it.energies.balance);
+  return "Measurements";
+}
+
+const char* list_fields(Is<Result> auto& it, const auto& field) {
+  field("displacements", it.displacements);
+  field("velocities", it.velocities, IfEmpty::none);
+  field("elements", it.elements, IfEmpty::none);
+  field("precision", it.precision);
+  return "Result";
+}
+
+const char* list_fields(Is<ForceSample> auto& it, const auto& field) {
+  field("wrench", it.wrench);
+  field("freshness", it.freshness);
+  field("frame", it.frame);
+  field("time", it.time);
+  field("age", it.age);
+  field("pose", it.pose);
+  field("grasped_nodes", it.grasped_nodes);
+  return "ForceSample";
+}
+
+const char* list_fields(Is<Snapshot> auto& it, const auto& field) {
+  field("displacements", it.displacements);
+  field("tools", it.tools);
+  field("freshness", it.freshness);
+  field("frame", it.frame);
+  field("time", it.time);
+  return "Snapshot";
+}
+
+const char* list_fields(Is<LoopStatistics> auto& it, const auto& field) {
+  field("frames", it.frames);
+  field("steps", it.steps);
+  field("missed_deadlines", it.missed_deadlines);
+  field("median", it.median);
+  field("p90", it.p90);
+  field("p99", it.p99);
+  field("p999", it.p999);
+  field("worst", it.worst);
+  return "LoopStatistics";
+}
+
+}  // namespace tetfem::python

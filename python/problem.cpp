@@ -1,0 +1,88 @@
+// Files, models and skins: all that is immutable.
+
+#include "python/bindings.hpp"
+#include "tetfem/skin.hpp"
+
+namespace tetfem::python {
+namespace {
+
+using Path = std::filesystem::path;
+
+TetMesh tet_mesh_of(nb::handle mesh) {
+  return {from_numpy<Vector>(mesh.attr("nodes")), from_numpy<Tet>(mesh.attr("tets"))};
+}
+
+void bind_model(nb::module_& module) {
+  nb::class_<Model>(module, "Model")
+      .def("report", [](const Model& model) { return to_python(model.report()); })
+      .def("time_step_report", [](const Model& model) { return to_python(model.time_step_report()); })
+      .def("warnings", [](const Model& model) { return to_python(model.warnings()); })
+      .def("setup", [](const Model& model) { return to_python(model.setup()); });
+  module.def("build", [](nb::handle mesh, nb::handle setup) {
+    TetMesh own_mesh = tet_mesh_of(mesh);
+    auto own_setup = from_python<Setup>(setup);
+    return without_gil([&] { return Model::build(std::move(own_mesh), std::move(own_setup)); });
+  });
+  module.def("build_model", [](nb::handle scene) {
+    const auto own = from_python<Scene>(scene);
+    return without_gil([&] { return build_model(own); });
+  });
+  module.def("stretch_test_supports",
+             [](nb::handle mesh) { return to_python(stretch_test_supports(tet_mesh_of(mesh))); });
+}
+
+// Calls `work(path)` without the GIL.
+auto with_file(nb::handle path, const auto& work) {
+  const auto own = from_python<Path>(path);
+  return without_gil([&] { return work(own); });
+}
+
+void bind_files(nb::module_& module) {
+  const nb::class_<State> state_class(module, "State", "A copy of all that changes in a simulation. It is immutable.");
+  module.def("read_mesh", [](nb::handle path) { return to_python(with_file(path, read_mesh)); });
+  module.def("read_surface", [](nb::handle path) { return to_python(with_file(path, read_surface)); });
+  module.def("read_scene", [](nb::handle path, nb::handle overrides) {
+    const auto own = from_python<SceneOverrides>(overrides);
+    return to_python(with_file(path, [&](const Path& file) { return read_scene(file, own); }));
+  });
+  module.def("check_result_path", [](nb::handle path) { with_file(path, check_result_path); });
+  module.def("write_result", [](nb::handle path, nb::handle mesh, nb::handle result) {
+    const auto own_mesh = from_python<MeshFile>(mesh);
+    const auto own_result = from_python<Result>(result);
+    with_file(path, [&](const Path& file) { write_result(file, own_mesh, own_result); });
+  });
+  module.def("write_checkpoint", [](nb::handle path, const State& state) {
+    with_file(path, [&](const Path& file) { write_checkpoint(file, state); });
+  });
+  module.def("read_checkpoint", [](nb::handle path, const Model& model) {
+    return with_file(path, [&](const Path& file) { return read_checkpoint(file, model); });
+  });
+}
+
+void bind_skin(nb::module_& module) {
+  nb::class_<Skin>(module, "Skin")
+      .def("rest", [](const Skin& skin) { return to_python(skin.rest()); })
+      .def("nodes", [](const Skin& skin) { return to_numpy(std::vector(skin.nodes().begin(), skin.nodes().end())); })
+      .def("deform", [](const Skin& skin, nb::handle displacements) {
+        const auto own = from_numpy<Vector>(displacements);
+        std::vector<FloatVector> positions(skin.rest().vertices.size());
+        std::vector<FloatVector> normals(positions.size());
+        without_gil([&] { skin.deform(own, positions, normals); });
+        return nb::make_tuple(to_numpy(std::move(positions)), to_numpy(std::move(normals)));
+      });
+  module.def("boundary_skin", [](const Model& model) { return without_gil([&] { return Skin(model); }); });
+  module.def("visual_skin", [](const Model& model, nb::handle visual) {
+    auto own = from_python<TriangleMesh>(visual);
+    return without_gil([&] { return Skin(model, std::move(own)); });
+  });
+}
+
+}  // namespace
+
+void bind_problem(nb::module_& module) {
+  bind_model(module);
+  bind_files(module);
+  bind_skin(module);
+}
+
+}  // namespace tetfem::python
