@@ -4,7 +4,6 @@
 
 #include <nanobind/ndarray.h>
 
-
 #include "tetfem/error.hpp"
 #include "tetfem/io.hpp"
 

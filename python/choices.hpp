@@ -15,7 +15,8 @@ inline Names<AnalysisType> names_of(AnalysisType /*tag*/) {
 }
 inline Names<CurveShape> names_of(CurveShape /*tag*/) {
   using enum CurveShape;
-  return {{"auto", automatic}, {"step", step}, {"linear", linear}, {"smooth", smooth}, {"sine", sine}, {"table", table}};
+  return {{"auto", automatic}, {"step", step}, {"linear", linear},
+          {"smooth", smooth},  {"sine", sine}, {"table", table}};
 }
 inline Names<ToolShape> names_of(ToolShape /*tag*/) {
   using enum ToolShape;

@@ -128,7 +128,8 @@ T from_python(nb::handle source) {
   } else if constexpr (std::same_as<T, std::vector<DataArray>>) {
     for (const nb::handle name : source) value.push_back(array_from_python(name, source[name]));
   } else if constexpr (is_a<T, std::map>) {
-    for (const nb::handle key : source) value[text_from_python(key)] = from_python<typename T::mapped_type>(source[key]);
+    for (const nb::handle key : source)
+      value[text_from_python(key)] = from_python<typename T::mapped_type>(source[key]);
   } else if constexpr (std::same_as<T, Components>) {
     for (int axis = 0; axis < 3; ++axis) value[axis] = from_python<std::optional<double>>(source[axis]);
   } else if constexpr (is_a<T, std::vector>) {

@@ -85,7 +85,7 @@ const char* list_fields(Is<Force> auto& it, const auto& field) {
 }
 
 template <class Load>
-  requires Is<Load, Traction> || Is<Load, Pressure>
+requires Is<Load, Traction> || Is<Load, Pressure>
 const char* list_fields(Load& it, const auto& field) {
   field("nodes", it.nodes);
   field("value", it.value);

@@ -5,8 +5,8 @@
 
 namespace tetfem::python {
 
-/// Releases the GIL. Before Python 3.14, a daemon thread that asks for it back at exit is unwound, which would abort the
-/// process from a destructor. So such a thread waits here for the process to end.
+/// Releases the GIL. Before Python 3.14, a daemon thread that asks for it back at exit is unwound, which would abort
+/// the process from a destructor. So such a thread waits here for the process to end.
 class ReleasedGil {
  public:
   ReleasedGil() = default;

@@ -11,7 +11,9 @@ class GuardedLoop {
   GuardedLoop(GuardedSimulation& guarded, double period, double snapshot_period, double stale_periods)
       : owner_(nb::find(guarded)),
         claim_(std::in_place, guarded, GuardedSimulation::User::loop),
-        loop_(without_gil([&] { return RealTimeLoop(guarded.simulation, {period, snapshot_period, stale_periods}); })) {}
+        loop_(without_gil([&] {
+          return RealTimeLoop(guarded.simulation, {period, snapshot_period, stale_periods});
+        })) {}
 
   RealTimeLoop* operator->() { return &loop_; }
 

@@ -7,7 +7,8 @@ namespace {
 
 void translate_error(const std::exception_ptr& thrown, void* errors_module) {
   const auto raise = [&](const char* kind, const Error& error, const std::string* setting = nullptr) {
-    const nb::object raised = nb::handle(static_cast<PyObject*>(errors_module)).attr(kind)(text_to_python(error.what()));
+    const nb::object raised =
+        nb::handle(static_cast<PyObject*>(errors_module)).attr(kind)(text_to_python(error.what()));
     if (setting != nullptr) raised.attr("setting") = text_to_python(*setting);
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   };

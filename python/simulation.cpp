@@ -66,7 +66,8 @@ void bind_steering(nb::class_<Guarded>& bound) {
            [](Guarded& self, int tool, nb::handle pose) { self.idle().move_tool(tool, from_python<Pose>(pose)); })
       .def("move_support", [=](Guarded& self, int support, nb::handle displacement,
                                double degrees) { self.idle().move_support(support, vector(displacement), degrees); })
-      .def("set_force", [=](Guarded& self, int force, nb::handle total) { self.idle().set_force(force, vector(total)); })
+      .def("set_force",
+           [=](Guarded& self, int force, nb::handle total) { self.idle().set_force(force, vector(total)); })
       .def("set_traction",
            [=](Guarded& self, int traction, nb::handle value) { self.idle().set_traction(traction, vector(value)); })
       .def("set_pressure", [](Guarded& self, int pressure, double value) { self.idle().set_pressure(pressure, value); })

@@ -1,0 +1,96 @@
+"""A fast finite-element engine for soft solids, on CPUs and GPUs. Units are SI."""
+
+from ._errors import BusyError, Error, InputError, SettingError, SystemFailure
+from ._files import (
+    Scene,
+    build_model,
+    check_result_path,
+    read_checkpoint,
+    read_mesh,
+    read_scene,
+    read_surface,
+    write_checkpoint,
+    write_result,
+)
+from ._loop import RealTimeLoop
+from ._mesh import Group, Mesh, Surface
+from ._model import Model, Skin, stretch_test_supports
+from ._native import State
+from ._native import version as __version__
+from ._pyvista import from_pyvista, to_pyvista
+from ._results import (
+    ElementResults,
+    EnergyBalance,
+    ForceSample,
+    LoopStatistics,
+    Measurements,
+    MeshReport,
+    Progress,
+    Reaction,
+    Result,
+    Snapshot,
+    StepReport,
+    TimeStepReport,
+    Wrench,
+)
+from ._setup import Analysis, Curve, Force, Material, Pose, Pressure, Probe, Rotation, Setup, Support, Tool, Traction
+from ._simulation import Options, Simulation
+
+__all__ = [
+    "Analysis",
+    "BusyError",
+    "Curve",
+    "ElementResults",
+    "EnergyBalance",
+    "Error",
+    "Force",
+    "ForceSample",
+    "Group",
+    "InputError",
+    "LoopStatistics",
+    "Material",
+    "Measurements",
+    "Mesh",
+    "MeshReport",
+    "Model",
+    "Options",
+    "Pose",
+    "Pressure",
+    "Probe",
+    "Progress",
+    "Reaction",
+    "RealTimeLoop",
+    "Result",
+    "Rotation",
+    "Scene",
+    "SettingError",
+    "Setup",
+    "Simulation",
+    "Skin",
+    "Snapshot",
+    "State",
+    "StepReport",
+    "Support",
+    "Surface",
+    "SystemFailure",
+    "TimeStepReport",
+    "Tool",
+    "Traction",
+    "Wrench",
+    "__version__",
+    "build_model",
+    "check_result_path",
+    "from_pyvista",
+    "read_checkpoint",
+    "read_mesh",
+    "read_scene",
+    "read_surface",
+    "stretch_test_supports",
+    "to_pyvista",
+    "write_checkpoint",
+    "write_result",
+]
+
+# Tracebacks and pickles then give the public names, which stay when the files here move.
+for _name in set(__all__) - {"__version__"}:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,98 @@
+"""Meshes and scenes in, results out, and checkpoints."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY
+from pathlib import Path
+from types import SimpleNamespace
+from typing import cast, get_type_hints
+
+from . import _arguments as arguments
+from . import _native
+from ._arguments import PathLike, file_path
+from ._mesh import Mesh, Surface
+from ._model import Model, fitted_setup
+from ._native import State
+from ._records import CheckedRecord, Vector, check_for, revive
+from ._results import Result, join_elements
+from ._setup import Element, Setup
+
+
+class Scene(CheckedRecord):
+    """A problem as its files describe it. `read_scene` makes it."""
+
+    _: KW_ONLY
+    path: Path
+    mesh_path: Path
+    mesh: Mesh  # scaled to metres
+    setup: Setup
+    samples: int  # equal intervals at which fem_solve records the run; 0 is its default
+    default_material: bool  # the scene gave no material
+    stretch_test: bool  # the scene gave no supports, loads, tools or initial velocity
+    selections: Sequence[str]  # what each selection took
+    origins: Mapping[str, str]  # where each setting was given
+
+
+def read_mesh(path: PathLike) -> Mesh:
+    """Reads a VTK, Gmsh, TetGen, Medit or Abaqus mesh."""
+    return cast(Mesh, revive(_native.read_mesh(file_path(path))))
+
+
+def read_surface(path: PathLike) -> Surface:
+    """Reads an .stl file, or takes the boundary of any mesh that `read_mesh` reads."""
+    return cast(Surface, revive(_native.read_surface(file_path(path))))
+
+
+def read_scene(
+    path: PathLike,
+    *,
+    scale: float | None = None,
+    element: Element | None = None,
+    young: float | None = None,
+    poisson: float | None = None,
+    density: float | None = None,
+    fix: Sequence[str] = (),
+    gravity: Vector | None = None,
+    duration: float | None = None,
+    steps: int | None = None,
+    time_step: float | None = None,
+    damping: float | None = None,
+    max_added_mass: float | None = None,
+    tolerance: float | None = None,
+    samples: int | None = None,
+) -> Scene:
+    """Reads a .toml scene and its mesh, or a mesh alone. The keywords override it, as fem_solve's flags do."""
+    given = dict(locals())
+    checks = get_type_hints(read_scene, include_extras=True)
+    overrides = {name: check_for(checks[name])(value, name) for name, value in given.items() if name != "path"}
+    return cast(Scene, revive(_native.read_scene(file_path(path), SimpleNamespace(**overrides))))
+
+
+def build_model(scene: Scene) -> Model:
+    """`Model(scene.mesh, scene.setup)`, with errors that say where the setting at fault was given."""
+    model = Model.__new__(Model)
+    model._mesh = arguments.instance(scene, "scene", Scene).mesh
+    model._native = _native.build_model(dataclasses.replace(scene, setup=fitted_setup(scene.setup, scene.mesh)))
+    return model
+
+
+def check_result_path(path: PathLike) -> None:
+    """Raises `InputError` if `write_result` would not take this path. Call it before a long run."""
+    _native.check_result_path(file_path(path))
+
+
+def write_result(path: PathLike, mesh: Mesh, result: Result) -> None:
+    """Writes the mesh with its own arrays and the result's (.vtk, .vtu), or the rows node,ux,uy,uz (.csv)."""
+    elements = arguments.instance(result, "result", Result).elements
+    joined = SimpleNamespace(**vars(result) | {"elements": elements and join_elements(elements)})
+    _native.write_result(file_path(path), arguments.instance(mesh, "mesh", Mesh), joined)
+
+
+def write_checkpoint(path: PathLike, state: State) -> None:
+    """Saves a state. The file appears whole or not at all."""
+    _native.write_checkpoint(file_path(path), arguments.instance(state, "state", State))
+
+
+def read_checkpoint(path: PathLike, model: Model) -> State:
+    """A state for `Simulation.restore_state`. It must have been saved from the same problem."""
+    return _native.read_checkpoint(file_path(path), arguments.instance(model, "model", Model)._native)

@@ -1,0 +1,73 @@
+"""Meshes of tetrahedra and of triangles."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, field
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arguments as arguments
+from ._errors import InputError
+from ._records import CheckedRecord
+
+
+def _data_array(value: Any, name: str) -> NDArray[Any]:
+    array = arguments.host_array(value, name)
+    if array.dtype.kind not in "biuf" or array.ndim not in (1, 2):
+        raise InputError(f"{name} must have a number, or a row of numbers, for each item")
+    return arguments.frozen_copy(array, np.int64 if np.can_cast(array.dtype, np.int64) else np.float64)
+
+
+Points: TypeAlias = Annotated[NDArray[Any], arguments.vectors]
+DataArray: TypeAlias = Annotated[NDArray[Any], _data_array]
+
+
+class Group(CheckedRecord):
+    """Nodes or tetrahedra that a file knows by a number, a name or both."""
+
+    members: Annotated[NDArray[Any], arguments.indices(None)]
+    _: KW_ONLY
+    tag: int | None = None
+    name: str = ""
+
+
+class Mesh(CheckedRecord):
+    """Tetrahedra, and whatever else their file holds. Indices count from 0."""
+
+    nodes: Points  # [n][3] rest positions, m
+    tets: Annotated[NDArray[Any], arguments.indices(None, 4)]  # in either winding
+    _: KW_ONLY
+    regions: Sequence[Group] = ()  # of tetrahedra
+    node_sets: Sequence[Group] = ()
+    point_data: Mapping[str, DataArray] = field(default_factory=dict)
+    cell_data: Mapping[str, DataArray] = field(default_factory=dict)
+    # Of quadratic tetrahedra: rows of a node, and the two ends of its edge, which it follows.
+    midside_nodes: Annotated[NDArray[Any], arguments.indices(None, 3)] | None = None
+    notes: Sequence[str] = ()  # what reading left out or simplified
+    sources: Sequence[Path] = ()  # every file that was read
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        arguments.require_below(self.tets, "Mesh.tets", len(self.nodes))
+        if self.midside_nodes is not None:
+            arguments.require_below(self.midside_nodes, "Mesh.midside_nodes", len(self.nodes))
+        for arrays, count, items in (
+            (self.point_data, len(self.nodes), "nodes"),
+            (self.cell_data, len(self.tets), "tets"),
+        ):
+            for name, array in arrays.items():
+                if len(array) != count:
+                    raise InputError(f"the array {name!r} has {len(array)} entries for {count} {items}")
+
+
+class Surface(CheckedRecord):
+    """Triangles: the shape of a tool, or what a `Skin` draws."""
+
+    vertices: Points  # [n][3], m
+    triangles: Annotated[NDArray[Any], arguments.indices(None, 3)]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        arguments.require_below(self.triangles, "Surface.triangles", len(self.vertices))

@@ -1,0 +1,114 @@
+"""A checked problem, and the triangles that move with it."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arguments as arguments
+from . import _native
+from ._arguments import AnyArray
+from ._errors import SettingError
+from ._mesh import Mesh, Surface
+from ._records import revive
+from ._results import MeshReport, TimeStepReport
+from ._setup import Setup, Support
+
+
+def _with_indices(part: Any, setting: str, key: str, count: int) -> Any:
+    chosen = getattr(part, key)
+    if chosen is None:
+        return part
+    fault = None
+    if chosen.dtype == bool:
+        if len(chosen) != count:
+            fault = f"has a mask of {len(chosen)} for {count} {key}"
+        chosen = np.flatnonzero(chosen)
+    if fault is None and len(chosen) > 0:
+        return dataclasses.replace(part, **{key: chosen})
+    error = SettingError(f"{setting} {fault or f'selects no {key}'}")
+    error.setting = setting
+    raise error
+
+
+def fitted_setup(setup: Setup, mesh: Mesh) -> Setup:
+    """With indices in place of masks, and a scene's default names."""
+    lists = {}
+    for kind in "material", "support", "force", "traction", "pressure", "probe", "tool":
+        parts = lists[f"{kind}s"] = list(getattr(setup, f"{kind}s"))
+        key = "tets" if kind == "material" else "nodes"
+        for index, part in enumerate(parts):
+            if hasattr(part, key):
+                parts[index] = _with_indices(part, f"{kind}[{index}]", key, len(getattr(mesh, key)))
+            if getattr(part, "name", None) == "":
+                parts[index] = dataclasses.replace(parts[index], name=f"{kind}_{index + 1}")
+    return dataclasses.replace(setup, **lists)  # type: ignore[arg-type]
+
+
+class Model:
+    """A repaired and checked problem. It is immutable, and any number of simulations and threads may share it."""
+
+    def __init__(self, mesh: Mesh, setup: Setup) -> None:
+        self._mesh = arguments.instance(mesh, "mesh", Mesh)
+        self._native = _native.build(mesh, fitted_setup(arguments.instance(setup, "setup", Setup), mesh))
+
+    @property
+    def mesh(self) -> Mesh:
+        """As it was given."""
+        return self._mesh
+
+    @functools.cached_property
+    def _setup(self) -> Setup:
+        return cast(Setup, revive(self._native.setup()))
+
+    @property
+    def setup(self) -> Setup:
+        """With indices in place of masks, and with every name filled in."""
+        return self._setup
+
+    @property
+    def report(self) -> MeshReport:
+        return cast(MeshReport, revive(self._native.report()))
+
+    @property
+    def time_step_report(self) -> TimeStepReport:
+        return cast(TimeStepReport, revive(self._native.time_step_report()))
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        """What looks like a mistake, but can be solved."""
+        return tuple(self._native.warnings())
+
+
+def stretch_test_supports(mesh: Mesh) -> list[Support]:
+    """Two supports, "held" and "pulled", that stretch the mesh by 5% along its longest side."""
+    return list(revive(_native.stretch_test_supports(arguments.instance(mesh, "mesh", Mesh))))
+
+
+class Skin:
+    """Triangles that move with a solid, for drawing: its boundary, or a `visual` surface tied to its tetrahedra."""
+
+    def __init__(self, model: Model, visual: Surface | None = None) -> None:
+        solid = arguments.instance(model, "model", Model)._native
+        self._check_nodal = arguments.floats(len(model.mesh.nodes), 3)
+        if visual is None:
+            self._native = _native.boundary_skin(solid)
+        else:
+            self._native = _native.visual_skin(solid, arguments.instance(visual, "visual", Surface))
+        self._rest: Surface = revive(self._native.rest())
+
+    @property
+    def rest(self) -> Surface:
+        return self._rest
+
+    @property
+    def nodes(self) -> NDArray[np.int32]:
+        """For the boundary, the node that each vertex is. Empty for a visual surface."""
+        return arguments.frozen_copy(self._native.nodes(), np.int32)
+
+    def deform(self, displacements: AnyArray) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """From the displacements of all nodes, the vertices' positions (m) and unit normals."""
+        return self._native.deform(self._check_nodal(displacements, "displacements"))

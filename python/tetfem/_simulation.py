@@ -1,0 +1,201 @@
+"""The state of one model on one device."""
+
+import re
+import threading
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, cast, get_args
+
+from . import _arguments as arguments
+from . import _native
+from ._arguments import AnyArray, DLPackArray, Floats, integer, number, vector
+from ._errors import InputError
+from ._model import Model
+from ._native import State
+from ._records import CheckedRecord, revive
+from ._results import ElementResults, Measurements, Precision, Progress, Result, StepReport, Wrench, split_elements
+from ._setup import Pose
+
+Assembly: TypeAlias = Literal["auto", "atomic", "colored", "gather"]
+Layout: TypeAlias = Literal["auto", "flat", "tiled"]
+NodalField: TypeAlias = Literal["displacement", "velocity", "internal_force"]
+
+_LEGACY_DEFAULT_STREAM = 1  # CUDA's handle for it. To the library, 0 means a new stream.
+
+
+class Options(CheckedRecord):
+    """How a simulation runs."""
+
+    device: Literal["auto", "cpu", "cuda"]
+    gpu: int
+    assembly: Assembly
+    layout: Layout
+    precision: Precision
+    threads: int
+
+
+def _stream_handle(stream: object) -> int:
+    if stream is None:
+        return 0
+    handle = integer(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)), "stream")
+    if handle < 0:
+        raise InputError(f"stream must be the handle of a CUDA stream, not {handle}")
+    return handle or _LEGACY_DEFAULT_STREAM
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+class Simulation:
+    """The state of one model on one device.
+
+    One thread at a time may use it, and another gets `BusyError`; `progress`, `cancel` and `pause` are for any thread.
+    `device` is "auto", "cpu", "cuda" or "cuda:N". `stream` is a PyTorch or CuPy stream, or a stream's handle.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        device: str = "auto",
+        assembly: Assembly = "auto",
+        layout: Layout = "auto",
+        precision: Precision = "float",
+        threads: int = 0,
+        stream: object = None,
+    ) -> None:
+        named = re.fullmatch(r"auto|cpu|cuda(?::([0-9]+))?", str(device))
+        if not named:
+            raise InputError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}")
+        options = Options(cast(Any, named[0].split(":")[0]), int(named[1] or 0), assembly, layout, precision, threads)
+        self._model = arguments.instance(model, "model", Model)
+        self._tool_names = [tool.name for tool in model.setup.tools]
+        self._support_names = [support.name for support in model.setup.supports]
+        self._native = _native.start(model._native, options, _stream_handle(stream), stream)
+
+    @property
+    def model(self) -> Model:
+        return self._model
+
+    @property
+    def options(self) -> Options:
+        """Those in force, with nothing left "auto"."""
+        return cast(Options, revive(self._native.options()))
+
+    @property
+    def device_name(self) -> str:
+        """The GPU's name, or the CPU's instruction set and thread count."""
+        return self._native.device_name()
+
+    @property
+    def time(self) -> float:
+        """Simulated, s."""
+        return self._native.time()
+
+    def run(self) -> StepReport:
+        """Runs what is left of the analysis."""
+        return self.run_to(1)
+
+    def run_to(self, fraction: float) -> StepReport:
+        """Runs the analysis up to this fraction of its duration or its steps."""
+        return cast(StepReport, revive(self._native.run_to(number(fraction, "fraction"), _on_main_thread())))
+
+    def advance(self, seconds: float) -> StepReport:
+        """Takes as many steps as stability needs or, in statics, finds the equilibrium of that much later."""
+        return cast(StepReport, revive(self._native.advance(number(seconds, "seconds"), _on_main_thread())))
+
+    def progress(self) -> Progress:
+        return cast(Progress, revive(self._native.progress()))
+
+    def cancel(self) -> None:
+        """Makes the current run, or else the next, return "interrupted". Running on gives the same bits."""
+        self._native.cancel()
+
+    def pause(self) -> None:
+        """As `cancel`, but the run goes on to its next check, and loses no steps."""
+        self._native.pause()
+
+    def move_tool(self, tool: int | str, pose: Pose) -> None:
+        """The tool gets there at a steady rate, by the end of the next `advance` or run."""
+        self._native.move_tool(self._tool(tool), arguments.instance(pose, "pose", Pose))
+
+    def move_support(self, support: int | str, displacement: AnyArray, degrees: float = 0) -> None:
+        """As `move_tool`. `degrees` is for a support that has a rotation; free components stay free."""
+        index = arguments.position_of(support, self._support_names, "support")
+        self._native.move_support(index, vector(displacement, "displacement"), number(degrees, "degrees"))
+
+    def set_force(self, force: int, total: AnyArray) -> None:
+        self._native.set_force(integer(force, "force", bits=32), vector(total, "total"))
+
+    def set_traction(self, traction: int, value: AnyArray) -> None:
+        self._native.set_traction(integer(traction, "traction", bits=32), vector(value, "value"))
+
+    def set_pressure(self, pressure: int, value: float) -> None:
+        self._native.set_pressure(integer(pressure, "pressure", bits=32), number(value, "value"))
+
+    def set_gravity(self, gravity: AnyArray) -> None:
+        self._native.set_gravity(vector(gravity, "gravity"))
+
+    def grasp(self, tool: int | str, reach: float) -> int:
+        """Ties to the tool the surface nodes within `reach` (m) of it. Returns how many it then holds."""
+        return self._native.grasp(self._tool(tool), number(reach, "reach"))
+
+    def release(self, tool: int | str) -> None:
+        self._native.release(self._tool(tool))
+
+    def tool_wrenches(self) -> Sequence[Wrench]:
+        """One for each tool, from the last step."""
+        return tuple(revive(self._native.tool_wrenches()))
+
+    def tool_pose(self, tool: int | str) -> Pose:
+        return cast(Pose, revive(self._native.tool_pose(self._tool(tool))))
+
+    def save_state(self) -> State:
+        return self._native.save_state()
+
+    def restore_state(self, state: State) -> None:
+        """The state may come from any simulation of the same `Model`."""
+        self._native.restore_state(arguments.instance(state, "state", State))
+
+    def set_state(self, displacements: AnyArray | None = None, velocities: AnyArray | None = None) -> None:
+        """Each is [nodes][3], or None for zeros. Prony terms and contacts forget their past."""
+        nodal = arguments.floats(len(self._model.mesh.nodes), 3)
+        self._native.set_state(
+            None if displacements is None else nodal(displacements, "displacements"),
+            None if velocities is None else nodal(velocities, "velocities"),
+        )
+
+    def displacements(self) -> Floats:
+        """[nodes][3], m."""
+        return self._native.displacements()
+
+    def velocities(self) -> Floats:
+        """[nodes][3], m/s."""
+        return self._native.velocities()
+
+    def internal_forces(self) -> Floats:
+        """[nodes][3], N: in an elastic body, the gradient of the strain energy."""
+        return self._native.internal_forces()
+
+    def elements(self) -> ElementResults:
+        return split_elements(self._native.elements())
+
+    def result(self) -> Result:
+        """Displacements, velocities and elements, with mid-side nodes interpolated."""
+        _, fields = self._native.result(self._model.mesh)
+        fields["elements"] = split_elements(fields["elements"])
+        return Result(**fields)
+
+    def device_array(self, field: NodalField = "displacement") -> DLPackArray:
+        """[nodes][3] on the simulation's device and in its precision, for `from_dlpack`. It is complete on return.
+
+        Each field has one array, which every call fills anew. A view of it keeps the simulation alive.
+        """
+        return self._native.device_array(arguments.choice(field, "field", get_args(NodalField)))
+
+    def measure(self) -> Measurements:
+        """Reactions, probes, tools and energies. It takes about as long as three steps."""
+        return cast(Measurements, revive(self._native.measure()))
+
+    def _tool(self, tool: int | str) -> int:
+        return arguments.position_of(tool, self._tool_names, "tool")
