@@ -41,7 +41,10 @@ def choice(value: object, name: str, choices: Sequence[str]) -> str:
 
 
 def number(value: Any, name: str) -> float:
-    return float(value if isinstance(value, numbers.Real) else floats()(value, name))
+    try:
+        return float(value if isinstance(value, numbers.Real) else floats()(value, name))
+    except OverflowError:
+        raise InputError(f"{name} is out of range") from None
 
 
 def integer(value: Any, name: str, bits: int = 64) -> int:
