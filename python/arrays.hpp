@@ -4,6 +4,8 @@
 
 #include <nanobind/ndarray.h>
 
+#include <span>
+
 #include "tetfem/error.hpp"
 #include "tetfem/io.hpp"
 
@@ -28,11 +30,12 @@ concept NumericRow = !std::is_void_v<typename NumberIn<Row>::type>;
 
 using HostArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 
-/// A view of memory that `owner` keeps. With no `columns` it has one dimension.
-inline nb::object numpy_view(void* data, std::size_t rows, std::size_t columns, nb::dlpack::dtype type,
+/// A view of memory that `owner` keeps. With one number to a row it has one dimension.
+inline nb::object numpy_view(void* data, std::size_t rows, std::size_t row_bytes, nb::dlpack::dtype type,
                              nb::handle owner) {
+  const std::size_t columns = 8 * row_bytes / type.bits;
   const std::array shape{rows, columns};
-  return nb::ndarray<nb::numpy>(data, columns > 0 ? 2 : 1, shape.data(), owner, nullptr, type).cast();
+  return nb::ndarray<nb::numpy>(data, columns > 1 ? 2 : 1, shape.data(), owner, nullptr, type).cast();
 }
 
 template <NumericRow Row>
@@ -40,8 +43,7 @@ nb::object to_numpy(std::vector<Row> rows) {
   using Number = NumberIn<Row>::type;
   auto* const kept = new std::vector<Row>(std::move(rows));
   const nb::capsule owner(kept, [](void* pointer) noexcept { delete static_cast<std::vector<Row>*>(pointer); });
-  const std::size_t columns = std::is_arithmetic_v<Row> ? 0 : sizeof(Row) / sizeof(Number);
-  return numpy_view(kept->data(), kept->size(), columns, nb::dtype<Number>(), owner);
+  return numpy_view(kept->data(), kept->size(), sizeof(Row), nb::dtype<Number>(), owner);
 }
 
 /// The package has given the array its shape and type, so this only keeps a slip there from touching other memory.
@@ -56,8 +58,8 @@ inline HostArray host_array(nb::handle source, nb::dlpack::dtype type, std::size
 template <NumericRow Row>
 std::vector<Row> from_numpy(nb::handle source) {
   const HostArray array = host_array(source, nb::dtype<typename NumberIn<Row>::type>(), sizeof(Row));
-  const auto* const first = static_cast<const Row*>(array.data());
-  return {first, first + array.nbytes() / sizeof(Row)};
+  const std::span rows(static_cast<const Row*>(array.data()), array.nbytes() / sizeof(Row));
+  return {rows.begin(), rows.end()};
 }
 
 }  // namespace tetfem::python

@@ -1,5 +1,15 @@
 """A fast finite-element engine for soft solids, on CPUs and GPUs. Units are SI."""
 
+try:
+    from ._native import State
+    from ._native import version as __version__
+except ImportError as error:
+    error.add_note(
+        "tetfem uses the system's libraries, in the versions that it was built with. On Debian 12, run:\n"
+        "  sudo apt-get install libfmt9 libgomp1 libmetis5 libtomlplusplus3 libvtk9.1 libxxhash0"
+    )
+    raise
+
 from ._errors import BusyError, Error, InputError, SettingError, SystemFailure
 from ._files import (
     Scene,
@@ -15,8 +25,6 @@ from ._files import (
 from ._loop import RealTimeLoop
 from ._mesh import Group, Mesh, Surface
 from ._model import Model, Skin, stretch_test_supports
-from ._native import State
-from ._native import version as __version__
 from ._pyvista import from_pyvista, to_pyvista
 from ._results import (
     ElementResults,
