@@ -40,6 +40,10 @@ def choice(value: object, name: str, choices: Sequence[str]) -> str:
     return value
 
 
+def flag(value: object, name: str) -> bool:
+    return bool(value) if isinstance(value, np.bool_) else instance(value, name, bool)
+
+
 def number(value: Any, name: str) -> float:
     try:
         return float(value if isinstance(value, numbers.Real) else floats()(value, name))

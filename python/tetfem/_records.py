@@ -4,9 +4,22 @@ import dataclasses
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from types import MappingProxyType, NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, cast, dataclass_transform, get_args, get_origin
+from types import NoneType, UnionType
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    NoReturn,
+    TypeAlias,
+    TypeVar,
+    Union,
+    cast,
+    dataclass_transform,
+    get_args,
+    get_origin,
+)
 
+import numpy as np
 from numpy.typing import NDArray
 
 from . import _arguments as arguments
@@ -17,7 +30,24 @@ T = TypeVar("T")
 Vector: TypeAlias = Annotated[Sequence[float] | NDArray[Any], arguments.vector]
 
 _CLASSES: dict[str, type] = {}
-_PLAIN_CHECKS: dict[Any, Check[Any]] = {float: arguments.number, int: arguments.integer, Path: arguments.file_path}
+_PLAIN_CHECKS: dict[Any, Check[Any]] = {
+    bool: arguments.flag,
+    float: arguments.number,
+    int: arguments.integer,
+    Path: arguments.file_path,
+}
+
+
+class FrozenDict(dict[str, T]):
+    """Unlike a `MappingProxyType`, it can be copied and pickled."""
+
+    def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise TypeError("this dict is read-only; dataclasses.replace makes a changed copy of its owner")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)
 
 
 def check_for(annotation: Any) -> Check[Any]:
@@ -45,7 +75,7 @@ def _items(values: Any, name: str, check: Check[T]) -> tuple[T, ...]:
 def _named_items(values: Any, name: str, check: Check[T]) -> Mapping[str, T]:
     if not isinstance(values, Mapping) or not all(isinstance(key, str) for key in values):
         raise InputError(f"{name} must be a dict whose keys are strings")
-    return MappingProxyType({key: check(value, f"{name}[{key!r}]") for key, value in values.items()})
+    return FrozenDict({key: check(value, f"{name}[{key!r}]") for key, value in values.items()})
 
 
 @functools.cache
@@ -53,13 +83,24 @@ def _checks(kind: Any) -> list[tuple[str, Check[Any]]]:
     return [(field.name, check_for(field.type)) for field in dataclasses.fields(kind)]
 
 
-@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
+def _same(first: Any, second: Any) -> bool:
+    if isinstance(first, dict):
+        return first.keys() == second.keys() and all(_same(first[key], second[key]) for key in first)
+    if isinstance(first, tuple):
+        return len(first) == len(second) and all(map(_same, first, second))
+    return np.array_equal(first, second)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 class Record:
-    """A frozen dataclass."""
+    """A frozen dataclass that compares by value, arrays too."""
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, eq=False, init="__init__" not in vars(cls))(cls)
         _CLASSES.setdefault(cls.__name__, cls)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and _same(vars(self), vars(other))
 
 
 class CheckedRecord(Record):
@@ -70,8 +111,7 @@ class CheckedRecord(Record):
             vars(self)[name] = check(getattr(self, name), f"{type(self).__name__}.{name}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        fields = {name: dict(value) if isinstance(value, Mapping) else value for name, value in vars(self).items()}
-        return functools.partial(type(self), **fields), ()
+        return functools.partial(type(self), **vars(self)), ()  # unpickled arrays would be writable
 
 
 def revive(value: Any) -> Any:

@@ -136,4 +136,6 @@ def test_a_whole_setup_survives_the_library_and_pickling():
         tools=[tetfem.Tool("capsule", name="c", radius=1, length=2, friction=0.3, stiffness=2)],
         analysis=tetfem.Analysis(steps=9, damping=3),
     )
-    assert repr(tetfem.Model(MESH, setup).setup) == repr(setup) == repr(pickle.loads(pickle.dumps(setup)))
+    assert tetfem.Model(MESH, setup).setup == setup == pickle.loads(pickle.dumps(setup))
+    assert setup != dataclasses.replace(setup, forces=[tetfem.Force(nodes, (1, 2, 4), curve=curve)])
+    assert dataclasses.asdict(setup)["materials"][0]["parameters"]["bulk"] == 9
