@@ -4,7 +4,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=$root/build
 build_packages=(g++ ninja-build cmake pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
   libmetis-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev)
-lint_packages=(clang-format clang-tidy git libomp-dev python3-venv)
+lint_packages=(clang-format clang-tidy-22 git python3-venv)
 
 # Installs those of the named Debian or Ubuntu packages that are missing, and says so.
 install_missing() {

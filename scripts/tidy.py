@@ -1,4 +1,4 @@
-"""Runs clang-tidy on C++ files, as a build compiles them. Usage: tidy.py BUILD_FOLDER FILE...
+"""Runs clang-tidy on C and C++ files, as a build compiles them. Usage: tidy.py BUILD_FOLDER FILE...
 
 Most of clang-tidy's time goes on headers, so the files of a unity build are checked together. They are joined into one
 text, since some checks pass over included files, and findings are then traced back to their own files and lines.
@@ -13,6 +13,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
+# For omp.h. Clang's own is in a package that removes the OpenMP of every other version.
+GCC_HEADERS = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
+# Before version 22, the checks also walk through the system's headers, which takes most of their time.
+TIDY = ["clang-tidy-22", "--quiet", f"--config-file={CONFIG}", f"--extra-arg=-idirafter{GCC_HEADERS}"]
+# Not redundant: without its {}, GCC warns of each designated initializer that leaves the member out.
+EMPTY_DEFAULT = re.compile(r".*\[readability-redundant-member-init\]\n.*\w\{\};.*\n(?: +\|.*\n)*")
 
 
 def sources_of(compiled: Path) -> list[Path]:
@@ -23,9 +29,10 @@ def sources_of(compiled: Path) -> list[Path]:
 
 def tidy(database: Path, file: Path) -> tuple[bool, str]:
     """Returns whether the file is clean, and the findings."""
-    command = ["clang-tidy", "--quiet", f"--config-file={CONFIG}", "-p", str(database), str(file)]
+    command = [*TIDY, "-p", str(database), str(file)]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
-    return done.returncode == 0, re.sub(r"(?m)^.* generated\.\n", "", done.stdout)
+    findings = EMPTY_DEFAULT.sub("", re.sub(r"(?m)^.* generated\.\n", "", done.stdout))
+    return done.returncode == 0 and not findings, findings
 
 
 def tidy_joined(entry: dict[str, str], folder: Path) -> tuple[bool, str]:
@@ -34,7 +41,7 @@ def tidy_joined(entry: dict[str, str], folder: Path) -> tuple[bool, str]:
         for source in sources_of(Path(entry["file"]))
         for number, line in enumerate(source.read_text().splitlines(), 1)
     ]
-    joined = folder / "joined.cpp"
+    joined = folder / ("joined.c" if entry["file"].endswith(".c") else "joined.cpp")
     folder.mkdir(parents=True, exist_ok=True)
     joined.write_text("".join(f"{line}\n" for _, line in lines))
     command = entry["command"].replace(entry["file"], str(joined))

@@ -1,0 +1,55 @@
+// The part of the C API that is in tetfem::io.
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "capi/boundary.hpp"
+#include "capi/handles.hpp"
+#include "tetfem/error.hpp"
+#include "tetfem/io.hpp"
+
+namespace tetfem::capi {
+extern "C" {
+
+tetfem_error tetfem_setup_read_mesh(const char* path, double scale, tetfem_setup** setup) {
+  return guarded(__func__, [&] {
+    tetfem_setup*& made = cleared(setup, "setup");
+    if (!(scale > 0) || std::isinf(scale)) throw InputError(fmt::format("the scale must be above 0, not {}", scale));
+    TetMesh mesh = read_mesh(text_of(path, "path")).mesh;
+    for (Vector& node : mesh.nodes) {
+      for (double& coordinate : node) coordinate *= scale;
+    }
+    made = new tetfem_setup{std::move(mesh)};
+  });
+}
+
+tetfem_error tetfem_setup_read_scene(const char* path, tetfem_setup** setup) {
+  return guarded(__func__, [&] {
+    tetfem_setup*& made = cleared(setup, "setup");
+    Scene scene = read_scene(text_of(path, "path"));
+    if (scene.default_material) scene.setup.materials.clear();
+    const Scene sources{.path = scene.path, .mesh_path = scene.mesh_path, .origins = scene.origins};
+    const auto build = [sources](TetMesh mesh, Setup whole) {
+      Scene edited = sources;
+      edited.mesh_file.mesh = std::move(mesh);
+      edited.setup = std::move(whole);
+      return build_model(edited);
+    };
+    made = new tetfem_setup{std::move(scene.mesh_file.mesh), std::move(scene.setup), build};
+  });
+}
+
+tetfem_error tetfem_state_write_checkpoint(const tetfem_state* state, const char* path) {
+  return guarded(__func__, [&] { write_checkpoint(text_of(path, "path"), required(state, "state").state); });
+}
+
+tetfem_error tetfem_state_read_checkpoint(const char* path, const tetfem_model* model, tetfem_state** state) {
+  return guarded(__func__, [&] {
+    tetfem_state*& made = cleared(state, "state");
+    made = new tetfem_state{read_checkpoint(text_of(path, "path"), required(model, "model").model)};
+  });
+}
+
+}  // extern "C"
+}  // namespace tetfem::capi

@@ -1,0 +1,42 @@
+#pragma once
+
+// What the C API's opaque types hold.
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+#include "tetfem/simulation.hpp"
+#include "tetfem/tetfem.h"
+
+namespace tetfem::capi {
+
+/// Shared by a simulation's handle and its loop, so that either may be destroyed first.
+struct SharedSimulation {
+  SharedSimulation(const Model& model, const Options& options) : simulation(model, options) {}
+
+  Simulation simulation;
+  std::atomic<bool> in_loop = false;
+};
+
+}  // namespace tetfem::capi
+
+struct tetfem_setup {
+  tetfem::TetMesh mesh;
+  tetfem::Setup setup{.materials = {}};
+  /// A scene has one that names the lines of its file in errors.
+  std::function<tetfem::Model(tetfem::TetMesh, tetfem::Setup)> build = tetfem::Model::build;
+};
+
+struct tetfem_model {
+  tetfem::Model model;
+};
+
+struct tetfem_simulation {
+  std::shared_ptr<tetfem::capi::SharedSimulation> shared;
+  bool of_callback = false;  // it works while the loop runs
+};
+
+struct tetfem_state {
+  tetfem::State state;
+};

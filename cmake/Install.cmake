@@ -1,0 +1,28 @@
+# Installs the libraries, their headers and CMake package, and fem_solve. The prefix can be moved afterwards.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+# Before 1.0, a minor version may change the C++ interface.
+set(abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tetfem)
+
+function(install_library name)
+  set_target_properties(tetfem_${name} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${abi_version})
+  set_property(TARGET tetfem_${name} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+  install(TARGETS tetfem_${name} EXPORT tetfem INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+endfunction()
+
+install_library(core)
+install(DIRECTORY include/tetfem TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+if(TETFEM_IO)
+  install_library(io)
+  file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_property(TARGET fem_solve APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_libraries})
+  install(TARGETS fem_solve)
+endif()
+
+install(EXPORT tetfem NAMESPACE tetfem:: FILE tetfemTargets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(tetfemConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/tetfemConfig.cmake ${PROJECT_BINARY_DIR}/tetfemConfigVersion.cmake DESTINATION ${package_folder})

@@ -1,0 +1,372 @@
+// The C API. docs/c-api.md has the rules in full. In short:
+// - Units are SI, and indices count from 0. Arrays have no gaps, and a count is of rows: nodes, not numbers.
+// - What a call is given is copied. A pointer may be null only where that is said, or where its count is 0.
+// - Handles may be destroyed in any order. Destroying null does nothing.
+// - Functions, constants and structs are added to, but never changed.
+
+#ifndef TETFEM_TETFEM_H
+#define TETFEM_TETFEM_H
+
+// NOLINTBEGIN(modernize-*): this is C
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Errors ----------------------------------------------------------------------------------------------------------
+
+typedef int32_t tetfem_error;
+enum {
+  TETFEM_OK = 0,
+  TETFEM_ERROR_INPUT = 1,     ///< An argument, a setting or a file's content is wrong.
+  TETFEM_ERROR_SYSTEM = 2,    ///< The GPU, the file system or a library failed.
+  TETFEM_ERROR_MEMORY = 3,    ///< The host has too little.
+  TETFEM_ERROR_INTERNAL = 4,  ///< A defect in tetfem.
+};
+
+/// Why this thread's last failed call failed. It stays until the next one fails.
+const char* tetfem_last_error(void);
+/// Such as "0.1.0".
+const char* tetfem_version(void);
+
+// Describing a problem ---------------------------------------------------------------------------------------------
+
+/// A mesh, and all that acts on it. `tetfem_model_build` checks the values. Use it from one thread at a time.
+typedef struct tetfem_setup tetfem_setup;
+
+/// Takes a tool's own frame into the world's.
+typedef struct tetfem_pose {
+  double position[3];
+  double orientation[4];  ///< A quaternion, w first, of any length but 0.
+} tetfem_pose;
+
+/// What a problem has lists of.
+enum {
+  TETFEM_ITEM_NODE = 0,
+  TETFEM_ITEM_TET = 1,
+  TETFEM_ITEM_SUPPORT = 2,
+  TETFEM_ITEM_FORCE = 3,
+  TETFEM_ITEM_TRACTION = 4,
+  TETFEM_ITEM_PRESSURE = 5,
+  TETFEM_ITEM_GRAVITY = 6,  ///< Always one.
+  TETFEM_ITEM_TOOL = 7,
+  TETFEM_ITEM_WARNING = 8,
+};
+enum { TETFEM_ANALYSIS_STATICS = 0, TETFEM_ANALYSIS_DYNAMICS = 1 };
+enum { TETFEM_ELEMENT_ANP = 0, TETFEM_ELEMENT_T4 = 1 };
+enum {
+  TETFEM_SETTING_TIME_STEP = 0,       ///< The longest step to take. 0, the default, leaves it to stability.
+  TETFEM_SETTING_DAMPING = 1,         ///< Mass-proportional, 1/s. Default 0.
+  TETFEM_SETTING_MAX_ADDED_MASS = 2,  ///< The fraction of the total mass that scaling may add. Default 0.001.
+  TETFEM_SETTING_TOLERANCE = 3,       ///< Statics: out-of-balance force over loads and reactions. Default 1e-5.
+  TETFEM_SETTING_MAX_ITERATIONS = 4,  ///< Statics: for each equilibrium. Default 1e6.
+};
+enum { TETFEM_AXIS_X = 1, TETFEM_AXIS_Y = 2, TETFEM_AXIS_Z = 4, TETFEM_AXIS_ALL = 7 };
+enum {
+  TETFEM_SHAPE_PLANE = 0,    ///< All that lies below z = 0. No dimensions.
+  TETFEM_SHAPE_SPHERE = 1,   ///< The radius.
+  TETFEM_SHAPE_CAPSULE = 2,  ///< The radius, and the length of its axis, which is along z.
+  TETFEM_SHAPE_BOX = 3,      ///< Three sides.
+};
+enum {
+  TETFEM_CURVE_STEP = 0,    ///< One number: the time from which it is 1.
+  TETFEM_CURVE_LINEAR = 1,  ///< Two numbers: the times at which it leaves 0 and reaches 1.
+  TETFEM_CURVE_SMOOTH = 2,  ///< The same, with no speed or acceleration at either end.
+  TETFEM_CURVE_SINE = 3,    ///< Two numbers: the time at which it starts, and the frequency.
+  TETFEM_CURVE_TABLE = 4,   ///< Pairs of numbers: a rising time, and the factor.
+};
+
+/// `nodes` is [node_count][3], and `tets` [tet_count][4]. It starts as a static analysis with the `ANP` element.
+tetfem_error tetfem_setup_create(const double* nodes, int32_t node_count, const int32_t* tets, int32_t tet_count,
+                                 tetfem_setup** setup);
+void tetfem_setup_destroy(tetfem_setup* setup);
+/// The rest positions, [count][3], which last as long as the set-up.
+tetfem_error tetfem_setup_get_nodes(const tetfem_setup* setup, const double** nodes, int32_t* count);
+
+/// Dynamics needs a `duration`, though `tetfem_simulation_advance` may go beyond it. In statics 0 means 1.
+tetfem_error tetfem_setup_set_analysis(tetfem_setup* setup, int32_t analysis, double duration);
+tetfem_error tetfem_setup_set_element(tetfem_setup* setup, int32_t element);
+tetfem_error tetfem_setup_set_number(tetfem_setup* setup, int32_t setting, double value);
+
+// A function with an `index` adds an item to the end of its list, and says where. `index` may be null.
+
+/// `name` is a model of docs/materials.md. No `tets` means all that no other material names. A set-up with no material
+/// is of a soft tissue.
+tetfem_error tetfem_setup_add_material(tetfem_setup* setup, const char* name, double density, const int32_t* tets,
+                                       int32_t count, int32_t* index);
+tetfem_error tetfem_setup_set_parameter(tetfem_setup* setup, int32_t material, const char* name, const double* values,
+                                        int32_t count);
+/// In place of the parameter "young": one value for each tetrahedron of the mesh.
+tetfem_error tetfem_setup_set_young_per_tet(tetfem_setup* setup, int32_t material, const double* values, int32_t count);
+/// A family of fibres. `directions` is [count][3]: one for all, or one for each tetrahedron of the mesh.
+tetfem_error tetfem_setup_add_fibres(tetfem_setup* setup, int32_t material, const double* directions, int32_t count);
+/// A `share` of the isochoric stiffness that relaxes with this `time` constant.
+tetfem_error tetfem_setup_add_prony_term(tetfem_setup* setup, int32_t material, double share, double time);
+
+/// Holds the `axes` (a sum of `TETFEM_AXIS_`) of the nodes at `displacement`, which may be null for zeros.
+tetfem_error tetfem_setup_add_support(tetfem_setup* setup, const int32_t* nodes, int32_t count, int32_t axes,
+                                      const double displacement[3], int32_t* index);
+tetfem_error tetfem_setup_set_support_rotation(tetfem_setup* setup, int32_t support, const double axis[3],
+                                               const double origin[3], double degrees);
+/// Shared equally among the nodes.
+tetfem_error tetfem_setup_add_force(tetfem_setup* setup, const int32_t* nodes, int32_t count, const double total[3],
+                                    int32_t* index);
+/// These two act on the boundary triangles whose three nodes are listed. A pressure follows the surface.
+tetfem_error tetfem_setup_add_traction(tetfem_setup* setup, const int32_t* nodes, int32_t count, const double value[3],
+                                       int32_t* index);
+tetfem_error tetfem_setup_add_pressure(tetfem_setup* setup, const int32_t* nodes, int32_t count, double value,
+                                       int32_t* index);
+tetfem_error tetfem_setup_set_gravity(tetfem_setup* setup, const double gravity[3]);
+
+/// A tool starts at the origin, with no friction.
+tetfem_error tetfem_setup_add_tool(tetfem_setup* setup, int32_t shape, const double* dimensions, int32_t count,
+                                   int32_t* index);
+/// Inside a closed surface, for which a grid of distances with `resolution` cells along its longest side stands.
+tetfem_error tetfem_setup_add_mesh_tool(tetfem_setup* setup, const double* vertices, int32_t vertex_count,
+                                        const int32_t* triangles, int32_t triangle_count, int32_t resolution,
+                                        int32_t* index);
+/// Coulomb's coefficient, and a factor on the contact's automatic stiffness, which is 1 by default.
+tetfem_error tetfem_setup_set_tool_contact(tetfem_setup* setup, int32_t tool, double friction, double stiffness);
+/// It passes through the poses at equal intervals as its curve goes from 0 to 1. One pose is where it starts.
+tetfem_error tetfem_setup_set_tool_path(tetfem_setup* setup, int32_t tool, const tetfem_pose* poses, int32_t count);
+
+/// The factor against time on a support, a load or a tool's path. `item` is a `TETFEM_ITEM_`.
+tetfem_error tetfem_setup_set_curve(tetfem_setup* setup, int32_t item, int32_t index, int32_t curve, const double* numbers,
+                                    int32_t count);
+
+// Models -----------------------------------------------------------------------------------------------------------
+
+/// A checked problem. It is immutable, and may be shared between threads.
+typedef struct tetfem_model tetfem_model;
+
+tetfem_error tetfem_model_build(const tetfem_setup* setup, tetfem_model** model);
+void tetfem_model_destroy(tetfem_model* model);
+tetfem_error tetfem_model_count(const tetfem_model* model, int32_t item, int32_t* count);
+/// What looks like a mistake, but can be solved. The text lasts as long as the model.
+tetfem_error tetfem_model_get_warning(const tetfem_model* model, int32_t index, const char** text);
+/// The automatic step at rest, and the fraction of the total mass that scaling added for it.
+tetfem_error tetfem_model_get_time_step(const tetfem_model* model, double* time_step, double* added_mass);
+
+// Simulations ------------------------------------------------------------------------------------------------------
+
+/// The state of one model on one device. Use it from one thread at a time, except where noted.
+typedef struct tetfem_simulation tetfem_simulation;
+/// A copy of all that changes in a simulation. It is immutable.
+typedef struct tetfem_state tetfem_state;
+
+enum { TETFEM_DEVICE_AUTOMATIC = 0, TETFEM_DEVICE_CPU = 1, TETFEM_DEVICE_CUDA = 2 };
+enum {
+  TETFEM_ASSEMBLY_AUTOMATIC = 0,
+  TETFEM_ASSEMBLY_ATOMIC = 1,
+  TETFEM_ASSEMBLY_COLORED = 2,
+  TETFEM_ASSEMBLY_GATHER = 3,
+};
+enum { TETFEM_LAYOUT_AUTOMATIC = 0, TETFEM_LAYOUT_FLAT = 1, TETFEM_LAYOUT_TILED = 2 };
+enum { TETFEM_PRECISION_FLOAT32 = 0, TETFEM_PRECISION_FLOAT64 = 1 };
+enum { TETFEM_FIELD_DISPLACEMENT = 0, TETFEM_FIELD_VELOCITY = 1, TETFEM_FIELD_INTERNAL_FORCE = 2 };
+enum {
+  TETFEM_STATUS_COMPLETED = 0,
+  TETFEM_STATUS_CONVERGED = 1,
+  TETFEM_STATUS_NOT_CONVERGED = 2,
+  TETFEM_STATUS_DIVERGED = 3,
+  TETFEM_STATUS_INTERRUPTED = 4,
+};
+
+/// Zeros are the defaults.
+typedef struct tetfem_options {
+  int64_t size;  ///< Set it to `sizeof(tetfem_options)`, so that the struct can grow.
+  int32_t device;
+  int32_t gpu;  ///< CUDA device number.
+  int32_t precision;
+  int32_t assembly;
+  int32_t layout;
+  int32_t threads;  ///< Of the CPU.
+  void* stream;     ///< A `cudaStream_t` that outlives the simulation. Null makes a new one.
+} tetfem_options;
+
+typedef struct tetfem_report {
+  int32_t status;             ///< Divergence is no error: it shows only here.
+  int32_t failing_element;    ///< After `DIVERGED` or `NOT_CONVERGED`, the most distorted tetrahedron; else -1.
+  int64_t steps;              ///< Or static iterations, since the simulation began.
+  int64_t inverted_elements;  ///< Now.
+  double time;                ///< Simulated.
+  double time_step;           ///< The longest allowed now. 0 in statics.
+  double residual;            ///< Statics: what was compared with the tolerance.
+} tetfem_report;
+
+/// Of the body on a tool.
+typedef struct tetfem_wrench {
+  double force[3];
+  double torque[3];  ///< About `position`.
+  double position[3];
+} tetfem_wrench;
+
+/// [nodes][3] numbers in the memory of the device that runs a simulation.
+typedef struct tetfem_device_array {
+  const void* data;
+  int32_t nodes;
+  int32_t precision;
+  int32_t device;
+  int32_t gpu;
+} tetfem_device_array;
+
+/// `options` may be null.
+tetfem_error tetfem_simulation_create(const tetfem_model* model, const tetfem_options* options,
+                                      tetfem_simulation** simulation);
+void tetfem_simulation_destroy(tetfem_simulation* simulation);
+/// Those in force, with nothing left automatic. Set `options->size` first.
+tetfem_error tetfem_simulation_get_options(const tetfem_simulation* simulation, tetfem_options* options);
+
+/// By exactly `seconds`: in as many steps as stability needs or, in statics, to the equilibrium of that time.
+tetfem_error tetfem_simulation_advance(tetfem_simulation* simulation, double seconds, tetfem_report* report);
+/// Up to this `fraction` of the analysis. 1 is all of it.
+tetfem_error tetfem_simulation_run_to(tetfem_simulation* simulation, double fraction, tetfem_report* report);
+/// Steps finished, and the fraction of the current call. Safe from any thread.
+tetfem_error tetfem_simulation_get_progress(const tetfem_simulation* simulation, int64_t* steps, double* fraction);
+/// Makes the current run, or else the next, end as `INTERRUPTED`. It can be run on. Safe from any thread.
+tetfem_error tetfem_simulation_cancel(tetfem_simulation* simulation);
+
+// Each of these takes its item off its curve for good. A move is spread over the next run; a load acts at once.
+
+tetfem_error tetfem_simulation_move_tool(tetfem_simulation* simulation, int32_t tool, const tetfem_pose* pose);
+/// `degrees` is for a support that has a rotation.
+tetfem_error tetfem_simulation_move_support(tetfem_simulation* simulation, int32_t support,
+                                            const double displacement[3], double degrees);
+tetfem_error tetfem_simulation_set_force(tetfem_simulation* simulation, int32_t force, const double total[3]);
+tetfem_error tetfem_simulation_set_traction(tetfem_simulation* simulation, int32_t traction, const double value[3]);
+tetfem_error tetfem_simulation_set_pressure(tetfem_simulation* simulation, int32_t pressure, double value);
+tetfem_error tetfem_simulation_set_gravity(tetfem_simulation* simulation, const double gravity[3]);
+
+/// Ties the surface nodes within `reach` of the tool to it. `held`, which may be null, gets how many it then holds.
+tetfem_error tetfem_simulation_grasp(tetfem_simulation* simulation, int32_t tool, double reach, int32_t* held);
+tetfem_error tetfem_simulation_release(tetfem_simulation* simulation, int32_t tool);
+
+/// From the last step. It costs nothing.
+tetfem_error tetfem_simulation_get_wrench(const tetfem_simulation* simulation, int32_t tool, tetfem_wrench* wrench);
+tetfem_error tetfem_simulation_get_tool_pose(const tetfem_simulation* simulation, int32_t tool, tetfem_pose* pose);
+/// Of each support on the body, [count][3]. `torques` may be null. It allocates, and takes as long as three steps.
+tetfem_error tetfem_simulation_read_reactions(tetfem_simulation* simulation, double* forces, double* torques,
+                                              int32_t count);
+/// `values` is [count][3], for all nodes.
+tetfem_error tetfem_simulation_read_field(tetfem_simulation* simulation, int32_t field, double* values, int32_t count);
+/// Cauchy's, [count][6], for all tetrahedra: xx, yy, zz, xy, yz, xz. It allocates.
+tetfem_error tetfem_simulation_read_stresses(tetfem_simulation* simulation, double* stresses, int32_t count);
+/// Complete on return. Each field has one array, which its first call allocates and the simulation owns.
+tetfem_error tetfem_simulation_get_device_array(tetfem_simulation* simulation, int32_t field,
+                                                tetfem_device_array* array);
+
+/// Both are [count][3], for all nodes, or null for zeros. Prony terms and contacts forget their past.
+tetfem_error tetfem_simulation_set_motion(tetfem_simulation* simulation, const double* displacements,
+                                          const double* velocities, int32_t count);
+tetfem_error tetfem_simulation_save_state(tetfem_simulation* simulation, tetfem_state** state);
+/// From any simulation of the same model, whatever its options.
+tetfem_error tetfem_simulation_restore_state(tetfem_simulation* simulation, const tetfem_state* state);
+void tetfem_state_destroy(tetfem_state* state);
+
+// Skins ------------------------------------------------------------------------------------------------------------
+
+/// Triangles that move with a solid, for drawing. It is immutable, and may be shared between threads.
+typedef struct tetfem_skin tetfem_skin;
+
+/// The solid's own boundary, wound anticlockwise from outside.
+tetfem_error tetfem_skin_create(const tetfem_model* model, tetfem_skin** skin);
+/// Ties each vertex of a visual mesh to the tetrahedron that it lies in, or else to the nearest.
+tetfem_error tetfem_skin_bind(const tetfem_model* model, const double* vertices, int32_t vertex_count,
+                              const int32_t* triangles, int32_t triangle_count, tetfem_skin** skin);
+void tetfem_skin_destroy(tetfem_skin* skin);
+/// At rest. Both are [count][3], and last as long as the skin.
+tetfem_error tetfem_skin_get_mesh(const tetfem_skin* skin, const double** vertices, int32_t* vertex_count,
+                                  const int32_t** triangles, int32_t* triangle_count);
+/// From the displacements of all nodes, [vertex_count][3] positions and unit normals. `normals` may be null.
+tetfem_error tetfem_skin_deform(const tetfem_skin* skin, const double* displacements, int32_t node_count,
+                                float* positions, float* normals, int32_t vertex_count);
+
+// The real-time loop -----------------------------------------------------------------------------------------------
+
+/// Runs a dynamic simulation on a thread of its own. Posting and reading never lock, wait, allocate or call CUDA.
+typedef struct tetfem_loop tetfem_loop;
+
+/// Called on the loop's thread ahead of each frame, to change loads and supports through a handle that is valid only
+/// during the call. Anything but 0 faults the loop.
+typedef int32_t (*tetfem_frame_callback)(tetfem_simulation* simulation, void* context);
+
+/// Zeros are the defaults.
+typedef struct tetfem_loop_options {
+  int64_t size;                        ///< Set it to `sizeof(tetfem_loop_options)`, so that the struct can grow.
+  double period;                       ///< A frame starts this often, and advances by as much. Default 0.001.
+  double snapshot_period;              ///< Default 1/60. Less than `period` takes every frame.
+  double stale_periods;                ///< What is overdue by this many periods is stale. Default 3.
+  tetfem_frame_callback before_frame;  ///< May be null.
+  void* context;
+} tetfem_loop_options;
+
+enum {
+  TETFEM_FRESHNESS_FRESH = 0,
+  TETFEM_FRESHNESS_STALE = 1,    ///< The loop has fallen behind, or has stopped.
+  TETFEM_FRESHNESS_FAULTED = 2,  ///< The loop has ended on a fault. This is the last sound one.
+};
+
+typedef struct tetfem_force_sample {
+  tetfem_wrench wrench;
+  int32_t freshness;
+  int32_t grasped_nodes;
+  int64_t frame;  ///< Frames finished.
+  int64_t pose;   ///< The `number` of the pose that it answers; 0 before the first.
+  double time;    ///< Simulated.
+  double age;     ///< Since it was published.
+} tetfem_force_sample;
+
+/// All of one frame.
+typedef struct tetfem_snapshot {
+  const double* displacements;  ///< [nodes][3].
+  const tetfem_pose* tools;     ///< [tools].
+  int64_t frame;
+  int64_t freshness;
+  double time;  ///< Simulated.
+} tetfem_snapshot;
+
+typedef struct tetfem_loop_statistics {
+  int64_t frames;
+  int64_t steps;
+  int64_t missed_deadlines;
+  double median, p90, p99, p999, worst;  ///< Latencies, from taking a frame's poses to publishing its forces.
+} tetfem_loop_statistics;
+
+/// `options` may be null. Until the loop is stopped, the simulation refuses all calls but the one for its progress.
+tetfem_error tetfem_loop_start(tetfem_simulation* simulation, const tetfem_loop_options* options, tetfem_loop** loop);
+/// Waits for the loop's thread. All that is below can still be read.
+tetfem_error tetfem_loop_stop(tetfem_loop* loop);
+/// Stops it too.
+void tetfem_loop_destroy(tetfem_loop* loop);
+
+// For each tool, from one thread at a time. A frame takes the latest pose, and the latest grasp or release.
+
+/// `number`, which may be null, gets the count of poses posted for this tool.
+tetfem_error tetfem_loop_post_pose(tetfem_loop* loop, int32_t tool, const tetfem_pose* pose, int64_t* number);
+tetfem_error tetfem_loop_post_grasp(tetfem_loop* loop, int32_t tool, double reach);
+tetfem_error tetfem_loop_post_release(tetfem_loop* loop, int32_t tool);
+tetfem_error tetfem_loop_get_force(tetfem_loop* loop, int32_t tool, tetfem_force_sample* sample);
+
+/// From one thread at a time. Its arrays stay as they are until the next call.
+tetfem_error tetfem_loop_get_snapshot(tetfem_loop* loop, tetfem_snapshot* snapshot);
+/// Safe from any thread.
+tetfem_error tetfem_loop_get_statistics(const tetfem_loop* loop, tetfem_loop_statistics* statistics);
+/// Why the loop ended by itself, or else "". The text lasts as long as the loop. Safe from any thread.
+tetfem_error tetfem_loop_get_fault(const tetfem_loop* loop, const char** text);
+
+// Files. These are in tetfem::io, and all the others in tetfem::core ----------------------------------------------
+
+/// A mesh with nothing on it. `scale` is the metres in a unit of the file.
+tetfem_error tetfem_setup_read_mesh(const char* path, double scale, tetfem_setup** setup);
+/// A scene as `fem_solve` reads it, to which more can be added.
+tetfem_error tetfem_setup_read_scene(const char* path, tetfem_setup** setup);
+tetfem_error tetfem_state_write_checkpoint(const tetfem_state* state, const char* path);
+tetfem_error tetfem_state_read_checkpoint(const char* path, const tetfem_model* model, tetfem_state** state);
+
+#ifdef __cplusplus
+}
+#endif
+// NOLINTEND(modernize-*)
+
+#endif
