@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
@@ -29,14 +30,15 @@ tetfem_error tetfem_setup_read_scene(const char* path, tetfem_setup** setup) {
     tetfem_setup*& made = cleared(setup, "setup");
     Scene scene = read_scene(text_of(path, "path"));
     if (scene.default_material) scene.setup.materials.clear();
-    const Scene sources{.path = scene.path, .mesh_path = scene.mesh_path, .origins = scene.origins};
-    const auto build = [sources](TetMesh mesh, Setup whole) {
+    TetMesh scene_mesh = std::exchange(scene.mesh_file, {}).mesh;
+    Setup scene_setup = std::move(scene.setup);
+    const auto build = [sources = std::move(scene)](TetMesh mesh, Setup whole) {
       Scene edited = sources;
       edited.mesh_file.mesh = std::move(mesh);
       edited.setup = std::move(whole);
       return build_model(edited);
     };
-    made = new tetfem_setup{std::move(scene.mesh_file.mesh), std::move(scene.setup), build};
+    made = new tetfem_setup{std::move(scene_mesh), std::move(scene_setup), build};
   });
 }
 

@@ -126,8 +126,8 @@ tetfem_error tetfem_loop_get_snapshot(tetfem_loop* loop, tetfem_snapshot* snapsh
 tetfem_error tetfem_loop_get_statistics(const tetfem_loop* loop, tetfem_loop_statistics* statistics) {
   return guarded(__func__, [&] {
     const LoopStatistics found = required(loop, "loop").loop.statistics();
-    required(statistics, "statistics") = {found.frames, found.steps, found.missed_deadlines, found.median,
-                                          found.p90,    found.p99,   found.p999,             found.worst};
+    required(statistics, "statistics") = {
+        found.frames, found.steps, found.missed_deadlines, found.median, found.p90, found.p99, found.p999, found.worst};
   });
 }
 

@@ -145,7 +145,8 @@ tetfem_error tetfem_setup_set_parameter(tetfem_setup* setup, int32_t material, c
 
 tetfem_error tetfem_setup_set_young_per_tet(tetfem_setup* setup, int32_t material, const double* values,
                                             int32_t count) {
-  return guarded(__func__, [&] { material_of(setup, material).young_per_tet = copy_of<double>(values, count, "values"); });
+  return guarded(__func__,
+                 [&] { material_of(setup, material).young_per_tet = copy_of<double>(values, count, "values"); });
 }
 
 tetfem_error tetfem_setup_add_fibres(tetfem_setup* setup, int32_t material, const double* directions, int32_t count) {
@@ -195,8 +196,9 @@ tetfem_error tetfem_setup_add_traction(tetfem_setup* setup, const int32_t* nodes
 
 tetfem_error tetfem_setup_add_pressure(tetfem_setup* setup, const int32_t* nodes, int32_t count, double value,
                                        int32_t* index) {
-  return guarded(__func__,
-                 [&] { append(setup_of(setup).pressures, {copy_of<int32_t>(nodes, count, "nodes"), value}, index); });
+  return guarded(__func__, [&] {
+    append(setup_of(setup).pressures, {copy_of<int32_t>(nodes, count, "nodes"), value}, index);
+  });
 }
 
 tetfem_error tetfem_setup_set_gravity(tetfem_setup* setup, const double gravity[3]) {
@@ -239,8 +241,10 @@ tetfem_error tetfem_setup_set_tool_path(tetfem_setup* setup, int32_t tool, const
 
 tetfem_error tetfem_setup_set_curve(tetfem_setup* setup, int32_t item, int32_t index, int32_t curve,
                                     const double* numbers, int32_t count) {
-  return guarded(__func__,
-                 [&] { curve_of(setup_of(setup), item, index) = make_curve(curves.from_c(curve), numbers, count); });
+  return guarded(__func__, [&] {
+    Curve& changed = curve_of(setup_of(setup), item, index);
+    changed = make_curve(curves.from_c(curve), numbers, count);
+  });
 }
 
 }  // extern "C"

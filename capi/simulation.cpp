@@ -51,7 +51,8 @@ tetfem_error tetfem_simulation_create(const tetfem_model* model, const tetfem_op
                                       tetfem_simulation** simulation) {
   return guarded(__func__, [&] {
     tetfem_simulation*& made = cleared(simulation, "simulation");
-    made = new tetfem_simulation{std::make_shared<SharedSimulation>(required(model, "model").model, options_of(options))};
+    made =
+        new tetfem_simulation{std::make_shared<SharedSimulation>(required(model, "model").model, options_of(options))};
   });
 }
 
@@ -156,7 +157,8 @@ tetfem_error tetfem_simulation_read_reactions(tetfem_simulation* simulation, dou
     const std::vector<Reaction> reactions = simulation_of(simulation).measure().reactions;
     require_count(count, reactions.size(), "the count of supports");
     std::ranges::transform(reactions, rows_of<Vector>(forces, count, "forces").begin(), &Reaction::force);
-    if (torques) std::ranges::transform(reactions, rows_of<Vector>(torques, count, "torques").begin(), &Reaction::torque);
+    if (torques)
+      std::ranges::transform(reactions, rows_of<Vector>(torques, count, "torques").begin(), &Reaction::torque);
   });
 }
 

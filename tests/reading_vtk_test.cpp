@@ -116,6 +116,7 @@ TEST(XmlVtk, ReadsEveryEncodingThatVtkWrites) {
         writer->SetInputData(box_grid());
         writer->SetDataMode(mode);
         writer->SetCompressorType(compressor);
+        writer->SetCompressionLevel(1);  // at the default, LZMA clears tens of megabytes for each block
         writer->SetBlockSize(96);
         writer->SetEncodeAppendedData((choices & 1U) != 0);
         writer->SetHeaderType((choices & 2U) != 0 ? Writer::UInt64 : Writer::UInt32);

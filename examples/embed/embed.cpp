@@ -11,8 +11,8 @@
 
 namespace {
 
-constexpr int cells = 6;        // along each edge
-constexpr double side = 0.06;   // m
+constexpr int cells = 6;         // along each edge
+constexpr double side = 0.06;    // m
 constexpr double radius = 0.02;  // m
 
 // A cube. Each cell has six tetrahedra, one for each order of the axes from its lowest corner to its highest.
@@ -70,7 +70,8 @@ int main() try {
   simulation.read_displacements(displacements);
   skin.deform(displacements, positions, normals);
   double dent = 0;
-  for (std::size_t i = 0; i < positions.size(); ++i) dent = std::max(dent, skin.rest().vertices[i][2] - positions[i][2]);
+  for (std::size_t i = 0; i < positions.size(); ++i)
+    dent = std::max(dent, skin.rest().vertices[i][2] - positions[i][2]);
   std::printf("The surface has %zu triangles, and a dent of %.1f mm\n", skin.rest().triangles.size(), 1000 * dent);
 
   const double on_ball = simulation.tool_wrenches()[0].force[2];

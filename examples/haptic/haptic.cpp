@@ -16,8 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int cells = 6;        // along each edge
-constexpr double side = 0.06;   // m
+constexpr int cells = 6;         // along each edge
+constexpr double side = 0.06;    // m
 constexpr double radius = 0.02;  // m
 
 // A cube. Each cell has six tetrahedra, one for each order of the axes from its lowest corner to its highest.

@@ -132,8 +132,8 @@ tetfem_error tetfem_setup_set_tool_contact(tetfem_setup* setup, int32_t tool, do
 tetfem_error tetfem_setup_set_tool_path(tetfem_setup* setup, int32_t tool, const tetfem_pose* poses, int32_t count);
 
 /// The factor against time on a support, a load or a tool's path. `item` is a `TETFEM_ITEM_`.
-tetfem_error tetfem_setup_set_curve(tetfem_setup* setup, int32_t item, int32_t index, int32_t curve, const double* numbers,
-                                    int32_t count);
+tetfem_error tetfem_setup_set_curve(tetfem_setup* setup, int32_t item, int32_t index, int32_t curve,
+                                    const double* numbers, int32_t count);
 
 // Models -----------------------------------------------------------------------------------------------------------
 
