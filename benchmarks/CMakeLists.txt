@@ -7,7 +7,9 @@ target_link_libraries(tetfem_bench PUBLIC tetfem::io tetfem_internal PRIVATE CLI
 if(TETFEM_WITH_CUDA)
   target_link_libraries(tetfem_bench PUBLIC CUDA::cudart_static)
 endif()
-set_source_files_properties(textbook.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# Only the textbook solver is timed.
+target_compile_options(tetfem_bench PRIVATE ${TETFEM_COLD_OPTIONS})
+set_source_files_properties(textbook.cpp PROPERTIES COMPILE_OPTIONS "${TETFEM_KERNEL_OPTIONS};-ffp-contract=fast")
 
 foreach(name bench_assembly bench_coloring bench_setup bench_statics)
   add_executable(${name}_program ${name}.cpp)

@@ -15,6 +15,6 @@ target_sources(
   tetfem_io PRIVATE scene/conditions.cpp scene/entry.cpp scene/lookup.cpp scene/materials.cpp scene/scene.cpp
                     scene/selector.cpp scene/tools.cpp text.cpp)
 target_sources(tetfem_io PRIVATE checkpoint.cpp fingerprint.cpp history.cpp outputs.cpp read_result.cpp
-                                 recorded_run.cpp time_series.cpp)
+                                 recorded_run.cpp time_series.cpp ${PROJECT_SOURCE_DIR}/capi/files.cpp)
 target_link_libraries(tetfem_io PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads
                                         PkgConfig::xxhash)

@@ -181,7 +181,8 @@ static void test_loop(void) {
 }
 
 #ifdef TETFEM_COUNT_ALLOCATIONS
-static long allocations;  // of every thread and library. `operator new` comes here too
+// Of every thread, `operator new` too. Not the record that GCC's OpenMP makes with `memalign` for a team of one.
+static long allocations;
 
 void* __libc_malloc(size_t size);
 
