@@ -11,7 +11,7 @@ endif()
 target_compile_options(tetfem_bench PRIVATE ${TETFEM_COLD_OPTIONS})
 set_source_files_properties(textbook.cpp PROPERTIES COMPILE_OPTIONS "${TETFEM_KERNEL_OPTIONS};-ffp-contract=fast")
 
-foreach(name bench_assembly bench_coloring bench_setup bench_statics)
+foreach(name bench_assembly bench_coloring bench_realtime bench_setup bench_statics)
   add_executable(${name}_program ${name}.cpp)
   set_target_properties(${name}_program PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(${name}_program PRIVATE tetfem_bench)
