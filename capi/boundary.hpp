@@ -37,7 +37,7 @@ void require_count(std::int64_t count, std::size_t wanted, const char* name);
 
 template <class Value>
 Value& required(Value* pointer, const char* name) {
-  require_pointer(pointer, name);
+  require_pointer(static_cast<const void*>(pointer), name);
   return *pointer;
 }
 

@@ -184,7 +184,7 @@ static void test_loop(void) {
 // Of every thread, `operator new` too. Not the record that GCC's OpenMP makes with `memalign` for a team of one.
 static long allocations;
 
-void* __libc_malloc(size_t size);
+void* __libc_malloc(size_t size);  // NOLINT(readability-identifier-naming): it is glibc's
 
 void* malloc(size_t size) {
   __atomic_add_fetch(&allocations, 1, __ATOMIC_RELAXED);
