@@ -99,6 +99,7 @@ template <class Real>
 std::vector<Vector> TextbookSolver<Real>::internal_forces() {
   find_forces();
   std::vector<Vector> forces;
+  forces.reserve(forces_.size());
   for (const Triple& f : forces_) forces.push_back({f[0], f[1], f[2]});
   return forces;
 }

@@ -1,3 +1,4 @@
+#include "solver/requirements.hpp"
 #include "tetfem/io.hpp"
 
 namespace tetfem {
@@ -5,6 +6,7 @@ namespace {
 
 void interpolate(const std::vector<MidsideNode>& midside_nodes, std::vector<Vector>& field) {
   for (const auto& [node, ends] : midside_nodes) {
+    for (const int index : {node, ends[0], ends[1]}) detail::require_item(index, field.size(), "node");
     for (int axis = 0; axis < 3; ++axis) field[node][axis] = (field[ends[0]][axis] + field[ends[1]][axis]) / 2;
   }
 }

@@ -51,13 +51,14 @@ TETFEM_INLINE Distance<Real> distance_to_box(const Vec3<Real>& half, const Vec3<
     return distance_from_origin(Vec3<Real>{larger(over.x, Real(0)), larger(over.y, Real(0)), larger(over.z, Real(0))});
   }
   if (most == 0) return {0, {}};
-  // Inside, the depths below the three pairs of sides blend as (sum d^-2)^-1/2. With just the least of them the normal
+  // Inside, the depths below the three pairs of sides blend as (sum d^-4)^-1/4. With just the least of them the normal
   // would jump near an edge, and a contact there would rattle for ever.
   const Vec3<Real> nearness{most * reciprocal(over.x), most * reciprocal(over.y), most * reciprocal(over.z)};
-  const Real scale = inverse_square_root(dot(nearness, nearness));
+  const Vec3<Real> squares{nearness.x * nearness.x, nearness.y * nearness.y, nearness.z * nearness.z};
+  const Real scale = inverse_square_root(square_root(dot(squares, squares)));
   const auto slope = [&](Real coordinate, Real near) {
     const Real share = scale * near;
-    return (coordinate < 0 ? -share : share) * share * share;
+    return (coordinate < 0 ? -share : share) * (share * share) * (share * share);
   };
   return {scale * most, {slope(x.x, nearness.x), slope(x.y, nearness.y), slope(x.z, nearness.z)}};
 }

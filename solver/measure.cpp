@@ -89,6 +89,7 @@ void Meter::read_velocities(const Moment& moment, std::span<Vector> out) {
 
 Tally Meter::visit_at(const Moment& moment, NodeJob job) {
   std::vector<double> factors;
+  factors.reserve(moment.factors.size());
   for (const Ramp& factor : moment.factors) factors.push_back(factor.value);
   return engine_.visit_with_forces({.job = job, .lag = moment.lag, .damping = model_.setup.analysis.damping}, factors);
 }

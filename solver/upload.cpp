@@ -268,6 +268,7 @@ class Uploader {
     std::vector<MaterialEntry<Real>> entries(arrays.entries.size());
     for (int index = 0; index < count_of(entries); ++index) entries[index] = entry_of(index);
     std::vector<Relaxation<Real>> terms;
+    terms.reserve(arrays.terms.size());
     for (const auto& [share, rate] : arrays.terms) terms.push_back({static_cast<Real>(share), static_cast<Real>(rate)});
     arena_.add(table.entries, std::move(entries));
     arena_.add(table.terms, std::move(terms));

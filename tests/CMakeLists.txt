@@ -14,11 +14,11 @@ function(add_test_program name)
   target_link_libraries(${name} PRIVATE tetfem_test_support)
   # Optimising assertions takes far longer than running them.
   target_compile_options(${name} PRIVATE -O0 ${TETFEM_LIGHT_CHECKS})
-  if(NOT TETFEM_SANITIZE)
+  if(NOT TETFEM_SANITIZE AND NOT TETFEM_SHARD_TESTS)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
     return()
   endif()
-  # A sanitized program is slow to start, so each process takes many tests.
+  # Starting the program takes longer than most tests, above all under a sanitizer, so each process takes many.
   foreach(shard RANGE 3)
     add_test(NAME ${name}/${shard} COMMAND ${name} --gtest_brief=1)
     set_tests_properties(${name}/${shard} PROPERTIES TIMEOUT 900

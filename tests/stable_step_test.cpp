@@ -64,13 +64,12 @@ std::pair<TetMesh, Setup> trial(unsigned seed) {
   return {std::move(mesh), std::move(setup)};
 }
 
-unsigned trials() { return std::getenv("TRIALS") ? std::atoi(std::getenv("TRIALS")) : 8; }
+constexpr unsigned trials = 12;
 
 TEST(StableStep, IsBelowTheTrueLimitAtRestButNotFarBelow) {
-  for (unsigned seed = 0; seed < trials(); ++seed) {
+  for (unsigned seed = 0; seed < trials; ++seed) {
     const auto [mesh, setup] = trial(seed);
     const double share = share_of_true_limit(mesh, setup, Field(mesh.nodes.size()));
-    std::cerr << "rest " << share << "\n";
     EXPECT_LT(share, 1) << seed;
     EXPECT_GT(share, 0.4) << seed;
   }
@@ -78,7 +77,7 @@ TEST(StableStep, IsBelowTheTrueLimitAtRestButNotFarBelow) {
 
 // The shapes that a body takes as it is dented, and then stretched and twisted far, and shapes of mere noise.
 TEST(StableStep, StaysBelowItAsTheBodyDeformsUnevenly) {
-  for (unsigned seed = 0; seed < trials(); ++seed) {
+  for (unsigned seed = 0; seed < trials; ++seed) {
     auto [mesh, setup] = trial(seed);
     const double top = mesh.nodes[19 + 20 * (1 + seed % 3)][2];
     setup.supports = stretch_test_supports(mesh);
@@ -86,15 +85,13 @@ TEST(StableStep, StaysBelowItAsTheBodyDeformsUnevenly) {
     setup.tools = {{.radius = cell / 2, .friction = 0.5, .path = {{{2 * cell, cell, top + cell / 2}}}}};
     Simulation simulation(Model::build(mesh, setup), exactly);
     const auto check = [&, &mesh = mesh, &setup = setup](const Field& shape) {
-      const double share = share_of_true_limit(mesh, setup, shape);
-      std::cerr << "moved " << share << "\n";
-      EXPECT_LT(share, 1) << seed;
+      EXPECT_LT(share_of_true_limit(mesh, setup, shape), 1) << seed;
     };
     simulation.move_tool(0, {{2.3 * cell, cell, top - 0.7 * cell}});
-    ASSERT_EQ(simulation.advance(0.05).status, Status::completed);
+    EXPECT_EQ(simulation.advance(0.05).status, Status::completed);
     check(displacements_of(simulation, mesh));
     simulation.move_support(1, {(seed % 2 == 0 ? 3 : -1.5) * cell, 0, 0}, 90);
-    ASSERT_EQ(simulation.advance(0.1).status, Status::completed);
+    EXPECT_EQ(simulation.advance(0.1).status, Status::completed);
     check(displacements_of(simulation, mesh));
     std::mt19937 random(seed);
     std::normal_distribution noise(0.0, 0.02 * cell * (1 + seed % 11));

@@ -181,7 +181,7 @@ static void test_loop(void) {
 }
 
 #ifdef TETFEM_COUNT_ALLOCATIONS
-// Of every thread, `operator new` too. Not the record that GCC's OpenMP makes with `memalign` for a team of one.
+// Of every thread, `operator new` too. GCC's OpenMP uses `memalign`.
 static long allocations;
 
 void* __libc_malloc(size_t size);  // NOLINT(readability-identifier-naming): it is glibc's
@@ -189,6 +189,13 @@ void* __libc_malloc(size_t size);  // NOLINT(readability-identifier-naming): it 
 void* malloc(size_t size) {
   __atomic_add_fetch(&allocations, 1, __ATOMIC_RELAXED);
   return __libc_malloc(size);
+}
+
+void* __libc_memalign(size_t alignment, size_t size);  // NOLINT(readability-identifier-naming): as above
+
+void* memalign(size_t alignment, size_t size) {
+  __atomic_add_fetch(&allocations, 1, __ATOMIC_RELAXED);
+  return __libc_memalign(alignment, size);
 }
 
 static long count_allocations(void) { return __atomic_load_n(&allocations, __ATOMIC_RELAXED); }
