@@ -1,8 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(fem_solve arguments.cpp diagnosis.cpp main.cpp monitor.cpp report.cpp summary.cpp)
-target_compile_definitions(fem_solve PRIVATE TETFEM_VERSION="${PROJECT_VERSION}")
-target_compile_options(fem_solve PRIVATE ${TETFEM_COLD_OPTIONS})
-target_link_libraries(fem_solve PRIVATE tetfem::io tetfem_internal CLI11::CLI11 nlohmann_json::nlohmann_json
-                                        Threads::Threads)
+add_compile_options(${TETFEM_COLD_OPTIONS})
+add_library(tetfem_cli STATIC arguments.cpp diagnosis.cpp monitor.cpp report.cpp stages.cpp summary.cpp)
+target_compile_definitions(tetfem_cli PRIVATE TETFEM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tetfem_cli PUBLIC tetfem::io tetfem_internal Threads::Threads
+                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(fem_solve main.cpp)
+target_link_libraries(fem_solve PRIVATE tetfem_cli)
+if(TARGET tetfem_ranks)
+  add_executable(fem_solve_mpi main_mpi.cpp)
+  target_link_libraries(fem_solve_mpi PRIVATE tetfem_cli tetfem_ranks)
+endif()

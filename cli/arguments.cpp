@@ -93,8 +93,9 @@ void add_problem_options(CLI::App& app, SceneOverrides& overrides) {
 void add_file_options(CLI::App& app, Arguments& arguments) {
   app.option_defaults()->group("Results");
   app.add_flag("--check", arguments.check_only, "Read, repair and report on the mesh and the scene; solve nothing");
-  app.add_option("--output", arguments.outputs,
-                 "A .vtu, .vtk, .csv or .pvd (a time series); may be repeated. Default: <input>_result.vtu")
+  app.add_option(
+         "--output", arguments.outputs,
+         "A .vtu, .vtk, .csv, .pvtu (in pieces) or .pvd (a time series); may be repeated. Default: <input>_result.vtu")
       ->allow_extra_args(false);
   app.add_option("--history", arguments.history,
                  "A .csv of probes, reactions and energies. Default, with probes: <input>_history.csv");
@@ -119,10 +120,15 @@ void add_checkpoint_options(CLI::App& app, detail::Checkpointing& checkpointing)
   app.add_option("--resume", checkpointing.resume, "Carry on from this checkpoint, given the same input");
 }
 
-void add_solver_options(CLI::App& app, Options& options) {
+void add_solver_options(CLI::App& app, Arguments& arguments) {
+  Options& options = arguments.options;
   app.option_defaults()->group("The solver");
   app.add_option_function<std::string>(
-         "--device", [&](const std::string& text) { parse_device(text, options); },
+         "--device",
+         [&](const std::string& text) {
+           parse_device(text, arguments.options);
+           arguments.names_gpu = text.starts_with("cuda:");
+         },
          "auto, cpu, cuda or cuda:N; auto takes a GPU if there is one")
       ->default_str("auto");
   add_choice(app, "--assembly", options.assembly, "How forces are summed at the nodes");
@@ -133,16 +139,16 @@ void add_solver_options(CLI::App& app, Options& options) {
 
 }  // namespace
 
-std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
+std::optional<Arguments> parse_arguments(int argc, const char* const* argv, const char* program) {
   Arguments arguments;
-  CLI::App app("Finite-element simulation of a soft solid on a tetrahedral mesh.", "fem_solve");
+  CLI::App app("Finite-element simulation of a soft solid on a tetrahedral mesh.", program);
   app.set_version_flag("--version",
                        fmt::format("tetfem {} (cpu{})", TETFEM_VERSION, detail::built_with_cuda ? ", cuda" : ""));
   app.add_option("input", arguments.input, "A mesh, or a .toml scene")->required();
   add_problem_options(app, arguments.overrides);
   add_file_options(app, arguments);
   add_checkpoint_options(app, arguments.checkpointing);
-  add_solver_options(app, arguments.options);
+  add_solver_options(app, arguments);
   app.footer(
       "Exit status: 0 done; 2 bad usage or input; 3 diverged or not converged; 4 device or system failure;\n130 "
       "interrupted.");
@@ -152,7 +158,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{} (see fem_solve --help)", error.what()));
+    throw InputError(fmt::format("{} (see {} --help)", error.what(), program));
   }
   return arguments;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "cli/monitor.hpp"
 #include "io/recorded_run.hpp"
 #include "tetfem/io.hpp"
 
@@ -17,10 +18,13 @@ struct Arguments {
   detail::Checkpointing checkpointing;
   bool check_only = false;
   Options options;
+  bool names_gpu = false;
+  ProgressStyle progress = ProgressStyle::adaptive;
   SceneOverrides overrides;
 };
 
 /// Empty after `--help` or `--version`, which it prints. Throws `InputError`.
-[[nodiscard]] std::optional<Arguments> parse_arguments(int argc, const char* const* argv);
+[[nodiscard]] std::optional<Arguments> parse_arguments(int argc, const char* const* argv,
+                                                       const char* program = "fem_solve");
 
 }  // namespace tetfem::cli

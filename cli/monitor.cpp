@@ -31,9 +31,9 @@ std::string describe(const Progress& progress, const Progress& origin, double el
                      time_left(progress.fraction, origin.fraction, elapsed));
 }
 
-void show_until_stopped(const std::stop_token& stop, const Simulation& simulation, const Progress& origin) {
+void show_until_stopped(const std::stop_token& stop, const Simulation& simulation, const Progress& origin,
+                        bool terminal) {
   constexpr int bar_width = 20;
-  const bool terminal = isatty(STDOUT_FILENO) != 0;
   const Clock::time_point start = Clock::now();
   std::mutex mutex;
   std::condition_variable_any stopped;
@@ -77,15 +77,20 @@ void Interrupts::watch(detail::RecordedRun* run) {
 
 void Interrupts::take_signal() {
   const std::scoped_lock lock(mutex_);
-  if (run_ == nullptr || (signalled_ && !run_->owes_checkpoint())) _exit(exit_interrupted);
-  if (signalled_) say(stderr, "fem_solve: still saving the checkpoint; SIGKILL ends the program at once\n");
+  if (may_exit_ && (run_ == nullptr || (signalled_ && !run_->owes_checkpoint()))) _exit(exit_interrupted);
+  if (run_ == nullptr) return;
+  if (may_exit_ && signalled_)
+    say(stderr, "fem_solve: still saving the checkpoint; SIGKILL ends the program at once\n");
   signalled_ = true;
   run_->stop();
 }
 
-Monitor::Monitor(const Simulation& simulation, detail::RecordedRun& run, Interrupts& interrupts)
-    : interrupts_(interrupts), thread_(show_until_stopped, std::cref(simulation), run.origin()) {
+Monitor::Monitor(const Simulation& simulation, detail::RecordedRun& run, Interrupts& interrupts, ProgressStyle style)
+    : interrupts_(interrupts) {
   interrupts_.watch(&run);
+  if (style == ProgressStyle::none) return;
+  const bool terminal = style == ProgressStyle::adaptive && isatty(STDOUT_FILENO) != 0;
+  thread_ = std::jthread(show_until_stopped, std::cref(simulation), run.origin(), terminal);
 }
 
 Monitor::~Monitor() { interrupts_.watch(nullptr); }

@@ -18,6 +18,8 @@ class Interrupts {
   ~Interrupts();
 
   void watch(detail::RecordedRun* run);
+  /// For a process that another one ends.
+  void never_exit() { may_exit_ = false; }
 
  private:
   void take_signal();
@@ -25,14 +27,20 @@ class Interrupts {
   std::mutex mutex_;
   detail::RecordedRun* run_ = nullptr;
   bool signalled_ = false;
+  std::atomic<bool> may_exit_ = true;
   std::jthread thread_;
 };
 
+enum class ProgressStyle {
+  none,
+  lines,     // flushed, now and then
+  adaptive,  // or, on a terminal, a bar that redraws itself
+};
+
 /// For its lifetime, shows a simulation's progress on standard output, and lets a signal stop its run.
-/// A terminal gets a bar that redraws itself; anything else gets a flushed line now and then.
 class Monitor {
  public:
-  Monitor(const Simulation& simulation, detail::RecordedRun& run, Interrupts& interrupts);
+  Monitor(const Simulation& simulation, detail::RecordedRun& run, Interrupts& interrupts, ProgressStyle style);
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor();

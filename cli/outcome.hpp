@@ -6,6 +6,16 @@
 
 namespace tetfem::cli {
 
+/// What one rank held.
+struct RankFacts {
+  std::int64_t tets = 0;
+  std::int64_t nodes = 0;
+  std::int64_t neighbours = 0;
+  std::int64_t halo_nodes = 0;  // summed over the neighbours
+  std::int64_t resident_bytes = 0;
+  bool sends_from_gpu = false;
+};
+
 /// What a run came to.
 struct Outcome {
   Options options;
@@ -17,6 +27,8 @@ struct Outcome {
   double shortest_time_step = 0;  // s
   double max_displacement = 0;    // m
   Measurements measurements{};
+  std::int64_t resident_bytes = 0;  // of host memory, at the end of the steps
+  std::vector<RankFacts> ranks{};   // only under MPI
 };
 
 }  // namespace tetfem::cli

@@ -139,6 +139,10 @@ void print_check(const Scene& scene, const Model& model, const detail::MeshQuali
        quality.least_altitude, counted(quality.slivers, "sliver"), detail::sliver_shape);
 }
 
+void print_ranks(int working, int all) {
+  line("Ranks", "{}{}", working, working < all ? fmt::format(" of {}; the mesh is too small for more", all) : "");
+}
+
 void print_device(const Options& wanted, const Model& model, const Simulation& simulation) {
   const Options& options = simulation.options();
   const bool fell_back = wanted.device == Device::automatic && options.device == Device::cpu;

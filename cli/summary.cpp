@@ -123,6 +123,14 @@ void write_run_summary(const std::filesystem::path& path, const Scene& scene, co
   }
   if (report.failing_element >= 0) summary["failing_element"] = element_json(scene, report.failing_element);
   add_measurements(summary, scene.setup, outcome.measurements);
+  for (const RankFacts& rank : outcome.ranks) {
+    summary["ranks"].push_back({{"tets", rank.tets},
+                                {"nodes", rank.nodes},
+                                {"neighbours", rank.neighbours},
+                                {"halo_nodes", rank.halo_nodes},
+                                {"resident_bytes", rank.resident_bytes},
+                                {"sends_from_gpu", rank.sends_from_gpu}});
+  }
   write(path, summary);
 }
 

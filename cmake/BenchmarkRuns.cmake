@@ -44,8 +44,14 @@ add_dependencies(bench_assembly bench_mesh)
 add_dependencies(bench_realtime bench_organs)
 add_dependencies(bench_setup bench_mesh)
 
-find_program(CCX_EXECUTABLE ccx)
 find_package(Python3 COMPONENTS Interpreter)
+if(TARGET fem_solve_mpi AND Python3_FOUND)
+  add_custom_target(bench_scaling Python3::Interpreter ${PROJECT_SOURCE_DIR}/benchmarks/scaling.py --solver
+                                  $<TARGET_FILE:fem_solve_mpi> --json ${PROJECT_BINARY_DIR}/bench_scaling.json USES_TERMINAL)
+  add_dependencies(bench_scaling fem_solve_mpi)
+endif()
+
+find_program(CCX_EXECUTABLE ccx)
 if(CCX_EXECUTABLE AND Python3_FOUND)
   add_custom_target(
     bench_calculix

@@ -1,6 +1,6 @@
 find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOLegacy IOXML)
 
-add_library(tetfem_io SHARED files.cpp read_mesh.cpp vtk_messages.cpp write_result.cpp)
+add_library(tetfem_io SHARED files.cpp pieces.cpp read_mesh.cpp result_grid.cpp vtk_messages.cpp write_result.cpp)
 add_library(tetfem::io ALIAS tetfem_io)
 target_link_libraries(tetfem_io PUBLIC tetfem::core PRIVATE tetfem_internal ${VTK_LIBRARIES})
 target_link_options(tetfem_io PRIVATE LINKER:-Bsymbolic-functions)

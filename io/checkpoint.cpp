@@ -25,15 +25,6 @@ constexpr std::uint64_t header_size = 3 * word_size;  // the magic, the version 
 constexpr std::uint64_t longest_record_name = 255;
 constexpr std::string_view problem_prefix = "problem.";
 
-Records problem_records(const Model& model) {
-  Records records;
-  for (const auto& [part, hash] : fingerprints_of(model)) {
-    records[std::string(problem_prefix) + part] = {static_cast<double>(hash >> 32),
-                                                   static_cast<double>(hash & 0xffffffff)};
-  }
-  return records;
-}
-
 void check_finite(const Records& records) {
   for (const auto& [name, values] : records) {
     if (name.starts_with("convergence.")) continue;  // ratios, which are 0 / 0 in an unloaded body
@@ -137,10 +128,22 @@ void match_problem(Records& records, const Model& model) {
 
 }  // namespace
 
+Records problem_records(const Model& model) {
+  Records records;
+  for (const auto& [part, hash] : fingerprints_of(model)) {
+    records[std::string(problem_prefix) + part] = {static_cast<double>(hash >> 32),
+                                                   static_cast<double>(hash & 0xffffffff)};
+  }
+  return records;
+}
+
 void write_checkpoint_with(const std::filesystem::path& path, const State& state, const Records& extras) {
   const StateData& data = Access::data(state);
   const Records problem = problem_records(data.model);
-  const std::array groups{&problem, &data.records, &extras};
+  write_records(path, {&problem, &data.records, &extras});
+}
+
+void write_records(const std::filesystem::path& path, std::initializer_list<const Records*> groups) {
   std::uint64_t size = header_size + word_size;
   for (const Records* records : groups) {
     naming_file(path, [&] { check_finite(*records); });

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "io/files.hpp"
+#include "io/pieces.hpp"
 #include "io/time_series.hpp"
 #include "tetfem/error.hpp"
 
@@ -27,22 +28,30 @@ void check_not_input(const std::vector<fs::path>& inputs, const fs::path& path) 
   }
 }
 
-void check_frames(const std::vector<fs::path>& inputs, const fs::path& series, const std::set<fs::path>& written) {
-  const fs::path folder = resolved(fs::absolute(series).parent_path());
+bool is_piece_name(const fs::path& index, const fs::path& name) {
+  return index_name_of(name) != name && index_name_of(name) == index_name_of(piece_path(index, 0).filename());
+}
+
+// The files beside a `.pvd` or a `.pvtu` that it is made of.
+void check_members(const std::vector<fs::path>& inputs, const fs::path& index, const std::set<fs::path>& written) {
+  const bool series = extension_of(index) == ".pvd";
+  const auto is_member = series ? is_frame_name : is_piece_name;
+  const char* member = series ? "frame" : "piece";
+  const fs::path folder = resolved(fs::absolute(index).parent_path());
   for (const fs::path& path : written) {
-    if (path.parent_path() == folder && is_frame_name(series, path.filename())) {
+    if (path.parent_path() == folder && is_member(index, path.filename())) {
       throw InputError(
-          fmt::format("{}: named for two outputs, since it is a frame of {}", path.string(), series.string()));
+          fmt::format("{}: named for two outputs, since it is a {} of {}", path.string(), member, index.string()));
     }
   }
   std::error_code ignored;
   for (const fs::path& path : fs::directory_iterator(folder, ignored)) {
-    if (!is_frame_name(series, path.filename())) continue;
+    if (!is_member(index, path.filename())) continue;
     try {
       check_not_input(inputs, path);
       check_writable(path);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: one of its frames would be {}", series.string(), error.what()));
+      throw InputError(fmt::format("{}: one of its {}s would be {}", index.string(), member, error.what()));
     }
   }
 }
@@ -52,7 +61,10 @@ void check_frames(const std::vector<fs::path>& inputs, const fs::path& series, c
 Outputs choose_outputs(const Scene& scene, const std::vector<fs::path>& named, const fs::path& history) {
   const std::string stem = scene.path.stem().string();
   Outputs outputs{.history = history};
-  for (const fs::path& path : named) (extension_of(path) == ".pvd" ? outputs.series : outputs.results).push_back(path);
+  for (const fs::path& path : named) {
+    const std::string extension = extension_of(path);
+    (extension == ".pvd" ? outputs.series : extension == ".pvtu" ? outputs.in_pieces : outputs.results).push_back(path);
+  }
   if (named.empty()) outputs.results.emplace_back(stem + "_result.vtu");
   if (history.empty() && !scene.setup.probes.empty()) outputs.history = stem + "_history.csv";
   return outputs;
@@ -75,12 +87,14 @@ void check_outputs(const Scene& scene, const Outputs& outputs, const std::vector
   if (!checkpoint.empty()) claim(checkpoint, check_writable);
   inputs.push_back(resume);
   for (const fs::path& path : outputs.results) claim(path, check_result_path);
-  for (const fs::path& path : outputs.series) claim(path, check_writable);
+  std::vector<fs::path> indices = outputs.series;
+  indices.insert(indices.end(), outputs.in_pieces.begin(), outputs.in_pieces.end());
+  for (const fs::path& path : indices) claim(path, check_writable);
   if (!outputs.history.empty()) claim(outputs.history, check_writable);
   for (const fs::path& path : others) {
     if (!path.empty()) claim(path, check_writable);
   }
-  for (const fs::path& series : outputs.series) check_frames(inputs, series, written);
+  for (const fs::path& index : indices) check_members(inputs, index, written);
 }
 
 ResultFields fields_for(const Outputs& outputs) {

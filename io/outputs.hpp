@@ -8,9 +8,10 @@ inline constexpr std::int64_t most_samples = 10'000'000;
 
 /// The files that a run writes.
 struct Outputs {
-  std::vector<std::filesystem::path> results{};  ///< Of the last state: `.vtu`, `.vtk` or `.csv`.
-  std::vector<std::filesystem::path> series{};   ///< `.pvd`.
-  std::filesystem::path history{};               ///< Empty for none.
+  std::vector<std::filesystem::path> results{};    ///< Of the last state: `.vtu`, `.vtk` or `.csv`.
+  std::vector<std::filesystem::path> series{};     ///< `.pvd`.
+  std::filesystem::path history{};                 ///< Empty for none.
+  std::vector<std::filesystem::path> in_pieces{};  ///< Of the last state: `.pvtu`.
 
   [[nodiscard]] bool are_sampled() const { return !series.empty() || !history.empty(); }
 };

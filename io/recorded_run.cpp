@@ -51,6 +51,7 @@ RecordedRun::RecordedRun(const Scene& scene, const Model& model, Simulation& sim
                          Checkpointing checkpointing)
     : scene_(scene),
       simulation_(simulation),
+      part_(Access::data(model).part),
       outputs_(std::move(outputs)),
       checkpointing_(std::move(checkpointing)),
       owes_checkpoint_(!checkpointing_.path.empty()) {
@@ -60,15 +61,16 @@ RecordedRun::RecordedRun(const Scene& scene, const Model& model, Simulation& sim
     bookmark_.samples = count_samples(scene, model);
   }
   first_unsynced_sample_ = bookmark_.next_sample;
-  if (!outputs_.history.empty()) history_.emplace(outputs_.history, model.setup(), bookmark_.recorded_time);
+  if (!outputs_.history.empty() && part_.leads())
+    history_.emplace(outputs_.history, model.setup(), bookmark_.recorded_time);
   for (const std::filesystem::path& path : outputs_.series) {
-    series_.emplace_back(path, scene.mesh_file, bookmark_.recorded_time < 0 ? 0 : bookmark_.next_sample);
+    series_.emplace_back(path, scene.mesh_file, part_, bookmark_.recorded_time < 0 ? 0 : bookmark_.next_sample);
   }
 }
 
 // Samples shape the steps, so a run keeps those that it began with, even if it no longer records them.
 void RecordedRun::resume(const Model& model) {
-  const State state = read_checkpoint(checkpointing_.resume, model);
+  const State state = checkpointing_.read ? checkpointing_.read() : read_checkpoint(checkpointing_.resume, model);
   const Records& records = Access::data(state).records;
   const RecordReader saved(records);
   const Analysis& analysis = model.setup().analysis;
@@ -136,7 +138,7 @@ StepReport RecordedRun::reach_next_sample() {
       bookmark_.samples == 0 ? 1 : static_cast<double>(bookmark_.next_sample) / static_cast<double>(bookmark_.samples);
   for (;;) {
     const StepReport report = simulation_.run_to(fraction);
-    if (report.status != Status::interrupted || stopping_ || !owes_checkpoint_) return report;
+    if (report.status != Status::interrupted || part_.any(stopping_) || !owes_checkpoint_) return report;
     save();
     set_alarm();
   }
@@ -144,7 +146,10 @@ StepReport RecordedRun::reach_next_sample() {
 
 void RecordedRun::record(double time) {
   if (time <= bookmark_.recorded_time || bookmark_.samples == 0) return;
-  if (history_) history_->add(time, simulation_.measure());
+  if (!outputs_.history.empty()) {
+    const Measurements measured = simulation_.measure();
+    if (history_) history_->add(time, measured);
+  }
   for (TimeSeries& series : series_) {
     series.add(bookmark_.next_sample, time, read_result(simulation_, scene_.mesh_file));
   }
@@ -166,11 +171,16 @@ void RecordedRun::save() {
     if (checkpointing_.on_failure) checkpointing_.on_failure(why);
   };
   try {
-    write_checkpoint_with(checkpointing_.path, simulation_.save_state(), extras);
+    if (checkpointing_.write) {
+      checkpointing_.write(simulation_.save_state(), extras);
+    } else {
+      write_checkpoint_with(checkpointing_.path, simulation_.save_state(), extras);
+    }
     last_save_failed_ = false;
   } catch (const Error& error) {
     fail(error.what());
   } catch (const std::bad_alloc&) {
+    if (!part_.is_whole()) throw;  // the other ranks are waiting for this one
     fail(checkpointing_.path.string() + ": cannot be written: out of memory on the host");
   }
 }
@@ -181,18 +191,18 @@ void RecordedRun::sync_recordings() {
     sync_to_disk(path);
     sync_to_disk(std::filesystem::absolute(path).parent_path());
   };
-  for (const std::filesystem::path& series : outputs_.series) {
+  for (const TimeSeries& series : series_) {
     for (std::int64_t sample = first_unsynced_sample_; sample < bookmark_.next_sample; ++sample) {
-      sync_to_disk(frame_path(series, sample));
+      for (const std::filesystem::path& file : series.files_of(sample)) sync_to_disk(file);
     }
-    sync_with_folder(series);
   }
+  for (const std::filesystem::path& series : outputs_.series) sync_with_folder(series);
   if (history_) sync_with_folder(outputs_.history);
   first_unsynced_sample_ = bookmark_.next_sample;
 }
 
 void RecordedRun::set_alarm() {
-  if (!owes_checkpoint_) return;
+  if (!owes_checkpoint_ || !part_.leads()) return;
   alarm_ = std::jthread([this, steps = simulation_.progress().steps](const std::stop_token& stop) {
     const std::chrono::duration<double> interval(checkpointing_.interval);
     std::mutex mutex;

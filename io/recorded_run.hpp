@@ -9,6 +9,7 @@
 #include "io/history.hpp"
 #include "io/outputs.hpp"
 #include "io/time_series.hpp"
+#include "solver/records.hpp"
 
 namespace tetfem::detail {
 
@@ -21,6 +22,9 @@ struct Checkpointing {
   std::filesystem::path resume{};  ///< What to carry on from. Empty for the start.
   /// Told why a save failed. The old file stays, and the run goes on.
   std::function<void(const std::string&)> on_failure{};
+  /// For a part of a mesh, these stand in for reading `resume` and for writing `path`.
+  std::function<State()> read{};
+  std::function<void(const State&, const Records& extras)> write{};
 };
 
 /// Runs an analysis, and on the way records its history and time series and saves checkpoints. Sample k is the state
@@ -69,6 +73,7 @@ class RecordedRun {
 
   const Scene& scene_;
   Simulation& simulation_;
+  const Part& part_;
   Outputs outputs_;
   Checkpointing checkpointing_;
   Bookmark bookmark_;

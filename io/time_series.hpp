@@ -2,31 +2,36 @@
 
 #include <future>
 
-#include "tetfem/io.hpp"
+#include "io/pieces.hpp"
 
 namespace tetfem::detail {
 
-/// The `.vtu` file beside a `.pvd` that holds one of its samples.
-[[nodiscard]] std::filesystem::path frame_path(const std::filesystem::path& series, std::int64_t sample);
-
-/// Whether a file of this name, beside the series, would be one of its frames.
+/// Whether a file of this name, beside the series, would be one of its frames, or a piece of one.
 [[nodiscard]] bool is_frame_name(const std::filesystem::path& series, const std::filesystem::path& name);
 
 /// A `.pvd` file and its frames. They are written on another thread, one at a time, and the `.pvd` lists only whole
-/// ones.
+/// ones. The frames of a mesh in parts are in pieces, and every rank then makes the same calls.
 class TimeSeries {
  public:
-  /// Keeps the frames before `first_sample` that the file lists. `mesh_file` must outlive this.
-  TimeSeries(std::filesystem::path path, const MeshFile& mesh_file, std::int64_t first_sample);
+  /// Keeps the frames before `first_sample` that the file lists. `mesh_file` and `part` must outlive this.
+  TimeSeries(std::filesystem::path path, const MeshFile& mesh_file, const Part& part, std::int64_t first_sample);
 
   /// Waits for the frame before, throws if that failed, and starts on this one.
   void add(std::int64_t sample, double time, Result result);
   /// Waits for the last frame, and throws if it failed.
   void flush();
+  /// The files that this rank writes for a sample.
+  [[nodiscard]] std::vector<std::filesystem::path> files_of(std::int64_t sample) const;
 
  private:
+  [[nodiscard]] std::filesystem::path frame_of(std::int64_t sample) const;
+  void list(const std::string& entry);
+
   std::filesystem::path path_;
   const MeshFile& mesh_file_;
+  const Part& part_;
+  PieceIndex index_;  // this and the next are of a frame in pieces that is not listed yet
+  std::string unlisted_;
   std::string entries_;        // the .pvd's lines for the frames so far
   std::future<void> writing_;  // last, so that it is waited for while the rest still exists
 };

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kernels/errands.hpp"
+#include "kernels/halo.hpp"
 #include "kernels/node_tasks.hpp"
 #include "kernels/surface.hpp"
 
@@ -36,9 +37,10 @@ class Executor {
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   /// Within the device.
   virtual void start_copy(void* to, const void* from, std::size_t bytes) = 0;
-  /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles.
-  virtual void bind(const Problem<Real>& problem, const Surface<Real>& surface, std::span<const Tile> host_tiles,
-                    int drive_count) = 0;
+  /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles. The executor
+  /// supplies the topology's seam and the halo's messages.
+  virtual void bind(const Problem<Real>& problem, const Surface<Real>& surface, const Halo<Real>& halo,
+                    std::span<const Tile> host_tiles, int drive_count) = 0;
 
   /// The caller fills the first `count` rows of a batch, then launches it.
   virtual StepBatch<Real> begin_batch() = 0;

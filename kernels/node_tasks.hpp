@@ -114,7 +114,6 @@ TETFEM_INLINE void tally_survey(const NodeFields<Real>& nodes, int node, Tally& 
   tally.farthest = larger(larger(tally.farthest, magnitude(u.x)), larger(magnitude(u.y), magnitude(u.z)));
   tally.strain_energy += found.y;
   tally.inverted_elements += found.z;
-  if (node == 0) tally.inversions += static_cast<double>(nodes.inversions[0]);
   tally.sanity += found.x + found.y;
 }
 
@@ -201,7 +200,7 @@ TETFEM_INLINE void restore(const NodeFields<Real>& nodes, int node, const Vec3<R
 }
 
 template <class Real>
-TETFEM_INLINE void visit_node(const NodeTask& task, const NodeFields<Real>& nodes, int node, Tally& tally) {
+TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, int node, Tally& tally) {
   switch (task.job) {
     case NodeJob::read_survey:
       return tally_survey(nodes, node, tally);
@@ -224,6 +223,14 @@ TETFEM_INLINE void visit_node(const NodeTask& task, const NodeFields<Real>& node
       take_work(nodes, node);
       return restore(nodes, node, nodes.saved_partner[node]);
   }
+}
+
+template <class Real>
+TETFEM_INLINE void visit_node(const NodeTask& task, const NodeFields<Real>& nodes, int node, Tally& tally) {
+  if (node == 0) tally.inversions += static_cast<double>(nodes.inversions[0]);
+  if (nodes.foreign == nullptr || nodes.foreign[node] == 0) return do_job(task, nodes, node, tally);
+  Tally uncounted{};
+  do_job(task, nodes, node, uncounted);
 }
 
 }  // namespace tetfem::detail

@@ -43,11 +43,13 @@ Tet renumbered(const Tet& tet, const std::vector<std::int32_t>& number) {
   return {number[tet[0]], number[tet[1]], number[tet[2]], number[tet[3]]};
 }
 
-Clusters make_clusters(const TetMesh& mesh, const Box& bounds) {
+Clusters make_clusters(const TetMesh& mesh, const Box& bounds, int least_clusters = 1) {
   Clusters clusters;
   clusters.nodes = used_sites(mesh, centre_of(bounds));
   const int node_count = count_of(clusters.nodes);
-  const auto leaves = static_cast<int>(std::bit_ceil(static_cast<unsigned>(node_count / nodes_per_leaf)));
+  const auto wanted = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(least_clusters, node_count))));
+  const int leaves =
+      std::max(wanted, static_cast<int>(std::bit_ceil(static_cast<unsigned>(node_count / nodes_per_leaf))));
   bisect(clusters.nodes, leaves);
 
   std::vector<std::int32_t> rank(mesh.nodes.size());
@@ -59,7 +61,7 @@ Clusters make_clusters(const TetMesh& mesh, const Box& bounds) {
   clusters.tets.resize(tet_count);
   parallel_for(tet_count, light_work, [&](int i) { clusters.tets[i] = renumbered(mesh.tets[by_node.items[i]], rank); });
 
-  const int count = std::max(1, leaves / leaves_per_cluster);
+  const int count = std::max(wanted, leaves / leaves_per_cluster);
   for (int cluster = 0; cluster <= count; ++cluster) {
     clusters.node_starts.push_back(leaf_start(node_count, count, cluster));
     clusters.tet_starts.push_back(by_node.offsets[clusters.node_starts.back()]);
@@ -101,6 +103,19 @@ void close_if_grown(std::vector<int>& starts, int end) {
 
 Vector centre_of(const Box& box) {
   return {(box.low[0] + box.high[0]) / 2, (box.low[1] + box.high[1]) / 2, (box.low[2] + box.high[2]) / 2};
+}
+
+std::vector<std::int32_t> split_tets(const TetMesh& mesh, const Box& bounds, int parts) {
+  constexpr int clusters_per_part = 1024;  // so many that a cut along their sides is hardly longer than along nodes
+  const Clusters clusters = make_clusters(mesh, bounds, clusters_per_part * std::min(parts, 1 << 20));
+  const std::vector<std::int32_t> part_of_cluster = partition(cluster_graph(clusters), parts);
+  std::vector<std::int32_t> part_of(mesh.tets.size());
+  for (int cluster = 0; cluster < clusters.count(); ++cluster) {
+    for (int tet = clusters.tet_starts[cluster]; tet < clusters.tet_starts[cluster + 1]; ++tet) {
+      part_of[clusters.original_tet[tet]] = part_of_cluster[cluster];
+    }
+  }
+  return part_of;
 }
 
 OrderedMesh order_for_locality(const TetMesh& mesh, const Box& bounds, int tets_per_part,

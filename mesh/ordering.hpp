@@ -20,6 +20,9 @@ struct OrderedMesh {
 
 [[nodiscard]] Vector centre_of(const Box& box);
 
+/// Per tetrahedron, one of `parts` of equal size that share few nodes. Some may be empty.
+[[nodiscard]] std::vector<std::int32_t> split_tets(const TetMesh& mesh, const Box& bounds, int parts);
+
 /// `labels`, if any, go with their tetrahedra.
 [[nodiscard]] OrderedMesh order_for_locality(const TetMesh& mesh, const Box& bounds, int tets_per_part,
                                              std::span<const std::uint16_t> labels = {});

@@ -213,9 +213,10 @@ void number_shared_nodes(int node_count, Tiling& tiling) {
 
 }  // namespace
 
-Tiling make_tiles(const OrderedMesh& mesh, const TileShape& shape) {
+Tiling make_tiles(const OrderedMesh& mesh, const TileShape& shape, const std::vector<bool>& never_interior) {
   std::vector<Draft> drafts = draft_tiles(mesh, shape);
   std::vector<int> tiles_at_node(mesh.positions.size());
+  std::ranges::copy(never_interior, tiles_at_node.begin());
   for (const Draft& draft : drafts) {
     for (const int node : draft.nodes) ++tiles_at_node[node];
   }

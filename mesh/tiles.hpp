@@ -30,6 +30,8 @@ struct Tiling {
   int first_shared_node = 0;
 };
 
-[[nodiscard]] Tiling make_tiles(const OrderedMesh& mesh, const TileShape& shape);
+/// A node for which `never_interior` is true counts as shared, even if just one tile has it.
+[[nodiscard]] Tiling make_tiles(const OrderedMesh& mesh, const TileShape& shape,
+                                const std::vector<bool>& never_interior = {});
 
 }  // namespace tetfem::detail

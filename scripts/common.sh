@@ -4,6 +4,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=$root/build
 build_packages=(g++ ninja-build cmake pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
   libmetis-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev)
+mpi_packages=(libcereal-dev libopenmpi-dev openmpi-bin procps)
 lint_packages=(clang-format clang-tidy-22 git python3-venv)
 
 # Installs those of the named Debian or Ubuntu packages that are missing, and says so.

@@ -46,6 +46,8 @@ class DeformedMesh {
       for (const int node : mesh.tets[tet])
         pressures_[channel][node] += model_.pressure_factor(node, channel) * changes[tet];
     }
+    for (int channel = 0; channel < model_.pressure_channels(); ++channel)
+      model_.part.sum_across_seam(pressures_[channel]);
   }
 
   const ModelData& model_;
@@ -96,10 +98,12 @@ int most_distorted_element(const ModelData& model, Engine& engine) {
     const double ratio = deformed.law().gauge(d, place_of(tet), pressure).modulus / at_rest[tet].bound;
     growth[tet] = std::isnan(ratio) ? std::numeric_limits<double>::infinity() : ratio;
   });
-  const auto worst = std::ranges::max_element(growth);
+  const auto worst = std::ranges::max_element(growth) - growth.begin();
+  const std::vector<std::int32_t>& numbers = model.part.is_whole() ? model.original_tet : model.part.input_tet;
+  const auto [most, number] =
+      model.part.most(std::array<double, 2>{growth[worst], static_cast<double>(numbers[worst])});
   // With nothing to go by, the element that limits the step is the likeliest cause.
-  return *worst > 1.001 ? model.original_tet[worst - growth.begin()]
-                        : static_cast<int>(model.time_step.limiting_element);
+  return static_cast<int>(most > 1.001 ? number : static_cast<double>(model.time_step.limiting_element));
 }
 
 }  // namespace tetfem::detail

@@ -38,13 +38,14 @@ class TypedEngine final : public Engine {
         order_(std::make_shared<const std::vector<std::int32_t>>(std::move(plan.original_node))),
         memories_(make_memories(model, *executor_, uploaded_, order_)),
         staging_(make_field_copy()) {
-    executor_->bind(problem_, uploaded_.surface, plan.tiling.tiles, count_of(drives_));
+    executor_->bind(problem_, uploaded_.surface, uploaded_.halo, plan.tiling.tiles, count_of(drives_));
     facts_ = {.device_bytes = uploaded_.bytes,
               .colors = problem_.topology.color_count,
               .tiles = count_of(plan.tiling.tiles),
               .fans = problem_.topology.fan_count,
               .shared_nodes = problem_.nodes.count - problem_.topology.first_shared_node,
               .resident = plan.resident};
+    batch_limit_ = model.part.least(executor_->begin_batch().rows.size());
     color_starts_ = std::move(plan.color_starts);
     // A GPU takes a microsecond or two to reach host memory, so it reports about every half millisecond.
     if (target.tuning.publish_progress) {
@@ -58,7 +59,7 @@ class TypedEngine final : public Engine {
     while (done < count) {
       const StepBatch<Real> batch = executor_->begin_batch();
       if (source.cancelled()) break;
-      const auto rows = batch.rows.first(std::min<std::size_t>(batch.rows.size(), count - done));
+      const auto rows = batch.rows.first(std::min<std::size_t>(batch_limit_, count - done));
       Vec4<Real>* drives = batch.drives;
       for (StepRow<Real>& row : rows) {
         const StepSpec spec = source.next_step();
@@ -167,10 +168,13 @@ class TypedEngine final : public Engine {
   std::int64_t inversions() override {
     unsigned long long count = 0;
     executor_->copy(&count, problem_.nodes.inversions, sizeof count);
-    return static_cast<std::int64_t>(count);
+    return static_cast<std::int64_t>(model_.part.sum(count));
   }
 
-  void set_inversions(std::int64_t count) override { executor_->copy(problem_.nodes.inversions, &count, sizeof count); }
+  void set_inversions(std::int64_t count) override {
+    if (!model_.part.leads()) count = 0;
+    executor_->copy(problem_.nodes.inversions, &count, sizeof count);
+  }
 
   [[nodiscard]] double roundoff() const override { return unit_roundoff<Real>; }
   [[nodiscard]] std::int64_t steps_started() const override { return started_; }
@@ -182,7 +186,7 @@ class TypedEngine final : public Engine {
 
  private:
   Tally visit_nodes(const NodeTask& task) {
-    const Tally tally = executor_->visit_nodes(task);
+    const Tally tally = model_.part.merged(executor_->visit_nodes(task), merge);
     known_finished_ = started_;
     return tally;
   }
@@ -206,6 +210,7 @@ class TypedEngine final : public Engine {
   std::vector<std::int32_t> color_starts_;         // `problem_` points into it
   const std::int32_t* order_on_device_ = nullptr;  // this and the next are null until they are needed
   std::array<Vec3<Real>*, 3> exports_{};           // per `NodalField`
+  std::size_t batch_limit_ = 0;                    // the same on all ranks, since they may stop between batches
   std::int64_t publish_every_ = INT64_MAX;
   std::int64_t started_ = 0;
   std::atomic<std::int64_t> known_finished_ = 0;

@@ -10,6 +10,20 @@ constexpr std::array nodal_records{std::pair{"displacement", Field::displacement
 
 }  // namespace
 
+std::vector<FieldRecord> field_records(const ModelData& model) {
+  const std::size_t nodes = model.mesh.nodes.size();
+  const std::size_t history = model.materials.history_size();
+  std::vector<FieldRecord> fields{{"displacement", Over::nodes, 3, 3 * nodes},
+                                  {"half_step_velocity", Over::nodes, 3, 3 * nodes},
+                                  {"history", Over::tets, 1, history},
+                                  {"history_dropped", Over::tets, 1, history}};
+  if (const std::size_t tools = model.setup.tools.size(); tools > 0) {
+    fields.push_back({"contact.touches", Over::faces, 8, 8 * tools * model.contact.faces.size()});
+    fields.push_back({"contact.grasps", Over::nodes, 4, 4 * nodes});
+  }
+  return fields;
+}
+
 void store_engine_state(const ModelData& model, Engine& engine, Records& records) {
   std::vector<Vector> field(model.mesh.nodes.size());
   for (const auto& [name, which] : nodal_records) {
@@ -29,18 +43,16 @@ void store_engine_state(const ModelData& model, Engine& engine, Records& records
 }
 
 void load_engine_state(const ModelData& model, Engine& engine, const RecordReader& reader) {
+  std::map<std::string_view, const std::vector<double>*> lists;
+  for (const FieldRecord& record : field_records(model)) lists[record.name] = &reader.list(record.name, record.size);
   std::vector<Vector> field(model.mesh.nodes.size());
   for (const auto& [name, which] : nodal_records) {
-    std::memcpy(field.data(), reader.list(name, 3 * field.size()).data(), field.size() * sizeof(Vector));
+    std::memcpy(field.data(), lists.at(name)->data(), field.size() * sizeof(Vector));
     engine.write(which, field);
   }
-  const std::size_t size = model.materials.history_size();
-  engine.memories().write_history({reader.list("history", size), reader.list("history_dropped", size)});
-  if (!model.setup.tools.empty()) {
-    engine.memories().write_contacts(
-        {reader.list("contact.touches", 8 * model.setup.tools.size() * model.contact.faces.size()),
-         reader.list("contact.grasps", 4 * field.size())});
-  }
+  engine.memories().write_history({*lists.at("history"), *lists.at("history_dropped")});
+  if (!model.setup.tools.empty())
+    engine.memories().write_contacts({*lists.at("contact.touches"), *lists.at("contact.grasps")});
   std::int64_t inversions = 0;
   reader("inversions", inversions);
   engine.set_inversions(inversions);

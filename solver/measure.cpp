@@ -27,24 +27,17 @@ void for_each_held(const ModelData& model, const Controls& controls, const Momen
   }
 }
 
-Vec pivot_of(const ModelData& model, const Support& support) {
-  if (support.rotation) return vec_of(support.rotation->origin);
-  Vec sum{};
-  int count = 0;
-  for (const int node : support.nodes) {
-    if (model.masses[node] == 0) continue;
-    sum = sum + vec_of(model.mesh.nodes[node]);
-    ++count;
-  }
-  return (1.0 / count) * sum;
+Vector plus(const Vector& a, const Vector& b) { return array_of(vec_of(a) + vec_of(b)); }
+
+template <class Pair>
+Pair plus_force_and_torque(const Pair& a, const Pair& b) {
+  return {plus(a.force, b.force), plus(a.torque, b.torque)};
 }
 
 }  // namespace
 
 Meter::Meter(const ModelData& model, const Controls& controls, Engine& engine)
-    : model_(model), controls_(controls), engine_(engine), samples_(model.watched.size()) {
-  for (const Support& support : model.setup.supports) pivots_.push_back(pivot_of(model, support));
-}
+    : model_(model), controls_(controls), engine_(engine), samples_(model.watched.size()) {}
 
 void Meter::zero(const Moment& moment) {
   if (model_.keeps_balance()) start_ = observe(moment);
@@ -62,6 +55,7 @@ Measurements Meter::measure(const Procedure& procedure) {
 
 void Meter::read_wrenches(const Procedure& procedure, std::span<Wrench> out) {
   engine_.read_wrenches(out);
+  model_.part.merge_each(out, plus_force_and_torque<Wrench>);
   for (int tool = 0; tool < count_of(out); ++tool) {
     out[tool].position = controls_.pose(tool, procedure.factor(model_.tool_channel(tool)).value).position;
   }
@@ -101,24 +95,29 @@ Meter::Totals Meter::observe(const Moment& moment) {
                 .strain = engine_.survey(SurveyFor::elements, {.job = NodeJob::read_survey}).strain_energy,
                 .work = moment.work + tally.work};
   for_each_held(model_, controls_, moment, [&](const HeldComponent& held) {
-    totals.held_kinetic += model_.inertias[held.node] * held.velocity * held.velocity / 2;
+    if (model_.part.counts(held.node))
+      totals.held_kinetic += model_.inertias[held.node] * held.velocity * held.velocity / 2;
   });
+  totals.held_kinetic = model_.part.sum(totals.held_kinetic);
   return totals;
 }
 
 std::vector<Reaction> Meter::reactions(const Moment& moment) const {
-  std::vector<Reaction> totals(pivots_.size());
+  std::vector<Reaction> totals(model_.pivots.size());
   for_each_held(model_, controls_, moment, [&](const HeldComponent& held) {
+    if (!model_.part.counts(held.node)) return;
     const NodeSample<double>& sample = samples_[held.sample];
     Vector force{};
     force[held.axis] = array_of(sample.imbalance)[held.axis] +
                        model_.inertias[held.node] * (held.acceleration + model_.setup.analysis.damping * held.velocity);
-    const Vec pivot = pivots_[held.support] + controls_.travel(held.support, moment.factors[held.support].value).shift;
+    const Vec pivot =
+        model_.pivots[held.support] + controls_.travel(held.support, moment.factors[held.support].value).shift;
     const Vec arm = vec_of(model_.mesh.nodes[held.node]) + sample.displacement - pivot;
     Reaction& total = totals[held.support];
     total.force[held.axis] += force[held.axis];
     total.torque = array_of(vec_of(total.torque) + cross(arm, vec_of(force)));
   });
+  model_.part.merge_each(std::span(totals), plus_force_and_torque<Reaction>);
   return totals;
 }
 
@@ -127,11 +126,13 @@ std::vector<Vector> Meter::probes() const {
   for (const PlaceInTet& probe : model_.probes) {
     Vec sum{};
     for (int corner = 0; corner < 4; ++corner) {
+      if (probe.weights[corner] == 0) continue;  // as all are, if another rank has the probe
       const auto sample = std::ranges::lower_bound(model_.watched, probe.nodes[corner]) - model_.watched.begin();
       sum = sum + probe.weights[corner] * samples_[sample].displacement;
     }
     displacements.push_back(array_of(sum));
   }
+  model_.part.merge_each(std::span(displacements), plus);
   return displacements;
 }
 

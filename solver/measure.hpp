@@ -46,7 +46,6 @@ class Meter {
   const Controls& controls_;
   Engine& engine_;
   std::vector<NodeSample<double>> samples_;  // of the model's watched nodes
-  std::vector<Vec3<double>> pivots_;         // per support, at rest
   Totals start_;
 };
 

@@ -9,6 +9,7 @@
 #include "solver/distance_grid.hpp"
 #include "solver/locator.hpp"
 #include "solver/material_set.hpp"
+#include "solver/part.hpp"
 #include "tetfem/model.hpp"
 
 namespace tetfem::detail {
@@ -52,6 +53,8 @@ struct ModelData {
   ContactModel contact;
   std::vector<PlaceInTet> probes;
   std::vector<std::int32_t> watched;  // the nodes of supports and probes, rising
+  std::vector<Vec> pivots;            // per support, the point at rest that its torque is about
+  Part part;                          // if it is one, the reports above are still of the whole
 
   [[nodiscard]] int gravity_channel() const { return count_of(setup.supports) + count_of(loads); }
   [[nodiscard]] int tool_channel(int tool) const { return gravity_channel() + 1 + tool; }

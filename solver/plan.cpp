@@ -51,8 +51,8 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
 
 // One tile for each multiprocessor. Empty if the mesh is clearly too large for that.
 std::optional<TileShape> resident_shape(const ModelData& model, const Target& target, const GpuInfo& gpu) {
-  if (target.options.assembly != Assembly::gather || model.has_surface_stages() || !target.tuning.allow_resident ||
-      !gpu.cooperative_launch) {
+  if (target.options.assembly != Assembly::gather || model.has_surface_stages() || !model.part.neighbours.empty() ||
+      !target.tuning.allow_resident || !gpu.cooperative_launch) {
     return std::nullopt;
   }
   const int tets = count_of(model.mesh.tets);
@@ -65,10 +65,20 @@ std::optional<TileShape> resident_shape(const ModelData& model, const Target& ta
   return shape;
 }
 
+// For each of the model's `nodes`, whether other ranks have it too. Empty if there is no seam.
+std::vector<bool> on_seam(const Part& part, std::span<const std::int32_t> nodes) {
+  if (part.neighbours.empty()) return {};
+  std::vector<bool> shared(part.foreign.size());
+  for (const int node : part.shared.items) shared[node] = true;
+  std::vector<bool> found(nodes.size());
+  for (int i = 0; i < count_of(nodes); ++i) found[i] = shared[nodes[i]];
+  return found;
+}
+
 void choose_tiles(const OrderedMesh& ordered, const ModelData& model, const Target& target, Plan& plan) {
   const TraceRange range("tile");
   const auto tile = [&](const TileShape& shape) {
-    plan.tiling = make_tiles(ordered, overridden(shape, target.tuning));
+    plan.tiling = make_tiles(ordered, overridden(shape, target.tuning), on_seam(model.part, ordered.original_node));
   };
   if (!target.gpu) return tile(cpu_shape(count_of(ordered.tets)));
   if (const std::optional<TileShape> shape = resident_shape(model, target, *target.gpu)) {
@@ -79,39 +89,53 @@ void choose_tiles(const OrderedMesh& ordered, const ModelData& model, const Targ
   tile(streamed_shape(model, target, *target.gpu));
 }
 
-// Sorts units of work so that those of one colour share no node, and returns where each colour starts.
-template <class Unit>
-std::vector<std::int32_t> sort_by_color(std::vector<Unit>& units, const Csr& unit_nodes, int node_count,
-                                        const GpuInfo* gpu) {
+Coloring color_units(const Csr& unit_nodes, int node_count, const GpuInfo* gpu) {
   const TraceRange range("colour");
   const Csr node_units = transpose(unit_nodes, node_count);
   const ConflictGraph graph = ConflictGraph::of_sharing(unit_nodes, node_units);
-  Coloring coloring;
   if constexpr (built_with_cuda) {
-    if (gpu != nullptr) coloring = color_on_gpu(graph, gpu->number);
+    if (gpu != nullptr) return color_on_gpu(graph, gpu->number);
   }
-  if (gpu == nullptr) coloring = color_on_host(graph);
-  Csr classes = group_by_key(coloring.color_of, coloring.color_count);
+  return color_on_host(graph);
+}
+
+// Sorts units of work by colour, and fills in where each starts. Those at the seam get colours of their own, and go
+// first. An empty `coloring` is of one colour.
+template <class Unit>
+void sort_by_color(std::vector<Unit>& units, Coloring coloring, const Csr& unit_nodes, const std::vector<bool>& seam,
+                   Plan& plan) {
+  plan.color_starts = {0, count_of(units)};
+  if (coloring.color_of.empty() && seam.empty()) return;
+  const int colors = std::max(coloring.color_count, 1);
+  coloring.color_of.resize(units.size());
+  for (int unit = 0; unit < count_of(units); ++unit) {
+    const bool outer = !seam.empty() && std::ranges::any_of(unit_nodes[unit], [&](int node) { return seam[node]; });
+    if (!outer) coloring.color_of[unit] += colors;
+  }
+  const Csr classes = group_by_key(coloring.color_of, 2 * colors);
   std::vector<Unit> sorted;
   sorted.reserve(units.size());
   for (const int unit : classes.items) sorted.push_back(units[unit]);
   units = std::move(sorted);
-  return std::move(classes.offsets);
+  plan.color_starts = {0};
+  for (int color = 0; color < 2 * colors; ++color) {
+    if (!classes[color].empty()) plan.color_starts.push_back(classes.offsets[color + 1]);
+    if (color < colors) plan.outer_colors = count_of(plan.color_starts) - 1;
+  }
 }
 
-void plan_flat(OrderedMesh ordered, const Target& target, Plan& plan) {
+void plan_flat(OrderedMesh ordered, const Part& part, const Target& target, Plan& plan) {
   plan.original_node = std::move(ordered.original_node);
   plan.tets = std::move(ordered.tets);
   const int tets = count_of(plan.tets);
   const int nodes = count_of(plan.original_node);
-  plan.color_starts = {0, tets};
-  if (target.options.assembly == Assembly::atomic) return;
-
-  const Csr tet_nodes = rows_of(plan.tets);
-  if (target.options.assembly == Assembly::colored) {
-    plan.color_starts = sort_by_color(plan.tets, tet_nodes, nodes, target.gpu ? &*target.gpu : nullptr);
-  } else {
-    plan.sources = group_by_key(tet_nodes.items, nodes);
+  const bool colored = target.options.assembly == Assembly::colored;
+  const std::vector<bool> seam = on_seam(part, plan.original_node);
+  const Csr tet_nodes = colored || !seam.empty() ? rows_of(plan.tets) : Csr{};
+  sort_by_color(plan.tets, colored ? color_units(tet_nodes, nodes, target.gpu ? &*target.gpu : nullptr) : Coloring{},
+                tet_nodes, seam, plan);
+  if (target.options.assembly == Assembly::gather) {
+    plan.sources = group_by_key(rows_of(plan.tets).items, nodes);
     for (std::int32_t& corner : plan.sources.items) corner = flat_source(tets, corner / 4, corner % 4);
   }
 }
@@ -121,19 +145,17 @@ void plan_tiled(const OrderedMesh& ordered, const ModelData& model, const Target
   Tiling& tiling = plan.tiling;
   plan.original_node = std::move(tiling.ordered_node);
   for (std::int32_t& node : plan.original_node) node = ordered.original_node[node];
-  plan.color_starts = {0, count_of(tiling.tiles)};
 
   Csr tile_nodes{{}, tiling.border_nodes};  // counted from the first shared node
   for (std::int32_t& node : tile_nodes.items) node -= tiling.first_shared_node;
   for (const Tile& tile : tiling.tiles) tile_nodes.offsets.push_back(tile.first_border);
   tile_nodes.offsets.push_back(count_of(tile_nodes.items));
   const int shared_nodes = count_of(plan.original_node) - tiling.first_shared_node;
-  if (target.options.assembly == Assembly::colored) {
-    // Tiles are few, and even classes keep every pass busy: both speak for the host's colouring.
-    plan.color_starts = sort_by_color(tiling.tiles, tile_nodes, shared_nodes, nullptr);
-  } else if (target.options.assembly == Assembly::gather) {
-    plan.sources = group_by_key(tile_nodes.items, shared_nodes);
-  }
+  // Tiles are few, and even classes keep every pass busy: both speak for the host's colouring.
+  const bool colored = target.options.assembly == Assembly::colored;
+  sort_by_color(tiling.tiles, colored ? color_units(tile_nodes, shared_nodes, nullptr) : Coloring{}, tile_nodes,
+                on_seam(model.part, std::span(plan.original_node).last(shared_nodes)), plan);
+  if (target.options.assembly == Assembly::gather) plan.sources = group_by_key(tile_nodes.items, shared_nodes);
 }
 
 }  // namespace
@@ -144,7 +166,7 @@ Plan make_plan(const ModelData& model, const Target& target) {
                                            model.materials.arrays.entry_of_unit);
   Plan plan;
   if (target.options.layout == Layout::flat) {
-    plan_flat(std::move(ordered), target, plan);
+    plan_flat(std::move(ordered), model.part, target, plan);
   } else {
     plan_tiled(ordered, model, target, plan);
   }

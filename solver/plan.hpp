@@ -27,6 +27,7 @@ struct Plan {
   bool resident = false;                    // the tiles fit in the GPU's shared memory all at once
   Csr sources;                              // gather
   std::vector<std::int32_t> color_starts;
+  int outer_colors = 0;
 };
 
 [[nodiscard]] Plan make_plan(const ModelData& model, const Target& target);

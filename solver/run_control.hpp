@@ -5,16 +5,20 @@
 #include <cstdint>
 #include <mutex>
 
+#include "solver/part.hpp"
+
 namespace tetfem::detail {
 
-/// What other threads share with a running analysis.
+/// What other threads share with a running analysis. A request to any rank stops them all.
 class RunControl {
  public:
+  explicit RunControl(const Part& part) : part_(part) {}
+
   void cancel() { requests_ |= cancel_request; }
   void pause() { requests_ |= pause_request; }
-  [[nodiscard]] bool cancelled() const { return (requests_ & cancel_request) != 0; }
+  [[nodiscard]] bool cancelled() const { return part_.any((requests_ & cancel_request) != 0); }
   /// Whether the run was cancelled or paused; the next one will not be.
-  bool take_stop() { return requests_.exchange(0) != 0; }
+  bool take_stop() { return part_.any(requests_.exchange(0) != 0); }
 
   /// The call is `fraction` done at step `step`, and each further step is expected to add `per_step`.
   void forecast(std::int64_t step, double fraction, double per_step = 0) {
@@ -33,6 +37,7 @@ class RunControl {
   static constexpr int cancel_request = 1;
   static constexpr int pause_request = 2;
 
+  const Part& part_;
   std::atomic<int> requests_ = 0;
   mutable std::mutex mutex_;
   std::int64_t step_ = 0;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "kernels/cpu/cpu_executor.hpp"
 #include "mesh/parallel.hpp"
 #include "solver/access.hpp"
 #include "solver/dynamics.hpp"
@@ -27,14 +28,21 @@ std::unique_ptr<Procedure> make_procedure(Engine& engine, const ModelData& model
   return std::make_unique<Dynamics>(engine, model, controls, control);
 }
 
+// Instruction sets round differently, and the copies of a node on the seam must stay equal.
+Tuning common_to(const Part& part, Tuning tuning) {
+  tuning.instruction_set = part.least(tuning.instruction_set.value_or(best_instruction_set()));
+  return tuning;
+}
+
 }  // namespace
 
 SimulationState::SimulationState(Model shared_model, const Options& options, const Tuning& tuning)
     : owner(std::move(shared_model)),
       model(Access::data(owner)),
-      target(choose_target(options, tuning)),
+      target(choose_target(options, common_to(model.part, tuning))),
       controls(model),
       engine(make_engine(model, controls, target)),
+      control(model.part),
       procedure(make_procedure(*engine, model, controls, control)),
       meter(model, controls, *engine),
       wrenches(model.setup.tools.size()) {

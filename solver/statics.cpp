@@ -87,7 +87,7 @@ double first_ramp_steps(const ModelData& model, const std::vector<double>& trave
     const double thickness = 6 * signed_volume(mesh.nodes, tet) / std::pow(longest_edge(mesh.nodes, tet), 2);
     steps = std::max(steps, 4 * (most - least) / thickness);
   }
-  return std::clamp(steps, 2.0 * shortest_window, 2e4);
+  return std::clamp(model.part.most(steps), 2.0 * shortest_window, 2e4);
 }
 
 }  // namespace

@@ -56,6 +56,18 @@ bool agree(const ModelData& model, int first, int second, int node, int axis) {
   });
 }
 
+Vec pivot_of(const ModelData& model, const Support& support) {
+  if (support.rotation) return vec_of(support.rotation->origin);
+  Vec sum{};
+  int count = 0;
+  for (const int node : support.nodes) {
+    if (model.masses[node] == 0) continue;
+    sum = sum + vec_of(model.mesh.nodes[node]);
+    ++count;
+  }
+  return (1.0 / count) * sum;
+}
+
 }  // namespace
 
 void assign_supports(ModelData& model) {
@@ -68,6 +80,7 @@ void assign_supports(ModelData& model) {
     const Setting setting("support", index);
     check(support, model, setting);
     model.curves.push_back(resolved(support.curve, CurveShape::smooth, model.setup.analysis, setting / "curve"));
+    model.pivots.push_back(pivot_of(model, support));
     for (int axis = 0; axis < 3; ++axis) {
       if (!support.displacement[axis]) continue;
       for (const int node : support.nodes) {

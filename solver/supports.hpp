@@ -5,7 +5,7 @@
 
 namespace tetfem::detail {
 
-/// Checks the supports, and fills in the model's holders and their curves. It needs the masses.
+/// Checks the supports, and fills in the model's holders, their curves and their pivots. It needs the masses.
 void assign_supports(ModelData& model);
 
 /// How far a support has gone.

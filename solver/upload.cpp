@@ -11,6 +11,7 @@
 #include "mesh/repair.hpp"
 #include "solver/arena.hpp"
 #include "solver/controls.hpp"
+#include "solver/halo_layout.hpp"
 #include "solver/masses.hpp"
 #include "solver/tools.hpp"
 #include "tetfem/error.hpp"
@@ -61,6 +62,7 @@ class Uploader {
     add_pressures();
     add_working_space();
     if (!model_.loads.empty() || !model_.setup.tools.empty()) add_loads();
+    if (!model_.part.is_whole()) add_halo();
     add_topology(options);
     add_materials();
     result_.bytes = arena_.place(executor);
@@ -146,7 +148,8 @@ class Uploader {
         const auto weight = static_cast<Real>(load.weights.empty() ? 0 : load.weights[i]);
         const int place = next[node]++;
         loads[place] = {{weight, weight, weight}, drive};
-        if (corners[i].empty()) continue;
+        if (!load.weights.empty()) continue;
+        surface_loads_.emplace_back(load.nodes[i], place);
         followers.push_back({node, place, count_of(rims), count_of(rims) + count_of(corners[i])});
         for (const int corner : corners[i]) {
           const Triangle& face = load.follower_faces[corner / 3];
@@ -202,6 +205,7 @@ class Uploader {
     for (int i = 0; i < contact.node_count; ++i) {
       const int node = number_[wide.nodes[i]];
       loads[next[node]] = {{}, Controls::contact_drive(model_)};
+      surface_loads_.emplace_back(wide.nodes[i], next[node]);
       nodes.push_back({node, next[node], corners.offsets[i], corners.offsets[i + 1],
                        static_cast<Real>(caution * wide.stiffnesses[wide.nodes[i]])});
     }
@@ -216,6 +220,30 @@ class Uploader {
     arena_.add_zeros(contact.wrenches, wrench_size * tools_.size() * wide.faces.size());
   }
 
+  void add_halo() {
+    std::vector<std::uint8_t> foreign(number_.size());
+    for (int node = 0; node < count_of(number_); ++node) foreign[number_[node]] = model_.part.foreign[node];
+    arena_.add(problem_.nodes.foreign, std::move(foreign));
+
+    std::vector<std::int32_t> loaded(surface_loads_.size());
+    std::ranges::transform(surface_loads_, loaded.begin(), &SurfaceLoad::first);
+    Csr loads_of_node = group_by_key(loaded, count_of(number_));
+    for (std::int32_t& load : loads_of_node.items) load = surface_loads_[load].second;
+    HaloLayout layout = lay_out_halo(model_.part, number_, loads_of_node);
+    result_.neighbours = std::move(layout.neighbours);
+    Halo<Real>& halo = result_.halo;
+    halo.node_count = layout.node_count;
+    halo.load_count = count_of(layout.places) - layout.node_count;
+    halo.slot_count = layout.slot_count;
+    halo.neighbours = result_.neighbours.data();
+    halo.neighbour_count = count_of(result_.neighbours);
+    halo.wire = model_.part.ranks;
+    arena_.add_unset(halo.own, layout.places.size());
+    arena_.add(halo.places, std::move(layout.places));
+    arena_.add(halo.slot_starts, std::move(layout.slots.offsets));
+    arena_.add(halo.slots, std::move(layout.slots.items));
+  }
+
   void add_topology(const Options& options) {
     const Tiling& tiling = plan_.tiling;
     Topology& topology = problem_.topology;
@@ -228,6 +256,7 @@ class Uploader {
       topology.most_tile_nodes = std::max(topology.most_tile_nodes, tile.node_count);
     topology.color_count = count_of(plan_.color_starts) - 1;
     topology.color_starts = plan_.color_starts.data();
+    topology.outer_colors = plan_.outer_colors;
     arena_.add(topology.tets, plan_.tets);
     arena_.add(topology.tiles, tiling.tiles);
     arena_.add(topology.fans, tiling.fans);
@@ -290,9 +319,13 @@ class Uploader {
     arena_.add_unset(result_.saved_history, result_.history_size);
   }
 
+  using SurfaceLoad =
+      std::pair<std::int32_t, std::int32_t>;  // a node of the model, and an index of `NodeFields::loads`
+
   const ModelData& model_;
   const Plan& plan_;
-  std::vector<std::int32_t> number_;  // per node of the model, the plan's
+  std::vector<std::int32_t> number_;        // per node of the model, the plan's
+  std::vector<SurfaceLoad> surface_loads_;  // those that stages find
   Arena arena_;
   std::vector<ToolData<Real>> tools_;
   ToolData<Real>* device_tools_ = nullptr;

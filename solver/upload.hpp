@@ -9,6 +9,8 @@ template <class Real>
 struct Uploaded {
   Problem<Real> problem{};
   Surface<Real> surface{};
+  Halo<Real> halo{};
+  std::vector<Neighbour> neighbours;  // which that points to
   std::size_t bytes = 0;
   // With Prony terms:
   ElementOrder order;

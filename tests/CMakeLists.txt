@@ -87,6 +87,16 @@ if(TETFEM_IO)
   set_tests_properties(Validation.ClosedForms PROPERTIES TIMEOUT 300 ENVIRONMENT FEM_SOLVE=$<TARGET_FILE:fem_solve>)
   add_program_tests(cli_checkpoint_test.py Resuming Saving Refusing Compatibility AcrossDevices)
   set_tests_properties(FemSolve.AcrossDevices PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
+
+  if(TARGET fem_solve_mpi)
+    set(suites RanksMatch RanksWrite RanksResume RanksFail)
+    if(NOT TETFEM_SANITIZE)
+      list(APPEND suites RanksMeetReferences RanksOnGpus)
+    endif()
+    add_program_tests(cli_mpi_test.py ${suites})
+    list(TRANSFORM suites PREPEND FemSolve.)
+    set_tests_properties(${suites} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
+  endif()
 endif()
 
 # Each benchmark checks its own answers, so a tiny run is a test.

@@ -133,7 +133,9 @@ class Recording : public WithBlock {
     return displacements_of(simulation, block.mesh);
   }
 
-  fs::path frame(int sample) const { return detail::frame_path(outputs.series[0], sample); }
+  fs::path frame(int sample) const {
+    return outputs.series[0].parent_path() / fmt::format("{}_{:04}.vtu", outputs.series[0].stem().string(), sample);
+  }
 
   detail::Outputs outputs{.series = {folder / "a & b_7.pvd"}, .history = folder / "history.csv"};
 };

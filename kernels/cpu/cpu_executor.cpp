@@ -8,7 +8,10 @@
 #include <atomic>
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <vector>
+
+#include "kernels/cpu/cpu_seam.hpp"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -41,15 +44,6 @@ CpuKernels<Real> kernels_for([[maybe_unused]] InstructionSet instruction_set) {
   return cpu_kernels<Real, InstructionSet::baseline>();
 }
 
-struct RunStageOnTeam {
-  // By value, or each store would make the compiler load the stage's pointers again.
-  [[gnu::flatten]] void operator()(const auto stage) const {
-    const int size = stage.size();
-#pragma omp for schedule(static, 64)
-    for (int index = 0; index < size; ++index) stage(index);
-  }
-};
-
 template <class Real>
 class CpuExecutor final : public Executor<Real> {
  public:
@@ -70,10 +64,11 @@ class CpuExecutor final : public Executor<Real> {
 
   void start_copy(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
 
-  void bind(const Problem<Real>& problem, const Surface<Real>& surface, std::span<const Tile> host_tiles,
-            int drive_count) override {
+  void bind(const Problem<Real>& problem, const Surface<Real>& surface, const Halo<Real>& halo,
+            std::span<const Tile> host_tiles, int drive_count) override {
     problem_ = problem;
     surface_ = surface;
+    if (halo.neighbour_count > 0) problem_.topology.seam = &seam_.emplace(problem_, halo);
     wrenches_.resize(surface.contact.tool_count * wrench_size);
     // A thread without enough work costs more at the barriers than it saves.
     const int units = problem.topology.unit_count;
@@ -192,6 +187,7 @@ class CpuExecutor final : public Executor<Real> {
   std::vector<std::vector<Block>> memory_;
   Problem<Real> problem_{};
   Surface<Real> surface_{};
+  std::optional<CpuSeam<Real>> seam_;
   StepTable<Real> table_{};
   std::vector<StepRow<Real>> rows_;
   std::vector<Vec4<Real>> drives_;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/cuda/cuda_seam.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/node_kernels.hpp"
 #include "tetfem/error.hpp"
@@ -68,8 +69,8 @@ class CudaExecutor final : public Executor<Real> {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream_), "copying within the GPU");
   }
 
-  void bind(const Problem<Real>& problem, const Surface<Real>& surface, std::span<const Tile> host_tiles,
-            int drive_count) override {
+  void bind(const Problem<Real>& problem, const Surface<Real>& surface, const Halo<Real>& halo,
+            std::span<const Tile> host_tiles, int drive_count) override {
     const GpuScope scope(gpu_.number);
     problem_ = problem;
     surface_ = surface;
@@ -88,13 +89,14 @@ class CudaExecutor final : public Executor<Real> {
                 .tile_bytes = most_shared_bytes(host_tiles, 0),
                 .progress = &as<Mapped>(mapped_)->progress};
     tallies_ = allocate_on_device(tally_blocks * sizeof(Tally), "sums over the nodes");
+    if (halo.neighbour_count > 0) problem_.topology.seam = &seam_.emplace(problem_, halo, context_);
     if (settings_.resident) prepare_resident(host_tiles);
 
     capacity_ = resident_ ? resident_steps : graph_steps;
     table_memory_ = allocate_zeroed(table_bytes(drive_count), "the table of steps");
     table_ = {as<StepRow<Real>>(table_memory_), drives_in(table_memory_), drive_count};
     for (Staging& staging : staging_) staging = {allocate_mapped(table_bytes(drive_count)), make_event()};
-    if (!resident_) capture_graph();
+    if (!resident_ && !seam_) capture_graph();  // the host has a part in each pass over a seam
   }
 
   // Two batches are in flight at most: enough to keep the GPU busy, and few enough to cancel promptly.
@@ -281,6 +283,7 @@ class CudaExecutor final : public Executor<Real> {
   Problem<Real> problem_{};
   Surface<Real> surface_{};
   LaunchContext context_{};
+  std::optional<CudaSeam<Real>> seam_;
   StepTable<Real> table_{};
   std::optional<ResidentLaunch> resident_;
   int capacity_ = 0;  // steps in a batch

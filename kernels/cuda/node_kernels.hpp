@@ -4,6 +4,7 @@
 
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/errands.hpp"
+#include "kernels/halo.hpp"
 #include "kernels/node_tasks.hpp"
 #include "kernels/surface.hpp"
 
@@ -18,6 +19,9 @@ void launch_survey_stages(const NodeFields<Real>& nodes, const Surface<Real>& su
 
 template <class Real>
 void launch_errand(const Errand<Real>& errand, const LaunchContext& context);
+
+template <class Real, bool packing>
+void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContext& context);
 
 /// `values` is [rows][columns]. `sums` may be mapped host memory.
 template <class Real>

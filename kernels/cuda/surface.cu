@@ -18,6 +18,7 @@ struct LaunchStage {
 
   template <class Stage>
   void operator()(const Stage& stage) const {
+    if (stage.size() == 0) return;  // in a part with no surface
     launch("launching a surface kernel",
            {context.stream, blocks_for(stage.size(), block_size), block_size, 0, context.overlap_launches},
            run_stage<Stage>, stage);
@@ -60,6 +61,11 @@ void launch_errand(const Errand<Real>& errand, const LaunchContext& context) {
   std::visit(LaunchStage{context}, errand);
 }
 
+template <class Real, bool packing>
+void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContext& context) {
+  LaunchStage{context}(stage);
+}
+
 template <class Real>
 void launch_row_sums(const Real* values, int rows, int columns, double* sums, cudaStream_t stream) {
   launch("launching a sum over the surface", {stream, static_cast<unsigned>(rows), sum_threads}, sum_rows<Real>, values,
@@ -70,11 +76,15 @@ template void launch_surface_stages(const NodeFields<float>&, const Surface<floa
                                     const LaunchContext&);
 template void launch_survey_stages(const NodeFields<float>&, const Surface<float>&, const LaunchContext&);
 template void launch_errand(const Errand<float>&, const LaunchContext&);
+template void launch_halo_stage(const HaloStage<float, true>&, const LaunchContext&);
+template void launch_halo_stage(const HaloStage<float, false>&, const LaunchContext&);
 template void launch_row_sums(const float*, int, int, double*, cudaStream_t);
 template void launch_surface_stages(const NodeFields<double>&, const Surface<double>&, const StepInputs<double>&,
                                     const LaunchContext&);
 template void launch_survey_stages(const NodeFields<double>&, const Surface<double>&, const LaunchContext&);
 template void launch_errand(const Errand<double>&, const LaunchContext&);
+template void launch_halo_stage(const HaloStage<double, true>&, const LaunchContext&);
+template void launch_halo_stage(const HaloStage<double, false>&, const LaunchContext&);
 template void launch_row_sums(const double*, int, int, double*, cudaStream_t);
 
 }  // namespace tetfem::detail

@@ -15,6 +15,7 @@ struct ElasticModuli {
 /// setting, if the value is missing, is not finite or is not what the getter's name says.
 class MaterialParameters {
  public:
+  MaterialParameters() = default;
   MaterialParameters(std::map<std::string, std::vector<double>> values, int fibre_families);
 
   [[nodiscard]] double number(const std::string& key) const;
@@ -25,6 +26,7 @@ class MaterialParameters {
   [[nodiscard]] const std::vector<double>& list(const std::string& key, int longest) const;
   /// From `young` and `poisson`.
   [[nodiscard]] ElasticModuli elastic_moduli() const;
+  [[nodiscard]] const std::map<std::string, std::vector<double>>& values() const { return values_; }
   [[nodiscard]] int fibre_families() const { return fibre_families_; }
 
   /// Unless `holds`, throws "<rule>, not <value>" for `key`.
@@ -34,7 +36,7 @@ class MaterialParameters {
   [[nodiscard]] const std::vector<double>& finite_values(const std::string& key) const;
 
   std::map<std::string, std::vector<double>> values_;
-  int fibre_families_;
+  int fibre_families_ = 0;
 };
 
 }  // namespace tetfem::detail

@@ -1,0 +1,159 @@
+// fem_solve across ranks. Rank 0 announces how many have work, and later the exit status.
+
+#include <cstdlib>
+
+#include "cli/failure.hpp"
+#include "cli/report.hpp"
+#include "cli/stages.hpp"
+#include "gpu/gpu.hpp"
+#include "ranks/share.hpp"
+#include "solver/access.hpp"
+
+namespace tetfem::cli {
+namespace {
+
+using detail::MpiRanks;
+using detail::Share;
+
+// What rank 0 has before it deals out the parts.
+struct Whole {
+  Whole(const Arguments& arguments, Scene given, int ranks)
+      : scene(std::move(given)), model(prepare(arguments, scene)) {
+    if (ranks > 1) cutter.emplace(detail::Access::data(model), ranks);
+    const std::filesystem::path& resume = arguments.checkpointing.resume;
+    if (parts() > 1 && !resume.empty()) state = read_checkpoint(resume, model);
+  }
+
+  [[nodiscard]] int parts() const { return cutter ? cutter->count() : 1; }
+
+  Scene scene;
+  Model model;
+  std::optional<detail::Cutter> cutter;
+  std::optional<State> state;
+};
+
+// Ranks on one machine take its GPUs in turn, and share its cores. `auto` takes GPUs only if every rank has one.
+Options options_of(const Arguments& arguments, const MpiRanks& ranks, const detail::Part& part) {
+  Options options = arguments.options;
+  const int gpus = options.device == Device::cpu ? 0 : detail::count_gpus().count;
+  if (options.device == Device::automatic) options.device = part.any(gpus == 0) ? Device::cpu : Device::cuda;
+  if (gpus > 0 && !arguments.names_gpu) options.gpu = ranks.local_rank() % gpus;
+  if (options.threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr) options.threads = ranks.own_cores();
+  return options;
+}
+
+class Program {
+ public:
+  Program(MpiRanks& ranks, Interrupts& interrupts, int argc, char** argv)
+      : ranks_(ranks), interrupts_(interrupts), argc_(argc), argv_(argv) {}
+
+  int lead() {
+    std::optional<Whole> whole;
+    int status = exit_done;
+    try {
+      status = begin(whole);
+    } catch (const std::exception& error) {
+      status = report(error);
+      whole.reset();
+    }
+    const int parts = ranks_.announce(whole ? whole->parts() : 0);
+    if (!whole || !whole->cutter) return status;
+    ranks_.keep_first(parts);
+    Share share(ranks_, *whole->cutter, whole->scene, whole->model, whole->state);
+    whole.reset();
+    return work_on(share);
+  }
+
+  void follow() {
+    interrupts_.never_exit();
+    const int parts = ranks_.announce(0);
+    if (parts == 0) return;
+    ranks_.keep_first(parts);
+    if (ranks_.rank() >= parts) return;
+    static_cast<void>(parse());
+    Share share(ranks_);
+    static_cast<void>(work_on(share));
+  }
+
+ private:
+  bool parse() {
+    std::optional<Arguments> parsed = parse_arguments(argc_, argv_, "fem_solve_mpi");
+    if (parsed) arguments_ = std::move(*parsed);
+    // A launcher looks like a terminal even when it writes to a log.
+    arguments_.progress = ranks_.rank() == 0 ? ProgressStyle::lines : ProgressStyle::none;
+    return parsed.has_value();
+  }
+
+  // Does all that rank 0 can do alone. It leaves `whole` empty if that was all, and then returns the exit status.
+  int begin(std::optional<Whole>& whole) {
+    if (!parse()) return exit_done;
+    Scene scene = read_scene(arguments_.input, arguments_.overrides);
+    if (arguments_.check_only) {
+      check_only(arguments_, scene);
+      return exit_done;
+    }
+    start_ = std::chrono::steady_clock::now();
+    const Whole& problem = whole.emplace(arguments_, std::move(scene), ranks_.size());
+    print_ranks(problem.parts(), ranks_.size());
+    if (problem.parts() > 1) return exit_done;
+
+    Ending ending = execute(arguments_, problem.scene, problem.model, interrupts_, start_);
+    ending.outcome.ranks = {facts_of(problem.model, ending.outcome)};
+    const int status = conclude(arguments_, problem.scene, problem.model, ending);
+    whole.reset();
+    return status;
+  }
+
+  int work_on(Share& share) {
+    arguments_.options = options_of(arguments_, ranks_, detail::Access::data(share.model()).part);
+    detail::Checkpointing& checkpointing = arguments_.checkpointing;
+    checkpointing.read = [&] { return share.take_state(); };
+    checkpointing.write = [&](const State& state, const detail::Records& extras) {
+      share.write_checkpoint(checkpointing.path, state, extras);
+    };
+    Ending ending = execute(arguments_, share.scene(), share.model(), interrupts_, start_);
+
+    const RankFacts own = facts_of(share.model(), ending.outcome);
+    ending.outcome.ranks.resize(ranks_.size());
+    ranks_.all_gather(std::as_bytes(std::span(&own, 1)), std::as_writable_bytes(std::span(ending.outcome.ranks)));
+    const Scene scene = share.gather_scene();
+    ending.result = share.gather_result(ending.result, scene.mesh_file);
+    return ranks_.rank() == 0 ? conclude(arguments_, scene, share.model(), ending) : exit_done;
+  }
+
+  [[nodiscard]] RankFacts facts_of(const Model& model, const Outcome& outcome) const {
+    const detail::ModelData& data = detail::Access::data(model);
+    return {std::ssize(data.mesh.tets),
+            std::ssize(data.mesh.nodes),
+            std::ssize(data.part.neighbours),
+            std::ssize(data.part.shared.items),
+            outcome.resident_bytes,
+            !data.part.is_whole() && outcome.options.device == Device::cuda && ranks_.reaches_gpu_memory()};
+  }
+
+  MpiRanks& ranks_;
+  Interrupts& interrupts_;
+  int argc_;
+  char** argv_;
+  Arguments arguments_;
+  std::chrono::steady_clock::time_point start_;
+};
+
+}  // namespace
+}  // namespace tetfem::cli
+
+int main(int argc, char** argv) {
+  using namespace tetfem::cli;
+  ignore_signals_of_writes();
+  Interrupts interrupts;  // before MPI starts threads of its own
+  MpiRanks ranks(complain);
+  try {
+    Program program(ranks, interrupts, argc, argv);
+    if (ranks.rank() == 0) return ranks.announce(program.lead());
+    program.follow();
+    return ranks.announce(0);
+  } catch (const std::exception& error) {
+    const Failure failure = failure_of(error);
+    ranks.abort(failure.status, failure.message);
+  }
+}

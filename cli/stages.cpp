@@ -1,0 +1,159 @@
+#include "cli/stages.hpp"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <fstream>
+
+#include "cli/console.hpp"
+#include "cli/failure.hpp"
+#include "cli/report.hpp"
+#include "cli/summary.hpp"
+#include "io/pieces.hpp"
+#include "solver/access.hpp"
+
+namespace tetfem::cli {
+namespace {
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+std::int64_t resident_bytes() {
+  std::int64_t all_pages = 0;
+  std::int64_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> all_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
+int exit_status(Status status) {
+  if (status == Status::interrupted) return exit_interrupted;
+  return status == Status::completed || status == Status::converged ? exit_done : exit_no_solution;
+}
+
+double longest(const std::vector<Vector>& vectors) {
+  double most = 0;
+  for (const Vector& v : vectors) most = std::max(most, std::hypot(v[0], v[1], v[2]));
+  return most;
+}
+
+detail::Outputs outputs_of(const Arguments& arguments, const Scene& scene) {
+  return detail::choose_outputs(scene, arguments.outputs, arguments.history);
+}
+
+detail::Checkpointing with_warnings(detail::Checkpointing checkpointing) {
+  std::error_code ignored;
+  if (checkpointing.resume.empty() && std::filesystem::is_regular_file(checkpointing.path, ignored)) {
+    say(stderr, "fem_solve: warning: this run starts afresh and will replace {0}; to carry on, add --resume {0}\n",
+        checkpointing.path.string());
+  }
+  checkpointing.on_failure = [](const std::string& why) {
+    say(stderr, "fem_solve: warning: no checkpoint was saved: {}\n", why);
+  };
+  return checkpointing;
+}
+
+// One that fails does not cost the run the others. The first rank that met the failure tells of it.
+bool try_to_write(const detail::Part& part, const std::function<void()>& write) {
+  std::optional<std::string> failure;
+  try {
+    write();
+  } catch (const SystemError& error) {
+    failure = error.what();
+  }
+  const int first = part.least(failure ? part.rank() : part.count());
+  if (first == part.rank()) complain(failure.value_or("").c_str());
+  return first == part.count();
+}
+
+void write_pieces(const detail::Outputs& outputs, const Scene& scene, const detail::Part& part, Ending& ending) {
+  for (const auto& path : outputs.in_pieces) {
+    detail::PieceIndex index;
+    const bool written =
+        try_to_write(part, [&] { index = detail::write_piece(path, part, scene.mesh_file, ending.result); }) &&
+        try_to_write(part, [&] { index.write_if_leading(); });
+    if (written) ending.written.push_back(path.string() + " and its pieces");
+    ending.all_written &= written;
+  }
+}
+
+}  // namespace
+
+void check_only(const Arguments& arguments, const Scene& scene) {
+  const std::filesystem::path& resume = arguments.checkpointing.resume;
+  detail::check_outputs(scene, {}, {arguments.summary}, {}, resume);
+  const Model model = build_model(scene);
+  if (!resume.empty()) static_cast<void>(read_checkpoint(resume, model));
+  const detail::MeshQuality quality = detail::measure_quality(scene.mesh_file.mesh);
+  print_problem(scene, model);
+  print_check(scene, model, quality);
+  if (!arguments.summary.empty()) write_check_summary(arguments.summary, scene, model, quality);
+}
+
+Model prepare(const Arguments& arguments, const Scene& scene) {
+  const detail::Checkpointing& checkpointing = arguments.checkpointing;
+  detail::check_outputs(scene, outputs_of(arguments, scene), {arguments.summary}, checkpointing.path,
+                        checkpointing.resume);
+  Model model = build_model(scene);
+  print_problem(scene, model);
+  return model;
+}
+
+Ending execute(const Arguments& arguments, const Scene& scene, const Model& model, Interrupts& interrupts,
+               std::chrono::steady_clock::time_point start) {
+  const detail::Part& part = detail::Access::data(model).part;
+  const detail::Outputs outputs = outputs_of(arguments, scene);
+  const detail::Checkpointing& checkpointing = arguments.checkpointing;
+  Simulation simulation(model, arguments.options);
+  malloc_trim(0);  // of what the set-up freed
+  Ending ending{{simulation.options(), simulation.device_name(), seconds_since(start)}};
+  Outcome& outcome = ending.outcome;
+  if (part.leads()) print_device(arguments.options, model, simulation);
+
+  detail::RecordedRun run(scene, model, simulation, outputs,
+                          part.leads() ? with_warnings(checkpointing) : checkpointing);
+  outcome.first_step = run.origin().steps;
+  if (!checkpointing.resume.empty() && part.leads()) {
+    say(stdout, "Resumed   {} at step {}\n", checkpointing.resume.string(), outcome.first_step);
+  }
+  {
+    const Monitor monitor(simulation, run, interrupts, arguments.progress);
+    const auto solve_start = std::chrono::steady_clock::now();
+    outcome.report = run.run();
+    outcome.solve_seconds = seconds_since(solve_start);
+  }
+  outcome.resident_bytes = resident_bytes();
+  ending.result = read_result(simulation, scene.mesh_file,
+                              outputs.in_pieces.empty() ? detail::fields_for(outputs) : ResultFields::all);
+  outcome.shortest_time_step = run.shortest_time_step();
+  outcome.max_displacement = part.most(longest(ending.result.displacements));
+  outcome.measurements = simulation.measure();
+
+  ending.all_written = !run.last_save_failed();
+  if (!checkpointing.path.empty() && !run.last_save_failed() && outcome.report.status != Status::diverged) {
+    ending.written.push_back(checkpointing.path.string() + ", for --resume");
+  }
+  for (const auto& path : outputs.series) ending.written.push_back(path.string() + " and its frames");
+  if (!outputs.history.empty()) ending.written.push_back(outputs.history.string());
+  write_pieces(outputs, scene, part, ending);
+  if (detail::fields_for(outputs) == ResultFields::displacements)
+    ending.result = {std::move(ending.result.displacements)};
+  return ending;
+}
+
+int conclude(const Arguments& arguments, const Scene& scene, const Model& model, const Ending& ending) {
+  print_outcome(scene, model, ending.outcome);
+  for (const std::string& what : ending.written) say(stdout, "Wrote     {}\n", what);
+  bool all_written = ending.all_written;
+  const detail::Outputs outputs = outputs_of(arguments, scene);
+  for (const auto& path : outputs.results) {
+    const bool written = try_to_write({}, [&] { write_result(path, scene.mesh_file, ending.result); });
+    if (written) say(stdout, "Wrote     {}\n", path.string());
+    all_written &= written;
+  }
+  if (!arguments.summary.empty()) write_run_summary(arguments.summary, scene, model, ending.outcome);
+  return all_written ? exit_status(ending.outcome.report.status) : exit_system_failure;
+}
+
+}  // namespace tetfem::cli

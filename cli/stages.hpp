@@ -1,0 +1,34 @@
+#pragma once
+
+// A run of fem_solve is `prepare`, `execute` and `conclude`. Across ranks each executes its part of the problem, and
+// rank 0 does the rest.
+
+#include <chrono>
+
+#include "cli/arguments.hpp"
+#include "cli/monitor.hpp"
+#include "cli/outcome.hpp"
+
+namespace tetfem::cli {
+
+/// For `--check`.
+void check_only(const Arguments& arguments, const Scene& scene);
+
+/// Checks the outputs, builds the model, and says how the problem was understood.
+[[nodiscard]] Model prepare(const Arguments& arguments, const Scene& scene);
+
+struct Ending {
+  Outcome outcome;
+  Result result{};
+  std::vector<std::string> written{};  // for the user to see
+  bool all_written = true;
+};
+
+/// Runs the analysis, and writes what needs no whole result. `start` is when the set-up began.
+[[nodiscard]] Ending execute(const Arguments& arguments, const Scene& scene, const Model& model, Interrupts& interrupts,
+                             std::chrono::steady_clock::time_point start);
+
+/// Reports, writes the rest, and returns the exit status.
+[[nodiscard]] int conclude(const Arguments& arguments, const Scene& scene, const Model& model, const Ending& ending);
+
+}  // namespace tetfem::cli

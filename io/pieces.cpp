@@ -1,0 +1,74 @@
+#include "io/pieces.hpp"
+
+#include <fmt/core.h>
+#include <vtkCellData.h>
+#include <vtkPointData.h>
+
+#include <charconv>
+
+#include "io/files.hpp"
+#include "io/result_grid.hpp"
+#include "io/text.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr std::string_view piece_mark = ".part";
+
+// The arrays' names are escaped already.
+std::string declarations_of(vtkFieldData& arrays) {
+  std::string text;
+  for (int i = 0; i < arrays.GetNumberOfArrays(); ++i) {
+    vtkDataArray& array = *arrays.GetArray(i);
+    text += fmt::format("<PDataArray type=\"{}{}\" Name=\"{}\" NumberOfComponents=\"{}\"/>\n",
+                        array.GetDataType() == VTK_LONG ? "Int" : "Float", 8 * array.GetDataTypeSize(), array.GetName(),
+                        array.GetNumberOfComponents());
+  }
+  return text;
+}
+
+std::string index_text(const std::filesystem::path& index, int pieces, vtkUnstructuredGrid& grid) {
+  std::string sources;
+  for (int rank = 0; rank < pieces; ++rank) {
+    sources += fmt::format("<Piece Source=\"{}\"/>\n", xml_text(piece_path(index, rank).filename().string()));
+  }
+  return fmt::format(R"(<?xml version="1.0"?>
+<VTKFile type="PUnstructuredGrid" version="1.0">
+<PUnstructuredGrid GhostLevel="0">
+<PPointData Vectors="displacement">
+{}</PPointData>
+<PCellData>
+{}</PCellData>
+<PPoints><PDataArray type="Float64" NumberOfComponents="3"/></PPoints>
+{}</PUnstructuredGrid>
+</VTKFile>
+)",
+                     declarations_of(*grid.GetPointData()), declarations_of(*grid.GetCellData()), sources);
+}
+
+}  // namespace
+
+std::filesystem::path piece_path(const std::filesystem::path& index, int rank) {
+  return index.parent_path() / fmt::format("{}{}{}.vtu", plain_text(index.stem().string()), piece_mark, rank);
+}
+
+std::filesystem::path index_name_of(const std::filesystem::path& name) {
+  const std::string mark = name.stem().extension().string();
+  int rank = -1;
+  if (mark.starts_with(piece_mark)) std::from_chars(mark.data() + piece_mark.size(), mark.data() + mark.size(), rank);
+  const std::filesystem::path index = name.stem().replace_extension(".pvtu");
+  return rank >= 0 && piece_path(index, rank) == name ? index : name;
+}
+
+void PieceIndex::write_if_leading() const {
+  if (!text.empty()) write_whole(path, [&](std::ostream& out) { out << text; });
+}
+
+PieceIndex write_piece(const std::filesystem::path& index, const Part& part, const MeshFile& mesh_file,
+                       const Result& result) {
+  const vtkSmartPointer<vtkUnstructuredGrid> grid = result_grid(mesh_file, result, GridFile::piece);
+  write_whole(piece_path(index, part.rank()), [&](std::ostream& out) { out << serialized(*grid, GridFile::piece); });
+  return {index, part.leads() ? index_text(index, part.count(), *grid) : ""};
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,11 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+find_package(cereal QUIET)
+if(NOT MPI_FOUND OR NOT cereal_FOUND)
+  message(STATUS "tetfem: not building fem_solve_mpi, which needs MPI and cereal")
+  return()
+endif()
+
+add_library(tetfem_ranks STATIC cutting.cpp mpi_ranks.cpp share.cpp)
+target_compile_options(tetfem_ranks PRIVATE ${TETFEM_COLD_OPTIONS})
+target_link_libraries(tetfem_ranks PUBLIC tetfem::io tetfem_internal PRIVATE cereal::cereal MPI::MPI_CXX)
