@@ -106,7 +106,7 @@ Vector centre_of(const Box& box) {
 }
 
 std::vector<std::int32_t> split_tets(const TetMesh& mesh, const Box& bounds, int parts) {
-  constexpr int clusters_per_part = 1024;  // so many that a cut along their sides is hardly longer than along nodes
+  constexpr int clusters_per_part = 128;  // or more: enough to balance the parts. Finer ones give a more ragged cut
   const Clusters clusters = make_clusters(mesh, bounds, clusters_per_part * std::min(parts, 1 << 20));
   const std::vector<std::int32_t> part_of_cluster = partition(cluster_graph(clusters), parts);
   std::vector<std::int32_t> part_of(mesh.tets.size());

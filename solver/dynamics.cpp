@@ -124,8 +124,8 @@ void Dynamics::review_stretch(std::int64_t steps) {
   const bool outrun = limit < state_.allowed_dt;
   if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
     save(found);
-    // If the survey that is due would cut the next such stretch in two, this one stands in for it.
-    if (now_.step + steps > state_.next_survey || outrun) fit_time_step(limit);
+    // If the survey that is due would cut the next such frame in two, this one stands in for it.
+    if (now_.step + (analysis_.steps > 0 ? 1 : steps) > state_.next_survey || outrun) fit_time_step(limit);
     return;
   }
   if (steps <= 1 && dt_ < least_step) failing_element_ = most_distorted_element(model_, engine_);
