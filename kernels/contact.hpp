@@ -130,6 +130,15 @@ class Penetration {
   Vec3<Real> normals_{};
 };
 
+/// Most contact forces stay 0. On a CPU, writing that again would take the cache line from the core that reads it.
+template <class Real>
+TETFEM_INLINE void store_force(Vec3<Real>& to, const Vec3<Real>& force) {
+#ifndef __CUDA_ARCH__
+  if (to.x == force.x && to.y == force.y && to.z == force.z) return;
+#endif
+  to = force;
+}
+
 /// The forces of every tool on one triangle.
 template <class Real>
 struct ContactStage {
@@ -163,9 +172,9 @@ struct ContactStage {
       store_wrench(tool, index, -(to_world * (forces.a + forces.b + forces.c)),
                    to_world * (cross(forces.a, facet.a) + cross(forces.b, facet.b) + cross(forces.c, facet.c)));
     }
-    contact.corner_forces[3 * index] = total.a;
-    contact.corner_forces[3 * index + 1] = total.b;
-    contact.corner_forces[3 * index + 2] = total.c;
+    store_force(contact.corner_forces[3 * index], total.a);
+    store_force(contact.corner_forces[3 * index + 1], total.b);
+    store_force(contact.corner_forces[3 * index + 2], total.c);
   }
 
  private:
@@ -261,7 +270,7 @@ struct ContactGatherStage {
     const ContactNode<Real> node = contact.nodes[index];
     Vec3<Real> sum{};
     for (int i = node.first_corner; i < node.end_corner; ++i) sum = sum + contact.corner_forces[contact.corners[i]];
-    loads[node.load].weight = sum;
+    store_force(loads[node.load].weight, sum);
   }
 };
 
