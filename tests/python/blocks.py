@@ -78,5 +78,5 @@ def run_python(code, folder=Path(__file__).parent):
     """In a new interpreter, which must end cleanly. Returns what it printed."""
     command = [sys.executable, "-c", textwrap.dedent(code)]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120, check=False)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), (done.returncode, done.stderr)
     return done.stdout

@@ -64,7 +64,8 @@ def test_a_scene_gives_what_the_command_does(tmp_path):
     assert [support.name for support in scene.setup.supports] == ["bed", "finger"]
     assert scene.setup.supports[1].displacement == (None, None, -0.015)
     simulation = tetfem.Simulation(tetfem.build_model(scene), device="cpu")
-    simulation.run()
+    for sample in range(1, 21):  # the command stops at each to record the probe, and checks the time step there
+        simulation.run_to(sample / 20)
     flags = ["--young", "5000", "--steps", "20", "--device", "cpu", "--output", "out.csv"]
     subprocess.run([FEM_SOLVE, scene.path, *flags], cwd=tmp_path, check=True)
     written = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)[:, 1:]
