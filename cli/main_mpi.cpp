@@ -1,5 +1,7 @@
 // fem_solve across ranks. Rank 0 announces how many have work, and later the exit status.
 
+#include <malloc.h>
+
 #include <cstdlib>
 
 #include "cli/failure.hpp"
@@ -145,7 +147,8 @@ class Program {
 int main(int argc, char** argv) {
   using namespace tetfem::cli;
   ignore_signals_of_writes();
-  Interrupts interrupts;  // before MPI starts threads of its own
+  mallopt(M_ARENA_MAX, 1);  // or each thread of rank 0 would keep some of the memory that the whole model took
+  Interrupts interrupts;    // before MPI starts threads of its own
   MpiRanks ranks(complain);
   try {
     Program program(ranks, interrupts, argc, argv);
