@@ -15,6 +15,7 @@
 #include "ranks/cutting.hpp"
 
 // These list all of a struct's members, so one that is added but not listed does not compile.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define TETFEM_MEMBERS(Type, ...)              \
   void serialize(auto& archive, Type& value) { \
     auto& [__VA_ARGS__] = value;               \
@@ -26,6 +27,7 @@
     static_assert(std::is_trivially_copyable_v<Type>);  \
     archive(cereal::binary_data(&value, sizeof value)); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace cereal {
 
