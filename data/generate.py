@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write organ.vtk and beam.vtk beside this file. Needs Gmsh on the PATH. Lengths are in metres."""
+"""Write the example meshes beside this file. Needs Gmsh on the PATH. Lengths are in metres."""
 
 import math
 import subprocess
@@ -7,7 +7,36 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+HERE = Path(__file__).parent
 Point = tuple[float, float, float]
+
+# In millimetres: five hollow teeth, joined by a channel, on a strip.
+ACTUATOR = """
+Box(1) = {0, -7, 0, 58, 14, 4};
+Box(2) = {2, -2, 0, 54, 4, 2};
+For i In {0:4}
+  Box(10 + i) = {12 * i, -7, 0, 10, 14, 12};
+  Box(20 + i) = {12 * i + 2, -5, 0, 6, 10, 10};
+EndFor
+BooleanUnion(3) = {Volume{1}; Delete;}{Volume{10:14}; Delete;};
+BooleanDifference(4) = {Volume{3}; Delete;}{Volume{2, 20:24}; Delete;};
+Box(5) = {0, -7, -2, 58, 14, 2};
+BooleanFragments{Volume{4, 5}; Delete;}{}
+Physical Volume("body") = {4};
+Physical Volume("strip") = {5};
+Physical Surface("cavity") = Surface In BoundingBox{1, -6, -1, 57, 6, 11};
+Mesh.ScalingFactor = 0.001;
+"""
+
+# In millimetres: radii of 4 and 5.5, about the z axis.
+TUBE = """
+Cylinder(1) = {0, 0, 0, 0, 0, 8, 5.5};
+Cylinder(2) = {0, 0, 0, 0, 0, 8, 4};
+BooleanDifference(3) = {Volume{1}; Delete;}{Volume{2}; Delete;};
+Physical Volume("wall") = {3};
+Physical Surface("lumen") = Surface In BoundingBox{-5, -5, -1, 5, 5, 9};
+Mesh.ScalingFactor = 0.001;
+"""
 
 
 def liver_like(ball: Point) -> Point:
@@ -22,24 +51,48 @@ def liver_like(ball: Point) -> Point:
     )
 
 
-def generate(name: str, solid: str, size: float, shape: Callable[[Point], Point]) -> None:
+def run_gmsh(geometry: str, size: float, suffix: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        script, meshed = Path(folder, "solid.geo"), Path(folder, "solid.vtk")
+        script, meshed = Path(folder, "solid.geo"), Path(folder, f"solid.{suffix}")
         script.write_text(
-            f'SetFactory("OpenCASCADE"); {solid}; Physical Volume(1) = {{1}};\n'
+            f'SetFactory("OpenCASCADE"); {geometry}\n'
             f"Mesh.MeshSizeMin = {size}; Mesh.MeshSizeMax = {size}; Mesh.OptimizeThreshold = 0.45;\n"
+            "Mesh.MshFileVersion = 2.2;\n"
         )
         subprocess.run(["gmsh", "-3", "-v", "1", str(script), "-o", str(meshed)], check=True)
-        lines = meshed.read_text().partition("CELL_DATA")[0].rstrip().splitlines()
+        return meshed.read_text()
 
+
+def write_vtk(name: str, solid: str, size: float, shape: Callable[[Point], Point]) -> None:
+    text = run_gmsh(f"{solid}; Physical Volume(1) = {{1}};", size, "vtk")
+    lines = text.partition("CELL_DATA")[0].rstrip().splitlines()
     lines[1] = f"tetfem example: {name}, in metres"
     header = next(i for i, line in enumerate(lines) if line.startswith("POINTS"))
     for i in range(header + 1, header + 1 + int(lines[header].split()[1])):
         x, y, z = map(float, lines[i].split())
         lines[i] = " ".join(f"{round(value, 7) + 0.0:.7g}" for value in shape((x, y, z)))
-    Path(__file__).with_name(f"{name}.vtk").write_text("\n".join(lines) + "\n")
+    (HERE / f"{name}.vtk").write_text("\n".join(lines) + "\n")
+
+
+def helix(mesh: str, name: str, degrees: float) -> str:
+    """A cell array for a Gmsh 2.2 mesh, of directions that wind round z at an angle to the hoop."""
+
+    def rows(section: str) -> list[list[str]]:
+        return [line.split() for line in mesh.partition(f"${section}\n")[2].partition("$End")[0].splitlines()[1:]]
+
+    places = {row[0]: complex(float(row[1]), float(row[2])) for row in rows("Nodes")}
+    hoop, axial = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    lines = []
+    for tet in (row for row in rows("Elements") if row[1] == "4"):
+        outwards = sum(places[node] for node in tet[-4:])
+        around = hoop * 1j * outwards / abs(outwards)
+        lines.append(f"{tet[0]} {around.real:.3f} {around.imag:.3f} {axial:.3f}\n")
+    return f'$ElementData\n1\n"{name}"\n1\n0\n3\n0\n3\n{len(lines)}\n{"".join(lines)}$EndElementData\n'
 
 
 if __name__ == "__main__":
-    generate("organ", "Sphere(1) = {0, 0, 0, 1}", 0.12, liver_like)
-    generate("beam", "Box(1) = {0, 0, 0, 0.1, 0.02, 0.02}", 0.004, lambda point: point)
+    write_vtk("organ", "Sphere(1) = {0, 0, 0, 1}", 0.12, liver_like)
+    write_vtk("beam", "Box(1) = {0, 0, 0, 0.1, 0.02, 0.02}", 0.004, lambda point: point)
+    (HERE / "actuator.msh").write_text(run_gmsh(ACTUATOR, 2.2, "msh"))
+    tube = run_gmsh(TUBE, 0.8, "msh")
+    (HERE / "tube.msh").write_text(tube + helix(tube, "right_helix", 30) + helix(tube, "left_helix", -30))

@@ -1,0 +1,80 @@
+"""Runs the scenes in data/, and holds each to a law of mechanics."""
+
+import math
+import tomllib
+import unittest
+from itertools import pairwise
+
+from cli_support import DATA, Case
+
+
+def integral(function, low, high, parts=400):
+    width = (high - low) / parts
+    return width * sum(function(low + (i + 0.5) * width) for i in range(parts))
+
+
+class Examples(Case):
+    def example(self, name):
+        """The scene's settings, and its history."""
+        scene = DATA / f"{name}.toml"
+        self.assertEqual(self.solve(scene, "--threads", 1).stderr, "")
+        return tomllib.loads(scene.read_text()), self.rows(f"{name}_history.csv")
+
+    def test_the_probe_feels_what_the_bed_carries_and_does_the_work_that_is_stored(self):
+        _, rows = self.example("probe")
+        for row in rows[1:]:
+            self.assertAlmostEqual(row["ball_fz"] / row["bed_fz"], 1, delta=1e-3)
+        work = sum((a["ball_fz"] + b["ball_fz"]) / 2 * (a["ball_pz"] - b["ball_pz"]) for a, b in pairwise(rows))
+        # The contact's springs take a few per cent of the work.
+        self.assertAlmostEqual(rows[-1]["strain_energy"] / work, 0.93, delta=0.07)
+
+    def test_the_actuator_curls_towards_its_strip_with_no_net_force(self):
+        scene, rows = self.example("actuator")
+        end = rows[-1]
+        self.assertLess(end["tip_uz"], -0.02)
+        self.assertLess(abs(end["tip_uy"]), 0.001)
+        self.assertLess(end["kinetic_energy"], 1e-4 * end["strain_energy"])
+        # The strip hardly stretches, so its tip lies near an arc of its length at rest.
+        length = scene["probe"][0]["point"][0]
+        x, z = length + end["tip_ux"], -end["tip_uz"]
+        half_turn = math.atan2(z, x)
+        self.assertAlmostEqual(math.hypot(x, z) * half_turn / math.sin(half_turn) / length, 1, delta=0.1)
+        # Pressure in a closed cavity has no resultant, if it follows the walls.
+        on_one_wall = scene["pressure"][0]["value"] * 0.01**2
+        self.assertLess(math.hypot(end["root_fx"], end["root_fy"], end["root_fz"]), 0.005 * on_one_wall)
+
+    def test_the_bar_relaxes_as_its_prony_term_says(self):
+        scene, rows = self.example("relaxation")
+        (material,), ramp = scene["material"], scene["support"][-1]["curve"]["end"]
+        share, time = material["prony"][0]["share"], material["prony"][0]["time"]
+        shear, stretch, area = material["young"] / (2 + 2 * material["poisson"]), 1.1, 0.02**2
+        instant = shear * (stretch - stretch**-2) * area
+        held = [row for row in rows if row["time"] >= 2 * ramp]
+        self.assertGreater(len(held), 10)
+        for row in held:
+            # As if the stretch had come at once, halfway up the ramp.
+            kept = 1 - share * (1 - math.exp(-(row["time"] - ramp / 2) / time))
+            self.assertAlmostEqual(row["grip_fx"] / (instant * kept), 1, delta=0.03)
+
+    def test_the_tube_widens_as_an_incompressible_one_in_plane_strain(self):
+        scene, rows = self.example("tube")
+        (material,) = scene["material"]
+        inner, outer, hoop = 0.004, 0.0055, math.cos(math.radians(30)) ** 2
+
+        def pressure(widened):
+            def slope(radius):
+                squared = 1 + (widened**2 - inner**2) / radius**2  # of the hoop stretch
+                strain = hoop * (squared - 1)
+                fibre = 2 * material["k1"] * strain * math.exp(material["k2"] * strain**2) * hoop * squared
+                return (2 * material["c10"] * (squared - 1 / squared) + 2 * fibre) / (squared * radius)
+
+            return integral(slope, inner, outer)
+
+        self.assertEqual(len(rows), 5)
+        for row in rows[1:]:
+            expected = pressure(inner + (row["east_ux"] - row["west_ux"]) / 2)
+            self.assertAlmostEqual(expected / (row["time"] * scene["pressure"][0]["value"]), 1, delta=0.04)
+
+
+if __name__ == "__main__":
+    unittest.main()
