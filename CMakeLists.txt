@@ -66,4 +66,7 @@ if(TETFEM_BENCHMARKS AND TETFEM_IO)
 endif()
 if(TETFEM_INSTALL AND NOT SKBUILD) # a wheel has a layout of its own
   include(Install)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(Packages)
+  endif()
 endif()

@@ -1,7 +1,9 @@
-# Installs the libraries, their headers and CMake package, and fem_solve. The prefix can be moved afterwards.
+# Installs the libraries, their headers and CMake package, fem_solve, the examples and the manual. The prefix can be moved.
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 
 # Before 1.0, a minor version may change the C++ interface.
 set(abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -23,9 +25,14 @@ if(TETFEM_IO)
   install(TARGETS fem_solve)
   if(TARGET fem_solve_mpi)
     set_property(TARGET fem_solve_mpi APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_libraries})
-    install(TARGETS fem_solve_mpi)
+    install(TARGETS fem_solve_mpi COMPONENT mpi)
   endif()
 endif()
+
+# Laid out as in the source, so that the manual's links and commands work.
+install(DIRECTORY data docs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/tetfem
+        REGEX "(/__pycache__|/build|_result\\.vtu|_history\\.csv)$" EXCLUDE)
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/tetfem)
 
 install(EXPORT tetfem NAMESPACE tetfem:: FILE tetfemTargets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(tetfemConfigVersion.cmake COMPATIBILITY SameMinorVersion)
