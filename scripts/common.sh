@@ -6,6 +6,7 @@ build_packages=(g++ ninja-build cmake pkg-config python3 libcli11-dev libeigen3-
   libmetis-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev)
 mpi_packages=(libcereal-dev libopenmpi-dev openmpi-bin procps)
 lint_packages=(clang-format clang-tidy-22 git python3-venv)
+release_packages=(dpkg-dev file gnuplot-nox) # to test the .deb and the tutorial
 
 # Installs those of the named Debian or Ubuntu packages that are missing, and says so.
 install_missing() {
