@@ -57,8 +57,7 @@ void show_until_stopped(const std::stop_token& stop, const Simulation& simulatio
 Interrupts::Interrupts() {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
+  for (const int number : {SIGINT, SIGTERM, SIGUSR1}) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   thread_ = std::jthread([this, signals](const std::stop_token& stop) {
     for (int received = 0; sigwait(&signals, &received) == 0 && !stop.stop_requested();) take_signal();
@@ -73,16 +72,16 @@ Interrupts::~Interrupts() {
 void Interrupts::watch(detail::RecordedRun* run) {
   const std::scoped_lock lock(mutex_);
   run_ = run;
+  if (run_ != nullptr && signalled_) run_->stop();
 }
 
 void Interrupts::take_signal() {
   const std::scoped_lock lock(mutex_);
   if (may_exit_ && (run_ == nullptr || (signalled_ && !run_->owes_checkpoint()))) _exit(exit_interrupted);
-  if (run_ == nullptr) return;
   if (may_exit_ && signalled_)
     say(stderr, "fem_solve: still saving the checkpoint; SIGKILL ends the program at once\n");
   signalled_ = true;
-  run_->stop();
+  if (run_ != nullptr) run_->stop();
 }
 
 Monitor::Monitor(const Simulation& simulation, detail::RecordedRun& run, Interrupts& interrupts, ProgressStyle style)

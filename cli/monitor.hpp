@@ -7,9 +7,9 @@
 
 namespace tetfem::cli {
 
-/// Blocks SIGINT and SIGTERM in this thread and all later ones, and takes them on a thread of its own. Create it first.
-/// While a run is watched, the first signal stops it, and others do nothing until its checkpoint is saved. Otherwise a
-/// signal ends the program with status 130.
+/// Blocks SIGINT, SIGTERM and SIGUSR1 in this thread and all later ones, and takes them on a thread of its own. Create
+/// it first. While a run is watched, the first signal stops it, and others do nothing until its checkpoint is saved.
+/// Otherwise a signal ends the program with status 130.
 class Interrupts {
  public:
   Interrupts();
@@ -18,7 +18,7 @@ class Interrupts {
   ~Interrupts();
 
   void watch(detail::RecordedRun* run);
-  /// For a process that another one ends.
+  /// For a process that another one ends. A signal that comes before its run then stops that.
   void never_exit() { may_exit_ = false; }
 
  private:

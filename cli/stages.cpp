@@ -69,6 +69,7 @@ bool try_to_write(const detail::Part& part, const std::function<void()>& write) 
 
 void write_pieces(const detail::Outputs& outputs, const Scene& scene, const detail::Part& part, Ending& ending) {
   for (const auto& path : outputs.in_pieces) {
+    detail::make_way_for_pieces(path, part);
     detail::PieceIndex index;
     const bool written =
         try_to_write(part, [&] { index = detail::write_piece(path, part, scene.mesh_file, ending.result); }) &&

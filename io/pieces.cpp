@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 #include <vtkCellData.h>
+#include <vtkLongArray.h>
 #include <vtkPointData.h>
 
 #include <charconv>
+#include <numeric>
 
 #include "io/files.hpp"
 #include "io/result_grid.hpp"
@@ -25,6 +27,14 @@ std::string declarations_of(vtkFieldData& arrays) {
                         array.GetNumberOfComponents());
   }
   return text;
+}
+
+void add_counting_array(const char* name, std::size_t count, vtkFieldData& target) {
+  const vtkNew<vtkLongArray> array;
+  array->SetName(name);
+  array->SetNumberOfValues(static_cast<vtkIdType>(count));
+  std::iota(array->Begin(), array->End(), 0);
+  target.AddArray(array);
 }
 
 std::string index_text(const std::filesystem::path& index, int pieces, vtkUnstructuredGrid& grid) {
@@ -64,9 +74,23 @@ void PieceIndex::write_if_leading() const {
   if (!text.empty()) write_whole(path, [&](std::ostream& out) { out << text; });
 }
 
+void make_way_for_pieces(const std::filesystem::path& index, const Part& part) {
+  std::error_code ignored;  // the writing will tell
+  if (part.leads()) {
+    if (std::filesystem::is_regular_file(index, ignored))
+      std::filesystem::remove(std::filesystem::canonical(index, ignored), ignored);
+    for (int rank = part.count(); std::filesystem::remove(piece_path(index, rank), ignored);) ++rank;
+  }
+  part.meet();
+}
+
 PieceIndex write_piece(const std::filesystem::path& index, const Part& part, const MeshFile& mesh_file,
                        const Result& result) {
   const vtkSmartPointer<vtkUnstructuredGrid> grid = result_grid(mesh_file, result, GridFile::piece);
+  if (part.is_whole()) {  // a part's mesh file has these
+    add_counting_array(node_index_name, mesh_file.mesh.nodes.size(), *grid->GetPointData());
+    add_counting_array(element_index_name, mesh_file.mesh.tets.size(), *grid->GetCellData());
+  }
   write_whole(piece_path(index, part.rank()), [&](std::ostream& out) { out << serialized(*grid, GridFile::piece); });
   return {index, part.leads() ? index_text(index, part.count(), *grid) : ""};
 }

@@ -46,6 +46,7 @@ TimeSeries::TimeSeries(fs::path path, const MeshFile& mesh_file, const Part& par
 
 void TimeSeries::add(std::int64_t sample, double time, Result result) {
   flush();
+  if (!part_.is_whole()) make_way_for_pieces(frame_of(sample), part_);
   writing_ = std::async(std::launch::async, [this, sample, time, frame = std::move(result)] {
     const fs::path file = frame_of(sample);
     const std::string entry = fmt::format("<DataSet timestep=\"{:.15g}\" part=\"0\" file=\"{}\"/>\n", time,

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "io/pieces.hpp"
 #include "mesh/ordering.hpp"
 
 namespace tetfem::detail {
@@ -192,8 +193,8 @@ Part Cutter::links(int part, const Numbering& numbering) const {
 
 MeshFile cut_piece(const MeshFile& whole, const ModelData& part, const Numbering& numbering) {
   MeshFile piece{part.mesh};
-  cut_arrays(whole.point_arrays, numbering.nodes, "node_index", piece.point_arrays);
-  cut_arrays(whole.cell_arrays, {part.part.input_tet, whole.mesh.tets.size()}, "element_index", piece.cell_arrays);
+  cut_arrays(whole.point_arrays, numbering.nodes, node_index_name, piece.point_arrays);
+  cut_arrays(whole.cell_arrays, {part.part.input_tet, whole.mesh.tets.size()}, element_index_name, piece.cell_arrays);
   return piece;
 }
 

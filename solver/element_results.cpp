@@ -99,9 +99,8 @@ int most_distorted_element(const ModelData& model, Engine& engine) {
     growth[tet] = std::isnan(ratio) ? std::numeric_limits<double>::infinity() : ratio;
   });
   const auto worst = std::ranges::max_element(growth) - growth.begin();
-  const std::vector<std::int32_t>& numbers = model.part.is_whole() ? model.original_tet : model.part.input_tet;
-  const auto [most, number] =
-      model.part.most(std::array<double, 2>{growth[worst], static_cast<double>(numbers[worst])});
+  const auto [most, number] = model.part.most(
+      std::array<double, 2>{growth[worst], static_cast<double>(model.input_number(static_cast<int>(worst)))});
   // With nothing to go by, the element that limits the step is the likeliest cause.
   return static_cast<int>(most > 1.001 ? number : static_cast<double>(model.time_step.limiting_element));
 }

@@ -56,6 +56,8 @@ struct ModelData {
   std::vector<Vec> pivots;            // per support, the point at rest that its torque is about
   Part part;                          // if it is one, the reports above are still of the whole
 
+  /// As users count it.
+  [[nodiscard]] int input_number(int tet) const { return part.is_whole() ? original_tet[tet] : part.input_tet[tet]; }
   [[nodiscard]] int gravity_channel() const { return count_of(setup.supports) + count_of(loads); }
   [[nodiscard]] int tool_channel(int tool) const { return gravity_channel() + 1 + tool; }
   [[nodiscard]] bool has_surface_stages() const { return !setup.pressures.empty() || !setup.tools.empty(); }

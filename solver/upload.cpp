@@ -32,10 +32,8 @@ void check_fits_float(const ModelData& model, const Vector& centre) {
     spoilt[index] = ratio > 0.5 && ratio < 2 && volume > 1e-30 && volume < 1e30 ? 0 : 1;
   });
   if (const auto found = std::ranges::find(spoilt, 1); found != spoilt.end()) {
-    const Tet& tet = model.mesh.tets[found - spoilt.begin()];
-    throw InputError(
-        fmt::format("float cannot hold the shape of the tetrahedron with nodes {}, {}, {} and {}; use double precision",
-                    tet[0], tet[1], tet[2], tet[3]));
+    throw InputError(fmt::format("float cannot hold the shape of tetrahedron {}; use double precision",
+                                 model.input_number(static_cast<int>(found - spoilt.begin()))));
   }
 }
 

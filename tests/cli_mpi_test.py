@@ -2,6 +2,7 @@
 
 import json
 import math
+import signal
 import subprocess
 import time
 import unittest
@@ -155,9 +156,18 @@ class RanksWrite(EverythingCase):
             ):
                 self.assertEqual(piece[name], [whole[name][i] for (i,) in piece[index]])
 
+    def test_pieces_of_two_runs_are_never_mixed(self):
+        self.on_ranks(3, STATIC, *CPU, "--output", "u.pvtu")
+        (self.folder / "u.part1.vtu").unlink()
+        (self.folder / "u.part1.vtu").symlink_to("/dev/full")
+        self.on_ranks(2, STATIC, *CPU, "--output", "u.pvtu", "--output", "kept.csv", status=4)
+        self.assertEqual(sorted(path.name for path in self.folder.glob("u.*")), ["u.part0.vtu", "u.part1.vtu"])
+        self.assertTrue(self.field("kept.csv"))
+
     def test_one_process_writes_one_piece_and_never_over_another_file(self):
         self.solve(STATIC, "--output", "u.pvtu", "--output", "u.csv")
         self.assert_close([piece["displacement"] for piece in self.pieces_of("u.pvtu")], self.field("u.csv"), 0)
+        self.assertEqual(self.pieces_of("u.pvtu")[0]["node_index"], [(i,) for i in range(len(self.field("u.csv")))])
         self.assertIn("never overwritten", self.solve("u.part0.vtu", "--output", "u.pvtu", status=2).stderr)
         for index, member in (("v.pvtu", "v.part7.vtu"), ("v.pvd", "v_0001.pvtu"), ("v.pvd", "v_0001.part0.vtu")):
             self.assertIn("two outputs", self.solve(STATIC, "--output", index, "--output", member, status=2).stderr)
@@ -177,8 +187,14 @@ class RanksResume(EverythingCase):
         return process
 
     def test_a_signal_to_one_rank_stops_them_all(self):
+        self.check_stop(lambda process: subprocess.run(["pkill", "--newest", "--parent", str(process.pid)], check=True))
+
+    def test_a_signal_through_the_launcher_stops_them_all(self):
+        self.check_stop(lambda process: process.send_signal(signal.SIGUSR1))
+
+    def check_stop(self, send):
         process = self.start_until_saved(3, BEAM, *CPU, *FOREVER)
-        subprocess.run(["pkill", "--newest", "--parent", str(process.pid)], check=True)
+        send(process)
         output, complaints = self.ended(process, 130)
         self.assertEqual(["interrupted" in line for line in complaints], [True])
         self.assertEqual(output.count(f"interrupted after {self.saved_step():.0f} steps"), 1)
