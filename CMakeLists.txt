@@ -43,6 +43,7 @@ add_subdirectory(capi)
 
 if(TETFEM_IO)
   add_subdirectory(io)
+  add_subdirectory(report)
   if(TETFEM_MPI AND NOT SKBUILD)
     add_subdirectory(ranks)
   endif()

@@ -100,8 +100,9 @@ void add_file_options(CLI::App& app, Arguments& arguments) {
   app.add_option("--history", arguments.history,
                  "A .csv of probes, reactions and energies. Default, with probes: <input>_history.csv");
   app.add_option("--samples", arguments.overrides.samples,
-                 "Intervals of the history and the .pvd; default: 100 in dynamics, 10 in statics");
+                 "Intervals of the history, the .pvd and the report; default: 100 in dynamics, 10 in statics");
   app.add_option("--summary", arguments.summary, "A JSON file with the run's status and figures");
+  app.add_option("--report", arguments.report, "An .html page with the surface in 3D, plots and figures");
 }
 
 void add_checkpoint_options(CLI::App& app, detail::Checkpointing& checkpointing) {

@@ -15,6 +15,7 @@ struct Arguments {
   std::vector<std::filesystem::path> outputs;
   std::filesystem::path history;  // empty for the default
   std::filesystem::path summary;  // empty for none
+  std::filesystem::path report;   // empty for none
   detail::Checkpointing checkpointing;
   bool check_only = false;
   Options options;

@@ -118,6 +118,7 @@ class Program {
     const RankFacts own = facts_of(share.model(), ending.outcome);
     ending.outcome.ranks.resize(ranks_.size());
     ranks_.all_gather(std::as_bytes(std::span(&own, 1)), std::as_writable_bytes(std::span(ending.outcome.ranks)));
+    ending.recording.patches = share.gather_patches(ending.recording.patches);
     const Scene scene = share.gather_scene();
     ending.result = share.gather_result(ending.result, scene.mesh_file);
     return ranks_.rank() == 0 ? conclude(arguments_, scene, share.model(), ending) : exit_done;

@@ -8,8 +8,10 @@
 
 #include "cli/console.hpp"
 #include "cli/failure.hpp"
+#include "cli/page.hpp"
 #include "cli/report.hpp"
 #include "cli/summary.hpp"
+#include "io/files.hpp"
 #include "io/pieces.hpp"
 #include "solver/access.hpp"
 
@@ -40,6 +42,15 @@ double longest(const std::vector<Vector>& vectors) {
 
 detail::Outputs outputs_of(const Arguments& arguments, const Scene& scene) {
   return detail::choose_outputs(scene, arguments.outputs, arguments.history);
+}
+
+// The outputs that `--check` writes too.
+std::vector<std::filesystem::path> digests_of(const Arguments& arguments) {
+  const std::string extension = detail::extension_of(arguments.report);
+  if (!arguments.report.empty() && extension != ".html" && extension != ".htm") {
+    throw InputError(arguments.report.string() + ": a report's name must end in .html");
+  }
+  return {arguments.summary, arguments.report};
 }
 
 detail::Checkpointing with_warnings(detail::Checkpointing checkpointing) {
@@ -83,18 +94,21 @@ void write_pieces(const detail::Outputs& outputs, const Scene& scene, const deta
 
 void check_only(const Arguments& arguments, const Scene& scene) {
   const std::filesystem::path& resume = arguments.checkpointing.resume;
-  detail::check_outputs(scene, {}, {arguments.summary}, {}, resume);
+  detail::check_outputs(scene, {}, digests_of(arguments), {}, resume);
   const Model model = build_model(scene);
   if (!resume.empty()) static_cast<void>(read_checkpoint(resume, model));
   const detail::MeshQuality quality = detail::measure_quality(scene.mesh_file.mesh);
   print_problem(scene, model);
   print_check(scene, model, quality);
   if (!arguments.summary.empty()) write_check_summary(arguments.summary, scene, model, quality);
+  if (arguments.report.empty()) return;
+  write_check_page(arguments.report, scene, model);
+  say(stdout, "Wrote     {}\n", arguments.report.string());
 }
 
 Model prepare(const Arguments& arguments, const Scene& scene) {
   const detail::Checkpointing& checkpointing = arguments.checkpointing;
-  detail::check_outputs(scene, outputs_of(arguments, scene), {arguments.summary}, checkpointing.path,
+  detail::check_outputs(scene, outputs_of(arguments, scene), digests_of(arguments), checkpointing.path,
                         checkpointing.resume);
   Model model = build_model(scene);
   print_problem(scene, model);
@@ -104,9 +118,16 @@ Model prepare(const Arguments& arguments, const Scene& scene) {
 Ending execute(const Arguments& arguments, const Scene& scene, const Model& model, Interrupts& interrupts,
                std::chrono::steady_clock::time_point start) {
   const detail::Part& part = detail::Access::data(model).part;
-  const detail::Outputs outputs = outputs_of(arguments, scene);
+  detail::Outputs outputs = outputs_of(arguments, scene);
   const detail::Checkpointing& checkpointing = arguments.checkpointing;
   Simulation simulation(model, arguments.options);
+  std::optional<detail::Recorder> recorder;
+  if (!arguments.report.empty()) {
+    recorder.emplace(model);
+    outputs.on_sample = [&](std::int64_t sample, std::int64_t samples, double time) {
+      recorder->offer(simulation, sample, samples, time);
+    };
+  }
   malloc_trim(0);  // of what the set-up freed
   Ending ending{{simulation.options(), simulation.device_name(), seconds_since(start)}};
   Outcome& outcome = ending.outcome;
@@ -125,11 +146,15 @@ Ending execute(const Arguments& arguments, const Scene& scene, const Model& mode
     outcome.solve_seconds = seconds_since(solve_start);
   }
   outcome.resident_bytes = resident_bytes();
+  outcome.measurements = simulation.measure();
+  if (recorder) {
+    recorder->finish(simulation, {outcome.report.time, outcome.measurements});
+    ending.recording = std::move(*recorder).take();
+  }
   ending.result = read_result(simulation, scene.mesh_file,
                               outputs.in_pieces.empty() ? detail::fields_for(outputs) : ResultFields::all);
   outcome.shortest_time_step = run.shortest_time_step();
   outcome.max_displacement = part.most(longest(ending.result.displacements));
-  outcome.measurements = simulation.measure();
 
   ending.all_written = !run.last_save_failed();
   if (!checkpointing.path.empty() && !run.last_save_failed() && outcome.report.status != Status::diverged) {
@@ -148,10 +173,16 @@ int conclude(const Arguments& arguments, const Scene& scene, const Model& model,
   for (const std::string& what : ending.written) say(stdout, "Wrote     {}\n", what);
   bool all_written = ending.all_written;
   const detail::Outputs outputs = outputs_of(arguments, scene);
-  for (const auto& path : outputs.results) {
-    const bool written = try_to_write({}, [&] { write_result(path, scene.mesh_file, ending.result); });
+  const auto write_and_say = [&](const std::filesystem::path& path, const std::function<void()>& write) {
+    const bool written = try_to_write({}, write);
     if (written) say(stdout, "Wrote     {}\n", path.string());
     all_written &= written;
+  };
+  for (const auto& path : outputs.results) {
+    write_and_say(path, [&] { write_result(path, scene.mesh_file, ending.result); });
+  }
+  if (const std::filesystem::path& path = arguments.report; !path.empty()) {
+    write_and_say(path, [&] { write_run_page(path, scene, model, ending.outcome, ending.recording); });
   }
   if (!arguments.summary.empty()) write_run_summary(arguments.summary, scene, model, ending.outcome);
   return all_written ? exit_status(ending.outcome.report.status) : exit_system_failure;

@@ -8,6 +8,7 @@
 #include "cli/arguments.hpp"
 #include "cli/monitor.hpp"
 #include "cli/outcome.hpp"
+#include "report/recording.hpp"
 
 namespace tetfem::cli {
 
@@ -20,6 +21,7 @@ void check_only(const Arguments& arguments, const Scene& scene);
 struct Ending {
   Outcome outcome;
   Result result{};
+  detail::Recording recording{};       // for `--report`
   std::vector<std::string> written{};  // for the user to see
   bool all_written = true;
 };

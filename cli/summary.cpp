@@ -11,7 +11,6 @@ namespace tetfem::cli {
 namespace {
 
 using detail::name_of;
-using Json = nlohmann::ordered_json;
 
 Json element_json(const Scene& scene, std::int64_t index) {
   const ElementPlace place = locate_element(scene.mesh_file, index);
@@ -37,6 +36,31 @@ Json arrays_json(const std::vector<DataArray>& arrays) {
   return list;
 }
 
+void add_measurements(Json& summary, const Setup& setup, const Measurements& measured) {
+  for (const char* key : {"reactions", "torques", "probes", "tools", "energies"}) summary[key] = Json::object();
+  for (std::size_t i = 0; i < measured.reactions.size(); ++i) {
+    summary["reactions"][setup.supports[i].name] = measured.reactions[i].force;
+    summary["torques"][setup.supports[i].name] = measured.reactions[i].torque;
+  }
+  for (std::size_t i = 0; i < measured.probes.size(); ++i) summary["probes"][setup.probes[i].name] = measured.probes[i];
+  for (std::size_t i = 0; i < measured.tools.size(); ++i) {
+    const Wrench& tool = measured.tools[i];
+    summary["tools"][setup.tools[i].name] = {
+        {"position", tool.position}, {"force", tool.force}, {"torque", tool.torque}};
+  }
+  for (const auto& [name, value] : detail::named_energies(measured.energies)) summary["energies"][name] = value;
+}
+
+void write(const std::filesystem::path& path, const Json& summary) {
+  detail::write_whole(path, [&](std::ostream& out) { out << json_text(summary, 2) << '\n'; });
+}
+
+}  // namespace
+
+std::string json_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
 Json problem_json(const std::string& status, const Scene& scene, const Model& model) {
   const MeshReport& mesh = model.report();
   const TimeStepReport& step = model.time_step_report();
@@ -59,28 +83,14 @@ Json problem_json(const std::string& status, const Scene& scene, const Model& mo
           {"warnings", problem_warnings(scene, model)}};
 }
 
-void add_measurements(Json& summary, const Setup& setup, const Measurements& measured) {
-  for (const char* key : {"reactions", "torques", "probes", "tools", "energies"}) summary[key] = Json::object();
-  for (std::size_t i = 0; i < measured.reactions.size(); ++i) {
-    summary["reactions"][setup.supports[i].name] = measured.reactions[i].force;
-    summary["torques"][setup.supports[i].name] = measured.reactions[i].torque;
-  }
-  for (std::size_t i = 0; i < measured.probes.size(); ++i) summary["probes"][setup.probes[i].name] = measured.probes[i];
-  for (std::size_t i = 0; i < measured.tools.size(); ++i) {
-    const Wrench& tool = measured.tools[i];
-    summary["tools"][setup.tools[i].name] = {
-        {"position", tool.position}, {"force", tool.force}, {"torque", tool.torque}};
-  }
-  for (const auto& [name, value] : detail::named_energies(measured.energies)) summary["energies"][name] = value;
+Json quality_json(const Scene& scene, const detail::MeshQuality& quality) {
+  return {{"least_shape", quality.least_shape},
+          {"median_shape", quality.median_shape},
+          {"least_altitude", quality.least_altitude},
+          {"median_altitude", quality.median_altitude},
+          {"slivers", quality.slivers},
+          {"worst_element", element_json(scene, quality.worst_element)}};
 }
-
-void write(const std::filesystem::path& path, const Json& summary) {
-  // A mesh file's names may be in any encoding.
-  detail::write_whole(
-      path, [&](std::ostream& out) { out << summary.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; });
-}
-
-}  // namespace
 
 void write_check_summary(const std::filesystem::path& path, const Scene& scene, const Model& model,
                          const detail::MeshQuality& quality) {
@@ -90,17 +100,11 @@ void write_check_summary(const std::filesystem::path& path, const Scene& scene, 
                           {"node_sets", groups_json(file.node_sets)},
                           {"point_arrays", arrays_json(file.point_arrays)},
                           {"cell_arrays", arrays_json(file.cell_arrays)}});
-  summary["quality"] = {{"least_shape", quality.least_shape},
-                        {"median_shape", quality.median_shape},
-                        {"least_altitude", quality.least_altitude},
-                        {"median_altitude", quality.median_altitude},
-                        {"slivers", quality.slivers},
-                        {"worst_element", element_json(scene, quality.worst_element)}};
+  summary["quality"] = quality_json(scene, quality);
   write(path, summary);
 }
 
-void write_run_summary(const std::filesystem::path& path, const Scene& scene, const Model& model,
-                       const Outcome& outcome) {
+Json run_json(const Scene& scene, const Model& model, const Outcome& outcome) {
   const StepReport& report = outcome.report;
   Json summary = problem_json(name_of(report.status), scene, model);
   for (const std::string& warning : run_warnings(scene, outcome)) summary["warnings"].push_back(warning);
@@ -131,7 +135,12 @@ void write_run_summary(const std::filesystem::path& path, const Scene& scene, co
                                 {"resident_bytes", rank.resident_bytes},
                                 {"sends_from_gpu", rank.sends_from_gpu}});
   }
-  write(path, summary);
+  return summary;
+}
+
+void write_run_summary(const std::filesystem::path& path, const Scene& scene, const Model& model,
+                       const Outcome& outcome) {
+  write(path, run_json(scene, model, outcome));
 }
 
 }  // namespace tetfem::cli

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "tetfem/io.hpp"
 
 namespace tetfem::detail {
@@ -12,8 +14,10 @@ struct Outputs {
   std::vector<std::filesystem::path> series{};     ///< `.pvd`.
   std::filesystem::path history{};                 ///< Empty for none.
   std::vector<std::filesystem::path> in_pieces{};  ///< Of the last state: `.pvtu`.
+  /// Called in the state of each sample, with its number, the last one's number, and the time (s).
+  std::function<void(std::int64_t, std::int64_t, double)> on_sample{};
 
-  [[nodiscard]] bool are_sampled() const { return !series.empty() || !history.empty(); }
+  [[nodiscard]] bool are_sampled() const { return !series.empty() || !history.empty() || on_sample; }
 };
 
 /// Sorts `named` by extension. What is not named goes in the current folder: `<stem>_result.vtu`, and

@@ -153,6 +153,7 @@ void RecordedRun::record(double time) {
   for (TimeSeries& series : series_) {
     series.add(bookmark_.next_sample, time, read_result(simulation_, scene_.mesh_file));
   }
+  if (outputs_.on_sample) outputs_.on_sample(bookmark_.next_sample, bookmark_.samples, time);
   bookmark_.recorded_time = time;
 }
 

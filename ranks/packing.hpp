@@ -13,6 +13,7 @@
 #include <sstream>
 
 #include "ranks/cutting.hpp"
+#include "report/recording.hpp"
 
 // These list all of a struct's members, so one that is added but not listed does not compile.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
@@ -91,6 +92,8 @@ TETFEM_MEMBERS(ModelData, mesh, setup, report, time_step, longest_step, warnings
                part)
 TETFEM_MEMBERS(NodalLoad, vector, nodes, weights, follower_faces)
 TETFEM_MEMBERS(Numbering, nodes, tets, faces)
+TETFEM_MEMBERS(Patch, nodes, rest, held, faces, frames)
+TETFEM_MEMBERS(PatchFrame, time, tools, per_node, per_face)
 TETFEM_MEMBERS(SampledDistances, values, points, low, spacing)
 TETFEM_MEMBERS(Subset, members, whole_count)
 

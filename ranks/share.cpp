@@ -106,4 +106,14 @@ Result Share::gather_result(const Result& own, const MeshFile& whole) {
   return result;
 }
 
+std::vector<Patch> Share::gather_patches(const std::vector<Patch>& own) {
+  std::vector<Patch> all;
+  gather(own, [&](const Numbering& numbering, const std::vector<Patch>& patches) {
+    for (const Patch& patch : patches) {
+      for (std::int32_t& node : all.emplace_back(patch).nodes) node = numbering.nodes.members[node];
+    }
+  });
+  return all;
+}
+
 }  // namespace tetfem::detail

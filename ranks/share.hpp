@@ -4,6 +4,7 @@
 
 #include "ranks/cutting.hpp"
 #include "ranks/mpi_ranks.hpp"
+#include "report/recording.hpp"
 #include "solver/records.hpp"
 
 namespace tetfem::detail {
@@ -30,6 +31,8 @@ class Share {
   [[nodiscard]] Scene gather_scene();
   /// `whole` is the gathered scene's.
   [[nodiscard]] Result gather_result(const Result& own, const MeshFile& whole);
+  /// Those of all ranks, with their nodes numbered in the whole mesh.
+  [[nodiscard]] std::vector<Patch> gather_patches(const std::vector<Patch>& own);
 
  private:
   void adopt(ModelData part);

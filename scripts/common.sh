@@ -3,8 +3,11 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=$root/build
 build_packages=(g++ ninja-build cmake pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
-  libmetis-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev)
+  libjs-chart.js libjs-three libmetis-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev)
 mpi_packages=(libcereal-dev libopenmpi-dev openmpi-bin procps)
+# For the tests of the report, which are skipped without it. Ubuntu has Chromium only as a snap.
+browser_packages=()
+if grep -qsx ID=debian /etc/os-release; then browser_packages=(chromium); fi
 lint_packages=(clang-format clang-tidy-22 git python3-venv)
 
 # Installs those of the named Debian or Ubuntu packages that are missing, and says so.

@@ -1,0 +1,137 @@
+#include "cli/page.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/diagnosis.hpp"
+#include "cli/summary.hpp"
+#include "io/history.hpp"
+#include "report/drawn_surface.hpp"
+#include "report/page_file.hpp"
+#include "solver/names.hpp"
+
+namespace tetfem::cli {
+namespace {
+
+Json quantised_json(std::span<const double> values) {
+  const detail::Quantised packed = detail::quantise(values);
+  return {{"low", packed.low}, {"high", packed.high}, {"levels", packed.base64}};
+}
+
+Json triangles_json(const TriangleMesh& mesh) {
+  Json json{{"triangles", detail::base64_of(std::as_bytes(std::span(mesh.triangles)))}};
+  std::vector<double> along(mesh.vertices.size());
+  for (int axis = 0; axis < 3; ++axis) {
+    std::ranges::transform(mesh.vertices, along.begin(), [&](const Vector& vertex) { return vertex[axis]; });
+    json["axes"].push_back(quantised_json(along));
+  }
+  return json;
+}
+
+Json pose_json(const Pose& pose) { return {{"position", pose.position}, {"orientation", pose.orientation}}; }
+
+Json tool_json(const Tool& tool) {
+  constexpr std::array shapes{"plane", "sphere", "capsule", "box", "mesh"};  // as in `ToolShape`
+  return {{"name", tool.name},
+          {"shape", shapes.at(static_cast<std::size_t>(tool.shape))},
+          {"radius", tool.radius},
+          {"length", tool.length},
+          {"size", tool.size},
+          {"friction", tool.friction},
+          {"surface", triangles_json(tool.surface)},
+          {"start", pose_json(tool.path.front())}};
+}
+
+Json material_json(const Material& material) {
+  Json json{{"model", material.model},
+            {"parameters", material.parameters},
+            {"density", material.density},
+            {"tets", material.tets.size()},
+            {"young_by_element", !material.young_per_tet.empty()},
+            {"fibre_families", material.fibres.size()},
+            {"prony", Json::array()}};
+  for (const PronyTerm& term : material.prony) json["prony"].push_back({{"share", term.share}, {"time", term.time}});
+  return json;
+}
+
+template <class Item, class Convert>
+Json list_json(const std::vector<Item>& items, Convert convert) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(convert(item));
+  return list;
+}
+
+Json settings_json(const Scene& scene) {
+  const Setup& setup = scene.setup;
+  const Analysis& analysis = setup.analysis;
+  const auto name = [](const auto& item) { return item.name; };
+  return {{"input", scene.path.string()},
+          {"mesh", scene.mesh_path.string()},
+          {"dynamic", analysis.type == AnalysisType::dynamics},
+          {"duration", analysis.duration},
+          {"steps", analysis.steps},
+          {"damping", analysis.damping},
+          {"tolerance", analysis.tolerance},
+          {"element", detail::name_of(setup.element)},
+          {"gravity", setup.gravity},
+          {"stretch_test", scene.stretch_test},
+          {"selections", scene.selections},
+          {"materials", list_json(setup.materials, material_json)},
+          {"forces", list_json(setup.forces, [](const Force& force) { return force.total; })},
+          {"tractions", list_json(setup.tractions, [](const Traction& traction) { return traction.value; })},
+          {"pressures", list_json(setup.pressures, [](const Pressure& pressure) { return pressure.value; })},
+          {"supports", list_json(setup.supports, name)},
+          {"probes", list_json(setup.probes, name)},
+          {"tools", list_json(setup.tools, tool_json)}};
+}
+
+// Lists in the order of the set-up, since names that are not UTF-8 may come out the same.
+Json row_json(const detail::MeasuredRow& row) {
+  const Measurements& measured = row.measurements;
+  Json json{{"time", row.time},
+            {"probes", measured.probes},
+            {"reactions", list_json(measured.reactions, [](const Reaction& reaction) { return reaction.force; })},
+            {"torques", list_json(measured.reactions, [](const Reaction& reaction) { return reaction.torque; })},
+            {"tool_forces", list_json(measured.tools, [](const Wrench& tool) { return tool.force; })},
+            {"tool_positions", list_json(measured.tools, [](const Wrench& tool) { return tool.position; })}};
+  for (const auto& [name, value] : detail::named_energies(measured.energies)) json["energies"][name] = value;
+  return json;
+}
+
+Json page_json(const Scene& scene, Json summary, const detail::Recording& recording) {
+  summary["quality"] = quality_json(scene, detail::measure_quality(scene.mesh_file.mesh));
+  const detail::DrawnSurface surface = detail::join_patches(recording.patches);
+  Json page{{"version", TETFEM_VERSION},
+            {"summary", std::move(summary)},
+            {"settings", settings_json(scene)},
+            {"sliver_shape", detail::sliver_shape},
+            {"rows", list_json(recording.rows, row_json)},
+            {"surface", triangles_json(surface.rest)},
+            {"held", detail::base64_of(std::as_bytes(std::span(surface.held)))},
+            {"frames", Json::array()}};
+  for (std::size_t i = 0; i < surface.frames.size(); ++i) {
+    const detail::PatchFrame& moment = recording.patches.front().frames[i];
+    Json frame{{"time", moment.time}, {"tools", list_json(moment.tools, pose_json)}};
+    for (std::size_t field = 0; field < detail::drawn_field_names.size(); ++field) {
+      frame[detail::drawn_field_names[field]] = quantised_json(surface.frames[i][field]);
+    }
+    page["frames"].push_back(std::move(frame));
+  }
+  return page;
+}
+
+}  // namespace
+
+void write_check_page(const std::filesystem::path& path, const Scene& scene, const Model& model) {
+  const Json page = page_json(scene, problem_json("checked", scene, model), detail::Recorder(model).take());
+  detail::write_page(path, json_text(page));
+}
+
+void write_run_page(const std::filesystem::path& path, const Scene& scene, const Model& model, const Outcome& outcome,
+                    const detail::Recording& recording) {
+  Json page = page_json(scene, run_json(scene, model, outcome), recording);
+  page["shortfall"] = explain_shortfall(scene, outcome);
+  page["first_step"] = outcome.first_step;
+  detail::write_page(path, json_text(page));
+}
+
+}  // namespace tetfem::cli

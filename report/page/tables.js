@@ -1,0 +1,153 @@
+// The heading, the notices and the tables. A row is [label, text], or false to leave it out.
+
+const { summary, settings } = run;
+const wasSolved = summary.status !== "checked";
+
+const elementText = ({ index, element_id: id, position }) =>
+  `${index}${id === undefined ? "" : ` (id ${id})`}, at ${quantityText(position, "m", 3)}`;
+
+function showHeading() {
+  const name = settings.input.split("/").at(-1);
+  document.title = `${name} – tetfem report`;
+  byId("title").textContent = name;
+  byId("version").textContent = run.version;
+  Object.assign(byId("status"), { textContent: labelOf(summary.status), className: summary.status });
+  const figures = [
+    ["Tetrahedra", countText(summary.mesh.tets)],
+    ["Analysis", settings.dynamic ? "Dynamic" : "Static"],
+    wasSolved && ["Largest displacement", quantityText(summary.max_displacement, "m", 3)],
+    wasSolved && ["Solve time", quantityText(summary.solve_seconds, "s", 3)],
+  ];
+  for (const [label, text] of figures.filter(Boolean)) {
+    byId("headline").append(element("div", "", element("dt", "", label), element("dd", "", text)));
+  }
+}
+
+const addNotice = (kind, text) => byId("notices").append(element("p", `notice ${kind}`, text));
+
+function showNotices() {
+  if (run.shortfall) addNotice(summary.status === "interrupted" ? "" : "failure", run.shortfall);
+  if (run.first_step > 0) {
+    addNotice("note", `Resumed at step ${countText(run.first_step)}. The frames, plots and timings start there.`);
+  }
+  for (const warning of summary.warnings) addNotice("", `Warning: ${warning}`);
+}
+
+function resultRows() {
+  const last = run.rows.at(-1);
+  return [
+    [timeQuantity.label, quantityText(summary.time, "s")],
+    ["Largest displacement", quantityText(summary.max_displacement, "m")],
+    ...settings.tools.map(({ name }, i) => [`Force on ${name}`, quantityText(last.tool_forces[i], "N")]),
+    ...settings.supports.map((name, i) => [`Reaction of ${name}`, quantityText(last.reactions[i], "N")]),
+    ...settings.probes.map((name, i) => [`Probe ${name}`, quantityText(last.probes[i], "m")]),
+    ...Object.entries(last.energies).map(([key, joules]) => [labelOf(key), quantityText(joules, "J")]),
+    !settings.dynamic && ["Relative residual", numberText(summary.residual, 2)],
+    ["Inverted elements", countText(summary.inverted_elements)],
+    summary.failing_element && ["Most distorted element", elementText(summary.failing_element)],
+  ];
+}
+
+function meshRows() {
+  const { mesh, quality } = summary;
+  const [low, high] = mesh.bounds;
+  const ifAny = (label, count) => count > 0 && [label, countText(count)];
+  return [
+    ["File", settings.mesh],
+    ["Nodes", countText(mesh.nodes)],
+    ["Tetrahedra", countText(mesh.tets)],
+    ["Size in x, y, z", quantityText(high.map((x, axis) => x - low[axis]), "m")],
+    ["Volume", `${numberText(mesh.volume)} m³`],
+    ["Shape (1 is regular)", `median ${numberText(quality.median_shape, 3)}, least ${numberText(quality.least_shape, 3)}`],
+    [
+      "Altitude",
+      `median ${quantityText(quality.median_altitude, "m", 3)}, least ${quantityText(quality.least_altitude, "m", 3)}`,
+    ],
+    [`Slivers (shape < ${run.sliver_shape})`, countText(quality.slivers)],
+    ["Worst element", elementText(quality.worst_element)],
+    mesh.bodies > 1 && ["Bodies", countText(mesh.bodies)],
+    ifAny("Turned round", mesh.reoriented),
+    ifAny("Flat, left out", mesh.degenerate),
+    ifAny("Duplicates, left out", mesh.duplicates),
+    ifAny("Nodes at no corner", mesh.unused_nodes),
+    ...mesh.notes.map((note) => ["Note", note]),
+  ];
+}
+
+function materialText(material) {
+  const unitless = ["poisson", "locking_stretch", "alpha", "k2", "kappa"];
+  const parameterText = ([name, values]) => `${name} ${quantityText(values, unitless.includes(name) ? "" : "Pa")}`;
+  const parts = [
+    material.young_by_element && "young by element",
+    ...Object.entries(material.parameters).map(parameterText),
+    `density ${numberText(material.density)} kg/m³`,
+    material.fibre_families > 0 && `fibre families: ${material.fibre_families}`,
+    ...material.prony.map(({ share, time }) => `a share of ${numberText(share)} relaxes in ${quantityText(time, "s")}`),
+    material.tets > 0 && `in ${countText(material.tets)} elements`,
+  ];
+  return `${material.model}: ${parts.filter(Boolean).join(", ")}`;
+}
+
+function toolText({ shape, radius, length, size, friction }) {
+  const parts = [
+    shape,
+    ["sphere", "capsule"].includes(shape) && `radius ${quantityText(radius, "m")}`,
+    shape === "capsule" && `length ${quantityText(length, "m")}`,
+    shape === "box" && quantityText(size, "m"),
+    `friction ${numberText(friction)}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+function settingRows() {
+  const length = settings.steps > 0 ? `${countText(settings.steps)} steps` : quantityText(settings.duration, "s");
+  const dynamic = `dynamic, for ${length}, with damping ${numberText(settings.damping)} /s`;
+  return [
+    ["Input", settings.input],
+    ["Analysis", settings.dynamic ? dynamic : `static, to a residual of ${numberText(settings.tolerance)}`],
+    ["Element", settings.element],
+    ...settings.materials.map((material) => ["Material", materialText(material)]),
+    settings.stretch_test && ["Assumed", "a stretch test, since there are no supports or loads"],
+    ...settings.selections.map((selection) => ["Selected", selection]),
+    settings.gravity.some(Boolean) && ["Gravity", `(${settings.gravity.join(", ")}) m/s²`],
+    ...settings.forces.map((force) => ["Force", quantityText(force, "N")]),
+    ...settings.tractions.map((traction) => ["Traction", quantityText(traction, "Pa")]),
+    ...settings.pressures.map((pressure) => ["Pressure", quantityText(pressure, "Pa")]),
+    ...settings.tools.map((tool) => [`Tool ${tool.name}`, toolText(tool)]),
+  ];
+}
+
+function timeStepRows() {
+  return [
+    ["Stable step at rest", quantityText(summary.stable_time_step, "s")],
+    ["Mass added for it", `${numberText(100 * summary.added_mass, 2)}%`],
+    ["Limiting element", elementText(summary.limiting_element)],
+  ];
+}
+
+function solverRows() {
+  const rate = ((summary.steps - run.first_step) * summary.mesh.tets) / summary.solve_seconds;
+  return [
+    ["Device", `${summary.device} (${summary.device_name})`],
+    summary.ranks && ["Ranks", countText(summary.ranks.length)],
+    ["Method", `${summary.assembly} assembly, ${summary.layout} layout, ${summary.precision}`],
+    [settings.dynamic ? "Steps" : "Iterations", countText(summary.steps)],
+    ["Set-up", quantityText(summary.setup_seconds, "s", 3)],
+    ["Solving and recording", quantityText(summary.solve_seconds, "s", 3)],
+    ["Rate", `${numberText(rate / 1e6, 3)} M tetrahedra/s`],
+    ...(settings.dynamic ? [["Last time step", quantityText(summary.time_step, "s")], ...timeStepRows()] : []),
+  ];
+}
+
+function addTable(title, rows) {
+  const lines = rows.filter(Boolean).map((row) => element("tr", "", ...row.map((cell) => element("td", "", cell))));
+  byId("tables").append(element("section", "card", element("h2", "", title), element("table", "", ...lines)));
+}
+
+function showTables() {
+  if (wasSolved) addTable("At the end", resultRows());
+  addTable("Mesh", meshRows());
+  addTable("Settings", settingRows());
+  if (wasSolved) addTable("Solver and timings", solverRows());
+  else addTable("Time step in dynamics", timeStepRows());
+}

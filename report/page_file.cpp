@@ -1,0 +1,53 @@
+#include "report/page_file.hpp"
+
+#include <vtkBase64Utilities.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "io/files.hpp"
+
+namespace tetfem::detail {
+
+static_assert(std::endian::native == std::endian::little, "browsers read typed arrays in this order");
+
+std::string base64_of(std::span<const std::byte> bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  vtkBase64Utilities::Encode(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+                             reinterpret_cast<unsigned char*>(text.data()));
+  return text;
+}
+
+Quantised quantise(std::span<const double> values) {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+  for (const double value : values) {
+    if (!std::isfinite(value)) continue;
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  if (low > high) low = high = 0;
+  std::vector<std::uint16_t> levels(values.size());
+  std::ranges::transform(values, levels.begin(), [&](double value) {
+    const double share = (value - low) / (high - low);
+    return static_cast<std::uint16_t>(std::isfinite(share) ? std::lround(65535 * share) : 0);
+  });
+  return {low, high, base64_of(std::as_bytes(std::span(levels)))};
+}
+
+void write_page(const std::filesystem::path& path, std::string_view json) {
+  write_whole(path, [&](std::ostream& out) {
+    out << page_before_data;
+    // In JSON a '<' can only be in a string. With none, no name can end the script element or open a comment.
+    for (std::size_t next = 0; (next = json.find('<')) != std::string_view::npos; json.remove_prefix(next + 1)) {
+      out << json.substr(0, next) << "\\u003c";
+    }
+    out << json << page_after_data;
+  });
+}
+
+}  // namespace tetfem::detail

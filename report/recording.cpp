@@ -1,0 +1,125 @@
+#include "report/recording.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "solver/access.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr std::int64_t most_rows = 2001;
+constexpr std::int64_t most_frames = 101;
+// Nodes times frames. Each takes 14 bytes, or 19 as text, so the frames of a page come to 8 MB.
+constexpr std::int64_t most_node_frames = 420'000;
+
+// Whether to keep the sample `index` of 0 to `last`, when at most `most` are kept, with `last` among them.
+bool is_kept(std::int64_t index, std::int64_t last, std::int64_t most) {
+  const std::int64_t stride = (last + most - 2) / (most - 1);
+  return index < last && index % stride == 0;
+}
+
+Triangle sorted(Triangle face) {
+  std::ranges::sort(face);
+  return face;
+}
+
+std::vector<std::int32_t> input_tets_of(const ModelData& model, const std::vector<Triangle>& faces,
+                                        const std::vector<bool>& on_surface) {
+  std::map<Triangle, int> place;
+  for (int face = 0; face < count_of(faces); ++face) place[sorted(faces[face])] = face;
+  std::vector<std::int32_t> tets(faces.size());
+  for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
+    const Tet& nodes = model.mesh.tets[tet];
+    for (const auto& [a, b, c] : face_corners) {
+      if (!on_surface[nodes[a]] || !on_surface[nodes[b]] || !on_surface[nodes[c]]) continue;
+      const auto found = place.find(sorted({nodes[a], nodes[b], nodes[c]}));
+      if (found != place.end()) tets[found->second] = model.original_tet[tet];
+    }
+  }
+  return tets;
+}
+
+template <class... Values>
+std::array<float, sizeof...(Values)> as_floats(Values... values) {
+  return {static_cast<float>(values)...};
+}
+
+}  // namespace
+
+Recorder::Recorder(const Model& model) {
+  const ModelData& data = Access::data(model);
+  const TetMesh& mesh = data.mesh;
+  patch_.faces = boundary_triangles(mesh, std::vector<bool>(mesh.nodes.size(), true));
+  std::vector<bool> on_surface(mesh.nodes.size());
+  for (const Triangle& face : patch_.faces) {
+    for (const int node : face) on_surface[node] = true;
+  }
+  tet_of_face_ = input_tets_of(data, patch_.faces, on_surface);
+
+  std::vector<std::int32_t> place(mesh.nodes.size());
+  for (int node = 0; node < count_of(mesh.nodes); ++node) {
+    if (!on_surface[node]) continue;
+    place[node] = count_of(patch_.nodes);
+    patch_.nodes.push_back(node);
+    patch_.rest.push_back(mesh.nodes[node]);
+    patch_.held.push_back(data.held_axes(node) > 0 ? 1 : 0);
+  }
+  for (Triangle& face : patch_.faces) {
+    for (std::int32_t& node : face) node = place[node];
+  }
+
+  // Nearly all of a seam lies inside the solid, and will not be drawn.
+  for (const int node : data.part.shared.items) on_surface[node] = false;
+  const auto drawn = data.part.sum<std::int64_t>(std::count(on_surface.begin(), on_surface.end(), true));
+  most_frames_ = std::clamp<std::int64_t>(most_node_frames / std::max<std::int64_t>(drawn, 1), 2, most_frames);
+}
+
+void Recorder::offer(Simulation& simulation, std::int64_t sample, std::int64_t samples, double time) {
+  if (sample == samples) return;  // left to `finish`
+  if (first_sample_ < 0) first_sample_ = sample;
+  const std::int64_t index = sample - first_sample_;
+  const std::int64_t last = samples - first_sample_;
+  if (is_kept(index, last, most_rows)) rows_.push_back({time, simulation.measure()});
+  if (is_kept(index, last, most_frames_)) add_frame(simulation, time);
+}
+
+void Recorder::finish(Simulation& simulation, const MeasuredRow& last) {
+  // A run that stops short may be back at a sample.
+  const auto is_replaced = [&](const auto& earlier) { return earlier.time >= last.time; };
+  std::erase_if(rows_, is_replaced);
+  std::erase_if(patch_.frames, is_replaced);
+  rows_.push_back(last);
+  add_frame(simulation, last.time);
+}
+
+Recording Recorder::take() && {
+  Recording recording{{}, std::move(rows_)};
+  recording.patches.push_back(std::move(patch_));
+  return recording;
+}
+
+void Recorder::add_frame(Simulation& simulation, double time) {
+  const Model& model = simulation.model();
+  std::vector<Vector> displacements(model.nodes().size());
+  std::vector<Vector> velocities(model.nodes().size());
+  std::vector<ElementResult> elements(model.tet_count());
+  simulation.read_displacements(displacements);
+  simulation.read_velocities(velocities);
+  simulation.read_elements(elements);
+
+  PatchFrame& frame = patch_.frames.emplace_back();
+  frame.time = time;
+  for (int tool = 0; tool < count_of(model.setup().tools); ++tool) frame.tools.push_back(simulation.tool_pose(tool));
+  for (const int node : patch_.nodes) {
+    const Vector& u = displacements[node];
+    const Vector& v = velocities[node];
+    frame.per_node.push_back(as_floats(u[0], u[1], u[2], std::hypot(v[0], v[1], v[2])));
+  }
+  for (const int tet : tet_of_face_) {
+    frame.per_face.push_back(as_floats(elements[tet].von_mises, elements[tet].pressure, elements[tet].volume_ratio));
+  }
+}
+
+}  // namespace tetfem::detail
