@@ -10,12 +10,6 @@ from pathlib import Path
 from cli_support import PROGRAM, Case
 from manual import SOURCE, blocks, prepare
 
-# Commands that build, each with the script of CI that does the same, and what it says there.
-BUILDS = {
-    "scripts/test": (".ci/run", '"$root/scripts/test"'),
-    "pip install .": ("scripts/test-python", 'wheel "$root"'),
-}
-
 
 class Manual(Case):
     def setUp(self):
@@ -45,13 +39,12 @@ class Manual(Case):
 
         printed = ""
         for line in "".join(blocks("README.md", "sh")).splitlines():
-            command = shlex.join(shlex.split(line, comments=True))
-            if command in BUILDS:
-                script, text = BUILDS[command]
-                self.assertIn(text, (SOURCE / script).read_text())
+            if shlex.split(line, comments=True) == ["scripts/test"]:  # which is running now, if CI starts it
+                self.assertIn('start test "$root/scripts/test"\n', (SOURCE / ".ci/run").read_text())
             else:
                 printed += self.shell(line)
         self.assertIn("converged after", printed)
+        self.assertIn("ball", (self.folder / "run.html").read_text())
 
     def test_the_tutorial(self):
         printed = "".join(self.shell(block) for block in blocks("docs/tutorial.md", "sh"))
