@@ -1,6 +1,6 @@
 // What the surface can be coloured by, and the colour bar.
 
-const risingColours = ["#27408f", "#2479b8", "#2fb0b4", "#86d08a", "#f2e25c", "#f59a38", "#d7352b"];
+const risingColours = ["#3a5cb8", "#3596d6", "#3cc2bd", "#93d887", "#f2e25c", "#f59a38", "#d7352b"];
 const signedColours = ["#1f4a9e", "#6ba3d6", "#eeeeec", "#f0946a", "#b81f2d"];
 
 function displacementSizes(frame) {

@@ -2,8 +2,8 @@
 
 showHeading();
 showNotices();
-showTables();
 const charts = drawPlots();
+showTables();
 const viewer = makeViewer();
 const slider = byId("frame");
 

@@ -19,11 +19,11 @@ function toolPlots(tool, index) {
 
 function listPlots() {
   if (run.rows.length < 2) return [];
-  const { tools, supports, probes, dynamic } = run.settings;
+  const { tools, supports, probes } = run.settings;
   const ofVectors = (names, key, title, y) =>
     names.map((name, index) => ({ title: `${title} ${name}`, y, curves: componentsOf((row) => row[key][index]) }));
   const energies = Object.keys(run.rows[0].energies)
-    .filter((key) => dynamic || key !== "kinetic_energy")
+    .filter((key) => key === "strain_energy" || run.rows.some((row) => row.energies[key] !== 0))
     .map((key) => ({ label: labelOf(key), of: (row) => row.energies[key] }));
   return [
     ...tools.flatMap(toolPlots),
@@ -91,7 +91,7 @@ function drawPlot({ title, x = timeQuantity, y, curves }, parent) {
 function drawPlots() {
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
   const plots = listPlots();
-  const charts = plots.map((plot, index) => drawPlot(plot, byId(index < 2 ? "first-plots" : "more-plots")));
+  const charts = plots.map((plot, index) => drawPlot(plot, byId(index < 2 ? "first-plots" : "cards")));
   for (const chart of charts) chart.resize(); // each new card has moved the others
   return charts;
 }

@@ -15,7 +15,7 @@ function showHeading() {
   const figures = [
     ["Tetrahedra", countText(summary.mesh.tets)],
     ["Analysis", settings.dynamic ? "Dynamic" : "Static"],
-    wasSolved && ["Largest displacement", quantityText(summary.max_displacement, "m", 3)],
+    wasSolved && ["Largest final displacement", quantityText(summary.max_displacement, "m", 3)],
     wasSolved && ["Solve time", quantityText(summary.solve_seconds, "s", 3)],
   ];
   for (const [label, text] of figures.filter(Boolean)) {
@@ -28,20 +28,22 @@ const addNotice = (kind, text) => byId("notices").append(element("p", `notice ${
 function showNotices() {
   if (run.shortfall) addNotice(summary.status === "interrupted" ? "" : "failure", run.shortfall);
   if (run.first_step > 0) {
-    addNotice("note", `Resumed at step ${countText(run.first_step)}. The frames, plots and timings start there.`);
+    const step = countText(run.first_step);
+    addNotice("note", `Resumed at step ${step}. The frames, plots and timings hold only what came after.`);
   }
   for (const warning of summary.warnings) addNotice("", `Warning: ${warning}`);
 }
 
 function resultRows() {
   const last = run.rows.at(-1);
+  const energies = Object.entries(last.energies).filter(([key]) => settings.dynamic || key !== "kinetic_energy");
   return [
     [timeQuantity.label, quantityText(summary.time, "s")],
     ["Largest displacement", quantityText(summary.max_displacement, "m")],
     ...settings.tools.map(({ name }, i) => [`Force on ${name}`, quantityText(last.tool_forces[i], "N")]),
     ...settings.supports.map((name, i) => [`Reaction of ${name}`, quantityText(last.reactions[i], "N")]),
     ...settings.probes.map((name, i) => [`Probe ${name}`, quantityText(last.probes[i], "m")]),
-    ...Object.entries(last.energies).map(([key, joules]) => [labelOf(key), quantityText(joules, "J")]),
+    ...energies.map(([key, joules]) => [labelOf(key), quantityText(joules, "J")]),
     !settings.dynamic && ["Relative residual", numberText(summary.residual, 2)],
     ["Inverted elements", countText(summary.inverted_elements)],
     summary.failing_element && ["Most distorted element", elementText(summary.failing_element)],
@@ -51,6 +53,8 @@ function resultRows() {
 function meshRows() {
   const { mesh, quality } = summary;
   const [low, high] = mesh.bounds;
+  const spread = (median, least, unit) =>
+    `median ${quantityText(median, unit, 3)}, least ${quantityText(least, unit, 3)}`;
   const ifAny = (label, count) => count > 0 && [label, countText(count)];
   return [
     ["File", settings.mesh],
@@ -58,11 +62,8 @@ function meshRows() {
     ["Tetrahedra", countText(mesh.tets)],
     ["Size in x, y, z", quantityText(high.map((x, axis) => x - low[axis]), "m")],
     ["Volume", `${numberText(mesh.volume)} m³`],
-    ["Shape (1 is regular)", `median ${numberText(quality.median_shape, 3)}, least ${numberText(quality.least_shape, 3)}`],
-    [
-      "Altitude",
-      `median ${quantityText(quality.median_altitude, "m", 3)}, least ${quantityText(quality.least_altitude, "m", 3)}`,
-    ],
+    ["Shape (1 is regular)", spread(quality.median_shape, quality.least_shape, "")],
+    ["Altitude", spread(quality.median_altitude, quality.least_altitude, "m")],
     [`Slivers (shape < ${run.sliver_shape})`, countText(quality.slivers)],
     ["Worst element", elementText(quality.worst_element)],
     mesh.bodies > 1 && ["Bodies", countText(mesh.bodies)],
@@ -141,7 +142,7 @@ function solverRows() {
 
 function addTable(title, rows) {
   const lines = rows.filter(Boolean).map((row) => element("tr", "", ...row.map((cell) => element("td", "", cell))));
-  byId("tables").append(element("section", "card", element("h2", "", title), element("table", "", ...lines)));
+  byId("cards").append(element("section", "card", element("h2", "", title), element("table", "", ...lines)));
 }
 
 function showTables() {

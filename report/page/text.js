@@ -34,7 +34,7 @@ function quantityText(value, plainUnit, digits = 4) {
   const values = [value].flat();
   const unit = unitOfAll(values, plainUnit);
   const numbers = values.map((each) => numberText(each === null ? NaN : each / unit.size, digits)).join(", ");
-  return `${values.length > 1 ? `(${numbers})` : numbers} ${unit.name}`.trim();
+  return `${values.length > 1 ? `(${numbers})` : numbers}\u00a0${unit.name}`.trim();
 }
 
 // "strain_energy" becomes "Strain energy".

@@ -29,7 +29,7 @@ class Viewer {
     const { geometry } = this.surface;
     const behindEdges = { polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
     const paint = run.frames.length > 0 ? { map: this.textures.get(risingColours) } : { color: 0x9db8d6 };
-    const finish = { specular: 0x222222, shininess: 40, side: THREE.DoubleSide };
+    const finish = { specular: 0, side: THREE.DoubleSide }; // a highlight would pass for a value
     this.solid = new THREE.Mesh(geometry, new THREE.MeshPhongMaterial({ ...paint, ...finish, ...behindEdges }));
     const lines = { color: 0x101820, wireframe: true, transparent: true, opacity: 0.16 };
     this.edges = new THREE.Mesh(geometry, new THREE.MeshBasicMaterial(lines));
@@ -67,26 +67,35 @@ class Viewer {
   addCamera() {
     this.camera = new THREE.PerspectiveCamera(28);
     this.camera.up.set(0, 0, 1);
-    this.camera.position.set(0.35, -1, 0.62);
-    const lamp = new THREE.DirectionalLight(0xffffff, 0.58);
+    this.camera.position.set(0.35, -1, 0.8);
+    const lamp = new THREE.DirectionalLight(0xffffff, 0.55);
     lamp.position.set(-0.45, 0.6, 1);
     this.camera.add(lamp, lamp.target);
-    this.scene.add(this.camera, new THREE.AmbientLight(0xffffff, 0.47));
+    this.scene.add(this.camera, new THREE.AmbientLight(0xffffff, 0.52));
     this.orbit = new THREE.OrbitControls(this.camera, this.renderer.domElement);
     this.orbit.screenSpacePanning = true;
     this.orbit.addEventListener("change", () => this.draw());
   }
 
-  // Frames the solid at rest, half-way and at the end. A run that blew up must not shrink it to a dot.
+  // Two corners of the box around each tool, drawn in if they lie far from the solid.
+  toolCorners() {
+    const bounded = this.tools.filter((_, index) => run.settings.tools[index].shape !== "plane");
+    const boxes = bounded.map((mesh) => new THREE.Box3().setFromObject(mesh));
+    return boxes.flatMap(({ min, max }) => [min, max]).map((corner) => corner.clampLength(0, 1.5 * this.radius));
+  }
+
+  // Frames the tools, and the solid at rest, half-way and at the end.
+  // A run that blew up must not shrink the solid to a dot.
   fit() {
     const canvas = this.renderer.domElement;
     const sound = run.summary.status === "diverged" ? [] : run.frames;
     const frames = [sound[sound.length >> 1], sound.at(-1)].filter(Boolean);
     const shapes = [this.surface.rest, ...frames.map((frame) => this.surface.positionsAt(frame, 1))];
     const points = shapes.flatMap(([x, y, z]) => Array.from(x, (_, i) => new THREE.Vector3(x[i], y[i], z[i])));
+    points.push(...this.toolCorners());
     const middle = new THREE.Box3().setFromPoints(points).getCenter(new THREE.Vector3());
     const toView = this.camera.quaternion.clone().inverse();
-    const slope = 0.8 * Math.tan((this.camera.fov * Math.PI) / 360);
+    const slope = 0.88 * Math.tan((this.camera.fov * Math.PI) / 360);
     const distances = points.map((point) => {
       const { x, y, z } = point.sub(middle).applyQuaternion(toView);
       return z + Math.max((Math.abs(x) * canvas.clientHeight) / canvas.clientWidth, Math.abs(y)) / slope;

@@ -1,0 +1,165 @@
+"""Opens the pages of --report in Chromium. Usage: FEM_SOLVE=PROGRAM cli_browser_test.py [TEST]."""
+
+import math
+import os
+import unittest
+
+from browser import CHROMIUM, Browser
+from cli_support import DATA, Case
+from report_support import DIVERGING, HOSTILE, pressing
+
+# The 3D view, shrunk to 64 by 48 pixels of red, green, blue and opacity.
+PIXELS = """{
+  const pen = new OffscreenCanvas(64, 48).getContext("2d");
+  pen.drawImage(document.getElementById("body"), 0, 0, 64, 48);
+  Array.from(pen.getImageData(0, 0, 64, 48).data);
+}"""
+PLOTS = """Object.fromEntries([...document.querySelectorAll(".plot")].map((card) => {
+  const { data, options: { scales } } = Chart.getChart(card.querySelector("canvas"));
+  const curves = Object.fromEntries(data.datasets.map((curve) => [curve.label, curve.data]));
+  return [card.querySelector("h2").textContent, { axes: [scales.x.title.text, scales.y.title.text], curves }];
+}))"""
+TABLES = """Object.fromEntries([...document.querySelectorAll("tr")].map((row) =>
+  [...row.cells].map((cell) => cell.textContent)))"""
+
+
+def share_changed(before, after):
+    return sum(math.dist(a, b) > 24 for a, b in zip(before, after, strict=True)) / len(before)
+
+
+def share_covered(picture):
+    return sum(pixel[3] == 255 for pixel in picture) / len(picture)
+
+
+@unittest.skipUnless(CHROMIUM, "needs chromium")
+class ReportsInABrowser(Case):
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = Browser()
+        cls.addClassCleanup(cls.browser.close)
+
+    def show(self, *arguments, status=0):
+        summary = self.summary(*arguments, "--report", "run.html", status=status)
+        self.browser.open(self.folder / "run.html")
+        return summary
+
+    def tearDown(self):
+        self.browser.evaluate("0")  # which takes in what is still on its way
+        self.assertEqual(self.browser.complaints, [])
+        fetched = [address for address in self.browser.requests if not address.startswith("data:")]
+        self.assertEqual([address.split("/")[-1] for address in fetched], ["run.html"])
+
+    def picture(self):
+        values = self.browser.evaluate(PIXELS)
+        return [values[i : i + 4] for i in range(0, len(values), 4)]
+
+    def choose(self, control, value, attribute="value"):
+        self.browser.evaluate(f"""{{
+          const control = document.getElementById({control!r});
+          control.{attribute} = {value!r};
+          control.dispatchEvent(new Event("input", {{ bubbles: true }}));
+        }}""")
+        return self.picture()
+
+    def text(self, name):
+        return self.browser.evaluate(f"document.getElementById({name!r}).textContent")
+
+    def test_the_view_shows_the_body_and_follows_the_controls(self):
+        self.show(self.scene(pressing()), "--samples", 2, "--tolerance", 1e-3)
+        pressed = self.picture()
+        self.assertTrue(0.1 < share_covered(pressed) < 0.6, share_covered(pressed))
+        self.assertEqual(share_changed(pressed, self.choose("frame", 2)), 0)
+        self.assertGreater(share_changed(pressed, self.choose("show-tools", 0, "checked")), 0.002)
+        bare = self.picture()
+        self.assertTrue(any(red > 2 * blue for red, _, blue, _ in bare), "the dent has the top colour")
+        at_rest = self.choose("frame", 0)
+        self.assertGreater(share_changed(bare, at_rest), 0.01)
+        self.assertFalse(any(red > blue for red, _, blue, _ in at_rest), "all has the bottom colour")
+        self.choose("frame", 2)
+        by_pressure = self.choose("field", "pressure")
+        self.assertGreater(share_changed(bare, by_pressure), 0.1)
+        self.assertRegex(self.text("legend-title"), r"Pressure \(k?Pa\)")
+
+        self.browser.mouse("mouseMoved", 370, 350)
+        self.assertRegex(self.text("hint"), r"Under the pointer: .*Pa")
+        self.browser.mouse("mousePressed", 370, 350, button="left", clickCount=1)
+        self.browser.mouse("mouseMoved", 450, 350, button="left")
+        self.browser.mouse("mouseReleased", 450, 350, button="left", clickCount=1)
+        turned = self.picture()
+        self.assertGreater(share_changed(by_pressure, turned), 0.1)
+        self.browser.mouse("mouseWheel", 370, 350, deltaX=0, deltaY=120)
+        self.browser.evaluate("new Promise(requestAnimationFrame)")
+        self.assertLess(share_covered(self.picture()), share_covered(turned))
+
+    def test_the_numbers_shown_are_those_of_the_history_and_the_summary(self):
+        summary = self.show(self.scene(pressing()), "--duration", 0.02, "--samples", 4, "--history", "h.csv")
+        history, plots, tables = self.rows("h.csv"), self.browser.evaluate(PLOTS), self.browser.evaluate(TABLES)
+        for title, axes, curve, wanted in (
+            ("Force on tip", ["Time (ms)", "Force (mN)"], "z", lambda row: (row["time"], row["tip_fz"])),
+            ("Reaction of bed", ["Time (ms)", "Force (mN)"], "z", lambda row: (row["time"], row["bed_fz"])),
+            ("Probe under", ["Time (ms)", "Displacement (mm)"], "z", lambda row: (row["time"], row["under_uz"])),
+            (
+                "Energy",
+                ["Time (ms)", "Energy (µJ)"],
+                "Strain energy",
+                lambda row: (row["time"], 1000 * row["strain_energy"]),
+            ),
+            (
+                "Force on tip against travel",
+                ["Distance from its start (mm)", "Force (mN)"],
+                "magnitude",
+                lambda row: (0.025 - row["tip_pz"], math.hypot(row["tip_fx"], row["tip_fy"], row["tip_fz"])),
+            ),
+        ):
+            self.assertEqual(plots[title]["axes"], axes)
+            for point, row in zip(plots[title]["curves"][curve], history, strict=True):
+                self.assertLess(math.dist((point["x"] / 1000, point["y"] / 1000), wanted(row)), 1e-9, title)
+        millimetres = 1000 * summary["max_displacement"]
+        self.assertEqual(tables["Largest displacement"].split(), [f"{millimetres:.4g}", "mm"])
+        self.assertEqual(tables["Tetrahedra"], f"{summary['mesh']['tets']:,}")
+        top = self.browser.evaluate("document.querySelector('#legend-ticks span').textContent")
+        self.assertEqual((top, self.text("legend-title")), (f"{millimetres:.3g}", "Displacement (mm)"))
+
+    def test_names_stay_text(self):
+        name = os.fsdecode(b"<!--<script>\xff'.toml")
+        scene = self.scene(pressing(f"s{HOSTILE}", f"t{HOSTILE}", f"p{HOSTILE}"))
+        (self.folder / scene).rename(self.folder / name)
+        self.show(name, "--steps", 2, "--output", "u.csv", "--history", "h.csv")
+        self.assertEqual(self.text("title"), "<!--<script>\ufffd'.toml")
+        labels = {f"Reaction of s{HOSTILE}", f"Force on t{HOSTILE}", f"Probe p{HOSTILE}"}
+        self.assertLessEqual(labels, self.browser.evaluate(PLOTS).keys())
+        self.assertLessEqual(labels, self.browser.evaluate(TABLES).keys())
+        self.assertEqual(self.browser.evaluate("[document.scripts.length, document.images.length]"), [2, 0])
+
+    def test_a_check_draws_every_shape_of_tool_and_keeps_the_licences(self):
+        shapes = {
+            "plane": "",
+            "capsule": "radius = 0.004\nlength = 0.01",
+            "box": "size = [0.01, 0.01, 0.01]",
+            "mesh": f"surface = '{DATA.parent}/tests/meshes/tools/cube.stl'\nscale = 0.001\nresolution = 8",
+        }
+        tools = "".join(
+            f"[[tool]]\nshape = '{shape}'\n{size}\nposition = [{0.025 * i}, 0.01, {0.035 if size else 0}]\n"
+            for i, (shape, size) in enumerate(shapes.items())
+        )
+        self.show(self.scene(tools), "--check")
+        self.assertEqual(self.text("status"), "Checked")
+        shown = self.picture()
+        self.assertGreater(share_covered(shown), 0.05)
+        for index, shape in enumerate(shapes):
+            self.browser.evaluate(f"viewer.tools[{index}].visible = false; viewer.draw()")
+            shown, before = self.picture(), shown
+            self.assertGreater(share_changed(before, shown), 0.002, shape)
+        notices = self.browser.evaluate("document.querySelector('footer pre').textContent")
+        for words in ("three.js authors", "Chart.js", "Permission is hereby granted"):
+            self.assertIn(words, notices)
+
+    def test_a_diverged_run_says_so_and_shows_its_last_good_state(self):
+        self.show(self.scene(DIVERGING), "--samples", 5, status=3)
+        self.assertEqual(self.text("status"), "Diverged")
+        self.assertRegex(self.text("notices"), r"diverged at time .*element \d+")
+        self.assertGreater(share_covered(self.picture()), 0.1)
+
+
+if __name__ == "__main__":
+    unittest.main()
