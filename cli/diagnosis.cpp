@@ -84,6 +84,13 @@ std::vector<std::string> run_warnings(const Scene& scene, const Outcome& outcome
     warnings.push_back(fmt::format("the time step of {:g} s was shortened to {:.3g} s as the tissue stiffened",
                                    analysis.time_step, outcome.shortest_time_step));
   }
+  for (std::size_t tool = 0; tool < outcome.measurements.tools.size(); ++tool) {
+    const Wrench& wrench = outcome.measurements.tools[tool];
+    // In dynamics it may have come and gone.
+    if (wrench.force != Vector{} || (analysis.type == AnalysisType::dynamics && outcome.max_displacement > 0)) continue;
+    warnings.push_back(fmt::format(R"(tool "{}" does not touch the body's surface at the end, when it is at {} m)",
+                                   detail::plain_text(scene.setup.tools[tool].name), detail::text_of(wrench.position)));
+  }
   if (outcome.report.inverted_elements > 0) {
     warnings.push_back(
         fmt::format("the result has {}", detail::counted(outcome.report.inverted_elements, "inverted element")));

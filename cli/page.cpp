@@ -5,6 +5,7 @@
 #include "cli/diagnosis.hpp"
 #include "cli/summary.hpp"
 #include "io/history.hpp"
+#include "io/text.hpp"
 #include "report/drawn_surface.hpp"
 #include "report/page_file.hpp"
 #include "solver/names.hpp"

@@ -130,6 +130,8 @@ void print_problem(const Scene& scene, const Model& model) {
 void print_check(const Scene& scene, const Model& model, const detail::MeshQuality& quality) {
   const MeshFile& file = scene.mesh_file;
   if (scene.setup.analysis.type == AnalysisType::statics) print_time_step(scene, model.time_step_report());
+  line("Top", "the highest node is at {}",
+       text_of(std::ranges::max(file.mesh.nodes, {}, [](const Vector& x) { return x[2]; })));
   line("Regions", "{}", list_of(file.regions));
   line("Node sets", "{}", list_of(file.node_sets));
   line("Arrays", "of points: {}; of cells: {}", list_of(file.point_arrays), list_of(file.cell_arrays));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <vtkBase64Utilities.h>
 
 #include <algorithm>
 
@@ -66,6 +67,13 @@ std::string list_of(const std::vector<Group>& groups) {
 
 std::string list_of(const std::vector<DataArray>& arrays) {
   return short_list(arrays, [](const DataArray& array) { return fmt::format(R"("{}")", plain_text(array.name)); });
+}
+
+std::string base64_of(std::span<const std::byte> bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  vtkBase64Utilities::Encode(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+                             reinterpret_cast<unsigned char*>(text.data()));
+  return text;
 }
 
 }  // namespace tetfem::detail

@@ -2,6 +2,7 @@
 
 // Names and numbers as text, for people and for files.
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,7 @@ namespace tetfem::detail {
 [[nodiscard]] std::string xml_text(std::string_view text);
 /// One cell, which a spreadsheet will not take for a formula.
 [[nodiscard]] std::string csv_text(std::string_view text);
+[[nodiscard]] std::string base64_of(std::span<const std::byte> bytes);
 
 /// "1 node", "2 nodes".
 [[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);

@@ -165,7 +165,12 @@ struct ContactStage {
         if (step.row != nullptr) touch_of(tool, index).on_face.w = 0;
         continue;
       }
-      const Facet<Real> facet{local(in_world.a), local(in_world.b), local(in_world.c)};
+      // The displacement is added last, to a small number, so that more of its digits count.
+      const auto on_tool = [&](int corner) {
+        const int node = face.nodes[corner];
+        return transposed(to_world) * ((xyz(nodes.rest[node]) - xyz(drives[0])) + xyz(nodes.displacement[node]));
+      };
+      const Facet<Real> facet{on_tool(0), on_tool(1), on_tool(2)};
       const Facet<Real> forces = forces_of(tool, index, face, facet);
       total = {add_product(total.a, to_world, forces.a), add_product(total.b, to_world, forces.b),
                add_product(total.c, to_world, forces.c)};

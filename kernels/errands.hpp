@@ -35,7 +35,7 @@ struct GraspErrand {
   TETFEM_INLINE void operator()(int index) const {
     const int node = contact.nodes[index].node;
     Vec4<Real>& grasp = contact.grasps[node];
-    const Vec3<Real> on_tool = to_tool * ((xyz(nodes.rest[node]) + xyz(nodes.displacement[node])) - position);
+    const Vec3<Real> on_tool = to_tool * ((xyz(nodes.rest[node]) - position) + xyz(nodes.displacement[node]));
     if (grasp.w == 0 && distance_to(contact.tools[tool].body, on_tool).value <= reach)
       grasp = with_w(on_tool, Real(tool + 1));
     if (grasp.w == Real(tool + 1)) add_to(*contact.held_count, Real(1));

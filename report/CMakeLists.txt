@@ -1,5 +1,3 @@
-find_package(VTK 9 REQUIRED COMPONENTS IOCore)
-
 # The page carries the system's copies of three.js and Chart.js, and their licences.
 function(find_shared_file variable name package)
   find_file(${variable} ${name} PATHS ${CMAKE_PREFIX_PATH} ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share)
@@ -31,4 +29,4 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp PROPERTIES
 add_library(tetfem_report STATIC drawn_surface.cpp page_file.cpp recording.cpp
                                  ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
 target_compile_options(tetfem_report PRIVATE ${TETFEM_COLD_OPTIONS})
-target_link_libraries(tetfem_report PUBLIC tetfem::io tetfem_internal PRIVATE VTK::IOCore)
+target_link_libraries(tetfem_report PUBLIC tetfem::io tetfem_internal)

@@ -1,7 +1,5 @@
 #include "report/page_file.hpp"
 
-#include <vtkBase64Utilities.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -10,17 +8,11 @@
 #include <vector>
 
 #include "io/files.hpp"
+#include "io/text.hpp"
 
 namespace tetfem::detail {
 
 static_assert(std::endian::native == std::endian::little, "browsers read typed arrays in this order");
-
-std::string base64_of(std::span<const std::byte> bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  vtkBase64Utilities::Encode(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-                             reinterpret_cast<unsigned char*>(text.data()));
-  return text;
-}
 
 Quantised quantise(std::span<const double> values) {
   double low = std::numeric_limits<double>::infinity();

@@ -13,8 +13,6 @@ namespace tetfem::detail {
 extern const std::string_view page_before_data;
 extern const std::string_view page_after_data;
 
-[[nodiscard]] std::string base64_of(std::span<const std::byte> bytes);
-
 /// Numbers in 16 bits each: 0 is `low`, and 65535 is `high`.
 struct Quantised {
   double low = 0;

@@ -97,6 +97,7 @@ Statics::Statics(Engine& engine, const ModelData& model, Controls& controls, Run
       model_(model),
       controls_(controls),
       control_(control),
+      stiffest_contact_(model.part.most(model.contact.nodes.empty() ? 0 : std::ranges::max(model.contact.stiffnesses))),
       from_(model.curves.size()),
       to_(from_),
       factors_(from_) {
@@ -244,7 +245,7 @@ Status Statics::relax(double origin, double end) {
     }
     if (saved_phase >= 1) fit_damping(balance);
     convergence.observe(balance, window, state_.damping, std::min(state_.fitted_margin, 1.0), state_.phase >= 1);
-    const bool reached = state_.phase >= 1 && convergence.reached();
+    const bool reached = state_.phase >= 1 && (convergence.reached() || only_contact_rattles(balance));
     const double done = reached ? 1 : 0.1 * state_.phase + 0.9 * convergence.fraction_done();
     control_.forecast(0, end > origin ? (time_at(done) - origin) / (end - origin) : done);
     if (reached) return Status::converged;
@@ -300,6 +301,15 @@ bool Statics::was_too_bold(const Tally& balance) const {
 bool Statics::is_noise(const Movement& movement) const {
   return movement.stiffness * std::min(state_.margin, 1.0) <
          rounding_gain(state_.damping) * std::pow(engine_.roundoff(), 2) * movement.size;
+}
+
+// Contact goes by positions, which round far more coarsely than small displacements. Under a light touch, the forces
+// that this leaves can exceed the tolerance for good.
+bool Statics::only_contact_rattles(const Tally& balance) const {
+  const double grain = engine_.roundoff() * diagonal_of(model_.report.bounds);  // m
+  return stiffest_contact_ > 0 && state_.convergence.idle_for(2 * longest_window) &&
+         std::sqrt(balance.residual_squares) <= grain * stiffest_contact_ &&
+         std::sqrt(balance.by_node.change / static_cast<double>(model_.report.nodes)) <= grain;
 }
 
 bool Statics::begins_inverting(const Tally& survey) const {

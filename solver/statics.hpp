@@ -58,6 +58,7 @@ class Statics final : public Procedure, private StepSource {
   [[nodiscard]] bool is_trouble(const Tally& survey) const;
   [[nodiscard]] bool was_too_bold(const Tally& balance) const;
   [[nodiscard]] bool is_noise(const Movement& movement) const;
+  [[nodiscard]] bool only_contact_rattles(const Tally& balance) const;
   [[nodiscard]] bool begins_inverting(const Tally& survey) const;
   Tally fit_inertia();
   Tally take_balance();
@@ -74,6 +75,7 @@ class Statics final : public Procedure, private StepSource {
   const ModelData& model_;
   Controls& controls_;
   RunControl& control_;
+  double stiffest_contact_;  // of any node, N/m
 
   State state_;
   std::vector<double> from_, to_, factors_;  // of the model's curves: at the ramp's ends, and now

@@ -28,6 +28,11 @@ class Tools(Case):
         self.assertTrue(0 == rows[0]["tip_fz"] < rows[1]["tip_fz"] < rows[2]["tip_fz"] < rows[3]["tip_fz"])
         self.assertAlmostEqual(summary["tools"]["tip"]["force"][2] / summary["reactions"]["bed"][2], 1, 3)
 
+    def test_a_tool_that_misses_is_warned_of(self):
+        for position, warnings in (("[0.05, 0.01, 0.024]", 0), ("[50, 10, 24]", 1)):
+            summary = self.summary(self.tool_scene(f"shape = 'sphere'\nradius = 0.005\nposition = {position}"))
+            self.assertEqual(sum('"tip" does not touch' in line for line in summary["warnings"]), warnings)
+
     def test_a_surface_acts_alike_however_it_is_saved(self):
         text = CUBE.read_text()
         forces = []

@@ -46,6 +46,21 @@ TEST_P(Tools, ASphereIndentsAsHertzSays) {
   EXPECT_NEAR((14 * 14 * fine - 10 * 10 * coarse) / (14 * 14 - 10 * 10), 1, 0.02);  // extrapolated, at second order
 }
 
+TEST_P(Tools, ATouchOfAnyLightnessConvergesInFloat) {
+  const TetMesh mesh = detail::make_box({8, 8, 2}, {8 * cell, 8 * cell, 2 * cell});
+  for (const double depth : {1e-9, 1e-7, 1e-6, 1e-5, 1e-4}) {
+    const Vector pressed{cell, cell, 2 * cell + 0.1 - depth};
+    const Model model = Model::build(mesh, block_under(mesh, ball(0.1, pressed, pressed)));
+    const auto force_with = [&](const Options& options) {
+      Simulation simulation(model, options);
+      EXPECT_EQ(simulation.run().status, Status::converged) << depth;
+      return simulation.tool_wrenches()[0].force[2];
+    };
+    const double exact = force_with(in_double());
+    EXPECT_NEAR(force_with(in_float()), exact, exact * 3e-8 / depth + 1e-5) << depth;  // positions round to 1e-8 m
+  }
+}
+
 TEST_P(Tools, ABlockSticksOnASlopeUpToTheFrictionAngle) {
   const TetMesh mesh = box_of(4, 4, 1);
   const double friction = 0.4;
