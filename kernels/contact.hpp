@@ -69,6 +69,7 @@ struct Contact {
   Touch<Real>* touches;         // [tools][faces]
   Vec3<Real>* corner_forces;    // of all tools
   Real* wrenches;               // on the tools: [tools][wrench_size][faces]
+  std::uint8_t* quiet;          // per face: 1 if its entries in those two are known to be 0
 };
 
 /// Of the points that were tried, weighted by their squared depths, so that it moves smoothly.
@@ -130,15 +131,6 @@ class Penetration {
   Vec3<Real> normals_{};
 };
 
-/// Most contact forces stay 0. On a CPU, writing that again would take the cache line from the core that reads it.
-template <class Real>
-TETFEM_INLINE void store_force(Vec3<Real>& to, const Vec3<Real>& force) {
-#ifndef __CUDA_ARCH__
-  if (to.x == force.x && to.y == force.y && to.z == force.z) return;
-#endif
-  to = force;
-}
-
 /// The forces of every tool on one triangle.
 template <class Real>
 struct ContactStage {
@@ -149,22 +141,53 @@ struct ContactStage {
   [[nodiscard]] TETFEM_INLINE int size() const { return contact.face_count; }
 
   TETFEM_INLINE void operator()(int index) const {
-    const ContactFace<Real> face = contact.faces[index];
+    const ContactFace<Real>& face = contact.faces[index];
+    const Facet<Real> in_world = facet_of(face);
+    bool clear = true;
+    for (int tool = 0; tool < contact.tool_count && clear; ++tool) clear = is_clear(tool, face, in_world);
+    if (!clear || contact.quiet[index] == 0) return find_forces(index, clear);
+    for (int tool = 0; tool < contact.tool_count && step.row != nullptr; ++tool) touch_of(tool, index).on_face.w = 0;
+  }
+
+ private:
+  [[nodiscard]] TETFEM_INLINE const Vec4<Real>* drives_of(int tool) const {
+    return step.drives + contact.first_drive + tool * drives_per_tool;
+  }
+
+  [[nodiscard]] TETFEM_INLINE Facet<Real> facet_of(const ContactFace<Real>& face) const {
     const auto position = [&](int corner) {
       return xyz(nodes.rest[face.nodes[corner]]) + xyz(nodes.displacement[face.nodes[corner]]);
     };
-    const Facet<Real> in_world{position(0), position(1), position(2)};
+    return {position(0), position(1), position(2)};
+  }
+
+  // Of both touch and grasp. Most triangles are far from a tool, and need only the first test of distance.
+  [[nodiscard]] TETFEM_INLINE bool is_clear(int number, const ContactFace<Real>& face, const Facet<Real>& facet) const {
+    const auto held = [&](int corner) { return contact.grasps[face.nodes[corner]].w == Real(number + 1); };
+    if (held(0) || held(1) || held(2)) return false;
+    const ToolData<Real>& tool = contact.tools[number];
+    const Vec4<Real>* drives = drives_of(number);
+    const auto square = [](const Vec3<Real>& x) { return dot(x, x); };
+    const Real sides = square(facet.b - facet.a) + square(facet.c - facet.a);
+    if (square(facet.a - xyz(drives[0])) > 2 * (tool.outer_radius * tool.outer_radius + sides)) return true;
+    const Vec3<Real> middle = Real(1.0 / 3) * (facet.a + facet.b + facet.c);
+    const Mat3<Real> to_world{xyz(drives[1]), xyz(drives[2]), xyz(drives[3])};
+    const Real gap = distance_to(tool.body, transposed(to_world) * (middle - xyz(drives[0]))).value;
+    const auto short_of_gap = [&](const Vec3<Real>& corner) { return square(corner - middle) < gap * gap; };
+    return gap > 0 && short_of_gap(facet.a) && short_of_gap(facet.b) && short_of_gap(facet.c);
+  }
+
+  TETFEM_OUTLINE void find_forces(int index, bool clear) const {
+    const ContactFace<Real> face = contact.faces[index];
     Facet<Real> total{};
     for (int tool = 0; tool < contact.tool_count; ++tool) {
-      const Vec4<Real>* drives = step.drives + contact.first_drive + tool * drives_per_tool;
-      const Mat3<Real> to_world{xyz(drives[1]), xyz(drives[2]), xyz(drives[3])};
-      const auto local = [&](const Vec3<Real>& x) { return transposed(to_world) * (x - xyz(drives[0])); };
-      const auto free = [&](int corner) { return contact.grasps[face.nodes[corner]].w != Real(tool + 1); };
-      if (free(0) && free(1) && free(2) && is_clear(contact.tools[tool], xyz(drives[0]), in_world, local)) {
+      if (contact.tool_count > 1 && is_clear(tool, face, facet_of(face))) {
         store_wrench(tool, index, {}, {});
         if (step.row != nullptr) touch_of(tool, index).on_face.w = 0;
         continue;
       }
+      const Vec4<Real>* drives = drives_of(tool);
+      const Mat3<Real> to_world{xyz(drives[1]), xyz(drives[2]), xyz(drives[3])};
       // The displacement is added last, to a small number, so that more of its digits count.
       const auto on_tool = [&](int corner) {
         const int node = face.nodes[corner];
@@ -177,23 +200,10 @@ struct ContactStage {
       store_wrench(tool, index, -(to_world * (forces.a + forces.b + forces.c)),
                    to_world * (cross(forces.a, facet.a) + cross(forces.b, facet.b) + cross(forces.c, facet.c)));
     }
-    store_force(contact.corner_forces[3 * index], total.a);
-    store_force(contact.corner_forces[3 * index + 1], total.b);
-    store_force(contact.corner_forces[3 * index + 2], total.c);
-  }
-
- private:
-  // Most triangles are far from a tool, and the first test settles those.
-  template <class Local>
-  static TETFEM_INLINE bool is_clear(const ToolData<Real>& tool, const Vec3<Real>& position, const Facet<Real>& facet,
-                                     const Local& local) {
-    const auto square = [](const Vec3<Real>& x) { return dot(x, x); };
-    const Real sides = square(facet.b - facet.a) + square(facet.c - facet.a);
-    if (square(facet.a - position) > 2 * (tool.outer_radius * tool.outer_radius + sides)) return true;
-    const Vec3<Real> middle = Real(1.0 / 3) * (facet.a + facet.b + facet.c);
-    const Real gap = distance_to(tool.body, local(middle)).value;
-    const auto short_of_gap = [&](const Vec3<Real>& corner) { return square(corner - middle) < gap * gap; };
-    return gap > 0 && short_of_gap(facet.a) && short_of_gap(facet.b) && short_of_gap(facet.c);
+    contact.quiet[index] = clear ? 1 : 0;
+    contact.corner_forces[3 * index] = total.a;
+    contact.corner_forces[3 * index + 1] = total.b;
+    contact.corner_forces[3 * index + 2] = total.c;
   }
 
   [[nodiscard]] TETFEM_INLINE Touch<Real>& touch_of(int tool, int face) const {
@@ -275,7 +285,12 @@ struct ContactGatherStage {
     const ContactNode<Real> node = contact.nodes[index];
     Vec3<Real> sum{};
     for (int i = node.first_corner; i < node.end_corner; ++i) sum = sum + contact.corner_forces[contact.corners[i]];
-    store_force(loads[node.load].weight, sum);
+    Vec3<Real>& weight = loads[node.load].weight;
+#ifndef __CUDA_ARCH__
+    // Mostly both are 0, and writing would take the cache line from the core that reads it.
+    if (weight.x == sum.x && weight.y == sum.y && weight.z == sum.z) return;
+#endif
+    weight = sum;
   }
 };
 

@@ -214,6 +214,7 @@ class Uploader {
     arena_.add_unset(contact.held_count, 1);
     arena_.add_zeros(contact.touches, tools_.size() * wide.faces.size());
     arena_.add_zeros(result_.saved_touches, tools_.size() * wide.faces.size());
+    arena_.add_zeros(contact.quiet, wide.faces.size());
     arena_.add_unset(contact.corner_forces, 3 * wide.faces.size());
     arena_.add_zeros(contact.wrenches, wrench_size * tools_.size() * wide.faces.size());
   }
