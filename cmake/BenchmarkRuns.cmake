@@ -18,7 +18,7 @@ function(add_gmsh_mesh meshes name script)
 endfunction()
 
 add_gmsh_mesh(ball ball ball.geo)
-foreach(thousands 9 12 520 1060 1400)
+foreach(thousands 9 10 100 520 1060 1400)
   add_gmsh_mesh(organs organ${thousands} organ.geo -setnumber tets ${thousands}000)
 endforeach()
 if(GMSH_EXECUTABLE)
