@@ -1,4 +1,4 @@
-"""Gives scripts/layers.py includes that the architecture allows, and some that it does not."""
+"""Gives scripts/check_includes.py includes that the architecture allows, and some that it does not."""
 
 import subprocess
 import sys
@@ -17,7 +17,7 @@ def check(source, header, table=TABLE):
         for name, text in files.items():
             Path(root, name).parent.mkdir(parents=True, exist_ok=True)
             Path(root, name).write_text(text)
-        command = [sys.executable, SOURCE / "scripts/layers.py", source]
+        command = [sys.executable, SOURCE / "scripts/check_includes.py", source]
         return subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
 
 
