@@ -2,7 +2,6 @@
 
 #include <csignal>
 #include <cstdio>
-#include <string>
 
 #include "cli/exit_status.hpp"
 #include "tetfem/error.hpp"

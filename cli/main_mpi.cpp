@@ -59,7 +59,7 @@ class Program {
       whole.reset();
     }
     const int parts = ranks_.announce(whole ? whole->parts() : 0);
-    if (!whole || !whole->cutter) return status;
+    if (!whole) return status;
     ranks_.keep_first(parts);
     Share share(ranks_, *whole->cutter, whole->scene, whole->model, whole->state);
     whole.reset();

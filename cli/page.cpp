@@ -31,9 +31,8 @@ Json triangles_json(const TriangleMesh& mesh) {
 Json pose_json(const Pose& pose) { return {{"position", pose.position}, {"orientation", pose.orientation}}; }
 
 Json tool_json(const Tool& tool) {
-  constexpr std::array shapes{"plane", "sphere", "capsule", "box", "mesh"};  // as in `ToolShape`
   return {{"name", tool.name},
-          {"shape", shapes.at(static_cast<std::size_t>(tool.shape))},
+          {"shape", detail::name_of(tool.shape)},
           {"radius", tool.radius},
           {"length", tool.length},
           {"size", tool.size},

@@ -18,10 +18,6 @@ inline Names<CurveShape> names_of(CurveShape /*tag*/) {
   return {{"auto", automatic}, {"step", step}, {"linear", linear},
           {"smooth", smooth},  {"sine", sine}, {"table", table}};
 }
-inline Names<ToolShape> names_of(ToolShape /*tag*/) {
-  using enum ToolShape;
-  return {{"plane", plane}, {"sphere", sphere}, {"capsule", capsule}, {"box", box}, {"mesh", mesh}};
-}
 inline Names<NodalField> names_of(NodalField /*tag*/) {
   using enum NodalField;
   return {{"displacement", displacement}, {"velocity", velocity}, {"internal_force", internal_force}};
