@@ -43,6 +43,15 @@ TEST(Gmsh, KeepsSparseNumbersViewsAndOverlappingGroups) {
   EXPECT_THAT(values_of(file.cell_arrays, "element_id"), ElementsAre(30, 31));
   EXPECT_THAT(values_of(file.cell_arrays, "region"), ElementsAre(1, 0));
   EXPECT_THAT(values_of(file.cell_arrays, "young"), ElementsAre(3e3, 2e3));
+  EXPECT_THAT(file.notes, IsEmpty());
+}
+
+TEST(Gmsh, NotesOnlyTheBoundaryCellsThatMakeNoSet) {
+  const MeshFile file = parse("a.msh",
+                              "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n"
+                              "$Nodes\n4\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 0 0 1\n$EndNodes\n"
+                              "$Elements\n4\n1 4 0 1 2 3 4\n2 2 1 7 1 2 3\n3 2 1 0 1 2 4\n4 1 0 1 2\n$EndElements\n");
+  EXPECT_THAT(members_of(file.node_sets, 7), ElementsAre(0, 1, 2));
   EXPECT_THAT(file.notes, ElementsAre(HasSubstr("ignored: 2")));
 }
 
@@ -181,6 +190,12 @@ TEST(Abaqus, ALonePartKeepsPlainNames) {
   EXPECT_THAT(members_of(file.regions, "e"), ElementsAre(0));
   EXPECT_THAT(members_of(file.node_sets, "n"), ElementsAre(1, 2, 3));
   EXPECT_THAT(file.notes, Contains(HasSubstr("no instances")));
+}
+
+TEST(Abaqus, NotesOnlyTheBoundaryCellsThatMakeNoSet) {
+  const std::string deck = one_tet + "*Element,type=S3,elset=base\n2,1,2,3\n*Element,type=S3\n3,1,2,4\n";
+  EXPECT_THAT(parse("a.inp", deck).notes, ElementsAre(HasSubstr("ignored: 1")));
+  EXPECT_THAT(parse("a.inp", deck + "*Surface,name=wall\n3,SPOS\n").notes, IsEmpty());
 }
 
 TEST(Abaqus, FollowsIncludes) {

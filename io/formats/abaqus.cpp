@@ -183,7 +183,6 @@ class AbaqusReader {
         tet_ids_.push_back(id);
       } else {
         model_.element_tets.push_back(AbaqusModel::no_tet);
-        builder_.ignore_boundary_cell();
       }
     }
   }

@@ -53,7 +53,7 @@ struct AbaqusModel {
   [[nodiscard]] AbaqusScope& follow_prefix(Scanner& field, AbaqusScope& scope) const;
 };
 
-/// Reads `*Nset`, `*Elset` and `*Surface` in every scope, and gives the builder its regions and node sets.
+/// Reads `*Nset`, `*Elset` and `*Surface` in every scope, and gives the builder its groups and boundary cells.
 void add_abaqus_sets(AbaqusModel& model, Input& input, MeshBuilder& builder);
 
 }  // namespace tetfem::detail

@@ -20,7 +20,8 @@ Triangle triangle_of(std::span<const std::int32_t> nodes, int face) {
 
 class SetReader {
  public:
-  SetReader(AbaqusModel& model, Input& input, MeshBuilder& builder) : model_(model), input_(input), builder_(builder) {}
+  SetReader(AbaqusModel& model, Input& input, MeshBuilder& builder)
+      : model_(model), input_(input), builder_(builder), in_node_set_(model.element_tets.size()) {}
 
   void read() {
     // A surface may name a set that comes later in the deck.
@@ -38,12 +39,20 @@ class SetReader {
     // The assembly has the first choice of names.
     publish(model_.scopes.back());
     for (std::size_t i = 0; i + 1 < model_.scopes.size(); ++i) publish(model_.scopes[i]);
+    for (std::size_t element = 0; element < in_node_set_.size(); ++element) {
+      if (model_.element_tets[element] == AbaqusModel::no_tet) builder_.count_boundary_cell(in_node_set_[element]);
+    }
   }
 
  private:
   void append(Members& to, std::span<const std::int32_t> more, const Scanner& place) {
     input_.spend(more.size(), place);
     to.insert(to.end(), more.begin(), more.end());
+  }
+
+  void append_nodes_of(Members& to, std::int32_t element, const Scanner& place) {
+    in_node_set_[element] = true;
+    append(to, model_.nodes_of(element), place);
   }
 
   AbaqusScope& scope_named_by(const Card& card, AbaqusScope& otherwise) const {
@@ -119,7 +128,7 @@ class SetReader {
     AbaqusItems::Set& set = scope.items(item).set(card.required(card.keyword));
     set.internal = card.has("INTERNAL");
     if (!through_elements) return append(set.members, members, card.place);
-    for (const std::int32_t element : members) append(set.members, model_.nodes_of(element), card.place);
+    for (const std::int32_t element : members) append_nodes_of(set.members, element, card.place);
   }
 
   bool is_free(const Triangle& triangle) {
@@ -135,8 +144,8 @@ class SetReader {
 
   // With no label, the faces that no other tetrahedron shares.
   void add_faces(std::int32_t element, const Scanner& label, Members& surface) {
+    if (model_.element_tets[element] == AbaqusModel::no_tet) return append_nodes_of(surface, element, label);
     const std::span<const std::int32_t> nodes = model_.nodes_of(element);
-    if (model_.element_tets[element] == AbaqusModel::no_tet) return append(surface, nodes, label);
     const std::string_view name = label.trimmed();
     const bool is_face = name.size() == 2 && same_letters(name.substr(0, 1), "S") && name[1] >= '1' && name[1] <= '4';
     if (!name.empty() && !is_face) label.fail("a tetrahedron has faces S1 to S4, not {}", excerpt(name));
@@ -201,7 +210,7 @@ class SetReader {
         if (tet != AbaqusModel::no_tet) tets.push_back(tet);
       }
       for (std::size_t i = 0; tets.empty() && i < set.members.size(); ++i) {
-        append(nodes, model_.nodes_of(set.members[i]), scope.cards.front()->place);
+        append_nodes_of(nodes, set.members[i], scope.cards.front()->place);
       }
       add_group(Site::tets, scope, set.name, ".elements", std::move(tets));
       if (!scope.nodes.sets.contains(key)) add_group(Site::nodes, scope, set.name, ".elements", std::move(nodes));
@@ -211,6 +220,7 @@ class SetReader {
   AbaqusModel& model_;
   Input& input_;
   MeshBuilder& builder_;
+  std::vector<bool> in_node_set_;  ///< Per element.
   std::map<const AbaqusScope*, std::map<std::string_view, Members>> surfaces_;
   std::vector<Triangle> all_triangles_;  ///< Sorted. Made when first needed.
   std::set<std::pair<Site, std::string>> names_;

@@ -173,11 +173,7 @@ class GmshReader {
     std::array<std::int32_t, 10> storage{};
     const std::span nodes(storage.data(), type.nodes);
     for (std::int32_t& node : nodes) node = nodes_.at(in_.id("a node number"), text_);
-    if (type.dimension < 3) {
-      builder_.ignore_boundary_cell();
-      for (const std::int64_t tag : tags) builder_.tag_nodes(type.dimension, tag, nodes);
-      return;
-    }
+    if (type.dimension < 3) return builder_.add_boundary_cell(type.dimension, tags, nodes);
     const std::int32_t tet = builder_.add_tet(nodes, text_, gmsh_edges);
     tet_ids_.push_back(id);
     if (!has_blocks()) tet_tags_.push_back(tags[0]);

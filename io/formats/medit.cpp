@@ -48,8 +48,7 @@ void read_cells(Scanner& in, const CellSection& section, MeshBuilder& builder) {
     if (section.dimension == 3) {
       builder.tag_tet(reference, builder.add_tet(nodes, in));
     } else {
-      builder.ignore_boundary_cell();
-      builder.tag_nodes(section.dimension, reference, nodes);
+      builder.add_boundary_cell(section.dimension, {&reference, 1}, nodes);
     }
   }
 }

@@ -66,6 +66,17 @@ void MeshBuilder::tag_nodes(int dimension, std::int64_t tag, std::span<const std
   set.insert(set.end(), nodes.begin(), nodes.end());
 }
 
+void MeshBuilder::add_boundary_cell(int dimension, std::span<const std::int64_t> tags,
+                                    std::span<const std::int32_t> nodes) {
+  for (const std::int64_t tag : tags) tag_nodes(dimension, tag, nodes);
+  count_boundary_cell(std::ranges::any_of(tags, [](std::int64_t tag) { return tag != 0; }));
+}
+
+void MeshBuilder::count_boundary_cell(bool in_node_set) {
+  ++boundary_cells_;
+  if (!in_node_set) ++ignored_cells_;
+}
+
 void MeshBuilder::name_tag(int dimension, std::int64_t tag, std::string_view name) {
   tag_names_[{3 - dimension, tag}] = name;
 }
@@ -161,7 +172,9 @@ MeshFile MeshBuilder::finish() && {
   finish_midside_nodes();
   for (DataArray& array : file_.point_arrays) fill_up(array, node_count());
   for (DataArray& array : file_.cell_arrays) fill_up(array, tet_count());
-  if (boundary_cells_ > 0) note(fmt::format("boundary cells (faces, lines, points) ignored: {}", boundary_cells_));
+  if (ignored_cells_ > 0) {
+    note(fmt::format("boundary cells (faces, lines, points) ignored: {} that are in no node set", ignored_cells_));
+  }
   return std::move(file_);
 }
 

@@ -43,8 +43,10 @@ class MeshBuilder {
   std::int32_t add_tet(std::span<const std::int32_t> nodes, const Scanner& place, const EdgeOrder& edges = usual_edges);
   /// `node` is in no tetrahedron, and moves with the earlier node `original`.
   void add_twin(std::int32_t node, std::int32_t original) { twins_.push_back({node, original}); }
-  /// Counts a point, line or face.
-  void ignore_boundary_cell() { ++boundary_cells_; }
+  /// A point (`dimension` 0), line or face. Its nodes join the set of each of its tags.
+  void add_boundary_cell(int dimension, std::span<const std::int64_t> tags, std::span<const std::int32_t> nodes);
+  /// For a point, line or face whose sets are made by `add_group`.
+  void count_boundary_cell(bool in_node_set);
 
   void tag_tet(std::int64_t tag, std::int32_t tet);
   /// Adds to the set of a tagged point (`dimension` 0), line or face. Tag 0 means none.
@@ -84,6 +86,7 @@ class MeshBuilder {
   std::map<TagKey, std::string> tag_names_;
   std::map<std::pair<Site, std::string>, std::size_t> array_positions_;
   std::int64_t boundary_cells_ = 0;
+  std::int64_t ignored_cells_ = 0;  ///< The boundary cells that are in no node set.
 };
 
 /// Sorts, and drops repeats.

@@ -112,8 +112,8 @@ class TetgenReader {
       // Only some versions of TetGen list a face's mid-side nodes.
       nodes.resize(quadratic_ && columns_in(*row) >= 7 ? 6 : 3);
       read_corners(*row, nodes);
-      builder_.tag_nodes(2, row->integer("a boundary marker"), nodes);
-      builder_.ignore_boundary_cell();
+      const std::int64_t marker = row->integer("a boundary marker");
+      builder_.add_boundary_cell(2, {&marker, 1}, nodes);
     }
     builder_.note_abrupt_end(file);
   }

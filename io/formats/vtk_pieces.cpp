@@ -192,8 +192,7 @@ class PieceJoiner {
         cell_ids_.push_back(first_cell + cell);
         if (tags != nullptr) builder_.tag_tet(tag, tet);
       } else {
-        builder_.ignore_boundary_cell();
-        builder_.tag_nodes(type.dimension, tag, nodes);
+        builder_.add_boundary_cell(type.dimension, {&tag, 1}, nodes);
       }
     }
     if (entry != entries)
