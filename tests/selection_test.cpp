@@ -57,7 +57,14 @@ TEST_F(Selections, ASideIsItsFlatFaceOrElseTheOuterTwentieth) {
 
   reshape([&](const Vector& x) { return Vector{x[0], x[1], height(x) + 0.01 * (x[0] + x[1])}; });
   EXPECT_EQ(picked("side = 'zmax'"), layers(0.03, 0.04));
-  EXPECT_THAT(scene_of("", {.fixed_sides = {"zmax"}}).selections, ElementsAre(HasSubstr("18 nodes in the outer 5%")));
+  EXPECT_THAT(scene_of("", {.fixed_sides = {"zmax"}}).selections,
+              ElementsAre(AllOf(HasSubstr("18 nodes in the outer 5%"), HasSubstr(R"(0.00202 m; "depth")"))));
+}
+
+TEST_F(Selections, ADepthInMillimetresDoesNotPassForTheWholeMesh) {
+  EXPECT_EQ(picked("side = 'zmin'\ndepth = 0.04"), layers(0, 0.04));
+  EXPECT_THAT(refusal("side = 'zmin'\ndepth = 10"),
+              AllOf(StartsWith("scene.toml:4: depth is in metres"), HasSubstr("0.04 m along")));
 }
 
 TEST_F(Selections, ListsAreSortedAndRegionsAreSets) {

@@ -102,8 +102,8 @@ Selection Selector::select(const Entry& table, bool all_by_default) const {
   if (kind == "sphere") return in_shape(where, *kind, read_sphere(where));
   if (kind == "set") return corners_among(where, nodes_of_set(where, mesh_file_));
   if (kind == "side") {
-    if (depth && depth->number() < 0) depth->refuse("depth must be 0 or more");
-    return on_side(where.choice(side_names()), depth ? std::optional(depth->number()) : std::nullopt);
+    const Side side = where.choice(side_names());
+    return on_side(side, depth ? std::optional(read_depth(*depth, side)) : std::nullopt);
   }
   std::vector<std::int32_t> listed;
   for (const Entry& node : where.one_or_more()) listed.push_back(read_node(node, mesh_));
@@ -129,7 +129,20 @@ Selection Selector::on_side(Side side, std::optional<double> depth) const {
       return {within(depth_of, unevenness), "on the flat face at " + name};
     }
   }
-  return {within(depth_of, outer_share * (high - low) + rounding_), "in the outer 5% at " + name};
+  const double outer = outer_share * (high - low);
+  return {within(depth_of, outer + rounding_),
+          fmt::format(R"(in the outer 5% at {} ({:.3g} m; "depth" in a scene sets it))", name, outer)};
+}
+
+double Selector::read_depth(const Entry& depth, Side side) const {
+  const double extent = bounds_.high[side.axis] - bounds_.low[side.axis];
+  if (depth.number() < 0) depth.refuse("depth must be 0 or more");
+  if (depth.number() > extent + rounding_) {
+    depth.refuse(
+        fmt::format("depth is in metres, and {:g} is deeper than the whole mesh, which is {:.7g} m along that axis",
+                    depth.number(), extent));
+  }
+  return depth.number();
 }
 
 std::vector<std::int32_t> Selector::within(const Distance& distance, double slack) const {

@@ -31,6 +31,7 @@ class Selector {
   /// How far a point is outside a shape, m. 0 or less inside.
   using Distance = std::function<double(const Vector&)>;
 
+  [[nodiscard]] double read_depth(const Entry& depth, Side side) const;
   [[nodiscard]] std::vector<std::int32_t> within(const Distance& distance, double slack) const;
   [[nodiscard]] Selection in_shape(const Entry& shape, std::string_view name, const Distance& distance) const;
   [[nodiscard]] Selection corners_among(const Entry& source, Selection selection) const;
