@@ -66,7 +66,8 @@ Outputs choose_outputs(const Scene& scene, const std::vector<fs::path>& named, c
     (extension == ".pvd" ? outputs.series : extension == ".pvtu" ? outputs.in_pieces : outputs.results).push_back(path);
   }
   if (named.empty()) outputs.results.emplace_back(stem + "_result.vtu");
-  if (history.empty() && !scene.setup.probes.empty()) outputs.history = stem + "_history.csv";
+  const bool expects_history = !scene.setup.probes.empty() || !scene.setup.tools.empty();
+  if (history.empty() && expects_history) outputs.history = stem + "_history.csv";
   return outputs;
 }
 

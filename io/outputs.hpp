@@ -21,7 +21,7 @@ struct Outputs {
 };
 
 /// Sorts `named` by extension. What is not named goes in the current folder: `<stem>_result.vtu`, and
-/// `<stem>_history.csv` if the scene has probes.
+/// `<stem>_history.csv` if the scene has probes or tools.
 [[nodiscard]] Outputs choose_outputs(const Scene& scene, const std::vector<std::filesystem::path>& named,
                                      const std::filesystem::path& history);
 

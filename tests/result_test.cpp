@@ -227,6 +227,7 @@ TEST_F(Recording, HasDefaultNamesAfterTheInput) {
   const detail::Outputs chosen = detail::choose_outputs(hanging(""), {}, "");
   EXPECT_THAT(chosen.results, ElementsAre("scene_result.vtu"));
   EXPECT_EQ(chosen.history, "scene_history.csv");
+  EXPECT_EQ(detail::choose_outputs(scene_of("[[tool]]\nshape = 'plane'"), {}, "").history, "scene_history.csv");
   EXPECT_TRUE(detail::choose_outputs(scene_of(""), {}, "").history.empty());
 }
 
