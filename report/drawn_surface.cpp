@@ -1,6 +1,5 @@
 #include "report/drawn_surface.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "mesh/csr.hpp"
@@ -17,10 +16,7 @@ std::vector<PatchFace> outer_faces(const std::vector<Patch>& patches) {
   std::map<Triangle, PatchFace> met_once;
   for (const Patch& patch : patches) {
     for (int face = 0; face < count_of(patch.faces); ++face) {
-      Triangle nodes = patch.faces[face];
-      for (std::int32_t& node : nodes) node = patch.nodes[node];
-      std::ranges::sort(nodes);
-      const auto [place, is_new] = met_once.try_emplace(nodes, PatchFace{&patch, face});
+      const auto [place, is_new] = met_once.try_emplace(patch.sorted_nodes_of(face), PatchFace{&patch, face});
       if (!is_new) met_once.erase(place);
     }
   }

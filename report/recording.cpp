@@ -5,6 +5,7 @@
 #include <map>
 
 #include "solver/access.hpp"
+#include "tetfem/skin.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -25,11 +26,11 @@ Triangle sorted(Triangle face) {
   return face;
 }
 
-std::vector<std::int32_t> input_tets_of(const ModelData& model, const std::vector<Triangle>& faces,
+std::vector<std::int32_t> input_tets_of(const ModelData& model, const Patch& patch,
                                         const std::vector<bool>& on_surface) {
   std::map<Triangle, int> place;
-  for (int face = 0; face < count_of(faces); ++face) place[sorted(faces[face])] = face;
-  std::vector<std::int32_t> tets(faces.size());
+  for (int face = 0; face < count_of(patch.faces); ++face) place[patch.sorted_nodes_of(face)] = face;
+  std::vector<std::int32_t> tets(patch.faces.size());
   for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
     const Tet& nodes = model.mesh.tets[tet];
     for (const auto& [a, b, c] : face_corners) {
@@ -48,27 +49,22 @@ std::array<float, sizeof...(Values)> as_floats(Values... values) {
 
 }  // namespace
 
+Triangle Patch::sorted_nodes_of(int face) const {
+  return sorted({nodes[faces[face][0]], nodes[faces[face][1]], nodes[faces[face][2]]});
+}
+
 Recorder::Recorder(const Model& model) {
   const ModelData& data = Access::data(model);
-  const TetMesh& mesh = data.mesh;
-  patch_.faces = boundary_triangles(mesh, std::vector<bool>(mesh.nodes.size(), true));
-  std::vector<bool> on_surface(mesh.nodes.size());
-  for (const Triangle& face : patch_.faces) {
-    for (const int node : face) on_surface[node] = true;
-  }
-  tet_of_face_ = input_tets_of(data, patch_.faces, on_surface);
-
-  std::vector<std::int32_t> place(mesh.nodes.size());
-  for (int node = 0; node < count_of(mesh.nodes); ++node) {
-    if (!on_surface[node]) continue;
-    place[node] = count_of(patch_.nodes);
-    patch_.nodes.push_back(node);
-    patch_.rest.push_back(mesh.nodes[node]);
+  const Skin skin(model);
+  patch_.nodes.assign(skin.nodes().begin(), skin.nodes().end());
+  patch_.rest = skin.rest().vertices;
+  patch_.faces = skin.rest().triangles;
+  std::vector<bool> on_surface(data.mesh.nodes.size());
+  for (const int node : patch_.nodes) {
+    on_surface[node] = true;
     patch_.held.push_back(data.held_axes(node) > 0 ? 1 : 0);
   }
-  for (Triangle& face : patch_.faces) {
-    for (std::int32_t& node : face) node = place[node];
-  }
+  tet_of_face_ = input_tets_of(data, patch_, on_surface);
 
   // Nearly all of a seam lies inside the solid, and will not be drawn.
   for (const int node : data.part.shared.items) on_surface[node] = false;

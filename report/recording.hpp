@@ -24,6 +24,9 @@ struct Patch {
   std::vector<std::uint8_t> held;   // per node: 1 if a support has it
   std::vector<Triangle> faces;      // of places in `nodes`
   std::vector<PatchFrame> frames;
+
+  /// The same from every patch or tetrahedron that has the face.
+  [[nodiscard]] Triangle sorted_nodes_of(int face) const;
 };
 
 struct MeasuredRow {
