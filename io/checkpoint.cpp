@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <fstream>
 #include <set>
 
 #include "io/files.hpp"
@@ -180,11 +178,7 @@ void write_checkpoint(const std::filesystem::path& path, const State& state) {
 
 State read_checkpoint(const std::filesystem::path& path, const Model& model) {
   return detail::naming_file(path, [&] {
-    std::error_code error;
-    const bool regular = std::filesystem::is_regular_file(path, error);
-    if (!regular) throw InputError("cannot be opened: " + (error ? error.message() : "it is not a regular file"));
-    std::ifstream file(path, std::ios::binary);
-    if (!file) throw InputError("cannot be opened: " + std::generic_category().message(errno));
+    std::ifstream file = detail::open_to_read(path);
     return detail::parse_checkpoint(file, model);
   });
 }

@@ -6,9 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <fstream>
-
-#include "tetfem/error.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -40,6 +37,26 @@ std::string extension_of(const fs::path& path) {
   std::string extension = path.extension().string();
   std::ranges::transform(extension, extension.begin(), [](char c) { return std::tolower(c, std::locale::classic()); });
   return extension;
+}
+
+std::ifstream open_to_read(const fs::path& path) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) {
+    throw InputError("cannot be opened: " + (error ? error.message() : "it is not a regular file"));
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError("cannot be opened: " + last_error());
+  return file;
+}
+
+std::string read_whole(const fs::path& path) {
+  std::ifstream file = open_to_read(path);
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) throw InputError("cannot be read: " + error.message());
+  std::string bytes(size, '\0');
+  if (!file.read(bytes.data(), std::ssize(bytes))) throw InputError("cannot be read to its end");
+  return bytes;
 }
 
 void check_writable(const fs::path& path) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <fstream>
 #include <functional>
-#include <ostream>
 #include <string>
 
 #include "tetfem/error.hpp"
@@ -11,6 +11,10 @@ namespace tetfem::detail {
 
 /// With the dot, in lower case.
 [[nodiscard]] std::string extension_of(const std::filesystem::path& path);
+
+/// These two take only a regular file, since a pipe or a device might never end. Their `InputError` does not name it.
+[[nodiscard]] std::ifstream open_to_read(const std::filesystem::path& path);
+[[nodiscard]] std::string read_whole(const std::filesystem::path& path);
 
 /// Throws `InputError` unless a file can be made at `path`.
 void check_writable(const std::filesystem::path& path);

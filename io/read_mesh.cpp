@@ -1,8 +1,5 @@
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <fstream>
-
 #include "io/files.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/mesh_builder.hpp"
@@ -34,21 +31,9 @@ MeshFile read_by_format(Input& input) {
 }
 
 std::optional<std::string> load(const fs::path& path, const fs::path& named_by_user) {
-  const auto failure = [&](const std::string& why) {
-    return InputError(fmt::format("{}cannot be opened: {}", path == named_by_user ? "" : path.string() + " ", why));
-  };
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (status.type() == fs::file_type::not_found) return std::nullopt;
-  // A pipe or a device might never end.
-  if (!error && !fs::is_regular_file(status)) throw failure("it is not a regular file");
-  const std::uintmax_t size = fs::file_size(path, error);
-  if (error) throw failure(error.message());
-  std::string bytes(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
-    throw failure(std::generic_category().message(errno));
-  }
-  return bytes;
+  std::error_code ignored;
+  if (fs::status(path, ignored).type() == fs::file_type::not_found) return std::nullopt;
+  return path == named_by_user ? read_whole(path) : naming_file(path, [&] { return read_whole(path); });
 }
 
 }  // namespace

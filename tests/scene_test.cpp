@@ -234,6 +234,13 @@ TEST_F(SceneFaults, OfSyntaxComeWithTheirUsualCause) {
               HasSubstr(R"(b.toml: a scene needs the key "mesh")"));
 }
 
+TEST_F(SceneFaults, OfOpeningNameTheFile) {
+  std::filesystem::create_directory(folder / "a.toml");
+  EXPECT_THAT(message_of([&] { return read_scene(folder / "a.toml"); }),
+              HasSubstr("a.toml: cannot be opened: it is not a regular file"));
+  EXPECT_THAT(message_of([&] { return read_scene(folder / "b.toml"); }), HasSubstr("b.toml: cannot be opened"));
+}
+
 TEST_F(SceneFaults, OfSpellingComeWithTheNearestWord) {
   expect_refused({{"gravty = [0, 0, 1]", 2, R"(did you mean "gravity")"},
                   {"[[supports]]", 2, R"(did you mean "support")"},

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <fstream>
 #include <sstream>
 
+#include "io/files.hpp"
 #include "solver/spelling.hpp"
 #include "tetfem/error.hpp"
 
@@ -48,12 +47,7 @@ std::string_view kind_of(const toml::node& node) {
 }  // namespace
 
 toml::table parse_toml(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) throw InputError(path.string() + ": this is a folder");
-  const std::ifstream file(path, std::ios::binary);
-  if (!file)
-    throw InputError(fmt::format("{}: cannot be opened: {}", path.string(), std::generic_category().message(errno)));
-  const std::string text = (std::ostringstream() << file.rdbuf()).str();
+  const std::string text = naming_file(path, [&] { return read_whole(path); });
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
