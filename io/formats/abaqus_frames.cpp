@@ -8,21 +8,12 @@ namespace {
 
 constexpr double radians_per_degree = std::numbers::pi / 180;
 
-Vector plus(const Vector& a, double scale, const Vector& b) {
-  return {a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]};
+Vec unit_axis(const Vec& v, const Scanner& place) {
+  if (!std::isnormal(length_of(v))) place.fail("these points do not give an axis");
+  return unit_along(v);
 }
 
-Vector cross(const Vector& a, const Vector& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
-Vector unit(const Vector& v, const Scanner& place) {
-  const double length = std::hypot(v[0], v[1], v[2]);
-  if (!std::isnormal(length)) place.fail("these points do not give an axis");
-  return plus({}, 1 / length, v);
-}
-
-Vector read_vector(Scanner& line) {
+Vec read_vector(Scanner& line) {
   return {real_field(line, "a coordinate"), real_field(line, "a coordinate"), real_field(line, "a coordinate")};
 }
 
@@ -32,14 +23,14 @@ void require_no_more_values(Scanner& line) {
 }
 
 // Rodrigues' formula, for a unit axis.
-Vector turned(const Vector& v, const Vector& axis, double angle) {
-  return plus(plus(v, std::sin(angle), cross(axis, v)), 1 - std::cos(angle), cross(axis, cross(axis, v)));
+Vec turned(const Vec& v, const Vec& axis, double angle) {
+  return v + std::sin(angle) * cross(axis, v) + (1 - std::cos(angle)) * cross(axis, cross(axis, v));
 }
 
 }  // namespace
 
 Vector Frame::operator()(const Vector& point) const {
-  return plus(plus(plus(origin, point[0], axes[0]), point[1], axes[1]), point[2], axes[2]);
+  return array_of(origin + point[0] * axes[0] + point[1] * axes[1] + point[2] * axes[2]);
 }
 
 Frame instance_frame(const Card& card) {
@@ -51,14 +42,14 @@ Frame instance_frame(const Card& card) {
   require_no_more_values(*line);
   line = lines.next();
   if (!line) return frame;
-  const Vector pivot = read_vector(*line);
-  const Vector along = plus(read_vector(*line), -1, pivot);
+  const Vec pivot = read_vector(*line);
+  const Vec along = read_vector(*line) - pivot;
   const double angle = real_field(*line, "an angle") * radians_per_degree;
   require_no_more_values(*line);
   if (angle == 0) return frame;
-  const Vector axis = unit(along, *line);
-  frame.origin = plus(pivot, 1, turned(plus(frame.origin, -1, pivot), axis, angle));
-  for (Vector& image : frame.axes) image = turned(image, axis, angle);
+  const Vec axis = unit_axis(along, *line);
+  frame.origin = pivot + turned(frame.origin - pivot, axis, angle);
+  for (Vec& image : frame.axes) image = turned(image, axis, angle);
   return frame;
 }
 
@@ -70,14 +61,14 @@ Frame system_frame(const Card& card) {
   frame.origin = read_vector(*line);
   if (line->at_end()) return frame;
   auto& [x, y, z] = frame.axes;
-  x = plus(read_vector(*line), -1, frame.origin);
+  x = read_vector(*line) - frame.origin;
   require_no_more_values(*line);
   if (std::optional<Scanner> second = lines.next()) {
-    z = unit(cross(x, plus(read_vector(*second), -1, frame.origin)), *second);
+    z = unit_axis(cross(x, read_vector(*second) - frame.origin), *second);
   } else {
-    x[2] = 0;  // z stays as it is
+    x.z = 0;  // z stays as it is
   }
-  x = unit(x, *line);
+  x = unit_axis(x, *line);
   y = cross(z, x);
   return frame;
 }
@@ -87,8 +78,7 @@ Vector read_position(Scanner& line, std::string_view system) {
   const auto [first, second, third] = read_vector(line);
   // A normal may follow. Decimal commas also give more values, but those are whole and seldom a unit vector.
   if (Scanner rest = line; has_decimal_points && !rest.at_end()) {
-    const Vector normal = read_vector(rest);
-    if (std::hypot(normal[0], normal[1], normal[2]) < 1.01) line = rest;
+    if (length_of(read_vector(rest)) < 1.01) line = rest;
   }
   require_no_more_values(line);
   if (system.empty() || same_letters(system, "R")) return {first, second, third};

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "io/formats/abaqus_deck.hpp"
-#include "tetfem/mesh.hpp"
+#include "solver/vectors.hpp"
 
 namespace tetfem::detail {
 
 /// A rigid motion: where it takes the origin and the three axes.
 struct Frame {
-  Vector origin{};
-  std::array<Vector, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  Vec origin{};
+  std::array<Vec, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
   [[nodiscard]] Vector operator()(const Vector& point) const;
 };

@@ -66,7 +66,7 @@ double value_of(const VtkArray& array, vtkIdType item, int component = 0) {
   return array.data->GetComponent(item, component);
 }
 
-vtkIdType length_of(const VtkArray& array) { return array.data->GetNumberOfTuples(); }
+vtkIdType tuples_in(const VtkArray& array) { return array.data->GetNumberOfTuples(); }
 
 bool is_index(double value, vtkIdType limit) { return value >= 0 && value < limit && is_tag(value); }
 
@@ -75,8 +75,8 @@ const VtkArray* region_array_of(const VtkPiece& piece) {
     for (const VtkArray& array : piece.cell_arrays) {
       if (!same_letters(array.name, name) || array.data->GetNumberOfComponents() != 1) continue;
       vtkIdType cell = 0;
-      while (cell < length_of(array) && is_tag(value_of(array, cell))) ++cell;
-      if (cell == length_of(array)) return &array;
+      while (cell < tuples_in(array) && is_tag(value_of(array, cell))) ++cell;
+      if (cell == tuples_in(array)) return &array;
     }
   }
   return nullptr;
@@ -88,8 +88,8 @@ class PieceJoiner {
 
   void join(std::span<const VtkPiece> pieces) {
     if (!pieces.empty()) {
-      builder_.reserve(length_of(pieces[0].points), length_of(pieces[0].types));
-      cell_ids_.reserve(length_of(pieces[0].types));
+      builder_.reserve(tuples_in(pieces[0].points), tuples_in(pieces[0].types));
+      cell_ids_.reserve(tuples_in(pieces[0].types));
     }
     for (const VtkPiece& piece : pieces) add_points(piece);
     originals_.resize(builder_.node_count());
@@ -107,14 +107,14 @@ class PieceJoiner {
       for (const VtkArray& array : pieces[i].cell_arrays) {
         copy(array, Site::tets, first_tet, builder_.tet_count(), [&](int tet) { return cell_ids_[tet] - first_cell; });
       }
-      first_cell += length_of(pieces[i].types);
+      first_cell += tuples_in(pieces[i].types);
     }
     builder_.add_ids(Site::tets, cell_ids_, 0);
   }
 
  private:
   void add_points(const VtkPiece& piece) {
-    for (vtkIdType point = 0; point < length_of(piece.points); ++point) {
+    for (vtkIdType point = 0; point < tuples_in(piece.points); ++point) {
       Vector position{};
       for (int axis = 0; axis < 3; ++axis) {
         position[axis] = value_of(piece.points, point, axis);
@@ -162,10 +162,10 @@ class PieceJoiner {
   }
 
   void add_cells(const VtkPiece& piece, std::int32_t first_node, std::int64_t first_cell) {
-    const vtkIdType cells = length_of(piece.types);
-    const vtkIdType points = length_of(piece.points);
-    const vtkIdType entries = length_of(piece.connectivity);
-    const vtkIdType leading = length_of(piece.offsets) - cells;
+    const vtkIdType cells = tuples_in(piece.types);
+    const vtkIdType points = tuples_in(piece.points);
+    const vtkIdType entries = tuples_in(piece.connectivity);
+    const vtkIdType leading = tuples_in(piece.offsets) - cells;
     if (leading == 1 && value_of(piece.offsets, 0) != 0) piece.offsets.place.of(0).fail("the first offset must be 0");
     const VtkArray* tags = region_array_of(piece);
     std::vector<std::int32_t> nodes;
