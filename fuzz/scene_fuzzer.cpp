@@ -6,7 +6,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace tetfem;
   static const fuzz::InputFile file("scene.toml");
-  // A second `mesh` is an error, so no other file is ever opened.
+  // A second `mesh` is an error, so every scene is on this one.
   static const std::string first_line = "mesh = '" + (fuzz::fixtures() / "block.vtk").string() + "'\n";
   try {
     Scene scene = read_scene(file.holding(first_line + std::string(reinterpret_cast<const char*>(data), size)));

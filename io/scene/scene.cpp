@@ -81,15 +81,14 @@ void read_analysis(const Entry& table, Scene& scene) {
   if (const auto key = table.find("samples")) scene.samples = key->integer();
 }
 
-// Returns whether there was a value. The flag is the setting's last word, with hyphens.
+// The flag is the setting's last word, with hyphens.
 template <class Value, class Target>
-bool override_setting(const std::optional<Value>& value, const std::string& setting, Target& target, Scene& scene) {
-  if (!value) return false;
+void override_setting(const std::optional<Value>& value, const std::string& setting, Target& target, Scene& scene) {
+  if (!value) return;
   target = *value;
   std::string flag = "--" + setting.substr(setting.rfind('.') + 1);
   std::ranges::replace(flag, '_', '-');
   scene.origins[setting] = flag;
-  return true;
 }
 
 void override_materials(const SceneOverrides& overrides, Scene& scene) {
@@ -97,8 +96,8 @@ void override_materials(const SceneOverrides& overrides, Scene& scene) {
     Material& material = scene.setup.materials[i];
     const auto set_parameter = [&](const std::optional<double>& value, const std::string& name) {
       if (!value) return;
-      override_setting(value, fmt::format("material[{}].{}", i, name), (material.parameters[name] = {0}).front(),
-                       scene);
+      override_setting(std::optional(std::vector{*value}), fmt::format("material[{}].{}", i, name),
+                       material.parameters[name], scene);
     };
     set_parameter(overrides.young, "young");
     set_parameter(overrides.poisson, "poisson");

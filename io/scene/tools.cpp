@@ -11,10 +11,16 @@
 namespace tetfem::detail {
 namespace {
 
-struct ToolForm {
-  ToolShape shape;
-  Words keys;
-};
+Words tool_keys(ToolShape shape) {
+  std::map<ToolShape, Words> of_shape{{ToolShape::sphere, {"radius"}},
+                                      {ToolShape::capsule, {"radius", "length"}},
+                                      {ToolShape::box, {"size"}},
+                                      {ToolShape::mesh, {"surface", "scale", "resolution"}}};
+  Words keys = of_shape[shape];
+  keys.insert(keys.end(),
+              {"name", "shape", "position", "rotation", "displacement", "curve", "path", "friction", "stiffness"});
+  return keys;
+}
 
 // What the table leaves out stays as in `pose`.
 Pose read_pose(const Entry& table, Pose pose) {
@@ -85,20 +91,12 @@ void read_tools(const Entry& root, double scale, Scene& scene) {
     if (std::ranges::count(scene.setup.supports, name, &Support::name) > 0) {
       table.refuse(fmt::format(R"(a support is named "{}" too)", name));
     }
-    auto form = table.at("shape").choice<ToolForm>({{"plane", {ToolShape::plane, {}}},
-                                                    {"sphere", {ToolShape::sphere, {"radius"}}},
-                                                    {"capsule", {ToolShape::capsule, {"radius", "length"}}},
-                                                    {"box", {ToolShape::box, {"size"}}},
-                                                    {"mesh", {ToolShape::mesh, {"surface", "scale", "resolution"}}}});
-    form.keys.insert(form.keys.end(), {"name", "shape", "position", "rotation", "displacement", "curve", "path",
-                                       "friction", "stiffness"});
-    table.allow_only(form.keys);
-
-    Tool tool{name, form.shape};
-    if (form.shape == ToolShape::sphere || form.shape == ToolShape::capsule) tool.radius = table.at("radius").number();
-    if (form.shape == ToolShape::capsule) tool.length = table.at("length").number();
-    if (form.shape == ToolShape::box) tool.size = table.at("size").vector();
-    if (form.shape == ToolShape::mesh) read_tool_surface(table, scale, scene, tool);
+    Tool tool{name, table.at("shape").choice(names_of(ToolShape{}))};
+    table.allow_only(tool_keys(tool.shape));
+    if (tool.shape == ToolShape::sphere || tool.shape == ToolShape::capsule) tool.radius = table.at("radius").number();
+    if (tool.shape == ToolShape::capsule) tool.length = table.at("length").number();
+    if (tool.shape == ToolShape::box) tool.size = table.at("size").vector();
+    if (tool.shape == ToolShape::mesh) read_tool_surface(table, scale, scene, tool);
     if (const auto key = table.find("friction")) tool.friction = key->number();
     if (const auto key = table.find("stiffness")) tool.stiffness = key->number();
     read_tool_motion(table, tool);
