@@ -133,6 +133,20 @@ void describe_loads(const ModelData& model, CanonicalForm& form) {
   if (model.is_dynamic()) form.rows("initial_velocities", setup.initial_velocities);
 }
 
+// By position, so that neither the order in which a reader lists a surface nor its winding matters.
+void describe_facets(const std::string& name, const TriangleMesh& surface, CanonicalForm& form) {
+  std::vector<std::array<Vector, 3>> facets;
+  facets.reserve(surface.triangles.size());
+  for (const auto& [a, b, c] : surface.triangles) {
+    facets.push_back({surface.vertices[a], surface.vertices[b], surface.vertices[c]});
+    std::ranges::sort(facets.back());
+  }
+  std::ranges::sort(facets);
+  std::vector<Vector> corners;
+  for (const auto& facet : facets) corners.insert(corners.end(), facet.begin(), facet.end());
+  form.rows(name, corners);
+}
+
 void describe_tools(const ModelData& model, CanonicalForm& form) {
   constexpr std::array shapes{std::pair{ToolShape::plane, "plane"}, std::pair{ToolShape::sphere, "sphere"},
                               std::pair{ToolShape::capsule, "capsule"}, std::pair{ToolShape::box, "box"},
@@ -144,9 +158,10 @@ void describe_tools(const ModelData& model, CanonicalForm& form) {
     form.number(name + ".radius", tool.radius);
     form.number(name + ".length", tool.length);
     form.list(name + ".size", tool.size);
-    form.rows(name + ".vertices", tool.surface.vertices);
-    form.rows(name + ".triangles", tool.surface.triangles);
-    if (tool.shape == ToolShape::mesh) form.number(name + ".resolution", tool.resolution);
+    if (tool.shape == ToolShape::mesh) {
+      describe_facets(name + ".facets", tool.surface, form);
+      form.number(name + ".resolution", tool.resolution);
+    }
     form.number(name + ".friction", tool.friction);
     form.number(name + ".stiffness", tool.stiffness);
     form.rows(name + ".positions", tool.path, [](const Pose& pose) { return pose.position; });

@@ -126,15 +126,62 @@ TEST_F(Checkpoints, SayWhichPartOfTheProblemDiffers) {
   });
 }
 
-TEST_F(Checkpoints, HaveFingerprintsOfTheDocumentedForm) {
+std::uint64_t hash_of_records(const std::vector<std::pair<std::string, std::vector<double>>>& records) {
   std::string bytes;
-  for (const auto& [name, value] : {std::pair{"element.t4", 1.0}, {"type.static", 1.0}, {"duration", 0.0}}) {
-    const std::array<std::uint64_t, 3> words{std::strlen(name), 1, std::bit_cast<std::uint64_t>(value)};
-    const auto* raw = reinterpret_cast<const char*>(words.data());
-    bytes.append(raw, 8).append(name).append(raw + 8, 16);
+  const auto append = [&](auto word) { bytes.append(reinterpret_cast<const char*>(&word), 8); };
+  for (const auto& [name, values] : records) {
+    append(std::uint64_t{name.size()});
+    bytes += name;
+    append(std::uint64_t{values.size()});
+    for (const double value : values) append(value);
   }
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
+TEST_F(Checkpoints, HaveFingerprintsOfTheDocumentedForm) {
   EXPECT_EQ(detail::fingerprints_of(build_model(fixture("static"))).at("analysis"),
-            XXH3_64bits(bytes.data(), bytes.size()));
+            hash_of_records({{"element.t4", {1}}, {"type.static", {1}}, {"duration", {0}}}));
+}
+
+TEST_F(Checkpoints, KnowAToolBySurfaceHoweverItIsListed) {
+  const std::uint64_t documented = hash_of_records({{"tool.0.shape.mesh", {1}},
+                                                    {"tool.0.radius", {0}},
+                                                    {"tool.0.length", {0}},
+                                                    {"tool.0.size", {0, 0, 0}},
+                                                    {"tool.0.facets", {0, 0, 0, 0, 0, 1, 0, 1, 0,  //
+                                                                       0, 0, 0, 0, 0, 1, 1, 0, 0,  //
+                                                                       0, 0, 0, 0, 1, 0, 1, 0, 0,  //
+                                                                       0, 0, 1, 0, 1, 0, 1, 0, 0}},
+                                                    {"tool.0.resolution", {16}},
+                                                    {"tool.0.friction", {0.5}},
+                                                    {"tool.0.stiffness", {1}},
+                                                    {"tool.0.positions", {0, 0, 2}},
+                                                    {"tool.0.orientations", {1, 0, 0, 0}},
+                                                    {"tool.0.curve.shape.automatic", {1}},
+                                                    {"tool.0.curve.start", {0}},
+                                                    {"tool.0.curve.frequency", {0}}});
+  Tool tool{.shape = ToolShape::mesh,
+            .surface = {{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {{1, 2, 3}, {0, 3, 2}, {0, 1, 3}, {0, 2, 1}}},
+            .resolution = 16,
+            .friction = 0.5,
+            .path = {{.position = {0, 0, 2}}}};
+  const auto fingerprint = [&] {
+    return detail::fingerprints_of(Model::build(box_of(1, 1, 1), {.tools = {tool}})).at("tools");
+  };
+  EXPECT_EQ(fingerprint(), documented);
+  std::ranges::reverse(tool.surface.triangles);
+  std::swap(tool.surface.vertices[0], tool.surface.vertices[1]);  // which also winds it the other way
+  EXPECT_EQ(fingerprint(), documented);
+}
+
+TEST_F(Checkpoints, ListContactsInTheDocumentedOrder) {
+  const TetMesh mesh{{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 1, 1}}, {{0, 1, 2, 3}, {2, 1, 3, 4}}};
+  const Model touched = Model::build(mesh, {.tools = {{.shape = ToolShape::plane}}});
+  std::vector<std::int32_t> corners;
+  for (const auto& face : detail::Access::data(touched).contact.faces) {
+    corners.insert(corners.end(), std::begin(face.nodes), std::end(face.nodes));
+  }
+  EXPECT_THAT(corners, ::testing::ElementsAre(0, 3, 2, 0, 1, 3, 0, 2, 1, 1, 4, 3, 2, 3, 4, 1, 2, 4));
 }
 
 TEST_F(Checkpoints, WithSenselessValuesAreRefusedOrRunToAnEnd) {
