@@ -33,7 +33,7 @@ tetfem_error tetfem_model_build(const tetfem_setup* setup, tetfem_model** model)
 
 void tetfem_model_destroy(tetfem_model* model) { delete model; }
 
-tetfem_error tetfem_model_count(const tetfem_model* model, int32_t item, int32_t* count) {
+tetfem_error tetfem_model_get_count(const tetfem_model* model, int32_t item, int32_t* count) {
   return guarded(__func__, [&] {
     required(count, "count") = static_cast<int32_t>(count_items(required(model, "model").model, item));
   });

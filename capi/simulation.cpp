@@ -33,7 +33,7 @@ Options options_of(const tetfem_options* options) {
           .stream = options->stream};
 }
 
-tetfem_report report_of(const StepReport& report) {
+tetfem_step_report report_of(const StepReport& report) {
   return {.status = statuses.to_c(report.status),
           .failing_element = static_cast<int32_t>(report.failing_element),
           .steps = report.steps,
@@ -75,14 +75,14 @@ tetfem_error tetfem_simulation_get_options(const tetfem_simulation* simulation, 
   });
 }
 
-tetfem_error tetfem_simulation_advance(tetfem_simulation* simulation, double seconds, tetfem_report* report) {
+tetfem_error tetfem_simulation_advance(tetfem_simulation* simulation, double seconds, tetfem_step_report* report) {
   return guarded(__func__, [&] {
     require_pointer(report, "report");
     *report = report_of(simulation_of(simulation).advance(seconds));
   });
 }
 
-tetfem_error tetfem_simulation_run_to(tetfem_simulation* simulation, double fraction, tetfem_report* report) {
+tetfem_error tetfem_simulation_run_to(tetfem_simulation* simulation, double fraction, tetfem_step_report* report) {
   return guarded(__func__, [&] {
     require_pointer(report, "report");
     *report = report_of(simulation_of(simulation).run_to(fraction));
@@ -139,7 +139,8 @@ tetfem_error tetfem_simulation_release(tetfem_simulation* simulation, int32_t to
   return guarded(__func__, [&] { simulation_of(simulation).release(tool); });
 }
 
-tetfem_error tetfem_simulation_get_wrench(const tetfem_simulation* simulation, int32_t tool, tetfem_wrench* wrench) {
+tetfem_error tetfem_simulation_get_tool_wrench(const tetfem_simulation* simulation, int32_t tool,
+                                               tetfem_wrench* wrench) {
   return guarded(__func__, [&] {
     const std::span wrenches = simulation_of(simulation).tool_wrenches();
     require_index(tool, wrenches.size(), "tool");
@@ -191,8 +192,8 @@ tetfem_error tetfem_simulation_get_device_array(tetfem_simulation* simulation, i
   });
 }
 
-tetfem_error tetfem_simulation_set_motion(tetfem_simulation* simulation, const double* displacements,
-                                          const double* velocities, int32_t count) {
+tetfem_error tetfem_simulation_set_state(tetfem_simulation* simulation, const double* displacements,
+                                         const double* velocities, int32_t count) {
   return guarded(__func__, [&] {
     Simulation& target = simulation_of(simulation);
     if (displacements || velocities) require_count(count, target.model().nodes().size(), "the count of nodes");

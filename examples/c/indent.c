@@ -98,14 +98,14 @@ int main(void) {
   for (int frame = 1; frame <= 60; ++frame) {
     const double depth = 0.008 * (frame < 20 ? frame / 20.0 : 1);
     const tetfem_pose pose = ball_at(depth);
-    tetfem_report report;
+    tetfem_step_report report;
     check(tetfem_simulation_move_tool(simulation, 0, &pose));
     check(tetfem_simulation_advance(simulation, 0.01, &report));
     if (report.status != TETFEM_STATUS_COMPLETED) {
       fputs("The simulation diverged\n", stderr);
       return 1;
     }
-    check(tetfem_simulation_get_wrench(simulation, 0, &on_ball));
+    check(tetfem_simulation_get_tool_wrench(simulation, 0, &on_ball));
     if (frame % 10 == 0) printf("%.0f mm: %.4f N\n", 1000 * depth, on_ball.force[2]);
   }
   const double dent = measure_dent(model, simulation);

@@ -142,7 +142,7 @@ typedef struct tetfem_model tetfem_model;
 
 tetfem_error tetfem_model_build(const tetfem_setup* setup, tetfem_model** model);
 void tetfem_model_destroy(tetfem_model* model);
-tetfem_error tetfem_model_count(const tetfem_model* model, int32_t item, int32_t* count);
+tetfem_error tetfem_model_get_count(const tetfem_model* model, int32_t item, int32_t* count);
 /// What looks like a mistake, but can be solved. The text lasts as long as the model.
 tetfem_error tetfem_model_get_warning(const tetfem_model* model, int32_t index, const char** text);
 /// The automatic step at rest, and the fraction of the total mass that scaling added for it.
@@ -185,7 +185,7 @@ typedef struct tetfem_options {
   void* stream;     ///< A `cudaStream_t` that outlives the simulation. Null makes a new one.
 } tetfem_options;
 
-typedef struct tetfem_report {
+typedef struct tetfem_step_report {
   int32_t status;             ///< Divergence is no error: it shows only here.
   int32_t failing_element;    ///< After `DIVERGED` or `NOT_CONVERGED`, the most distorted tetrahedron; else -1.
   int64_t steps;              ///< Or static iterations, since the simulation began.
@@ -193,7 +193,7 @@ typedef struct tetfem_report {
   double time;                ///< Simulated.
   double time_step;           ///< The longest allowed now. 0 in statics.
   double residual;            ///< Statics: what was compared with the tolerance.
-} tetfem_report;
+} tetfem_step_report;
 
 /// Of the body on a tool.
 typedef struct tetfem_wrench {
@@ -219,9 +219,9 @@ void tetfem_simulation_destroy(tetfem_simulation* simulation);
 tetfem_error tetfem_simulation_get_options(const tetfem_simulation* simulation, tetfem_options* options);
 
 /// By exactly `seconds`: in as many steps as stability needs or, in statics, to the equilibrium of that time.
-tetfem_error tetfem_simulation_advance(tetfem_simulation* simulation, double seconds, tetfem_report* report);
+tetfem_error tetfem_simulation_advance(tetfem_simulation* simulation, double seconds, tetfem_step_report* report);
 /// Up to this `fraction` of the analysis. 1 is all of it.
-tetfem_error tetfem_simulation_run_to(tetfem_simulation* simulation, double fraction, tetfem_report* report);
+tetfem_error tetfem_simulation_run_to(tetfem_simulation* simulation, double fraction, tetfem_step_report* report);
 /// Steps finished, and the fraction of the current call. Safe from any thread.
 tetfem_error tetfem_simulation_get_progress(const tetfem_simulation* simulation, int64_t* steps, double* fraction);
 /// Makes the current run, or else the next, end as `INTERRUPTED`. It can be run on. Safe from any thread.
@@ -243,7 +243,8 @@ tetfem_error tetfem_simulation_grasp(tetfem_simulation* simulation, int32_t tool
 tetfem_error tetfem_simulation_release(tetfem_simulation* simulation, int32_t tool);
 
 /// From the last step. It costs nothing.
-tetfem_error tetfem_simulation_get_wrench(const tetfem_simulation* simulation, int32_t tool, tetfem_wrench* wrench);
+tetfem_error tetfem_simulation_get_tool_wrench(const tetfem_simulation* simulation, int32_t tool,
+                                               tetfem_wrench* wrench);
 tetfem_error tetfem_simulation_get_tool_pose(const tetfem_simulation* simulation, int32_t tool, tetfem_pose* pose);
 /// Of each support on the body, [count][3]. `torques` may be null. It allocates, and takes as long as three steps.
 tetfem_error tetfem_simulation_read_reactions(tetfem_simulation* simulation, double* forces, double* torques,
@@ -257,8 +258,8 @@ tetfem_error tetfem_simulation_get_device_array(tetfem_simulation* simulation, i
                                                 tetfem_device_array* array);
 
 /// Both are [count][3], for all nodes, or null for zeros. Prony terms and contacts forget their past.
-tetfem_error tetfem_simulation_set_motion(tetfem_simulation* simulation, const double* displacements,
-                                          const double* velocities, int32_t count);
+tetfem_error tetfem_simulation_set_state(tetfem_simulation* simulation, const double* displacements,
+                                         const double* velocities, int32_t count);
 tetfem_error tetfem_simulation_save_state(tetfem_simulation* simulation, tetfem_state** state);
 /// From any simulation of the same model, whatever its options.
 tetfem_error tetfem_simulation_restore_state(tetfem_simulation* simulation, const tetfem_state* state);

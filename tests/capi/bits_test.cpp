@@ -107,7 +107,7 @@ class CApi : public OnEachDevice {
     for (int tool = 0; tool < 5; ++tool) {
       tetfem_wrench wrench;
       tetfem_pose pose;
-      ok(tetfem_simulation_get_wrench(got.get(), tool, &wrench));
+      ok(tetfem_simulation_get_tool_wrench(got.get(), tool, &wrench));
       ok(tetfem_simulation_get_tool_pose(got.get(), tool, &pose));
       EXPECT_EQ(std::to_array(wrench.force), wanted.tool_wrenches()[tool].force);
       EXPECT_EQ(std::to_array(wrench.torque), wanted.tool_wrenches()[tool].torque);
@@ -123,7 +123,7 @@ class CApi : public OnEachDevice {
   const TetMesh mesh = box_of(3, 3, 3);
   const Model model = Model::build(mesh, full_setup(mesh));
   const Owner<tetfem_model> c_model = full_model(mesh);
-  tetfem_report report{};
+  tetfem_step_report report{};
 };
 
 TEST_P(CApi, DescribesAndSteersTheSameProblem) {
@@ -162,7 +162,7 @@ TEST_P(CApi, DescribesAndSteersTheSameProblem) {
   expect_same_state(owner, wanted);
 }
 
-TEST_P(CApi, PassesOptionsMotionsAndStates) {
+TEST_P(CApi, PassesOptionsAndStates) {
   tetfem_options options{};
   options.precision = TETFEM_PRECISION_FLOAT64;
   options.assembly = TETFEM_ASSEMBLY_COLORED;
@@ -178,7 +178,7 @@ TEST_P(CApi, PassesOptionsMotionsAndStates) {
   Simulation wanted(model, {GetParam(), 0, Assembly::colored, Layout::flat, Precision::float64});
   const Field moved = wavy_field(mesh, 0.01), moving = wavy_field(mesh, 0.1, 2);
   wanted.set_state(moved, moving);
-  ok(tetfem_simulation_set_motion(first.get(), moved[0].data(), moving[0].data(), std::ssize(moved)));
+  ok(tetfem_simulation_set_state(first.get(), moved[0].data(), moving[0].data(), std::ssize(moved)));
   ok(tetfem_simulation_restore_state(second.get(),
                                      own(tetfem_state_destroy, tetfem_simulation_save_state, first.get()).get()));
   std::thread([&] { ok(tetfem_simulation_cancel(second.get())); }).join();
@@ -203,7 +203,7 @@ TEST(CApiModel, CountsItsItemsAndReportsItsStep) {
   const TetMesh mesh = box_of(3, 3, 3);
   const Owner<tetfem_model> model = full_model(mesh);
   std::vector<int32_t> counts(TETFEM_ITEM_WARNING + 1);
-  for (int item = 0; item < std::ssize(counts); ++item) ok(tetfem_model_count(model.get(), item, &counts[item]));
+  for (int item = 0; item < std::ssize(counts); ++item) ok(tetfem_model_get_count(model.get(), item, &counts[item]));
   EXPECT_EQ(counts, (std::vector<int32_t>{64, static_cast<int32_t>(mesh.tets.size()), 1, 1, 1, 1, 1, 5, 0}));
 
   double time_step = 0, added_mass = 0;

@@ -20,7 +20,7 @@ TEST_F(CApiFiles, ASceneResumedFromACheckpointGivesTheBitsOfCxx) {
   const auto model = model_of(own(tetfem_setup_destroy, tetfem_setup_read_scene, scene_path.c_str()));
   const Owner<tetfem_simulation> first = simulation_of(model), second = simulation_of(model);
   const std::string checkpoint = folder / "half.checkpoint";
-  tetfem_report report;
+  tetfem_step_report report;
   ok(tetfem_simulation_run_to(first.get(), 0.1, &report));
   const auto saved = own(tetfem_state_destroy, tetfem_simulation_save_state, first.get());
   ok(tetfem_state_write_checkpoint(saved.get(), checkpoint.c_str()));
@@ -42,7 +42,7 @@ TEST_F(CApiFiles, AMeshIsScaledAndHasNothingOnIt) {
   ok(tetfem_setup_get_nodes(setup.get(), &nodes, &count));
   ASSERT_EQ(count, std::ssize(scene.mesh_file.mesh.nodes));
   for (int i = 0; i < 3 * count; ++i) EXPECT_EQ(nodes[i], scene.mesh_file.mesh.nodes[i / 3][i % 3]);
-  ok(tetfem_model_count(model_of(setup).get(), TETFEM_ITEM_SUPPORT, &count));
+  ok(tetfem_model_get_count(model_of(setup).get(), TETFEM_ITEM_SUPPORT, &count));
   EXPECT_EQ(count, 0);
 }
 

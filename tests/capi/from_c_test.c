@@ -63,7 +63,7 @@ static tetfem_simulation* cube_under_a_plate(void) {
 static void test_layouts(void) {
   EXPECT(sizeof(tetfem_pose) == 56 && sizeof(tetfem_wrench) == 72);
   EXPECT(sizeof(tetfem_options) == 40 && offsetof(tetfem_options, threads) == 28);
-  EXPECT(sizeof(tetfem_report) == 48 && offsetof(tetfem_report, time) == 24);
+  EXPECT(sizeof(tetfem_step_report) == 48 && offsetof(tetfem_step_report, time) == 24);
   EXPECT(sizeof(tetfem_device_array) == 24 && offsetof(tetfem_device_array, device) == 16);
   EXPECT(sizeof(tetfem_loop_options) == 48 && offsetof(tetfem_loop_options, before_frame) == 32);
   EXPECT(sizeof(tetfem_force_sample) == 112 && offsetof(tetfem_force_sample, frame) == 80);
@@ -85,7 +85,7 @@ static void test_stretch(void) {
   OK(tetfem_setup_add_support(setup, top, 4, TETFEM_AXIS_Z, pull, &grip));
   tetfem_simulation* simulation = simulate(setup, (tetfem_options){.precision = TETFEM_PRECISION_FLOAT64});
 
-  tetfem_report report;
+  tetfem_step_report report;
   double forces[12], displacements[24], stresses[36];
   OK(tetfem_simulation_run_to(simulation, 1, &report));
   OK(tetfem_simulation_read_reactions(simulation, forces, NULL, 4));
@@ -144,7 +144,7 @@ static void test_loop(void) {
   const tetfem_pose pressed = plate_at(0.001);
   tetfem_simulation* simulation = cube_under_a_plate();
   tetfem_loop *loop, *second;
-  tetfem_report report;
+  tetfem_step_report report;
   int64_t pose, steps;
   double fraction;
   OK(tetfem_loop_start(simulation, &options, &loop));
@@ -165,7 +165,7 @@ static void test_loop(void) {
   tetfem_snapshot snapshot;
   tetfem_loop_statistics statistics;
   double displacements[24];
-  OK(tetfem_simulation_get_wrench(simulation, 0, &wrench));
+  OK(tetfem_simulation_get_tool_wrench(simulation, 0, &wrench));
   OK(tetfem_simulation_read_field(simulation, TETFEM_FIELD_DISPLACEMENT, displacements, 8));
   OK(tetfem_loop_get_snapshot(loop, &snapshot));
   OK(tetfem_loop_get_statistics(loop, &statistics));
@@ -202,7 +202,7 @@ static long count_allocations(void) { return __atomic_load_n(&allocations, __ATO
 
 static void test_no_allocation(void) {
   tetfem_simulation* simulation = cube_under_a_plate();
-  tetfem_report report;
+  tetfem_step_report report;
   tetfem_wrench wrench;
   double displacements[24];
   OK(tetfem_simulation_advance(simulation, 0.001, &report));
@@ -213,7 +213,7 @@ static void test_no_allocation(void) {
     OK(tetfem_simulation_move_tool(simulation, 0, &pose));
     OK(tetfem_simulation_set_force(simulation, 0, (const double[]){0.01, 0, 0}));
     OK(tetfem_simulation_advance(simulation, 0.001, &report));
-    OK(tetfem_simulation_get_wrench(simulation, 0, &wrench));
+    OK(tetfem_simulation_get_tool_wrench(simulation, 0, &wrench));
     OK(tetfem_simulation_read_field(simulation, TETFEM_FIELD_DISPLACEMENT, displacements, 8));
     if (frame == 20) OK(tetfem_simulation_grasp(simulation, 0, 0.01, NULL));
     if (frame == 30) OK(tetfem_simulation_release(simulation, 0));

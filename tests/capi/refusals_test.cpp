@@ -35,14 +35,14 @@ TEST_F(CApiMistakes, EveryFunctionRefusesNull) {
         tetfem_setup_set_support_rotation, tetfem_setup_add_force, tetfem_setup_add_traction, tetfem_setup_add_pressure,
         tetfem_setup_set_gravity, tetfem_setup_add_tool, tetfem_setup_add_mesh_tool, tetfem_setup_set_tool_contact,
         tetfem_setup_set_tool_path, tetfem_setup_set_curve);
-  check(tetfem_model_build, tetfem_model_count, tetfem_model_get_warning, tetfem_model_get_time_step);
+  check(tetfem_model_build, tetfem_model_get_count, tetfem_model_get_warning, tetfem_model_get_time_step);
   check(tetfem_simulation_create, tetfem_simulation_get_options, tetfem_simulation_advance, tetfem_simulation_run_to,
         tetfem_simulation_get_progress, tetfem_simulation_cancel, tetfem_simulation_move_tool,
         tetfem_simulation_move_support, tetfem_simulation_set_force, tetfem_simulation_set_traction,
         tetfem_simulation_set_pressure, tetfem_simulation_set_gravity, tetfem_simulation_grasp,
-        tetfem_simulation_release, tetfem_simulation_get_wrench, tetfem_simulation_get_tool_pose,
+        tetfem_simulation_release, tetfem_simulation_get_tool_wrench, tetfem_simulation_get_tool_pose,
         tetfem_simulation_read_reactions, tetfem_simulation_read_field, tetfem_simulation_read_stresses,
-        tetfem_simulation_get_device_array, tetfem_simulation_set_motion, tetfem_simulation_save_state,
+        tetfem_simulation_get_device_array, tetfem_simulation_set_state, tetfem_simulation_save_state,
         tetfem_simulation_restore_state);
   check(tetfem_skin_create, tetfem_skin_bind, tetfem_skin_get_mesh, tetfem_skin_deform);
   check(tetfem_loop_start, tetfem_loop_stop, tetfem_loop_post_pose, tetfem_loop_post_grasp, tetfem_loop_post_release,
@@ -78,7 +78,7 @@ TEST_F(CApiMistakes, InASetUpLeaveItAsItWas) {
   expect_refusal(set_curve(TETFEM_ITEM_GRAVITY, TETFEM_CURVE_TABLE, 3), "pairs of numbers");
   for (const int item : {TETFEM_ITEM_SUPPORT, TETFEM_ITEM_FORCE, TETFEM_ITEM_TOOL}) {
     int32_t count = -1;
-    ok(tetfem_model_count(model_of(setup).get(), item, &count));
+    ok(tetfem_model_get_count(model_of(setup).get(), item, &count));
     EXPECT_EQ(count, 0);
   }
 }
@@ -112,18 +112,18 @@ TEST_F(CApiMistakes, WithASimulation) {
   tetfem_simulation* const at = owner.get();
   std::array<double, 24> out{};
   std::array<float, 24> positions{};
-  tetfem_report report;
+  tetfem_step_report report;
   tetfem_wrench wrench;
   tetfem_loop* loop = nullptr;
   const tetfem_loop_options unsized{};
   expect_refusal(tetfem_simulation_advance(at, -1, &report), "cannot advance by -1 s");
-  expect_refusal(tetfem_simulation_get_wrench(at, 0, &wrench), "there is no tool 0");
+  expect_refusal(tetfem_simulation_get_tool_wrench(at, 0, &wrench), "there is no tool 0");
   expect_refusal(tetfem_simulation_set_pressure(at, 2, 1), "there is no pressure 2");
   expect_refusal(tetfem_simulation_read_field(at, 3, out.data(), 8), "3 is no TETFEM_FIELD_");
   expect_refusal(tetfem_simulation_read_field(at, 0, out.data(), 7), "7 entries, but the mesh has 8 nodes");
   expect_refusal(tetfem_simulation_read_reactions(at, out.data(), nullptr, 1), "supports must be 0, not 1");
   expect_refusal(tetfem_simulation_read_stresses(at, out.data(), 4), "the count of tetrahedra");
-  expect_refusal(tetfem_simulation_set_motion(at, out.data(), nullptr, 0), "nodes must be 8, not 0");
+  expect_refusal(tetfem_simulation_set_state(at, out.data(), nullptr, 0), "nodes must be 8, not 0");
   expect_refusal(tetfem_loop_start(at, &unsized, &loop), "`options->size` must be 48, not 0");
   expect_refusal(tetfem_loop_start(at, nullptr, &loop), "dynamic");
   const auto state = own(tetfem_state_destroy, tetfem_simulation_save_state, simulation_of(model_of(setup)).get());
@@ -138,7 +138,7 @@ TEST_F(CApiMistakes, ThatAreSolvedAnywayShowInWarningsAndReports) {
   ok(tetfem_setup_add_support(setup.get(), base.data(), 4, TETFEM_AXIS_ALL, nullptr, nullptr));
   ok(tetfem_setup_set_gravity(setup.get(), gravity.data()));
   ok(tetfem_setup_set_number(setup.get(), TETFEM_SETTING_MAX_ITERATIONS, 2));
-  tetfem_report report;
+  tetfem_step_report report;
   ok(tetfem_simulation_run_to(simulation_of(model_of(setup)).get(), 1, &report));
   EXPECT_EQ(report.status, TETFEM_STATUS_NOT_CONVERGED);
 
