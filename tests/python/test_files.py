@@ -59,6 +59,12 @@ def test_a_surface_is_read():
     assert tetfem.read_surface(ROOT / "tests/meshes/tools/cube.stl").triangles.shape == (12, 3)
 
 
+def test_meshes_and_surfaces_are_scaled_as_in_a_scene():
+    path = ROOT / "data/beam.vtk"
+    assert tetfem.read_mesh(path, scale=0.001) == tetfem.read_scene(path, scale=0.001).mesh != tetfem.read_mesh(path)
+    assert_array_equal(tetfem.read_surface(path, scale=0.001).vertices, 0.001 * tetfem.read_surface(path).vertices)
+
+
 def test_a_scene_gives_what_the_command_does(tmp_path):
     scene = tetfem.read_scene(ROOT / "data/organ.toml", young=5000, steps=20)
     assert [support.name for support in scene.setup.supports] == ["bed", "finger"]
