@@ -91,7 +91,7 @@ def stretch_test_supports(mesh: Mesh) -> list[Support]:
 class Skin:
     """Triangles that move with a solid, for drawing: its boundary, or a `visual` surface tied to its tetrahedra."""
 
-    def __init__(self, model: Model, visual: Surface | None = None) -> None:
+    def __init__(self, model: Model, *, visual: Surface | None = None) -> None:
         solid = arguments.instance(model, "model", Model)._native
         self._check_nodal = arguments.floats(len(model.mesh.nodes), 3)
         if visual is None:

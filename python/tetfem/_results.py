@@ -1,6 +1,7 @@
 """What models, simulations and loops report. Nodes and tetrahedra are in the order of the mesh."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ Freshness: TypeAlias = Literal["fresh", "stale", "faulted"]
 class MeshReport(Record):
     """What building a model found in its mesh, and what it repaired."""
 
+    _: KW_ONLY
     nodes: int
     unused_nodes: int  # in no simulated tetrahedron; they stay at rest
     tets: int  # simulated
@@ -32,6 +34,7 @@ class MeshReport(Record):
 class TimeStepReport(Record):
     """The automatic time step at rest, and what mass scaling did for it."""
 
+    _: KW_ONLY
     time_step: float  # s
     unscaled_time_step: float  # with no mass added, s
     added_mass: float  # over the total mass
@@ -41,6 +44,7 @@ class TimeStepReport(Record):
 class StepReport(Record):
     """How a run ended. Divergence is a `status`, not an exception."""
 
+    _: KW_ONLY
     status: Literal["completed", "converged", "not_converged", "diverged", "interrupted"]
     steps: int  # or static iterations, since the simulation began
     time: float  # simulated, s
@@ -54,6 +58,7 @@ class StepReport(Record):
 class Progress(Record):
     """How far a run has got."""
 
+    _: KW_ONLY
     steps: int
     fraction: float  # of the current call
 
@@ -61,6 +66,7 @@ class Progress(Record):
 class Reaction(Record):
     """Of a support on the body."""
 
+    _: KW_ONLY
     force: Floats  # N
     torque: Floats  # N m, about the origin of the support's rotation, or else the mean of its nodes
 
@@ -68,6 +74,7 @@ class Reaction(Record):
 class Wrench(Record):
     """Of the body on a tool."""
 
+    _: KW_ONLY
     force: Floats  # N
     torque: Floats  # N m, about `position`
     position: Floats  # of the tool, m
@@ -76,6 +83,7 @@ class Wrench(Record):
 class EnergyBalance(Record):
     """In joules, since the start or since the state was last set."""
 
+    _: KW_ONLY
     external_work: float
     damping_loss: float
     viscous_work: float
@@ -85,6 +93,7 @@ class EnergyBalance(Record):
 class Measurements(Record):
     """Reactions, probes and tools are in the order of the set-up."""
 
+    _: KW_ONLY
     reactions: Sequence[Reaction]
     probes: Floats  # [probes][3] displacements, m
     tools: Sequence[Wrench]
@@ -96,6 +105,7 @@ class Measurements(Record):
 class ElementResults(CheckedRecord):
     """One row for each tetrahedron. Tensors are xx, yy, zz, xy, yz, xz."""
 
+    _: KW_ONLY
     stress: Annotated[Floats, arguments.floats(None, 6)]  # Cauchy, Pa
     strain: Annotated[Floats, arguments.floats(None, 6)]  # Green
     volume_ratio: Annotated[Floats, arguments.floats(None)]
@@ -110,7 +120,10 @@ class ElementResults(CheckedRecord):
 
 # The extension module keeps the fields side by side, in 15 columns.
 def split_elements(table: Floats) -> ElementResults:
-    return ElementResults(table[:, :6], table[:, 6:12], *table[:, 12:].T)
+    volume_ratio, von_mises, pressure = table[:, 12:].T
+    return ElementResults(
+        stress=table[:, :6], strain=table[:, 6:12], volume_ratio=volume_ratio, von_mises=von_mises, pressure=pressure
+    )
 
 
 def join_elements(elements: ElementResults) -> Floats:
@@ -121,6 +134,7 @@ class Result(CheckedRecord):
     """A state of the body, for `write_result` and `to_pyvista`."""
 
     displacements: Annotated[Floats, arguments.vectors]  # m
+    _: KW_ONLY
     velocities: Annotated[Floats, arguments.vectors] | None = None  # m/s
     elements: ElementResults | None = None
     precision: Precision = "double"  # in which files hold `elements`
@@ -129,6 +143,7 @@ class Result(CheckedRecord):
 class ForceSample(Record):
     """A loop's latest answer for one tool."""
 
+    _: KW_ONLY
     wrench: Wrench
     freshness: Freshness
     frame: int
@@ -141,6 +156,7 @@ class ForceSample(Record):
 class Snapshot(Record):
     """All of one frame of a loop."""
 
+    _: KW_ONLY
     displacements: Floats  # [nodes][3], m
     tools: Sequence[Pose]
     freshness: Freshness
@@ -151,6 +167,7 @@ class Snapshot(Record):
 class LoopStatistics(Record):
     """Latencies are in seconds, from taking a frame's poses to publishing its forces."""
 
+    _: KW_ONLY
     frames: int
     steps: int
     missed_deadlines: int

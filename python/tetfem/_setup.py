@@ -60,6 +60,7 @@ class Material(CheckedRecord):
     """
 
     model: str
+    _: KW_ONLY
     parameters: Mapping[str, Annotated[float | Floats, _parameter]]
     density: float  # kg/m^3
     tets: Selection | None  # None is all that no other material names

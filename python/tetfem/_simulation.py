@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Any, Literal, TypeAlias, cast, get_args
 
 from . import _arguments as arguments
@@ -23,8 +24,9 @@ _LEGACY_DEFAULT_STREAM = 1  # CUDA's handle for it. To the library, 0 means a ne
 
 
 class Options(CheckedRecord):
-    """How a simulation runs."""
+    """How a simulation runs, as `Simulation.options` reports it."""
 
+    _: KW_ONLY
     device: Literal["auto", "cpu", "cuda"]
     gpu: int
     assembly: Assembly
@@ -67,7 +69,14 @@ class Simulation:
         named = re.fullmatch(r"auto|cpu|cuda(?::([0-9]+))?", str(device))
         if not named:
             raise InputError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}")
-        options = Options(cast(Any, named[0].split(":")[0]), int(named[1] or 0), assembly, layout, precision, threads)
+        options = Options(
+            device=cast(Any, named[0].split(":")[0]),
+            gpu=int(named[1] or 0),
+            assembly=assembly,
+            layout=layout,
+            precision=precision,
+            threads=threads,
+        )
         self._model = arguments.instance(model, "model", Model)
         self._tool_names = [tool.name for tool in model.setup.tools]
         self._support_names = [support.name for support in model.setup.supports]
@@ -119,7 +128,7 @@ class Simulation:
         """The tool gets there at a steady rate, by the end of the next `advance` or run."""
         self._native.move_tool(self._tool(tool), arguments.instance(pose, "pose", Pose))
 
-    def move_support(self, support: int | str, displacement: AnyArray, degrees: float = 0) -> None:
+    def move_support(self, support: int | str, displacement: AnyArray, *, degrees: float = 0) -> None:
         """As `move_tool`. `degrees` is for a support that has a rotation; free components stay free."""
         index = arguments.position_of(support, self._support_names, "support")
         self._native.move_support(index, vector(displacement, "displacement"), number(degrees, "degrees"))
@@ -157,7 +166,7 @@ class Simulation:
         """The state may come from any simulation of the same `Model`."""
         self._native.restore_state(arguments.instance(state, "state", State))
 
-    def set_state(self, displacements: AnyArray | None = None, velocities: AnyArray | None = None) -> None:
+    def set_state(self, displacements: AnyArray | None = None, *, velocities: AnyArray | None = None) -> None:
         """Each is [nodes][3], or None for zeros. Prony terms and contacts forget their past."""
         nodal = arguments.floats(len(self._model.mesh.nodes), 3)
         self._native.set_state(

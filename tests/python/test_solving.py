@@ -184,7 +184,7 @@ def test_skins_follow_an_affine_motion():
     assert (len(boundary.nodes), len(boundary.rest.triangles)) == (4**3 - 2**3, 6 * 9 * 2)
     assert_array_equal(boundary.rest.vertices, MESH.nodes[boundary.nodes])
     patch = tetfem.Skin(
-        model, tetfem.Surface([(0.01, 0.01, 0.05), (0.09, 0.02, 0.05), (0.03, 0.08, 0.05)], [(0, 1, 2)])
+        model, visual=tetfem.Surface([(0.01, 0.01, 0.05), (0.09, 0.02, 0.05), (0.03, 0.08, 0.05)], [(0, 1, 2)])
     )
     for skin in boundary, patch:
         positions, normals = skin.deform(MESH.nodes @ gradient)

@@ -1,0 +1,47 @@
+"""What the package promises to keep: its names, and arguments to which a later release can add."""
+
+import inspect
+
+import tetfem
+
+PUBLIC = {name: value for name, value in vars(tetfem).items() if not name.startswith("_")}
+MEMBERS = {
+    f"{name}.{key}": member
+    for name, kind in PUBLIC.items()
+    if isinstance(kind, type)
+    for key, member in vars(kind).items()
+    if not key.startswith("_") and (inspect.isfunction(member) or isinstance(member, property))
+}
+
+
+def positional_parameters():
+    for name, item in (PUBLIC | MEMBERS).items():
+        function = item.__init__ if isinstance(item, type) else item
+        if inspect.isfunction(function):
+            parameters = inspect.signature(function).parameters.values()
+            yield name, [it for it in parameters if it.name != "self" and it.kind == it.POSITIONAL_OR_KEYWORD]
+
+
+def test_all_lists_every_public_name():
+    assert sorted(tetfem.__all__) == sorted([*PUBLIC, "__version__"])
+
+
+def test_few_optional_arguments_go_by_position():
+    found = {
+        f"{name}({it.name})" for name, given in positional_parameters() for it in given if it.default is not it.empty
+    }
+    assert found == {
+        "Analysis(type)",
+        "Curve(shape)",
+        "Material(model)",
+        "Pose(position)",
+        "Pose(orientation)",
+        "Simulation.device_array(field)",
+        "Simulation.set_state(displacements)",
+        "Tool(shape)",
+        "to_pyvista(result)",
+    }
+
+
+def test_no_record_takes_more_than_two_fields_by_position():
+    assert [name for name, kind in PUBLIC.items() if len(getattr(kind, "__match_args__", ())) > 2] == []
