@@ -47,18 +47,23 @@ class RealTimeLoop:
         return self._native.post_pose(self._tool(tool), arguments.instance(pose, "pose", Pose))
 
     def post_grasp(self, tool: int | str, reach: float) -> None:
+        """`Simulation.grasp`, at the start of the next frame. A frame takes the latest grasp or release."""
         self._native.post_grasp(self._tool(tool), number(reach, "reach"))
 
     def post_release(self, tool: int | str) -> None:
+        """`Simulation.release`, at the start of the next frame."""
         self._native.post_release(self._tool(tool))
 
     def latest_force(self, tool: int | str) -> ForceSample:
+        """The tool's wrench in the last finished frame. Check its `freshness` before rendering it."""
         return cast(ForceSample, revive(self._native.latest_force(self._tool(tool))))
 
     def latest_snapshot(self) -> Snapshot:
+        """Displacements and poses of one frame, which are taken every `snapshot_period` seconds."""
         return cast(Snapshot, revive(self._native.latest_snapshot()))
 
     def statistics(self) -> LoopStatistics:
+        """Counts and latencies of all frames so far."""
         return cast(LoopStatistics, revive(self._native.statistics()))
 
     @property

@@ -71,10 +71,12 @@ class Model:
 
     @property
     def report(self) -> MeshReport:
+        """The mesh's counts, volume and bounds, and what was repaired."""
         return cast(MeshReport, revive(self._native.report()))
 
     @property
     def time_step_report(self) -> TimeStepReport:
+        """A static analysis reports what dynamics would get."""
         return cast(TimeStepReport, revive(self._native.time_step_report()))
 
     @property
@@ -102,6 +104,7 @@ class Skin:
 
     @property
     def rest(self) -> Surface:
+        """The triangles, and their vertices at rest."""
         return self._rest
 
     @property

@@ -84,6 +84,7 @@ class Simulation:
 
     @property
     def model(self) -> Model:
+        """The problem that it solves."""
         return self._model
 
     @property
@@ -114,6 +115,7 @@ class Simulation:
         return cast(StepReport, revive(self._native.advance(number(seconds, "seconds"), _on_main_thread())))
 
     def progress(self) -> Progress:
+        """How far the current run has got."""
         return cast(Progress, revive(self._native.progress()))
 
     def cancel(self) -> None:
@@ -134,15 +136,19 @@ class Simulation:
         self._native.move_support(index, vector(displacement, "displacement"), number(degrees, "degrees"))
 
     def set_force(self, force: int, total: AnyArray) -> None:
+        """Gives the force at this position in the set-up a new `total` (N), in place of its curve, from now on."""
         self._native.set_force(integer(force, "force", bits=32), vector(total, "total"))
 
     def set_traction(self, traction: int, value: AnyArray) -> None:
+        """As `set_force`, in Pa."""
         self._native.set_traction(integer(traction, "traction", bits=32), vector(value, "value"))
 
     def set_pressure(self, pressure: int, value: float) -> None:
+        """As `set_force`, in Pa."""
         self._native.set_pressure(integer(pressure, "pressure", bits=32), number(value, "value"))
 
     def set_gravity(self, gravity: AnyArray) -> None:
+        """As `set_force`, in m/s^2."""
         self._native.set_gravity(vector(gravity, "gravity"))
 
     def grasp(self, tool: int | str, reach: float) -> int:
@@ -150,6 +156,7 @@ class Simulation:
         return self._native.grasp(self._tool(tool), number(reach, "reach"))
 
     def release(self, tool: int | str) -> None:
+        """Lets go of all that the tool has grasped."""
         self._native.release(self._tool(tool))
 
     def tool_wrenches(self) -> Sequence[Wrench]:
@@ -157,9 +164,11 @@ class Simulation:
         return tuple(revive(self._native.tool_wrenches()))
 
     def tool_pose(self, tool: int | str) -> Pose:
+        """Where the tool is now."""
         return cast(Pose, revive(self._native.tool_pose(self._tool(tool))))
 
     def save_state(self) -> State:
+        """A copy of all that changes, for `restore_state` or `write_checkpoint`."""
         return self._native.save_state()
 
     def restore_state(self, state: State) -> None:
@@ -187,6 +196,7 @@ class Simulation:
         return self._native.internal_forces()
 
     def elements(self) -> ElementResults:
+        """Stresses and strains. Tetrahedra that were left out are at rest."""
         return split_elements(self._native.elements())
 
     def result(self) -> Result:

@@ -1,6 +1,9 @@
 """What the package promises to keep: its names, and arguments to which a later release can add."""
 
 import inspect
+import re
+
+from blocks import ROOT
 
 import tetfem
 
@@ -24,6 +27,11 @@ def positional_parameters():
 
 def test_all_lists_every_public_name():
     assert sorted(tetfem.__all__) == sorted([*PUBLIC, "__version__"])
+
+
+def test_everything_public_is_described():
+    assert [name for name, item in (PUBLIC | MEMBERS).items() if not item.__doc__] == []
+    assert set(PUBLIC) <= set(re.findall(r"`(\w+)", (ROOT / "docs/python.md").read_text()))
 
 
 def test_few_optional_arguments_go_by_position():
