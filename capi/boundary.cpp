@@ -60,6 +60,11 @@ void require_count(std::int64_t count, std::size_t wanted, const char* name) {
   if (std::cmp_not_equal(count, wanted)) throw InputError(fmt::format("{} must be {}, not {}", name, wanted, count));
 }
 
+void require_size(std::int64_t size, std::size_t wanted, const char* name) {
+  if (std::cmp_equal(size, wanted)) return;
+  throw InputError(fmt::format("`{}->size` must be {}, not {}; set it to the struct's `sizeof`", name, wanted, size));
+}
+
 void refuse_constant(std::int32_t value, const char* prefix) {
   throw InputError(fmt::format("{} is no {}* that this call takes", value, prefix));
 }

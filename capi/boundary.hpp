@@ -33,11 +33,20 @@ void require_pointer(const void* pointer, const char* name);
 void require_array(const void* data, std::int32_t count, const char* name);
 void require_index(std::int32_t index, std::size_t count, const char* kind);
 void require_count(std::int64_t count, std::size_t wanted, const char* name);
+void require_size(std::int64_t size, std::size_t wanted, const char* name);
 [[noreturn]] void refuse_constant(std::int32_t value, const char* prefix);
 
 template <class Value>
 Value& required(Value* pointer, const char* name) {
   require_pointer(static_cast<const void*>(pointer), name);
+  return *pointer;
+}
+
+/// A struct whose `size` says which version of it the caller has. Each has had one version so far. When one grows, its
+/// earlier sizes must pass too, and only that many bytes may be read or written.
+template <class Struct>
+Struct& sized(Struct* pointer, const char* name) {
+  require_size(required(pointer, name).size, sizeof(Struct), name);
   return *pointer;
 }
 

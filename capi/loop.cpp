@@ -17,15 +17,15 @@ constexpr Constants freshnesses{"TETFEM_FRESHNESS_",
 // A snapshot's poses are handed out where they are.
 static_assert(sizeof(Pose) == sizeof(tetfem_pose) && offsetof(Pose, orientation) == offsetof(tetfem_pose, orientation));
 
-LoopOptions loop_options_of(const tetfem_loop_options* given, tetfem_simulation* for_callback) {
+LoopOptions loop_options_of(const tetfem_loop_options* pointer, tetfem_simulation* for_callback) {
   LoopOptions options;
-  if (!given) return options;
-  require_count(given->size, sizeof(tetfem_loop_options), "`options->size`");
-  if (given->period != 0) options.period = given->period;
-  if (given->snapshot_period != 0) options.snapshot_period = given->snapshot_period;
-  if (given->stale_periods != 0) options.stale_periods = given->stale_periods;
-  if (given->before_frame) {
-    options.before_frame = [callback = given->before_frame, context = given->context, for_callback](Simulation&) {
+  if (!pointer) return options;
+  const tetfem_loop_options& given = sized(pointer, "options");
+  if (given.period != 0) options.period = given.period;
+  if (given.snapshot_period != 0) options.snapshot_period = given.snapshot_period;
+  if (given.stale_periods != 0) options.stale_periods = given.stale_periods;
+  if (given.before_frame) {
+    options.before_frame = [callback = given.before_frame, context = given.context, for_callback](Simulation&) {
       if (const int32_t code = callback(for_callback, context)) {
         throw Error(fmt::format("`before_frame` returned {}", code));
       }
@@ -101,33 +101,42 @@ tetfem_error tetfem_loop_post_release(tetfem_loop* loop, int32_t tool) {
 tetfem_error tetfem_loop_get_force(tetfem_loop* loop, int32_t tool, tetfem_force_sample* sample) {
   return guarded(__func__, [&] {
     const ForceSample latest = required(loop, "loop").loop.latest_force(tool);
-    required(sample, "sample") = {.wrench = to_c(latest.wrench),
-                                  .freshness = freshnesses.to_c(latest.freshness),
-                                  .grasped_nodes = latest.grasped_nodes,
-                                  .frame = latest.frame,
-                                  .pose = latest.pose,
-                                  .time = latest.time,
-                                  .age = latest.age};
+    sized(sample, "sample") = {.size = sizeof *sample,
+                               .wrench = to_c(latest.wrench),
+                               .freshness = freshnesses.to_c(latest.freshness),
+                               .grasped_nodes = latest.grasped_nodes,
+                               .frame = latest.frame,
+                               .pose = latest.pose,
+                               .time = latest.time,
+                               .age = latest.age};
   });
 }
 
 tetfem_error tetfem_loop_get_snapshot(tetfem_loop* loop, tetfem_snapshot* snapshot) {
   return guarded(__func__, [&] {
-    require_pointer(snapshot, "snapshot");
+    tetfem_snapshot& filled = sized(snapshot, "snapshot");
     const Snapshot& latest = required(loop, "loop").loop.latest_snapshot();
-    *snapshot = {.displacements = flat(latest.displacements),
-                 .tools = reinterpret_cast<const tetfem_pose*>(latest.tools.data()),
-                 .frame = latest.frame,
-                 .freshness = freshnesses.to_c(latest.freshness),
-                 .time = latest.time};
+    filled = {.size = sizeof filled,
+              .displacements = flat(latest.displacements),
+              .tools = reinterpret_cast<const tetfem_pose*>(latest.tools.data()),
+              .frame = latest.frame,
+              .freshness = freshnesses.to_c(latest.freshness),
+              .time = latest.time};
   });
 }
 
 tetfem_error tetfem_loop_get_statistics(const tetfem_loop* loop, tetfem_loop_statistics* statistics) {
   return guarded(__func__, [&] {
     const LoopStatistics found = required(loop, "loop").loop.statistics();
-    required(statistics, "statistics") = {
-        found.frames, found.steps, found.missed_deadlines, found.median, found.p90, found.p99, found.p999, found.worst};
+    sized(statistics, "statistics") = {.size = sizeof *statistics,
+                                       .frames = found.frames,
+                                       .steps = found.steps,
+                                       .missed_deadlines = found.missed_deadlines,
+                                       .median = found.median,
+                                       .p90 = found.p90,
+                                       .p99 = found.p99,
+                                       .p999 = found.p999,
+                                       .worst = found.worst};
   });
 }
 

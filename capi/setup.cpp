@@ -126,10 +126,10 @@ tetfem_error tetfem_setup_set_number(tetfem_setup* setup, int32_t setting, doubl
   });
 }
 
-tetfem_error tetfem_setup_add_material(tetfem_setup* setup, const char* name, double density, const int32_t* tets,
+tetfem_error tetfem_setup_add_material(tetfem_setup* setup, const char* model, double density, const int32_t* tets,
                                        int32_t count, int32_t* index) {
   return guarded(__func__, [&] {
-    Material material{.model = text_of(name, "name"), .parameters = {}, .density = density};
+    Material material{.model = text_of(model, "model"), .parameters = {}, .density = density};
     material.tets = copy_of<int32_t>(tets, count, "tets");
     append(setup_of(setup).materials, std::move(material), index);
   });

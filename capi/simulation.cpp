@@ -23,18 +23,19 @@ Simulation& simulation_of(const tetfem_simulation* handle) {
 
 Options options_of(const tetfem_options* options) {
   if (!options) return {};
-  require_count(options->size, sizeof(tetfem_options), "`options->size`");
-  return {.device = devices.from_c(options->device),
-          .gpu = options->gpu,
-          .assembly = assemblies.from_c(options->assembly),
-          .layout = layouts.from_c(options->layout),
-          .precision = precisions.from_c(options->precision),
-          .threads = options->threads,
-          .stream = options->stream};
+  const tetfem_options& given = sized(options, "options");
+  return {.device = devices.from_c(given.device),
+          .gpu = given.gpu,
+          .assembly = assemblies.from_c(given.assembly),
+          .layout = layouts.from_c(given.layout),
+          .precision = precisions.from_c(given.precision),
+          .threads = given.threads,
+          .stream = given.stream};
 }
 
 tetfem_step_report report_of(const StepReport& report) {
-  return {.status = statuses.to_c(report.status),
+  return {.size = sizeof(tetfem_step_report),
+          .status = statuses.to_c(report.status),
           .failing_element = static_cast<int32_t>(report.failing_element),
           .steps = report.steps,
           .inverted_elements = report.inverted_elements,
@@ -63,29 +64,28 @@ void tetfem_simulation_destroy(tetfem_simulation* simulation) {
 tetfem_error tetfem_simulation_get_options(const tetfem_simulation* simulation, tetfem_options* options) {
   return guarded(__func__, [&] {
     const Options& chosen = simulation_of(simulation).options();
-    require_count(required(options, "options").size, sizeof(tetfem_options), "`options->size`");
-    *options = {.size = sizeof(tetfem_options),
-                .device = devices.to_c(chosen.device),
-                .gpu = chosen.gpu,
-                .precision = precisions.to_c(chosen.precision),
-                .assembly = assemblies.to_c(chosen.assembly),
-                .layout = layouts.to_c(chosen.layout),
-                .threads = chosen.threads,
-                .stream = chosen.stream};
+    sized(options, "options") = {.size = sizeof *options,
+                                 .device = devices.to_c(chosen.device),
+                                 .gpu = chosen.gpu,
+                                 .precision = precisions.to_c(chosen.precision),
+                                 .assembly = assemblies.to_c(chosen.assembly),
+                                 .layout = layouts.to_c(chosen.layout),
+                                 .threads = chosen.threads,
+                                 .stream = chosen.stream};
   });
 }
 
 tetfem_error tetfem_simulation_advance(tetfem_simulation* simulation, double seconds, tetfem_step_report* report) {
   return guarded(__func__, [&] {
-    require_pointer(report, "report");
-    *report = report_of(simulation_of(simulation).advance(seconds));
+    tetfem_step_report& filled = sized(report, "report");
+    filled = report_of(simulation_of(simulation).advance(seconds));
   });
 }
 
 tetfem_error tetfem_simulation_run_to(tetfem_simulation* simulation, double fraction, tetfem_step_report* report) {
   return guarded(__func__, [&] {
-    require_pointer(report, "report");
-    *report = report_of(simulation_of(simulation).run_to(fraction));
+    tetfem_step_report& filled = sized(report, "report");
+    filled = report_of(simulation_of(simulation).run_to(fraction));
   });
 }
 
@@ -187,8 +187,12 @@ tetfem_error tetfem_simulation_get_device_array(tetfem_simulation* simulation, i
                                                 tetfem_device_array* array) {
   return guarded(__func__, [&] {
     const DeviceArray found = simulation_of(simulation).device_array(fields.from_c(field));
-    required(array, "array") = {found.data, static_cast<int32_t>(found.nodes), precisions.to_c(found.precision),
-                                devices.to_c(found.device), found.gpu};
+    sized(array, "array") = {.size = sizeof *array,
+                             .data = found.data,
+                             .nodes = static_cast<int32_t>(found.nodes),
+                             .precision = precisions.to_c(found.precision),
+                             .device = devices.to_c(found.device),
+                             .gpu = found.gpu};
   });
 }
 

@@ -98,7 +98,7 @@ int main(void) {
   for (int frame = 1; frame <= 60; ++frame) {
     const double depth = 0.008 * (frame < 20 ? frame / 20.0 : 1);
     const tetfem_pose pose = ball_at(depth);
-    tetfem_step_report report;
+    tetfem_step_report report = {.size = sizeof report};
     check(tetfem_simulation_move_tool(simulation, 0, &pose));
     check(tetfem_simulation_advance(simulation, 0.01, &report));
     if (report.status != TETFEM_STATUS_COMPLETED) {

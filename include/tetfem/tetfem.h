@@ -2,7 +2,8 @@
 // - Units are SI, and indices count from 0. Arrays have no gaps, and a count is of rows: nodes, not numbers.
 // - What a call is given is copied. A pointer may be null only where that is said, or where its count is 0.
 // - Handles may be destroyed in any order. Destroying null does nothing.
-// - Functions, constants and structs are added to, but never changed.
+// - A struct that begins with `size` may gain members. Set that to its `sizeof` before a call reads or fills it.
+// - Functions and constants are added, but never changed. Take an error, status or freshness that is new as a failure.
 
 #ifndef TETFEM_TETFEM_H
 #define TETFEM_TETFEM_H
@@ -27,7 +28,7 @@ enum {
 
 /// Why this thread's last failed call failed. It stays until the next one fails.
 const char* tetfem_last_error(void);
-/// Such as "0.1.0".
+/// Of the library that is loaded: major, minor and patch, as in "0.1.0".
 const char* tetfem_version(void);
 
 // Describing a problem ---------------------------------------------------------------------------------------------
@@ -91,9 +92,9 @@ tetfem_error tetfem_setup_set_number(tetfem_setup* setup, int32_t setting, doubl
 
 // A function with an `index` adds an item to the end of its list, and says where. `index` may be null.
 
-/// `name` is a model of docs/materials.md. No `tets` means all that no other material names. A set-up with no material
-/// is of a soft tissue.
-tetfem_error tetfem_setup_add_material(tetfem_setup* setup, const char* name, double density, const int32_t* tets,
+/// `model` is one of docs/materials.md. No `tets` means all that no other material names. A set-up with no material is
+/// of a soft tissue.
+tetfem_error tetfem_setup_add_material(tetfem_setup* setup, const char* model, double density, const int32_t* tets,
                                        int32_t count, int32_t* index);
 tetfem_error tetfem_setup_set_parameter(tetfem_setup* setup, int32_t material, const char* name, const double* values,
                                         int32_t count);
@@ -175,7 +176,7 @@ enum {
 
 /// Zeros are the defaults.
 typedef struct tetfem_options {
-  int64_t size;  ///< Set it to `sizeof(tetfem_options)`, so that the struct can grow.
+  int64_t size;
   int32_t device;
   int32_t gpu;  ///< CUDA device number.
   int32_t precision;
@@ -186,6 +187,7 @@ typedef struct tetfem_options {
 } tetfem_options;
 
 typedef struct tetfem_step_report {
+  int64_t size;
   int32_t status;             ///< Divergence is no error: it shows only here.
   int32_t failing_element;    ///< After `DIVERGED` or `NOT_CONVERGED`, the most distorted tetrahedron; else -1.
   int64_t steps;              ///< Or static iterations, since the simulation began.
@@ -204,6 +206,7 @@ typedef struct tetfem_wrench {
 
 /// [nodes][3] numbers in the memory of the device that runs a simulation.
 typedef struct tetfem_device_array {
+  int64_t size;
   const void* data;
   int32_t nodes;
   int32_t precision;
@@ -215,7 +218,7 @@ typedef struct tetfem_device_array {
 tetfem_error tetfem_simulation_create(const tetfem_model* model, const tetfem_options* options,
                                       tetfem_simulation** simulation);
 void tetfem_simulation_destroy(tetfem_simulation* simulation);
-/// Those in force, with nothing left automatic. Set `options->size` first.
+/// Those in force, with nothing left automatic.
 tetfem_error tetfem_simulation_get_options(const tetfem_simulation* simulation, tetfem_options* options);
 
 /// By exactly `seconds`: in as many steps as stability needs or, in statics, to the equilibrium of that time.
@@ -294,7 +297,7 @@ typedef int32_t (*tetfem_frame_callback)(tetfem_simulation* simulation, void* co
 
 /// Zeros are the defaults.
 typedef struct tetfem_loop_options {
-  int64_t size;                        ///< Set it to `sizeof(tetfem_loop_options)`, so that the struct can grow.
+  int64_t size;
   double period;                       ///< A frame starts this often, and advances by as much. Default 0.001.
   double snapshot_period;              ///< Default 1/60. Less than `period` takes every frame.
   double stale_periods;                ///< What is overdue by this many periods is stale. Default 3.
@@ -309,6 +312,7 @@ enum {
 };
 
 typedef struct tetfem_force_sample {
+  int64_t size;
   tetfem_wrench wrench;
   int32_t freshness;
   int32_t grasped_nodes;
@@ -320,6 +324,7 @@ typedef struct tetfem_force_sample {
 
 /// All of one frame.
 typedef struct tetfem_snapshot {
+  int64_t size;
   const double* displacements;  ///< [nodes][3].
   const tetfem_pose* tools;     ///< [tools].
   int64_t frame;
@@ -328,6 +333,7 @@ typedef struct tetfem_snapshot {
 } tetfem_snapshot;
 
 typedef struct tetfem_loop_statistics {
+  int64_t size;
   int64_t frames;
   int64_t steps;
   int64_t missed_deadlines;

@@ -123,7 +123,7 @@ class CApi : public OnEachDevice {
   const TetMesh mesh = box_of(3, 3, 3);
   const Model model = Model::build(mesh, full_setup(mesh));
   const Owner<tetfem_model> c_model = full_model(mesh);
-  tetfem_step_report report{};
+  tetfem_step_report report = blank<tetfem_step_report>();
 };
 
 TEST_P(CApi, DescribesAndSteersTheSameProblem) {
@@ -169,8 +169,7 @@ TEST_P(CApi, PassesOptionsAndStates) {
   options.layout = TETFEM_LAYOUT_FLAT;
   options.threads = 1;
   const Owner<tetfem_simulation> first = on_device(c_model, options), second = on_device(c_model, options);
-  tetfem_options chosen{};
-  chosen.size = sizeof chosen;
+  auto chosen = blank<tetfem_options>();
   ok(tetfem_simulation_get_options(first.get(), &chosen));
   EXPECT_EQ(std::tuple(chosen.precision, chosen.assembly, chosen.layout, chosen.threads),
             std::tuple(options.precision, options.assembly, options.layout, 1));
@@ -188,7 +187,7 @@ TEST_P(CApi, PassesOptionsAndStates) {
   wanted.run_to(0.05);
   expect_same_state(second, wanted);
 
-  tetfem_device_array array;
+  auto array = blank<tetfem_device_array>();
   ok(tetfem_simulation_get_device_array(second.get(), TETFEM_FIELD_DISPLACEMENT, &array));
   EXPECT_EQ(std::tuple(array.nodes, array.precision, array.device), std::tuple(64, options.precision, chosen.device));
   if (GetParam() == Device::cpu) {

@@ -20,7 +20,7 @@ TEST_F(CApiFiles, ASceneResumedFromACheckpointGivesTheBitsOfCxx) {
   const auto model = model_of(own(tetfem_setup_destroy, tetfem_setup_read_scene, scene_path.c_str()));
   const Owner<tetfem_simulation> first = simulation_of(model), second = simulation_of(model);
   const std::string checkpoint = folder / "half.checkpoint";
-  tetfem_step_report report;
+  auto report = blank<tetfem_step_report>();
   ok(tetfem_simulation_run_to(first.get(), 0.1, &report));
   const auto saved = own(tetfem_state_destroy, tetfem_simulation_save_state, first.get());
   ok(tetfem_state_write_checkpoint(saved.get(), checkpoint.c_str()));

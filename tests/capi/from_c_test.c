@@ -63,12 +63,12 @@ static tetfem_simulation* cube_under_a_plate(void) {
 static void test_layouts(void) {
   EXPECT(sizeof(tetfem_pose) == 56 && sizeof(tetfem_wrench) == 72);
   EXPECT(sizeof(tetfem_options) == 40 && offsetof(tetfem_options, threads) == 28);
-  EXPECT(sizeof(tetfem_step_report) == 48 && offsetof(tetfem_step_report, time) == 24);
-  EXPECT(sizeof(tetfem_device_array) == 24 && offsetof(tetfem_device_array, device) == 16);
+  EXPECT(sizeof(tetfem_step_report) == 56 && offsetof(tetfem_step_report, time) == 32);
+  EXPECT(sizeof(tetfem_device_array) == 32 && offsetof(tetfem_device_array, device) == 24);
   EXPECT(sizeof(tetfem_loop_options) == 48 && offsetof(tetfem_loop_options, before_frame) == 32);
-  EXPECT(sizeof(tetfem_force_sample) == 112 && offsetof(tetfem_force_sample, frame) == 80);
-  EXPECT(sizeof(tetfem_snapshot) == 40 && offsetof(tetfem_snapshot, freshness) == 24);
-  EXPECT(sizeof(tetfem_loop_statistics) == 64 && offsetof(tetfem_loop_statistics, median) == 24);
+  EXPECT(sizeof(tetfem_force_sample) == 120 && offsetof(tetfem_force_sample, frame) == 88);
+  EXPECT(sizeof(tetfem_snapshot) == 48 && offsetof(tetfem_snapshot, freshness) == 32);
+  EXPECT(sizeof(tetfem_loop_statistics) == 72 && offsetof(tetfem_loop_statistics, median) == 32);
   EXPECT(strspn(tetfem_version(), "0123456789.") == strlen(tetfem_version()) && strlen(tetfem_version()) >= 5);
 }
 
@@ -85,7 +85,7 @@ static void test_stretch(void) {
   OK(tetfem_setup_add_support(setup, top, 4, TETFEM_AXIS_Z, pull, &grip));
   tetfem_simulation* simulation = simulate(setup, (tetfem_options){.precision = TETFEM_PRECISION_FLOAT64});
 
-  tetfem_step_report report;
+  tetfem_step_report report = {.size = sizeof report};
   double forces[12], displacements[24], stresses[36];
   OK(tetfem_simulation_run_to(simulation, 1, &report));
   OK(tetfem_simulation_read_reactions(simulation, forces, NULL, 4));
@@ -102,7 +102,7 @@ static void test_stretch(void) {
 }
 
 static tetfem_force_sample sample_after(tetfem_loop* loop, int64_t pose, int64_t frame) {
-  tetfem_force_sample sample;
+  tetfem_force_sample sample = {.size = sizeof sample};
   do {
     sched_yield();
     OK(tetfem_loop_get_force(loop, 0, &sample));
@@ -144,7 +144,7 @@ static void test_loop(void) {
   const tetfem_pose pressed = plate_at(0.001);
   tetfem_simulation* simulation = cube_under_a_plate();
   tetfem_loop *loop, *second;
-  tetfem_step_report report;
+  tetfem_step_report report = {.size = sizeof report};
   int64_t pose, steps;
   double fraction;
   OK(tetfem_loop_start(simulation, &options, &loop));
@@ -162,8 +162,8 @@ static void test_loop(void) {
 
   const tetfem_force_sample last = sample_after(loop, 0, 0);
   tetfem_wrench wrench;
-  tetfem_snapshot snapshot;
-  tetfem_loop_statistics statistics;
+  tetfem_snapshot snapshot = {.size = sizeof snapshot};
+  tetfem_loop_statistics statistics = {.size = sizeof statistics};
   double displacements[24];
   OK(tetfem_simulation_get_tool_wrench(simulation, 0, &wrench));
   OK(tetfem_simulation_read_field(simulation, TETFEM_FIELD_DISPLACEMENT, displacements, 8));
@@ -202,7 +202,7 @@ static long count_allocations(void) { return __atomic_load_n(&allocations, __ATO
 
 static void test_no_allocation(void) {
   tetfem_simulation* simulation = cube_under_a_plate();
-  tetfem_step_report report;
+  tetfem_step_report report = {.size = sizeof report};
   tetfem_wrench wrench;
   double displacements[24];
   OK(tetfem_simulation_advance(simulation, 0.001, &report));
@@ -226,8 +226,8 @@ static void test_no_allocation(void) {
   before = count_allocations();
   for (int tick = 1; tick <= 50; ++tick) {
     const tetfem_pose pose = plate_at(0.001 + 2e-5 * tick);
-    tetfem_snapshot snapshot;
-    tetfem_loop_statistics statistics;
+    tetfem_snapshot snapshot = {.size = sizeof snapshot};
+    tetfem_loop_statistics statistics = {.size = sizeof statistics};
     OK(tetfem_loop_post_pose(loop, 0, &pose, NULL));
     OK(tick % 2 ? tetfem_loop_post_grasp(loop, 0, 0.01) : tetfem_loop_post_release(loop, 0));
     EXPECT(sample_after(loop, tick, 0).pose == tick);

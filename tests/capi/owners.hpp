@@ -14,6 +14,14 @@ inline void ok(tetfem_error error) {
   if (error != TETFEM_OK) throw std::runtime_error(tetfem_last_error());
 }
 
+/// Zeros, but for its `size`.
+template <class Struct>
+Struct blank() {
+  Struct made{};
+  made.size = sizeof made;
+  return made;
+}
+
 template <class Handle>
 using Owner = std::unique_ptr<Handle, void (*)(Handle*)>;
 

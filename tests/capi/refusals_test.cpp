@@ -95,8 +95,7 @@ TEST_F(CApiMistakes, OfValueAreFoundWhenTheModelIsBuilt) {
 TEST_F(CApiMistakes, WithASimulation) {
   const Owner<tetfem_model> model = model_of(setup);
   const auto create = [&](auto tetfem_options::*member, int value) {
-    tetfem_options options{};
-    options.size = sizeof options;
+    auto options = blank<tetfem_options>();
     options.*member = value;
     tetfem_simulation* made = nullptr;
     return tetfem_simulation_create(model.get(), &options, &made);
@@ -112,7 +111,7 @@ TEST_F(CApiMistakes, WithASimulation) {
   tetfem_simulation* const at = owner.get();
   std::array<double, 24> out{};
   std::array<float, 24> positions{};
-  tetfem_step_report report;
+  auto report = blank<tetfem_step_report>();
   tetfem_wrench wrench;
   tetfem_loop* loop = nullptr;
   const tetfem_loop_options unsized{};
@@ -132,13 +131,39 @@ TEST_F(CApiMistakes, WithASimulation) {
   expect_refusal(tetfem_skin_deform(skin.get(), out.data(), 8, positions.data(), nullptr, 7), "7");
 }
 
+TEST_F(CApiMistakes, InTheSizeOfAResultLeaveItAndTheSimulationAlone) {
+  ok(tetfem_setup_set_analysis(setup.get(), TETFEM_ANALYSIS_DYNAMICS, 1));
+  ok(tetfem_setup_add_tool(setup.get(), TETFEM_SHAPE_PLANE, nullptr, 0, nullptr));
+  const Owner<tetfem_simulation> owner = simulation_of(model_of(setup));
+  tetfem_simulation* const at = owner.get();
+  const auto check = [](auto result, auto function, auto... arguments) {
+    for (const int64_t size : {int64_t{0}, result.size - 8, result.size + 8}) {
+      result.size = size;
+      expect_refusal(function(arguments..., &result), "set it to the struct's `sizeof`");
+      EXPECT_EQ(result.size, size);
+    }
+  };
+  check(blank<tetfem_options>(), tetfem_simulation_get_options, at);
+  check(blank<tetfem_device_array>(), tetfem_simulation_get_device_array, at, TETFEM_FIELD_VELOCITY);
+  auto report = blank<tetfem_step_report>();
+  check(report, tetfem_simulation_advance, at, 0.01);
+  check(report, tetfem_simulation_run_to, at, 0.01);
+  ok(tetfem_simulation_advance(at, 0.001, &report));
+  EXPECT_EQ(report.time, 0.001);
+
+  const auto loop = own(tetfem_loop_destroy, tetfem_loop_start, at, nullptr);
+  check(blank<tetfem_force_sample>(), tetfem_loop_get_force, loop.get(), 0);
+  check(blank<tetfem_snapshot>(), tetfem_loop_get_snapshot, loop.get());
+  check(blank<tetfem_loop_statistics>(), tetfem_loop_get_statistics, loop.get());
+}
+
 TEST_F(CApiMistakes, ThatAreSolvedAnywayShowInWarningsAndReports) {
   const Vector gravity{0, 0, -9}, sine{0, 1000};
   const std::vector<int32_t> base = side_of(mesh, 2, 0);
   ok(tetfem_setup_add_support(setup.get(), base.data(), 4, TETFEM_AXIS_ALL, nullptr, nullptr));
   ok(tetfem_setup_set_gravity(setup.get(), gravity.data()));
   ok(tetfem_setup_set_number(setup.get(), TETFEM_SETTING_MAX_ITERATIONS, 2));
-  tetfem_step_report report;
+  auto report = blank<tetfem_step_report>();
   ok(tetfem_simulation_run_to(simulation_of(model_of(setup)).get(), 1, &report));
   EXPECT_EQ(report.status, TETFEM_STATUS_NOT_CONVERGED);
 
