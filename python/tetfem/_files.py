@@ -1,5 +1,7 @@
 """Meshes and scenes in, results out, and checkpoints."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence

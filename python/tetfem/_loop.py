@@ -1,5 +1,7 @@
 """The real-time loop."""
 
+from __future__ import annotations
+
 import weakref
 from typing import Self, cast
 

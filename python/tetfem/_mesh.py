@@ -1,5 +1,7 @@
 """Meshes of tetrahedra and of triangles."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, field
 from pathlib import Path

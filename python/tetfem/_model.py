@@ -1,5 +1,7 @@
 """A checked problem, and the triangles that move with it."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 from collections.abc import Sequence

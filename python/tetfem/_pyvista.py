@@ -1,5 +1,7 @@
 """To and from PyVista's data sets. Only arrays cross, since PyVista has a VTK of its own."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -23,9 +25,9 @@ def _numeric_arrays(data: Any) -> dict[str, NDArray[Any]]:
 
 
 @overload
-def from_pyvista(data: "pyvista.UnstructuredGrid") -> Mesh: ...
+def from_pyvista(data: pyvista.UnstructuredGrid) -> Mesh: ...
 @overload
-def from_pyvista(data: "pyvista.PolyData") -> Surface: ...  # type: ignore[overload-cannot-match, unused-ignore]
+def from_pyvista(data: pyvista.PolyData) -> Surface: ...  # type: ignore[overload-cannot-match, unused-ignore]
 def from_pyvista(data: Any) -> Mesh | Surface:
     """Copies a grid of 4-node tetrahedra, with its arrays of numbers, or a surface of polygons."""
     import pyvista
@@ -44,9 +46,9 @@ def from_pyvista(data: Any) -> Mesh | Surface:
 
 
 @overload
-def to_pyvista(mesh: Mesh, result: Result | None = None) -> "pyvista.UnstructuredGrid": ...
+def to_pyvista(mesh: Mesh, result: Result | None = None) -> pyvista.UnstructuredGrid: ...
 @overload
-def to_pyvista(mesh: Surface) -> "pyvista.PolyData": ...
+def to_pyvista(mesh: Surface) -> pyvista.PolyData: ...
 def to_pyvista(mesh: Mesh | Surface, result: Result | None = None) -> Any:
     """Copies a surface, or a mesh at rest with the arrays that `write_result` would write."""
     import pyvista

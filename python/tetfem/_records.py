@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import NoneType, UnionType
@@ -17,6 +18,7 @@ from typing import (
     dataclass_transform,
     get_args,
     get_origin,
+    get_type_hints,
 )
 
 import numpy as np
@@ -80,7 +82,8 @@ def _named_items(values: Any, name: str, check: Check[T]) -> Mapping[str, T]:
 
 @functools.cache
 def _checks(kind: Any) -> list[tuple[str, Check[Any]]]:
-    return [(field.name, check_for(field.type)) for field in dataclasses.fields(kind)]
+    hints = get_type_hints(kind, include_extras=True)
+    return [(field.name, check_for(hints[field.name])) for field in dataclasses.fields(kind)]
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -97,6 +100,8 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, eq=False, init="__init__" not in vars(cls))(cls)
+        # Signatures keep the short text for help(). Its names are those of a module that `__module__` will hide.
+        cls.__annotations__ = inspect.get_annotations(cls, eval_str=True)
         _CLASSES.setdefault(cls.__name__, cls)
 
     def __eq__(self, other: object) -> bool:

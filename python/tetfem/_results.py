@@ -1,5 +1,7 @@
 """What models, simulations and loops report. Nodes and tetrahedra are in the order of the mesh."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated, Literal, TypeAlias

@@ -1,5 +1,7 @@
 """Everything about a problem except its mesh, in SI units. docs/scenes.md explains the same settings."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, field
 from typing import Annotated, Any, Literal, TypeAlias

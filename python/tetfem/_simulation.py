@@ -1,5 +1,7 @@
 """The state of one model on one device."""
 
+from __future__ import annotations
+
 import re
 import threading
 from collections.abc import Sequence

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import typing
 
 from blocks import ROOT
 
@@ -15,14 +16,11 @@ MEMBERS = {
     for key, member in vars(kind).items()
     if not key.startswith("_") and (inspect.isfunction(member) or isinstance(member, property))
 }
-
-
-def positional_parameters():
-    for name, item in (PUBLIC | MEMBERS).items():
-        function = item.__init__ if isinstance(item, type) else item
-        if inspect.isfunction(function):
-            parameters = inspect.signature(function).parameters.values()
-            yield name, [it for it in parameters if it.name != "self" and it.kind == it.POSITIONAL_OR_KEYWORD]
+FUNCTIONS = {
+    name: function
+    for name, item in (PUBLIC | MEMBERS).items()
+    if inspect.isfunction(function := item.__init__ if isinstance(item, type) else item)
+}
 
 
 def test_all_lists_every_public_name():
@@ -36,7 +34,10 @@ def test_everything_public_is_described():
 
 def test_few_optional_arguments_go_by_position():
     found = {
-        f"{name}({it.name})" for name, given in positional_parameters() for it in given if it.default is not it.empty
+        f"{name}({parameter.name})"
+        for name, function in FUNCTIONS.items()
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.kind != parameter.KEYWORD_ONLY and parameter.default is not parameter.empty
     }
     assert found == {
         "Analysis(type)",
@@ -53,3 +54,9 @@ def test_few_optional_arguments_go_by_position():
 
 def test_no_record_takes_more_than_two_fields_by_position():
     assert [name for name, kind in PUBLIC.items() if len(getattr(kind, "__match_args__", ())) > 2] == []
+
+
+def test_signatures_are_readable_and_their_types_can_be_looked_up():
+    for name, function in FUNCTIONS.items():
+        assert not re.search(r"numpy\._typing|<function", str(inspect.signature(function))), name
+    assert typing.get_type_hints(tetfem.Support)["rotation"] == tetfem.Rotation | None
