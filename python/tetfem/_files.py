@@ -88,9 +88,9 @@ def read_scene(
 
 def build_model(scene: Scene) -> Model:
     """`Model(scene.mesh, scene.setup)`, with errors that say where the setting at fault was given."""
+    mesh = arguments.instance(scene, "scene", Scene).mesh
     model = Model.__new__(Model)
-    model._mesh = arguments.instance(scene, "scene", Scene).mesh
-    model._native = _native.build_model(dataclasses.replace(scene, setup=fitted_setup(scene.setup, scene.mesh)))
+    model._adopt(mesh, _native.build_model(dataclasses.replace(scene, setup=fitted_setup(scene.setup, mesh))))
     return model
 
 

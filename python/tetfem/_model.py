@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import warnings
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -54,8 +55,13 @@ class Model:
     """A repaired and checked problem. It is immutable, and any number of simulations and threads may share it."""
 
     def __init__(self, mesh: Mesh, setup: Setup) -> None:
-        self._mesh = arguments.instance(mesh, "mesh", Mesh)
-        self._native = _native.build(mesh, fitted_setup(arguments.instance(setup, "setup", Setup), mesh))
+        arguments.instance(mesh, "mesh", Mesh)
+        self._adopt(mesh, _native.build(mesh, fitted_setup(arguments.instance(setup, "setup", Setup), mesh)))
+
+    def _adopt(self, mesh: Mesh, built: _native.Model) -> None:
+        self._mesh, self._native = mesh, built
+        for message in self.warnings:
+            warnings.warn(message, stacklevel=3)
 
     @property
     def mesh(self) -> Mesh:
@@ -83,7 +89,7 @@ class Model:
 
     @property
     def warnings(self) -> Sequence[str]:
-        """What looks like a mistake, but can be solved."""
+        """What looks like a mistake, but can be solved. Building the model issues each as a `UserWarning`."""
         return tuple(self._native.warnings())
 
 

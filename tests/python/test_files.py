@@ -79,6 +79,14 @@ def test_a_scene_gives_what_the_command_does(tmp_path):
     assert_array_equal(simulation.displacements(), written)
 
 
+def test_a_mesh_left_in_millimetres_gets_a_warning_at_the_callers_line():
+    scene = tetfem.read_scene(ROOT / "data/beam.vtk", scale=1000, fix=["xmin"], gravity=(0, 0, -10))
+    for build in lambda: tetfem.build_model(scene), lambda: tetfem.Model(scene.mesh, scene.setup):
+        with pytest.warns(UserWarning, match="millimetres") as caught:
+            model = build()
+        assert [(str(warning.message), warning.filename) for warning in caught] == [(*model.warnings, __file__)]
+
+
 def test_a_scenes_error_gives_its_line(tmp_path):
     (tmp_path / "bad.toml").write_text(f'mesh = "{ROOT}/data/beam.vtk"\n[[material]]\nyoung = 1\npoisson = 0.7\n')
     with pytest.raises(tetfem.SettingError, match=r"bad\.toml:4"):
