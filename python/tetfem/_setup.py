@@ -84,7 +84,7 @@ class Material(CheckedRecord):
     ) -> None:
         if parameters is None:
             parameters = {"young": 3000, "poisson": 0.45} if model == "neo-hookean" else {}
-        merged = {**parameters, **named_parameters}
+        merged = {**check_for(Mapping[str, object])(parameters, "Material.parameters"), **named_parameters}
         if young_per_tet is not None:
             if "young" in named_parameters:
                 raise InputError("a material takes young or young_per_tet, not both")

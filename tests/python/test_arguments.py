@@ -45,6 +45,7 @@ def build(**parts):
         (lambda: tetfem.Setup(supports=tetfem.Support([0])), "Setup.supports must be a list"),
         (lambda: tetfem.Setup(tools=[tetfem.Pose()]), r"Setup.tools\[0\] must be a Tool"),
         (lambda: tetfem.Material(young=1, young_per_tet=[1]), "not both"),
+        (lambda: tetfem.Material(parameters=[1]), "Material.parameters must be a dict"),
         (lambda: build(materials=[tetfem.Material(yong=1)]), "yong"),
         (lambda: build(tools=[tetfem.Tool(radius=1, resolution=2**40)]), "out of range"),
         (lambda: build(tools=[tetfem.Tool(radius=1, path=[])]), "pose|path"),
