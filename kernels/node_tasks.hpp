@@ -13,7 +13,7 @@ namespace tetfem::detail {
 struct Movement {
   double size;       // u . W u
   double change;     // du . W du
-  double stiffness;  // du . W K du / M
+  double stiffness;  // du . W K du / M, where K includes what pressures and tools add
 };
 
 TETFEM_INLINE Movement operator+(const Movement& a, const Movement& b) {
@@ -62,7 +62,7 @@ TETFEM_INLINE Tally merge(const Tally& a, const Tally& b) {
 enum class NodeJob {
   read_survey,    // after a survey pass
   fit_inertia,    // after a survey pass: gives each node the least inertia that is stable at a step of 1
-  read_balance,   // after a force pass; then saves the displacements and forces
+  read_balance,   // after a force pass; then saves the displacements and what is out of balance
   observe,        // after a force pass: the kinetic energy, the last half step's work, and the samples
   find_velocity,  // after a force pass: into `scratch`; held components stay half a step behind
   restore_at_rest,
@@ -124,8 +124,9 @@ TETFEM_INLINE void fit_inertia(const NodeFields<Real>& nodes, int node, double m
   if (fitted > 0) inverse = inverse < 0 ? -fitted : fitted;  // a state that is not finite must not free the node
 }
 
+/// Returns the out-of-balance force.
 template <class Real>
-TETFEM_INLINE void tally_balance(const NodeFields<Real>& nodes, int node, const NodeTask& task, Tally& tally) {
+TETFEM_INLINE Vec3<double> tally_balance(const NodeFields<Real>& nodes, int node, const NodeTask& task, Tally& tally) {
   const Vec3<double> force = widened(nodes.scratch[node]);
   const Vec3<double> residual = free_part(nodes, node, external_force(nodes, node, task) - force);
   const Vec3<double> load = residual + force;  // the loads where free, loads and reaction where held
@@ -135,7 +136,8 @@ TETFEM_INLINE void tally_balance(const NodeFields<Real>& nodes, int node, const 
   const double inertia = 1 / mobility;
   const double size = dot(u, u);
   const double moved = dot(change, change);
-  const double stiffness = dot(change, force - widened(nodes.saved_partner[node]));
+  // Loads count too: a pressure that turns with a slender body cancels nearly all the stiffness that its stress adds.
+  const double stiffness = dot(change, widened(nodes.saved_partner[node]) - residual);
 
   tally.residual_squares += dot(residual, residual);
   tally.load_squares += dot(load, load);
@@ -143,6 +145,7 @@ TETFEM_INLINE void tally_balance(const NodeFields<Real>& nodes, int node, const 
   tally.rounding_squares += unit_roundoff<Real> * unit_roundoff<Real> * inertia * inertia * size;
   tally.by_inertia = tally.by_inertia + Movement{inertia * size, inertia * moved, stiffness};
   tally.by_node = tally.by_node + Movement{size, moved, mobility * stiffness};
+  return residual;
 }
 
 template <class Real>
@@ -186,9 +189,9 @@ TETFEM_INLINE Vec3<double> take_work(const NodeFields<Real>& nodes, int node) {
 }
 
 template <class Real>
-TETFEM_INLINE void save(const NodeFields<Real>& nodes, int node, const Vec4<Real>& partner) {
+TETFEM_INLINE void save(const NodeFields<Real>& nodes, int node, const Vec3<Real>& partner) {
   nodes.saved_displacement[node] = xyz(nodes.displacement[node]);
-  nodes.saved_partner[node] = xyz(partner);
+  nodes.saved_partner[node] = partner;
   if (node == 0) nodes.inversions[1] = nodes.inversions[0];
 }
 
@@ -208,8 +211,7 @@ TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, i
       tally_survey(nodes, node, tally);
       return fit_inertia(nodes, node, task.margin);
     case NodeJob::read_balance:
-      tally_balance(nodes, node, task, tally);
-      return save(nodes, node, nodes.scratch[node]);
+      return save(nodes, node, narrowed<Real>(tally_balance(nodes, node, task, tally)));
     case NodeJob::observe:
       return observe(nodes, node, task, tally);
     case NodeJob::find_velocity:
@@ -218,7 +220,7 @@ TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, i
       return restore(nodes, node, {});
     case NodeJob::save_motion:
       tally.work = tally.work + take_work(nodes, node);
-      return save(nodes, node, nodes.velocity[node]);
+      return save(nodes, node, xyz(nodes.velocity[node]));
     case NodeJob::restore_motion:
       take_work(nodes, node);
       return restore(nodes, node, nodes.saved_partner[node]);

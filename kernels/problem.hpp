@@ -51,7 +51,7 @@ struct NodeFields {
   const Real* volume_factors;  // the bound of the pressures' stiffness at rest, over the sum of V K / 4; dynamics only
   Vec4<Real>* scratch;         // what the last force or survey pass found
   Vec3<Real>* saved_displacement;  // the last sound state
-  Vec3<Real>* saved_partner;       // its velocity in dynamics, and its internal force in statics
+  Vec3<Real>* saved_partner;       // its velocity in dynamics, and its out-of-balance force in statics
   unsigned long long* inversions;  // just two: the count, and the count at the saved state
 
   Vec4<Real>* present_drives;  // for node tasks; see `StepTable`

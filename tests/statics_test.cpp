@@ -38,6 +38,21 @@ TEST_P(Statics, PatchTest) {
   }
 }
 
+// An even suction tightens a beam like a string, but turns with it, and so does not stiffen it.
+TEST_P(Statics, AnEvenSuctionNeitherSlowsNorFoolsTheSolver) {
+  const TetMesh mesh = box_of(24, 1, 1);
+  tetfem::Setup setup{.materials = {neo_hookean(3000, 0.3)},
+                      .supports = {{"root", side_of(mesh, 0, 0)}},
+                      .forces = {{side_of(mesh, 0, 24 * cell), {0, 0, -0.1 * cell * cell}}}};
+  const auto iterations = [&] { return Simulation(Model::build(mesh, setup), in_double()).run().steps; };
+  const std::int64_t without = iterations();
+  setup.pressures = {{all_nodes(mesh), -100}};
+  EXPECT_LT(iterations(), 2 * without);
+  const Field found = solved(mesh, setup, in_double());
+  setup.analysis.tolerance = 1e-9;
+  EXPECT_LT(relative_error(found, solved(mesh, setup, in_double())), 1e-3);
+}
+
 TEST_P(Statics, UniaxialTensionMatchesTheClosedForm) {
   const TetMesh mesh = box_of(4, 3, 2);
   const double stretch = 1.6;
