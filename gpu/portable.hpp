@@ -27,3 +27,17 @@
 #define TETFEM_UNROLL _Pragma("GCC unroll 16")
 #define TETFEM_ROLL _Pragma("GCC unroll 1")
 #endif
+
+namespace tetfem::detail {
+
+/// For memory that no kernel writes. A GPU reads it through its read-only cache.
+template <class T>
+TETFEM_INLINE T read_constant(const T* from) {
+#ifdef __CUDA_ARCH__
+  return __ldg(from);
+#else
+  return *from;
+#endif
+}
+
+}  // namespace tetfem::detail

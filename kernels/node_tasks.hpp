@@ -3,8 +3,6 @@
 // Work on the nodes alone, between steps. A task visits every node and adds to a `Tally`, which back ends reduce in a
 // fixed order.
 
-#include <limits>
-
 #include "kernels/node_update.hpp"
 
 namespace tetfem::detail {
@@ -77,19 +75,6 @@ struct NodeTask {
   double lag = 0;          // of the velocities, s
   double damping = 0;      // 1/s
 };
-
-template <class Real>
-inline constexpr double unit_roundoff = std::numeric_limits<Real>::epsilon() / 2;
-
-template <class Components>
-TETFEM_INLINE Vec3<double> widened(const Components& a) {
-  return {a.x, a.y, a.z};
-}
-
-template <class Real>
-TETFEM_INLINE Vec3<Real> narrowed(const Vec3<double>& a) {
-  return {static_cast<Real>(a.x), static_cast<Real>(a.y), static_cast<Real>(a.z)};
-}
 
 /// `a` without its held components.
 template <class Real>

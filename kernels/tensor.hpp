@@ -3,6 +3,7 @@
 // Small tensors over `T`: float, double, or a SIMD pack of either.
 
 #include <cmath>
+#include <limits>
 
 #include "gpu/portable.hpp"
 
@@ -15,6 +16,9 @@ struct LaneTraits {
 /// Float or double.
 template <class T>
 using LaneOf = typename LaneTraits<T>::Type;
+
+template <class Real>
+inline constexpr double unit_roundoff = std::numeric_limits<Real>::epsilon() / 2;
 
 template <class T>
 struct Vec3 {
@@ -45,6 +49,14 @@ TETFEM_INLINE Vec3<T> xyz(const Vec4<T>& a) {
 template <class T>
 TETFEM_INLINE Vec4<T> with_w(const Vec3<T>& a, T w) {
   return {a.x, a.y, a.z, w};
+}
+template <class Components>
+TETFEM_INLINE Vec3<double> widened(const Components& a) {
+  return {a.x, a.y, a.z};
+}
+template <class Real>
+TETFEM_INLINE Vec3<Real> narrowed(const Vec3<double>& a) {
+  return {static_cast<Real>(a.x), static_cast<Real>(a.y), static_cast<Real>(a.z)};
 }
 template <class T>
 TETFEM_INLINE Vec3<T> operator+(const Vec3<T>& a, const Vec3<T>& b) {

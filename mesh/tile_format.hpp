@@ -63,7 +63,7 @@ struct alignas(16) Tile {
 
 TETFEM_INLINE int mesh_node_of(const Tile& tile, const std::int32_t* border_nodes, int local) {
   return local < tile.interior_count ? tile.first_interior + local
-                                     : border_nodes[tile.first_border + local - tile.interior_count];
+                                     : read_constant(border_nodes + tile.first_border + local - tile.interior_count);
 }
 
 }  // namespace tetfem::detail

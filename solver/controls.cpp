@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "kernels/node_tasks.hpp"
 #include "mesh/ordering.hpp"
 
 namespace tetfem::detail {

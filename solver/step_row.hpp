@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-#include "kernels/node_tasks.hpp"
+#include "kernels/problem.hpp"
 
 namespace tetfem::detail {
 

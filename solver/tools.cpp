@@ -1,6 +1,5 @@
 #include "solver/tools.hpp"
 
-#include "kernels/node_tasks.hpp"
 #include "solver/curve.hpp"
 
 namespace tetfem::detail {

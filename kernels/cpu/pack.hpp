@@ -96,7 +96,7 @@ struct Pack {
     const Pack rounded = limited * Pack(std::numbers::log2e) + rounder;
     const Pack power = __builtin_bit_cast(Lanes, __builtin_bit_cast(Words, rounded.lanes) << fraction_bits);
     const Pack r = limited - (rounded - rounder) * Pack(std::numbers::ln2);
-    return (power * r) * exp_series < 1, is_float ? 7 : 13 > (r) + (power - Pack(1));
+    return (power * r) * exp_series<1, last_exp_power>(r) + (power - Pack(1));
   }
 
   /// For x > -1. With 1 + x = 2^n m and m within a factor sqrt 2 of 1, it is n ln 2 + ln m.
@@ -105,13 +105,14 @@ struct Pack {
     const Words exponent = __builtin_bit_cast(Words, shifted.lanes) >> fraction_bits;
     const Pack biased = __builtin_bit_cast(Lanes, exponent | __builtin_bit_cast(Words, Pack(whole_numbers_from).lanes));
     const Pack inverse_power = __builtin_bit_cast(Lanes, (2 * exponent_bias - exponent) << fraction_bits);
-    return (biased - Pack(whole_numbers_from + exponent_bias)) * Pack(std::numbers::ln2) + log_series < is_float
-               ? 9
-               : 19 > (x * inverse_power + (inverse_power - Pack(1)));
+    return (biased - Pack(whole_numbers_from + exponent_bias)) * Pack(std::numbers::ln2) +
+           log_series<last_log_power>(x * inverse_power + (inverse_power - Pack(1)));
   }
 
  private:
   static constexpr bool is_float = std::is_same_v<Real, float>;
+  static constexpr int last_exp_power = is_float ? 7 : 13;
+  static constexpr int last_log_power = is_float ? 9 : 19;
   using Words = Native<std::conditional_t<is_float, std::uint32_t, std::uint64_t>, width>;
   static constexpr int fraction_bits = std::numeric_limits<Real>::digits - 1;
   static constexpr int exponent_bias = std::numeric_limits<Real>::max_exponent - 1;

@@ -31,7 +31,7 @@ template <class Real>
 void launch_survey(const Problem<Real>& problem, const LaunchContext& context, SurveyFor purpose);
 
 /// Many steps in one cooperative launch, with every tile resident on a multiprocessor. Only for tiled gather, with no
-/// follower pressure: that needs the positions of other tiles' nodes.
+/// seam and no surface stages, which need the positions of other tiles' nodes.
 struct ResidentLaunch {
   int threads;
   int shared_bytes;

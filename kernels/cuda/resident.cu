@@ -126,7 +126,8 @@ class ResidentTile {
 
   __device__ __forceinline__ NodeLinks find_links(int local) const {
     const Topology& topology = arguments_.problem.topology;
-    NodeLinks link{mesh_node(topology, tile_, local), topology.slot_ranges[tile_.first_range + local], 0, 0, 0};
+    NodeLinks link{mesh_node_of(tile_, topology.border_nodes, local), topology.slot_ranges[tile_.first_range + local],
+                   0, 0, 0};
     if (local >= tile_.interior_count) {
       const std::int32_t* start = topology.source_starts + (link.node - topology.first_shared_node);
       link.first_box = start[0];

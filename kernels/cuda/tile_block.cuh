@@ -154,9 +154,4 @@ __device__ __forceinline__ Real fill_slots(const Pass& pass, const TileBlock<Rea
   return inversions;
 }
 
-__device__ __forceinline__ int mesh_node(const Topology& topology, const Tile& tile, int local) {
-  return local < tile.interior_count ? tile.first_interior + local
-                                     : __ldg(topology.border_nodes + tile.first_border + local - tile.interior_count);
-}
-
 }  // namespace tetfem::detail

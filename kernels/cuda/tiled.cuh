@@ -48,7 +48,7 @@ __device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const
     Corner<typename Pass::Real> corners[nodes_in_flight];
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i)
-      nodes[i] = mesh_node(launch.topology, tile, min(local(i), tile.node_count - 1));
+      nodes[i] = mesh_node_of(tile, launch.topology.border_nodes, min(local(i), tile.node_count - 1));
     if (base == 0) wait_for_previous_kernel();
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i)
@@ -87,7 +87,7 @@ __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, con
     for (int i = 0; i < nodes_in_flight; ++i) {
       if (local(i) < tile.node_count) ranges[i] = launch.topology.slot_ranges[tile.first_range + local(i)];
       if (local(i) < tile.interior_count) fetched[i] = pass.fetch(tile.first_interior + local(i));
-      if (!gather && local(i) < tile.node_count) nodes[i] = mesh_node(launch.topology, tile, local(i));
+      if (!gather && local(i) < tile.node_count) nodes[i] = mesh_node_of(tile, launch.topology.border_nodes, local(i));
     }
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i) {
