@@ -57,19 +57,7 @@ TriangleMesh read_surface(const std::filesystem::path& path) {
   TetMesh mesh = read_mesh(path).mesh;
   return detail::naming_file(path, [&] {
     detail::repair(mesh);
-    const std::vector<bool> used = detail::used_nodes(mesh);
-    TriangleMesh surface{{}, detail::boundary_triangles(mesh, used)};
-    std::vector<std::int32_t> vertex_of(used.size(), -1);
-    for (auto& triangle : surface.triangles) {
-      for (std::int32_t& node : triangle) {
-        if (vertex_of[node] < 0) {
-          vertex_of[node] = static_cast<std::int32_t>(surface.vertices.size());
-          surface.vertices.push_back(mesh.nodes[node]);
-        }
-        node = vertex_of[node];
-      }
-    }
-    return surface;
+    return detail::boundary_of(mesh).surface;
   });
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "mesh/repair.hpp"
+#include "mesh/geometry.hpp"
 
 namespace tetfem::detail {
 namespace {

@@ -4,9 +4,9 @@
 #include <bit>
 #include <map>
 
+#include "mesh/geometry.hpp"
 #include "mesh/parallel.hpp"
 #include "mesh/partition.hpp"
-#include "mesh/repair.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -100,10 +100,6 @@ void close_if_grown(std::vector<int>& starts, int end) {
 }
 
 }  // namespace
-
-Vector centre_of(const Box& box) {
-  return {(box.low[0] + box.high[0]) / 2, (box.low[1] + box.high[1]) / 2, (box.low[2] + box.high[2]) / 2};
-}
 
 std::vector<std::int32_t> split_tets(const TetMesh& mesh, const Box& bounds, int parts) {
   constexpr int clusters_per_part = 128;  // or more: enough to balance the parts. Finer ones give a more ragged cut

@@ -18,8 +18,6 @@ struct OrderedMesh {
   std::vector<int> part_starts;       // [parts + 1], into the patches. No part is empty
 };
 
-[[nodiscard]] Vector centre_of(const Box& box);
-
 /// Per tetrahedron, one of `parts` of equal size that share few nodes. Some may be empty.
 [[nodiscard]] std::vector<std::int32_t> split_tets(const TetMesh& mesh, const Box& bounds, int parts);
 

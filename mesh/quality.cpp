@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "mesh/csr.hpp"
+#include "mesh/geometry.hpp"
 #include "mesh/parallel.hpp"
 #include "mesh/repair.hpp"
 

@@ -9,11 +9,6 @@ namespace tetfem::detail {
 /// Four entries per tetrahedron must fit a 32-bit index.
 inline constexpr std::size_t max_mesh_size = 500'000'000;
 
-/// Positive if the first three corners run anticlockwise, seen from the fourth.
-[[nodiscard]] double signed_volume(const std::vector<Vector>& nodes, const Tet& tet);
-
-[[nodiscard]] double longest_edge(const std::vector<Vector>& nodes, const Tet& tet);
-
 /// Throws `InputError` for an empty or oversized mesh, an index out of range or a coordinate that is not finite.
 void validate(const TetMesh& mesh);
 
@@ -28,11 +23,5 @@ struct Repairs {
 
 /// Validates, leaves out flat and repeated tetrahedra, and gives the rest a positive volume. Nodes keep their numbers.
 Repairs repair(TetMesh& mesh);
-
-/// Of the nodes for which `chosen` is true.
-[[nodiscard]] Box bounds_of(const std::vector<Vector>& nodes, const std::vector<bool>& chosen);
-
-/// Per node, whether any tetrahedron has it.
-[[nodiscard]] std::vector<bool> used_nodes(const TetMesh& mesh);
 
 }  // namespace tetfem::detail

@@ -38,4 +38,22 @@ std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<
   return boundary;
 }
 
+Boundary boundary_of(const TetMesh& mesh) {
+  Boundary boundary{{{}, boundary_triangles(mesh, std::vector<bool>(mesh.nodes.size(), true))}, {}};
+  std::vector<std::int32_t> vertex_of(mesh.nodes.size(), -1);
+  for (const Triangle& triangle : boundary.surface.triangles) {
+    for (const int node : triangle) vertex_of[node] = 0;
+  }
+  for (int node = 0; node < count_of(mesh.nodes); ++node) {
+    if (vertex_of[node] < 0) continue;
+    vertex_of[node] = count_of(boundary.nodes);
+    boundary.nodes.push_back(node);
+    boundary.surface.vertices.push_back(mesh.nodes[node]);
+  }
+  for (Triangle& triangle : boundary.surface.triangles) {
+    for (std::int32_t& corner : triangle) corner = vertex_of[corner];
+  }
+  return boundary;
+}
+
 }  // namespace tetfem::detail

@@ -16,4 +16,12 @@ inline constexpr std::array<std::array<int, 3>, 4> face_corners{{{1, 2, 3}, {0, 
 /// The faces of a repaired mesh that belong to just one tetrahedron, and whose three nodes are `chosen`.
 [[nodiscard]] std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<bool>& chosen);
 
+/// The whole boundary of a repaired mesh, with vertices of its own.
+struct Boundary {
+  TriangleMesh surface;
+  std::vector<std::int32_t> nodes;  // per vertex, rising
+};
+
+[[nodiscard]] Boundary boundary_of(const TetMesh& mesh);
+
 }  // namespace tetfem::detail

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "mesh/ordering.hpp"
+#include "mesh/geometry.hpp"
 
 namespace tetfem::detail {
 namespace {

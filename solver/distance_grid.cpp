@@ -4,8 +4,8 @@
 #include <limits>
 #include <map>
 
+#include "mesh/geometry.hpp"
 #include "mesh/parallel.hpp"
-#include "mesh/repair.hpp"
 
 namespace tetfem::detail {
 namespace {

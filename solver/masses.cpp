@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "kernels/passes.hpp"
-#include "mesh/repair.hpp"
+#include "mesh/geometry.hpp"
 #include "solver/nodal_bound.hpp"
 #include "solver/setting.hpp"
 

@@ -1,6 +1,6 @@
 #include "solver/memories.hpp"
 
-#include "mesh/ordering.hpp"
+#include "mesh/geometry.hpp"
 
 namespace tetfem::detail {
 namespace {

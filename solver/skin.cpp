@@ -32,22 +32,9 @@ namespace {
 // Of the body's diagonal. Farther out, the two meshes are most likely in different units or frames.
 constexpr double farthest_vertex = 0.25;
 
-SkinData boundary_of(const TetMesh& mesh) {
-  SkinData skin{{{}, boundary_triangles(mesh, std::vector<bool>(mesh.nodes.size(), true))}, mesh.nodes.size()};
-  std::vector<std::int32_t> vertex_of(mesh.nodes.size(), -1);
-  for (const Triangle& triangle : skin.rest.triangles) {
-    for (const int node : triangle) vertex_of[node] = 0;
-  }
-  for (int node = 0; node < count_of(mesh.nodes); ++node) {
-    if (vertex_of[node] < 0) continue;
-    vertex_of[node] = count_of(skin.nodes);
-    skin.nodes.push_back(node);
-    skin.rest.vertices.push_back(mesh.nodes[node]);
-  }
-  for (Triangle& triangle : skin.rest.triangles) {
-    for (std::int32_t& corner : triangle) corner = vertex_of[corner];
-  }
-  return skin;
+SkinData own_skin(const TetMesh& mesh) {
+  auto [surface, nodes] = boundary_of(mesh);
+  return {std::move(surface), mesh.nodes.size(), std::move(nodes)};
 }
 
 SkinData bound_to(const ModelData& model, TriangleMesh visual) {
@@ -97,7 +84,7 @@ void find_normals(std::span<const Triangle> triangles, std::span<const FloatVect
 }  // namespace detail
 
 Skin::Skin(const Model& model)
-    : data_(std::make_shared<detail::SkinData>(detail::boundary_of(detail::Access::data(model).mesh))) {}
+    : data_(std::make_shared<detail::SkinData>(detail::own_skin(detail::Access::data(model).mesh))) {}
 
 Skin::Skin(const Model& model, TriangleMesh visual)
     : data_(std::make_shared<detail::SkinData>(detail::bound_to(detail::Access::data(model), std::move(visual)))) {}

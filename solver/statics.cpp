@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "mesh/repair.hpp"
+#include "mesh/geometry.hpp"
 #include "solver/element_results.hpp"
 #include "solver/masses.hpp"
 #include "solver/tools.hpp"

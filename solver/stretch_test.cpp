@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "mesh/csr.hpp"
+#include "mesh/geometry.hpp"
 #include "mesh/repair.hpp"
 #include "solver/vectors.hpp"
 #include "tetfem/setup.hpp"

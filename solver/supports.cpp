@@ -105,10 +105,7 @@ RigidMotion motion_of(const Support& support, const Travel& travel) {
   if (!support.rotation) return motion;
   const Vec axis = unit_along(vec_of(support.rotation->axis));
   const double angle = dot(axis, spin_of(*support.rotation, travel.degrees));
-  const double sine = std::sin(angle);
-  const double versine = 2 * std::pow(std::sin(angle / 2), 2);
-  // Rodrigues' formula. A row of R is a column of the opposite rotation.
-  const auto row = [&](const Vec& unit) { return versine * cross(axis, cross(axis, unit)) - sine * cross(axis, unit); };
+  const auto row = [&](const Vec& unit) { return turning_of(unit, axis, -angle); };  // a column of the opposite turn
   motion.turn = {row({1, 0, 0}), row({0, 1, 0}), row({0, 0, 1})};
   motion.origin = vec_of(support.rotation->origin);
   return motion;

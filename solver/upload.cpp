@@ -7,8 +7,8 @@
 
 #include "gpu/trace.hpp"
 #include "kernels/materials/catalogue.hpp"
+#include "mesh/geometry.hpp"
 #include "mesh/parallel.hpp"
-#include "mesh/repair.hpp"
 #include "solver/arena.hpp"
 #include "solver/controls.hpp"
 #include "solver/halo_layout.hpp"

@@ -22,11 +22,6 @@ void require_no_more_values(Scanner& line) {
   line.fail("the line has too many values; if they have decimal commas, write the file with decimal points");
 }
 
-// Rodrigues' formula, for a unit axis.
-Vec turned(const Vec& v, const Vec& axis, double angle) {
-  return v + std::sin(angle) * cross(axis, v) + (1 - std::cos(angle)) * cross(axis, cross(axis, v));
-}
-
 }  // namespace
 
 Vector Frame::operator()(const Vector& point) const {
@@ -48,8 +43,8 @@ Frame instance_frame(const Card& card) {
   require_no_more_values(*line);
   if (angle == 0) return frame;
   const Vec axis = unit_axis(along, *line);
-  frame.origin = pivot + turned(frame.origin - pivot, axis, angle);
-  for (Vec& image : frame.axes) image = turned(image, axis, angle);
+  frame.origin = frame.origin + turning_of(frame.origin - pivot, axis, angle);
+  for (Vec& image : frame.axes) image = image + turning_of(image, axis, angle);
   return frame;
 }
 

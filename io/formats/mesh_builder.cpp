@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "mesh/geometry.hpp"
 #include "mesh/repair.hpp"
 #include "tetfem/error.hpp"
 

@@ -8,6 +8,7 @@
 #include "io/formats/mesh_builder.hpp"
 #include "io/text.hpp"
 #include "mesh/csr.hpp"
+#include "mesh/geometry.hpp"
 #include "mesh/repair.hpp"
 
 namespace tetfem::detail {

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "mesh/generators.hpp"
-#include "mesh/repair.hpp"
+#include "mesh/geometry.hpp"
 #include "solver/names.hpp"
 
 namespace tetfem::testing {

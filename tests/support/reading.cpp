@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "io/formats/formats.hpp"
-#include "mesh/repair.hpp"
+#include "mesh/geometry.hpp"
 #include "tests/support/mesh_promises.hpp"
 #include "tetfem/error.hpp"
 
