@@ -64,9 +64,13 @@ void Convergence::observe(const Tally& balance, int window, double damping, doub
     least_size_ = fell ? size : std::min(least_size_, size);
     most_size_ = fell ? size : std::max(most_size_, size);
   }
+  only_contact_rattles_ = contact_.force > 0 && idle_for(512) && imbalance <= contact_.force &&
+                          std::sqrt(balance.by_node.change) <= contact_.motion;
 }
 
-bool Convergence::reached() const { return residual_ <= tolerance_ && motion_left_ <= motion_allowance * tolerance_; }
+bool Convergence::reached() const {
+  return only_contact_rattles_ || (residual_ <= tolerance_ && motion_left_ <= motion_allowance * tolerance_);
+}
 
 bool Convergence::idle_for(std::int64_t iterations) const {
   return iterations_ - marked_at_ > std::max(iterations, marked_at_);

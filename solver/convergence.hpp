@@ -9,11 +9,19 @@ namespace tetfem::detail {
 /// How much of the squared rounding error of one iteration builds up as vibration, generously.
 [[nodiscard]] inline double rounding_gain(double damping) { return 100 + 10 / damping; }
 
+/// Contact goes by positions, which round far more coarsely than small displacements. Under a light touch, the forces
+/// that this leaves can exceed the tolerance for good. Both are 2-norms over the nodes.
+struct ContactRounding {
+  double force = 0;   // N; 0 with no tools
+  double motion = 0;  // m
+};
+
 /// Judges one static solve, from the balance at the end of each window of iterations.
 class Convergence {
  public:
   Convergence() = default;
-  Convergence(double tolerance, bool has_loads) : tolerance_(tolerance), has_loads_(has_loads) {}
+  Convergence(double tolerance, const ContactRounding& contact, bool has_loads)
+      : tolerance_(tolerance), contact_(contact), has_loads_(has_loads) {}
 
   /// The balance before the first iteration.
   void start_from(const Tally& balance);
@@ -21,6 +29,7 @@ class Convergence {
   void observe(const Tally& balance, int window, double damping, double margin, bool fully_loaded);
 
   [[nodiscard]] double residual() const { return residual_; }
+  /// Ask it after `observe`.
   [[nodiscard]] bool reached() const;
   /// For a long time the residual has not fallen, and the shape has gone nowhere new.
   [[nodiscard]] bool stalled() const { return idle_for(20'000); }
@@ -49,11 +58,13 @@ class Convergence {
 
  private:
   double tolerance_ = 0;
+  ContactRounding contact_;
   bool has_loads_ = false;
 
   double residual_ = 1;
   double motion_left_ = 1;  // an estimate, relative to the displacements
   bool noisy_ = false;
+  bool only_contact_rattles_ = false;
   double peak_load_ = 0;
   double peak_size_ = 0;
   double last_drift_ = 1;

@@ -1,23 +1,11 @@
 #pragma once
 
-#include <optional>
-
-#include "gpu/gpu.hpp"
 #include "mesh/csr.hpp"
 #include "mesh/tiles.hpp"
 #include "solver/model_data.hpp"
-#include "solver/tuning.hpp"
+#include "solver/target.hpp"
 
 namespace tetfem::detail {
-
-/// Where and how a simulation runs, with nothing left automatic.
-struct Target {
-  Options options;
-  std::optional<GpuInfo> gpu;
-  Tuning tuning;
-};
-
-[[nodiscard]] Target choose_target(const Options& options, const Tuning& tuning);
 
 /// The mesh as one strategy and layout want it, in host memory. See `Topology`.
 struct Plan {

@@ -3,10 +3,9 @@
 #include <cmath>
 #include <utility>
 
-#include "mesh/geometry.hpp"
 #include "solver/element_results.hpp"
 #include "solver/masses.hpp"
-#include "solver/tools.hpp"
+#include "solver/static_ramp.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -31,63 +30,11 @@ bool any_load_acts(const ModelData& model, const Controls& controls, std::span<c
   return false;
 }
 
-// Per node, how far its supports move it as their factors go `from` `to`, along the axis where that is furthest.
-std::vector<double> travels_of(const ModelData& model, const Controls& controls, std::span<const double> from,
-                               std::span<const double> to) {
-  std::vector<double> travels(model.mesh.nodes.size());
-  for (const int node : model.watched) {
-    for (int axis = 0; axis < 3; ++axis) {
-      const int index = model.holders[node].of_axis[axis] - 1;
-      if (index < 0) continue;
-      const Vec travel = controls.rates(index, {from[index], to[index] - from[index], 0}, node).velocity;
-      travels[node] = std::max(travels[node], std::abs(array_of(travel)[axis]));
-    }
-  }
-  return travels;
-}
-
-double average_element_size(const ModelData& model) {
-  return std::cbrt(6 * model.report.volume / static_cast<double>(model.report.tets));
-}
-
-// The same for the tools, which must also move by much less than their thickness. A turn counts as if at the body's
-// size.
-double tool_ramp_steps(const ModelData& model, const Controls& controls, std::span<const double> from,
-                       std::span<const double> to) {
-  constexpr int pieces = 32;
-  double steps = 0;
-  for (int tool = 0; tool < count_of(model.setup.tools); ++tool) {
-    const int channel = model.tool_channel(tool);
-    const auto frame = [&](int piece) {
-      return controls.frame(tool, std::lerp(from[channel], to[channel], 1.0 * piece / pieces));
-    };
-    double fastest = 0;
-    for (int piece = 0; piece < pieces; ++piece) {
-      const ToolFrame before = frame(piece);
-      const ToolFrame after = frame(piece + 1);
-      fastest = std::max(
-          fastest, length_of(after.position - before.position) +
-                       diagonal_of(model.report.bounds) / 2 * norm_bound(after.rotation + -1.0 * before.rotation));
-    }
-    steps = std::max(steps,
-                     pieces * fastest *
-                         std::max(50 / average_element_size(model), 50 * tool_data<double>(model, tool).inverse_depth));
-  }
-  return steps;
-}
-
-// In each iteration a support moves by about a fiftieth of an average element, which is slow beside the fictitious
-// waves, and by a fraction of the thinnest element that it drags along.
-double first_ramp_steps(const ModelData& model, const std::vector<double>& travels, double for_tools) {
-  const TetMesh& mesh = model.mesh;
-  double steps = std::max(for_tools, 50 * std::ranges::max(travels) / average_element_size(model));
-  for (const Tet& tet : mesh.tets) {
-    const auto [least, most] = std::minmax({travels[tet[0]], travels[tet[1]], travels[tet[2]], travels[tet[3]]});
-    if (least == most) continue;
-    const double thickness = 6 * signed_volume(mesh.nodes, tet) / std::pow(longest_edge(mesh.nodes, tet), 2);
-    steps = std::max(steps, 4 * (most - least) / thickness);
-  }
-  return std::clamp(model.part.most(steps), 2.0 * shortest_window, 2e4);
+ContactRounding contact_rounding_of(const ModelData& model, double roundoff) {
+  const double grain = roundoff * diagonal_of(model.report.bounds);
+  const double stiffest =
+      model.part.most(model.contact.nodes.empty() ? 0 : std::ranges::max(model.contact.stiffnesses));
+  return {grain * stiffest, grain * std::sqrt(static_cast<double>(model.report.nodes))};
 }
 
 }  // namespace
@@ -97,7 +44,7 @@ Statics::Statics(Engine& engine, const ModelData& model, Controls& controls, Run
       model_(model),
       controls_(controls),
       control_(control),
-      stiffest_contact_(model.part.most(model.contact.nodes.empty() ? 0 : std::ranges::max(model.contact.stiffnesses))),
+      contact_rounding_(contact_rounding_of(model, engine.roundoff())),
       from_(model.curves.size()),
       to_(from_),
       factors_(from_) {
@@ -151,7 +98,7 @@ void Statics::list_state(const auto& record) {
 void Statics::store(Records& records) { list_state(RecordWriter(records)); }
 
 void Statics::load(const RecordReader& reader) {
-  state_.convergence = Convergence(model_.setup.analysis.tolerance, false);
+  state_.convergence = Convergence(model_.setup.analysis.tolerance, contact_rounding_, false);
   last_whole_.reset();
   list_state(reader);
   RecordReader::require(state_.phase >= 0 && state_.phase <= 1 && state_.damping >= least_damping &&
@@ -170,7 +117,8 @@ void Statics::load(const RecordReader& reader) {
 StepReport Statics::solve(double goal, double origin, double end) {
   if (controls_.begin(time(), goal, factors_) || goal != state_.goal_time) aim_at(goal);
   if (!state_.under_way) {
-    state_.convergence = Convergence(model_.setup.analysis.tolerance, any_load_acts(model_, controls_, to_));
+    state_.convergence =
+        Convergence(model_.setup.analysis.tolerance, contact_rounding_, any_load_acts(model_, controls_, to_));
     state_.under_way = true;
     state_.first_iteration = state_.iterations;
     state_.setbacks = 0;
@@ -200,14 +148,15 @@ void Statics::aim_at(double goal) {
     to_[i] = evaluate(controls_.curve(i), goal, duration_of(model_.setup.analysis)).value;
   }
   state_.phase = 0;
-  state_.ramp = state_.fastest_ramp = 1 / first_ramp_steps(model_, travels_of(model_, controls_, from_, to_),
-                                                           tool_ramp_steps(model_, controls_, from_, to_));
+  state_.ramp = state_.fastest_ramp =
+      1 / std::clamp(ramp_steps(model_, controls_, from_, to_), 2.0 * shortest_window, 2e4);
   restart();
 }
 
 Status Statics::relax(double origin, double end) {
   Convergence& convergence = state_.convergence;
-  const double farthest_allowed = runaway * (diagonal_of(model_.report.bounds) + farthest_driven());
+  const double farthest_allowed =
+      runaway * (diagonal_of(model_.report.bounds) + farthest_driven(model_, controls_, from_, to_));
   const auto left = [&] { return model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration); };
   while (left() > 0 && !convergence.stalled()) {
     if (control_.take_stop()) return Status::interrupted;
@@ -245,29 +194,12 @@ Status Statics::relax(double origin, double end) {
     }
     if (saved_phase >= 1) fit_damping(balance);
     convergence.observe(balance, window, state_.damping, std::min(state_.fitted_margin, 1.0), state_.phase >= 1);
-    const bool reached = state_.phase >= 1 && (convergence.reached() || only_contact_rattles(balance));
+    const bool reached = state_.phase >= 1 && convergence.reached();
     const double done = reached ? 1 : 0.1 * state_.phase + 0.9 * convergence.fraction_done();
     control_.forecast(0, end > origin ? (time_at(done) - origin) / (end - origin) : done);
     if (reached) return Status::converged;
   }
   return Status::not_converged;
-}
-
-// How far a tool is from the body, or a support has gone, at either end of the ramp.
-double Statics::farthest_driven() const {
-  double farthest = 0;
-  for (const std::vector<double>* factors : {&from_, &to_}) {
-    for (int support = 0; support < count_of(model_.setup.supports); ++support) {
-      const RigidMotion motion =
-          motion_of(model_.setup.supports[support], controls_.travel(support, (*factors)[support]));
-      farthest = std::max(farthest, length_of(motion.displacement_at(vec_of(model_.report.bounds.low))));
-    }
-    for (int tool = 0; tool < count_of(model_.setup.tools); ++tool) {
-      const Vec position = controls_.frame(tool, (*factors)[model_.tool_channel(tool)]).position;
-      farthest = std::max(farthest, length_of(position - vec_of(model_.report.bounds.low)));
-    }
-  }
-  return farthest;
 }
 
 double Statics::time() const { return time_at(smooth_ramp(state_.phase).value); }
@@ -301,15 +233,6 @@ bool Statics::was_too_bold(const Tally& balance) const {
 bool Statics::is_noise(const Movement& movement) const {
   return movement.stiffness * std::min(state_.margin, 1.0) <
          rounding_gain(state_.damping) * std::pow(engine_.roundoff(), 2) * movement.size;
-}
-
-// Contact goes by positions, which round far more coarsely than small displacements. Under a light touch, the forces
-// that this leaves can exceed the tolerance for good.
-bool Statics::only_contact_rattles(const Tally& balance) const {
-  const double grain = engine_.roundoff() * diagonal_of(model_.report.bounds);  // m
-  return stiffest_contact_ > 0 && state_.convergence.idle_for(2 * longest_window) &&
-         std::sqrt(balance.residual_squares) <= grain * stiffest_contact_ &&
-         std::sqrt(balance.by_node.change / static_cast<double>(model_.report.nodes)) <= grain;
 }
 
 bool Statics::begins_inverting(const Tally& survey) const {

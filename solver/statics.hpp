@@ -52,13 +52,11 @@ class Statics final : public Procedure, private StepSource {
   StepReport solve(double goal, double origin, double end);
   void aim_at(double goal);
   [[nodiscard]] Status relax(double origin, double end);
-  [[nodiscard]] double farthest_driven() const;
   [[nodiscard]] double time_at(double share_of_ramp) const;
   [[nodiscard]] int window_length() const;
   [[nodiscard]] bool is_trouble(const Tally& survey) const;
   [[nodiscard]] bool was_too_bold(const Tally& balance) const;
   [[nodiscard]] bool is_noise(const Movement& movement) const;
-  [[nodiscard]] bool only_contact_rattles(const Tally& balance) const;
   [[nodiscard]] bool begins_inverting(const Tally& survey) const;
   Tally fit_inertia();
   Tally take_balance();
@@ -75,7 +73,7 @@ class Statics final : public Procedure, private StepSource {
   const ModelData& model_;
   Controls& controls_;
   RunControl& control_;
-  double stiffest_contact_;  // of any node, N/m
+  ContactRounding contact_rounding_;
 
   State state_;
   std::vector<double> from_, to_, factors_;  // of the model's curves: at the ramp's ends, and now

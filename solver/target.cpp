@@ -1,7 +1,8 @@
+#include "solver/target.hpp"
+
 #include <fmt/core.h>
 #include <omp.h>
 
-#include "solver/plan.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
