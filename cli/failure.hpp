@@ -21,7 +21,7 @@ struct Failure {
 inline void complain(const char* why) { static_cast<void>(std::fprintf(stderr, "fem_solve: %s\n", why)); }
 
 /// Returns the exit status.
-inline int report(const std::exception& error) {
+inline int complain_of(const std::exception& error) {
   const Failure failure = failure_of(error);
   complain(failure.message);
   return failure.status;

@@ -26,6 +26,6 @@ int main(int argc, char** argv) {
     const std::optional<Arguments> arguments = parse_arguments(argc, argv);
     return arguments ? run(*arguments) : exit_done;
   } catch (const std::exception& error) {
-    return report(error);
+    return complain_of(error);
   }
 }

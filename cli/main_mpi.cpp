@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "cli/failure.hpp"
-#include "cli/report.hpp"
+#include "cli/printing.hpp"
 #include "cli/stages.hpp"
 #include "gpu/gpu.hpp"
 #include "ranks/share.hpp"
@@ -55,7 +55,7 @@ class Program {
     try {
       status = begin(whole);
     } catch (const std::exception& error) {
-      status = report(error);
+      status = complain_of(error);
       whole.reset();
     }
     const int parts = ranks_.announce(whole ? whole->parts() : 0);

@@ -9,7 +9,7 @@
 #include "cli/console.hpp"
 #include "cli/failure.hpp"
 #include "cli/page.hpp"
-#include "cli/report.hpp"
+#include "cli/printing.hpp"
 #include "cli/summary.hpp"
 #include "io/files.hpp"
 #include "io/pieces.hpp"

@@ -1,4 +1,4 @@
-#include "cli/report.hpp"
+#include "cli/printing.hpp"
 
 #include <fmt/format.h>
 
