@@ -1,13 +1,9 @@
 // The part of the C API that is in tetfem::io.
 
-#include <fmt/core.h>
-
-#include <cmath>
 #include <utility>
 
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
-#include "tetfem/error.hpp"
 #include "tetfem/io.hpp"
 
 namespace tetfem::capi {
@@ -16,12 +12,7 @@ extern "C" {
 tetfem_error tetfem_setup_read_mesh(const char* path, double scale, tetfem_setup** setup) {
   return guarded(__func__, [&] {
     tetfem_setup*& made = cleared(setup, "setup");
-    if (!(scale > 0) || std::isinf(scale)) throw InputError(fmt::format("the scale must be above 0, not {}", scale));
-    TetMesh mesh = read_mesh(text_of(path, "path")).mesh;
-    for (Vector& node : mesh.nodes) {
-      for (double& coordinate : node) coordinate *= scale;
-    }
-    made = new tetfem_setup{std::move(mesh)};
+    made = new tetfem_setup{read_mesh(text_of(path, "path"), scale).mesh};
   });
 }
 

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "io/files.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/mesh_builder.hpp"
@@ -36,6 +38,13 @@ std::optional<std::string> load(const fs::path& path, const fs::path& named_by_u
   return path == named_by_user ? read_whole(path) : naming_file(path, [&] { return read_whole(path); });
 }
 
+void scale_points(std::vector<Vector>& points, double scale) {
+  if (!(scale > 0) || std::isinf(scale)) throw InputError(fmt::format("the scale must be above 0, not {}", scale));
+  for (Vector& point : points) {
+    for (double& coordinate : point) coordinate *= scale;
+  }
+}
+
 }  // namespace
 
 MeshFile parse_mesh(const fs::path& path, Input::Loader loader) {
@@ -47,21 +56,21 @@ MeshFile parse_mesh(const fs::path& path, Input::Loader loader) {
 
 }  // namespace detail
 
-TriangleMesh read_surface(const std::filesystem::path& path) {
-  if (detail::extension_of(path) == ".stl") {
-    return detail::naming_file(path, [&] {
-      detail::Input input(path, [&](const std::filesystem::path& file) { return detail::load(file, path); });
-      return detail::read_stl(input);
-    });
-  }
-  TetMesh mesh = read_mesh(path).mesh;
-  return detail::naming_file(path, [&] {
-    detail::repair(mesh);
+TriangleMesh read_surface(const std::filesystem::path& path, double scale) {
+  if (detail::extension_of(path) != ".stl") {
+    TetMesh mesh = read_mesh(path, scale).mesh;
+    detail::naming_file(path, [&] { return detail::repair(mesh); });
     return detail::boundary_of(mesh).surface;
+  }
+  TriangleMesh surface = detail::naming_file(path, [&] {
+    detail::Input input(path, [&](const std::filesystem::path& file) { return detail::load(file, path); });
+    return detail::read_stl(input);
   });
+  detail::scale_points(surface.vertices, scale);
+  return surface;
 }
 
-MeshFile read_mesh(const std::filesystem::path& path) {
+MeshFile read_mesh(const std::filesystem::path& path, double scale) {
   std::vector<std::filesystem::path> sources;
   MeshFile mesh_file = detail::parse_mesh(path, [&](const std::filesystem::path& file) {
     std::optional<std::string> bytes = detail::load(file, path);
@@ -69,6 +78,7 @@ MeshFile read_mesh(const std::filesystem::path& path) {
     return bytes;
   });
   mesh_file.sources = std::move(sources);
+  detail::scale_points(mesh_file.mesh.nodes, scale);
   return mesh_file;
 }
 

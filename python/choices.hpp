@@ -10,9 +10,6 @@ namespace tetfem::python {
 using detail::Names;
 using detail::names_of;
 
-inline Names<AnalysisType> names_of(AnalysisType /*tag*/) {
-  return {{"static", AnalysisType::statics}, {"dynamic", AnalysisType::dynamics}};
-}
 inline Names<CurveShape> names_of(CurveShape /*tag*/) {
   using enum CurveShape;
   return {{"auto", automatic}, {"step", step}, {"linear", linear},

@@ -39,8 +39,12 @@ auto with_file(nb::handle path, const auto& work) {
 
 void bind_files(nb::module_& module) {
   const nb::class_<State> state_class(module, "State", "A copy of all that changes in a simulation. It is immutable.");
-  module.def("read_mesh", [](nb::handle path) { return to_python(with_file(path, read_mesh)); });
-  module.def("read_surface", [](nb::handle path) { return to_python(with_file(path, read_surface)); });
+  module.def("read_mesh", [](nb::handle path, double scale) {
+    return to_python(with_file(path, [&](const Path& own) { return read_mesh(own, scale); }));
+  });
+  module.def("read_surface", [](nb::handle path, double scale) {
+    return to_python(with_file(path, [&](const Path& own) { return read_surface(own, scale); }));
+  });
   module.def("read_scene", [](nb::handle path, nb::handle overrides) {
     const auto own = from_python<SceneOverrides>(overrides);
     return to_python(with_file(path, [&](const Path& file) { return read_scene(file, own); }));

@@ -13,10 +13,11 @@
 namespace tetfem {
 
 /// Reads a VTK, Gmsh, TetGen, Medit or Abaqus mesh. Throws `InputError`, naming the file, the place and the cause.
-[[nodiscard]] MeshFile read_mesh(const std::filesystem::path& path);
+/// `scale` is the metres in a unit of the file: 0.001 for millimetres. It scales the nodes, and no other array.
+[[nodiscard]] MeshFile read_mesh(const std::filesystem::path& path, double scale = 1);
 
 /// Reads an `.stl` file, or takes the boundary of any mesh that `read_mesh` reads. Throws `InputError`.
-[[nodiscard]] TriangleMesh read_surface(const std::filesystem::path& path);
+[[nodiscard]] TriangleMesh read_surface(const std::filesystem::path& path, double scale = 1);
 
 /// A problem as its files describe it. docs/scenes.md has the format.
 struct Scene {
@@ -26,7 +27,7 @@ struct Scene {
   Setup setup{};
   std::int64_t samples = 0;               ///< Equal intervals at which the run is recorded. 0 takes the default.
   bool default_material = false;          ///< The scene gave no material.
-  bool stretch_test = false;              ///< The scene gave no supports, loads or initial velocity.
+  bool stretch_test = false;              ///< The scene gave no supports, loads, tools or initial velocity.
   std::vector<std::string> selections{};  ///< What each selection took, for the user to see.
   /// For each `SettingError::setting()`, where it was given: `file:line`, or the flag of an override.
   std::map<std::string, std::string> origins{};

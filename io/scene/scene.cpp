@@ -38,11 +38,11 @@ auto with_origin(const Scene& scene, Action action) {
   }
 }
 
-void read_named_mesh(const Entry& name, Scene& scene) {
+void read_named_mesh(const Entry& name, double scale, Scene& scene) {
   const std::string text = name.text();
   scene.mesh_path = scene.path.parent_path() / text;
   try {
-    scene.mesh_file = read_mesh(scene.mesh_path);
+    scene.mesh_file = read_mesh(scene.mesh_path, scale);
   } catch (const InputError& error) {
     // In double quotes, the \t of a\tumour.vtk has become a tab.
     const bool backslashes = std::ranges::any_of(text, [](unsigned char c) { return c == '\\' || c < ' '; });
@@ -50,13 +50,10 @@ void read_named_mesh(const Entry& name, Scene& scene) {
   }
 }
 
-double scale_mesh(const Entry& root, std::optional<double> scale, TetMesh& mesh) {
+double read_scale(const Entry& root, std::optional<double> scale) {
   const std::optional<Entry> key = root.find("scale");
   const double factor = scale.value_or(key ? key->positive_number() : 1);
   if (!(factor > 0) || std::isinf(factor)) throw InputError(fmt::format("--scale: must be above 0, not {}", factor));
-  for (Vector& node : mesh.nodes) {
-    for (double& coordinate : node) coordinate *= factor;
-  }
   return factor;
 }
 
@@ -65,8 +62,7 @@ void read_analysis(const Entry& table, Scene& scene) {
                     "max_iterations", "energy_balance", "samples"});
   Analysis& analysis = scene.setup.analysis;
   if (const auto type = table.find("type")) {
-    analysis.type =
-        type->choice<AnalysisType>({{"static", AnalysisType::statics}, {"dynamic", AnalysisType::dynamics}});
+    analysis.type = type->choice(detail::names_of(AnalysisType{}));
   } else if (table.find("duration") || table.find("steps")) {
     analysis.type = AnalysisType::dynamics;
   }
@@ -164,12 +160,12 @@ Scene read_scene(const std::filesystem::path& path, const SceneOverrides& overri
   if (const auto element = root.find("element")) setup.element = element->choice(detail::names_of(Element{}));
   override_setting(overrides.element, "element", setup.element, scene);
 
+  const double scale = read_scale(root, overrides.scale);
   if (is_scene) {
-    read_named_mesh(root.at("mesh"), scene);
+    read_named_mesh(root.at("mesh"), scale, scene);
   } else {
-    scene.mesh_file = read_mesh(path);
+    scene.mesh_file = read_mesh(path, scale);
   }
-  const double scale = scale_mesh(root, overrides.scale, scene.mesh_file.mesh);
   if (const auto name = root.find("region_array"))
     scene.mesh_file.regions = detail::regions_of_array(*name, scene.mesh_file);
 

@@ -66,17 +66,14 @@ void read_tool_motion(const Entry& table, Tool& tool) {
 
 void read_tool_surface(const Entry& table, double mesh_scale, Scene& scene, Tool& tool) {
   const std::filesystem::path path = scene.path.parent_path() / table.at("surface").text();
+  const std::optional<Entry> key = table.find("scale");
+  const double scale = key ? key->positive_number() : mesh_scale;
   try {
-    tool.surface = read_surface(path);
+    tool.surface = read_surface(path, scale);
   } catch (const InputError& error) {
     table.at("surface").refuse(plain_text(error.what()));
   }
   scene.mesh_file.sources.push_back(path);
-  const std::optional<Entry> key = table.find("scale");
-  const double scale = key ? key->positive_number() : mesh_scale;
-  for (Vector& vertex : tool.surface.vertices) {
-    for (double& coordinate : vertex) coordinate *= scale;
-  }
   if (const auto cells = table.find("resolution")) {
     tool.resolution = static_cast<int>(std::clamp<std::int64_t>(cells->integer(), INT32_MIN, INT32_MAX));
   }

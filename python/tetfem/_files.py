@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
 from pathlib import Path
@@ -13,7 +12,6 @@ from typing import cast, get_type_hints
 from . import _arguments as arguments
 from . import _native
 from ._arguments import PathLike, file_path
-from ._errors import InputError
 from ._mesh import Mesh, Surface
 from ._model import Model, fitted_setup
 from ._native import State
@@ -37,28 +35,17 @@ class Scene(CheckedRecord):
     origins: Mapping[str, str]  # where each setting was given
 
 
-def _scale_factor(scale: float) -> float:
-    factor = arguments.number(scale, "scale")
-    if not 0 < factor < math.inf:
-        raise InputError(f"scale must be above 0, not {factor}")
-    return factor
-
-
 def read_mesh(path: PathLike, *, scale: float = 1) -> Mesh:
     """Reads a VTK, Gmsh, TetGen, Medit or Abaqus mesh.
 
     `scale` is the metres in a unit of the file: 0.001 for millimetres. It scales the nodes, and no other array.
     """
-    factor = _scale_factor(scale)
-    mesh: Mesh = revive(_native.read_mesh(file_path(path)))
-    return dataclasses.replace(mesh, nodes=factor * mesh.nodes)
+    return cast(Mesh, revive(_native.read_mesh(file_path(path), arguments.number(scale, "scale"))))
 
 
 def read_surface(path: PathLike, *, scale: float = 1) -> Surface:
     """Reads an .stl file, or takes the boundary of any mesh that `read_mesh` reads. `scale` is as there."""
-    factor = _scale_factor(scale)
-    surface: Surface = revive(_native.read_surface(file_path(path)))
-    return dataclasses.replace(surface, vertices=factor * surface.vertices)
+    return cast(Surface, revive(_native.read_surface(file_path(path), arguments.number(scale, "scale"))))
 
 
 def read_scene(
