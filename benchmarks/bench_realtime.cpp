@@ -42,7 +42,7 @@ Model build_organ(TetMesh mesh) {
   Setup setup;
   setup.materials[0].parameters = {{"young", {3000}}, {"poisson", {0.49}}};
   setup.supports = {bed};
-  setup.analysis = {.type = AnalysisType::dynamics, .duration = 1, .damping = 10, .max_added_mass = 0.02};
+  setup.analysis = {.type = AnalysisType::dynamics, .damping = 10, .max_added_mass = 0.02};
   setup.tools = {{.radius = radius, .friction = 0.2, .path = {hand_at(top, 0)}}};
   return Model::build(std::move(mesh), std::move(setup));
 }

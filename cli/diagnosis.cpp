@@ -6,18 +6,15 @@
 #include <cmath>
 
 #include "io/text.hpp"
+#include "solver/supports.hpp"
 
 namespace tetfem::cli {
 namespace {
 
 bool is_driven(const Setup& setup) {
-  const auto moves = [](const Support& support) {
-    return support.rotation ||
-           std::ranges::any_of(support.displacement, [](auto part) { return part.value_or(0) != 0; });
-  };
   const bool launched = setup.analysis.type == AnalysisType::dynamics && !setup.initial_velocities.empty();
-  return launched || std::ranges::any_of(setup.supports, moves) || !setup.forces.empty() || !setup.tractions.empty() ||
-         !setup.pressures.empty() || setup.gravity != Vector{} || !setup.tools.empty();
+  return launched || std::ranges::any_of(setup.supports, detail::moves) || !setup.forces.empty() ||
+         !setup.tractions.empty() || !setup.pressures.empty() || setup.gravity != Vector{} || !setup.tools.empty();
 }
 
 std::string advice(const Scene& scene, const Outcome& outcome) {

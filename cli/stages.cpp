@@ -14,6 +14,7 @@
 #include "io/files.hpp"
 #include "io/pieces.hpp"
 #include "solver/access.hpp"
+#include "solver/curve.hpp"
 
 namespace tetfem::cli {
 namespace {
@@ -51,6 +52,14 @@ std::vector<std::filesystem::path> digests_of(const Arguments& arguments) {
     throw InputError(arguments.report.string() + ": a report's name must end in .html");
   }
   return {arguments.summary, arguments.report};
+}
+
+// A scene for a simulator may be open-ended.
+Model model_with_an_end(const Scene& scene) {
+  if (detail::is_open_ended(scene.setup.analysis)) {
+    throw InputError(scene.origins.at("analysis") + ": a dynamic analysis needs a duration or a number of steps");
+  }
+  return build_model(scene);
 }
 
 detail::Checkpointing with_warnings(detail::Checkpointing checkpointing) {
@@ -95,7 +104,7 @@ void write_pieces(const detail::Outputs& outputs, const Scene& scene, const deta
 void check_only(const Arguments& arguments, const Scene& scene) {
   const std::filesystem::path& resume = arguments.checkpointing.resume;
   detail::check_outputs(scene, {}, digests_of(arguments), {}, resume);
-  const Model model = build_model(scene);
+  const Model model = model_with_an_end(scene);
   if (!resume.empty()) static_cast<void>(read_checkpoint(resume, model));
   const detail::MeshQuality quality = detail::measure_quality(scene.mesh_file.mesh);
   print_problem(scene, model);
@@ -110,7 +119,7 @@ Model prepare(const Arguments& arguments, const Scene& scene) {
   const detail::Checkpointing& checkpointing = arguments.checkpointing;
   detail::check_outputs(scene, outputs_of(arguments, scene), digests_of(arguments), checkpointing.path,
                         checkpointing.resume);
-  Model model = build_model(scene);
+  Model model = model_with_an_end(scene);
   print_problem(scene, model);
   return model;
 }

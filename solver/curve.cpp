@@ -36,6 +36,9 @@ Curve resolved(Curve curve, CurveShape in_dynamics, const Analysis& analysis, co
   if (curve.shape == CurveShape::sine) (setting / "frequency").require_positive(curve.frequency, "the frequency");
   if (curve.shape == CurveShape::table) check_table(curve.points, setting / "points");
   if (curve.shape == CurveShape::linear || curve.shape == CurveShape::smooth) {
+    if (!curve.end && is_open_ended(analysis)) {
+      setting.refuse("a ramp has no end: give the analysis a duration or a number of steps, or the curve an end");
+    }
     const double end = curve.end.value_or(duration_of(analysis));
     if ((curve.end || end > 0) && !(end > curve.start && std::isfinite(end))) {
       setting.refuse("a ramp must end after it starts, but this one starts at {} s and ends at {} s", curve.start, end);

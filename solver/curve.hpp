@@ -18,7 +18,15 @@ namespace tetfem::detail {
 /// The last time that the curve names, s.
 [[nodiscard]] double last_knot(const Curve& curve);
 
-/// In seconds; 0 for a run of a number of steps.
+/// Dynamics that only `advance` moves on.
+[[nodiscard]] inline bool is_open_ended(const Analysis& analysis) {
+  return analysis.type == AnalysisType::dynamics && analysis.duration == 0 && analysis.steps == 0;
+}
+
+/// What an `automatic` curve of a support or tool is in dynamics. One that stays where it is needs no ramp.
+[[nodiscard]] inline CurveShape shape_of_motion(bool moves) { return moves ? CurveShape::smooth : CurveShape::step; }
+
+/// In seconds; 0 for a run of a number of steps, or an open-ended one.
 [[nodiscard]] inline double duration_of(const Analysis& analysis) {
   return analysis.type == AnalysisType::statics && analysis.duration == 0 ? 1 : analysis.duration;
 }

@@ -45,12 +45,14 @@ void Dynamics::restart() {
   // A short run ramps its supports quickly, so it is watched closely.
   const double run_steps =
       analysis_.steps > 0 ? static_cast<double>(analysis_.steps) : analysis_.duration / state_.allowed_dt;
-  state_.survey_interval =
-      run_steps < 8 * first_interval ? 1 + static_cast<std::int64_t>(run_steps / 32) : first_interval;
+  const bool is_short = run_steps < 8 * first_interval && !is_open_ended(analysis_);
+  state_.survey_interval = is_short ? 1 + static_cast<std::int64_t>(run_steps / 32) : first_interval;
   state_.next_survey = now_.step + state_.survey_interval;
 }
 
 StepReport Dynamics::run_to(double fraction) {
+  if (is_open_ended(analysis_))
+    throw InputError("the analysis has no end to run to; give it a duration, or advance it");
   const auto steps = static_cast<double>(analysis_.steps);
   if (steps > 0) return integrate({never, std::llround(fraction * steps)}, 0, steps);
   return integrate({fraction * analysis_.duration, INT64_MAX}, 0, analysis_.duration);

@@ -19,8 +19,8 @@ void check_analysis(const Analysis& analysis) {
   (setting / "tolerance").require_positive(analysis.tolerance, "the tolerance");
   (setting / "max_iterations")
       .require_positive(static_cast<double>(analysis.max_iterations), "the limit on iterations");
-  if (analysis.type == AnalysisType::dynamics && (analysis.duration > 0) == (analysis.steps > 0)) {
-    setting.refuse("a dynamic analysis needs either a duration or a number of steps");
+  if (analysis.type == AnalysisType::dynamics && analysis.duration > 0 && analysis.steps > 0) {
+    setting.refuse("a dynamic analysis takes either a duration or a number of steps, not both");
   }
 }
 

@@ -24,7 +24,7 @@ double seconds_between(LoopClock::time_point from, LoopClock::time_point to) {
 
 LoopOptions checked(LoopOptions options, const Analysis& analysis) {
   if (analysis.type != AnalysisType::dynamics || analysis.steps > 0) {
-    throw InputError("a real-time loop needs a dynamic analysis with a duration");
+    throw InputError("a real-time loop needs a dynamic analysis that is not of a number of steps");
   }
   if (!(options.period >= 1e-6 && options.period <= 1)) {
     throw InputError(fmt::format("a loop's period must be from 1e-6 to 1 s, not {}", options.period));

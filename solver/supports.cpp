@@ -70,6 +70,10 @@ Vec pivot_of(const ModelData& model, const Support& support) {
 
 }  // namespace
 
+bool moves(const Support& support) {
+  return length_of(translation_of(support)) != 0 || (support.rotation && support.rotation->degrees != 0);
+}
+
 void assign_supports(ModelData& model) {
   const std::vector<Support>& supports = model.setup.supports;
   constexpr int most = std::numeric_limits<std::uint16_t>::max();
@@ -79,7 +83,8 @@ void assign_supports(ModelData& model) {
     const Support& support = supports[index];
     const Setting setting("support", index);
     check(support, model, setting);
-    model.curves.push_back(resolved(support.curve, CurveShape::smooth, model.setup.analysis, setting / "curve"));
+    model.curves.push_back(
+        resolved(support.curve, shape_of_motion(moves(support)), model.setup.analysis, setting / "curve"));
     model.pivots.push_back(pivot_of(model, support));
     for (int axis = 0; axis < 3; ++axis) {
       if (!support.displacement[axis]) continue;

@@ -5,6 +5,9 @@
 
 namespace tetfem::detail {
 
+/// As the set-up has it.
+[[nodiscard]] bool moves(const Support& support);
+
 /// Checks the supports, and fills in the model's holders, their curves and their pivots. It needs the masses.
 void assign_supports(ModelData& model);
 

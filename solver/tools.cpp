@@ -57,7 +57,8 @@ void assign_tools(ModelData& model, std::span<const RestModuli> moduli) {
     const Tool& tool = tools[index];
     const Setting setting("tool", index);
     check_tool(tool, setting);
-    model.curves.push_back(resolved(tool.curve, CurveShape::smooth, model.setup.analysis, setting / "curve"));
+    model.curves.push_back(
+        resolved(tool.curve, shape_of_motion(tool.path.size() > 1), model.setup.analysis, setting / "curve"));
     contact.grids.push_back(tool.shape == ToolShape::mesh ? sample_distances(tool.surface, tool.resolution, setting)
                                                           : SampledDistances{});
     data.push_back(tool_data<double>(model, index));

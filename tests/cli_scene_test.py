@@ -53,6 +53,10 @@ class Problems(Case):
         refusal = self.solve(self.scene(ROOT + "displacment = [0, 0, 1]"), status=2).stderr
         self.assertRegex(refusal, '^fem_solve: scene.toml:5: .*did you mean "displacement"')
 
+    def test_a_dynamic_scene_needs_an_end(self):
+        scene = self.scene('[[support]]\nside = "xmin"\n[analysis]\ntype = "dynamic"')
+        self.assertRegex(self.solve(scene, status=2).stderr, r"toml:\d+: a dynamic analysis needs a duration")
+
     def test_likely_mistakes_get_a_warning(self):
         in_millimetres = (BEAM, "--check", "--scale", 1000, "--fix", "xmin", "--gravity")
         self.assertRegex(self.solve(*in_millimetres).stderr, "warning: .*scale")

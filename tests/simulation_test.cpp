@@ -25,6 +25,23 @@ TEST(Devices, AMissingGpuIsAnErrorAndAutomaticNeverIs) {
 
 class Simulations : public OnEachDevice {};
 
+TEST_P(Simulations, AnOpenEndedAnalysisOnlyAdvances) {
+  const TetMesh mesh = box_of(3, 2, 2);
+  tetfem::Setup setup{.supports = stretch_test_supports(mesh), .analysis = {.type = AnalysisType::dynamics}};
+  EXPECT_THAT(message_of<SettingError>([&] { return Model::build(mesh, setup); }), HasSubstr("a ramp has no end"));
+
+  setup.supports[1].curve.end = 0.5;
+  Simulation open_ended(Model::build(mesh, setup), in_double());
+  EXPECT_THAT(message_of<InputError>([&] { return open_ended.run(); }), HasSubstr("no end to run to"));
+  EXPECT_EQ(open_ended.advance(0.5).status, Status::completed);
+
+  setup.supports[1].curve.end.reset();
+  setup.analysis.duration = 0.5;
+  Simulation bounded(Model::build(mesh, setup), in_double());
+  bounded.run();
+  EXPECT_EQ(displacements_of(open_ended, mesh), displacements_of(bounded, mesh));
+}
+
 Model pulled_model(const TetMesh& mesh, std::int64_t steps) {
   Setup setup = dynamic_setup(steps);
   setup.supports = stretch_test_supports(mesh);

@@ -43,7 +43,7 @@ static tetfem_pose ball_at(double depth) {
 
 static tetfem_model* make_model(void) {
   tetfem_setup* setup = make_block();
-  check(tetfem_setup_set_analysis(setup, TETFEM_ANALYSIS_DYNAMICS, 1));
+  check(tetfem_setup_set_analysis(setup, TETFEM_ANALYSIS_DYNAMICS, 0));
   check(tetfem_setup_set_number(setup, TETFEM_SETTING_DAMPING, 60));
 
   int32_t tissue, ball, bottom[row * row];

@@ -42,7 +42,7 @@ tetfem::Model make_model() {
   return tetfem::Model::build(
       mesh, {.materials = {{.model = "neo-hookean", .parameters = {{"young", {3000}}, {"poisson", {0.45}}}}},
              .supports = {table},
-             .analysis = {.type = tetfem::AnalysisType::dynamics, .duration = 1, .damping = 60},
+             .analysis = {.type = tetfem::AnalysisType::dynamics, .damping = 60},
              .tools = {{.shape = tetfem::ToolShape::sphere, .radius = radius, .friction = 0.3, .path = {ball_at(0)}}}});
 }
 

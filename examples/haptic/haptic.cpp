@@ -44,10 +44,9 @@ tetfem::Pose hand_at(int tick) {
 tetfem::Model make_model() {
   tetfem::Support table{.name = "table", .nodes = {}};
   for (int node = 0; node < (cells + 1) * (cells + 1); ++node) table.nodes.push_back(node);
-  return tetfem::Model::build(make_block(),
-                              {.supports = {table},
-                               .analysis = {.type = tetfem::AnalysisType::dynamics, .duration = 1, .damping = 60},
-                               .tools = {{.radius = radius, .friction = 0.3, .path = {hand_at(0)}}}});
+  return tetfem::Model::build(make_block(), {.supports = {table},
+                                             .analysis = {.type = tetfem::AnalysisType::dynamics, .damping = 60},
+                                             .tools = {{.radius = radius, .friction = 0.3, .path = {hand_at(0)}}}});
 }
 
 // Until the loop faults, or has simulated half a second of the hand at rest.

@@ -86,7 +86,8 @@ enum class AnalysisType { statics, dynamics };
 
 struct Analysis {
   AnalysisType type = AnalysisType::statics;
-  /// s. A dynamic run needs this or `steps`. In statics time only moves along the curves, and 0 means 1.
+  /// s. Dynamics with neither this nor `steps` is open-ended: it can only `advance`, and each ramp needs its own `end`.
+  /// In statics time only moves along the curves, and 0 means 1.
   double duration = 0;
 
   // Dynamics.

@@ -85,7 +85,7 @@ void tetfem_setup_destroy(tetfem_setup* setup);
 /// The rest positions, [count][3], which last as long as the set-up.
 tetfem_error tetfem_setup_get_nodes(const tetfem_setup* setup, const double** nodes, int32_t* count);
 
-/// Dynamics needs a `duration`, though `tetfem_simulation_advance` may go beyond it. In statics 0 means 1.
+/// A `duration` of 0 leaves dynamics open-ended, for `tetfem_simulation_advance` and loops. In statics it means 1.
 tetfem_error tetfem_setup_set_analysis(tetfem_setup* setup, int32_t analysis, double duration);
 tetfem_error tetfem_setup_set_element(tetfem_setup* setup, int32_t element);
 tetfem_error tetfem_setup_set_number(tetfem_setup* setup, int32_t setting, double value);

@@ -181,7 +181,10 @@ class Tool(CheckedRecord):
 
 
 class Analysis(CheckedRecord):
-    """As in a scene, it is dynamic if it has a `duration` or `steps`, unless `type` says otherwise."""
+    """As in a scene, it is dynamic if it has a `duration` or `steps`, unless `type` says otherwise.
+
+    With `type="dynamic"` and neither, it is open-ended: for `Simulation.advance` and `RealTimeLoop`.
+    """
 
     type: Literal["static", "dynamic"] | None = None
     _: KW_ONLY
