@@ -66,13 +66,13 @@ void limit_step_to_curves(ModelData& model) {
   }
 }
 
-// A loaded body of metres that its own weight would crush was most likely drawn in millimetres.
+// A loaded or touched body of metres that its own weight would crush was most likely drawn in millimetres.
 void warn_of_units(ModelData& model, std::span<const RestModuli> moduli) {
   const double size = std::ranges::max(sides_of(model.report.bounds));
-  if (!model.has_loads() || size < 2) return;
+  if ((!model.has_loads() && model.setup.tools.empty()) || size < 2) return;
   const MaterialTable<double> table = model.materials.law().table;
-  double tallest =
-      std::numeric_limits<double>::infinity();  // of a column that its weight would strain by about 100%, m
+  // Of a column that its weight would strain by about 100%, m.
+  double tallest = std::numeric_limits<double>::infinity();
   for (int tet = 0; tet < count_of(moduli); ++tet) {
     tallest = std::min(tallest, moduli[tet].young() / (9.81 * model.setup.materials[table.entry_number(tet)].density));
   }

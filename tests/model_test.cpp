@@ -169,6 +169,8 @@ TEST(Model, WarnsOfMillimetresReadAsMetres) {
   EXPECT_THAT(warnings(0.1, 3000, -9.81), ::testing::IsEmpty());
   EXPECT_THAT(warnings(100, 3e10, -9.81), ::testing::IsEmpty());
   EXPECT_THAT(warnings(100, 3000, 0), ::testing::IsEmpty());
+  EXPECT_EQ(Model::build(detail::make_box({1, 1, 1}, {100, 100, 100}), {.tools = {{.radius = 1}}}).warnings().size(),
+            1);
 }
 
 }  // namespace
