@@ -5,12 +5,11 @@ include(GNUInstallDirs)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 
-# Before 1.0, a minor version may change the C++ interface.
-set(abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tetfem)
 
 function(install_library name)
-  set_target_properties(tetfem_${name} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${abi_version})
+  set_target_properties(tetfem_${name} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                                                  SOVERSION ${PROJECT_VERSION_MAJOR})
   set_property(TARGET tetfem_${name} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
   install(TARGETS tetfem_${name} EXPORT tetfem INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endfunction()
@@ -35,5 +34,5 @@ install(DIRECTORY data docs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/tetfem
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/tetfem)
 
 install(EXPORT tetfem NAMESPACE tetfem:: FILE tetfemTargets.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(tetfemConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(tetfemConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/tetfemConfig.cmake ${PROJECT_BINARY_DIR}/tetfemConfigVersion.cmake DESTINATION ${package_folder})
