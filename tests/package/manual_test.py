@@ -54,7 +54,7 @@ class Manual(Case):
             self.assertIn(line, printed)
 
         (promised,) = re.findall(r"ends at ([\d.]+) N", (SOURCE / "docs/tutorial.md").read_text())
-        self.assertAlmostEqual(self.rows("press.csv")[-1]["ball_fz"], float(promised), delta=0.01)
+        self.assertAlmostEqual(self.rows("press_history.csv")[-1]["ball_fz"], float(promised), delta=0.01)
         self.assertIn("Depth, mm", (self.folder / "press.svg").read_text())
 
 
