@@ -58,7 +58,7 @@ class Installed(unittest.TestCase):
         self.assertEqual([flag for flag in flags_of(build) if "/" in flag], [str(self.prefix / "include")])
         self.assertNotRegex((build / "CMakeCache.txt").read_text(), r"(?im)^(cmake_)?(vtk|cuda|fmt|metis|openmp)")
         needed = run("readelf", "-d", build / "embed")
-        self.assertRegex(needed, r"\[libtetfem_core\.so\.\d+\.\d+\]")
+        self.assertRegex(needed, r"\[libtetfem_core\.so\.\d+\]")
         self.assertNotRegex(needed, "libfmt|libmetis")
         loaded = run("ldd", build / "embed")
         self.assertIn(str(self.prefix), loaded)
