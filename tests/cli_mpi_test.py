@@ -248,9 +248,9 @@ class RanksFail(EverythingCase):
             self.assertEqual(self.ended(self.launch("-n", 2, MPI_PROGRAM, *arguments))[0].count(heading), 1)
 
     def test_a_failure_of_some_ranks_ends_them_all(self):
-        sound, failing = ((MPI_PROGRAM, BEAM, *FOREVER, "--device", device) for device in ("cpu", "cuda:99"))
-        for first, rest in ((sound, failing), (failing, sound), (failing, failing)):
-            _, complaints = self.ended(self.launch("-n", 1, *first, ":", "-n", 2, *rest), 4)
+        for first, rest in (("cpu", "cuda:99"), ("cuda:99", "cpu"), ("cuda:99", "cuda:99")):
+            by_rank = f'exec "$0" "$@" --device $([ "$OMPI_COMM_WORLD_RANK" = 0 ] && echo {first} || echo {rest})'
+            _, complaints = self.ended(self.launch("-n", 3, "sh", "-c", by_rank, MPI_PROGRAM, BEAM, *FOREVER), 4)
             self.assertEqual(["CUDA device" in line for line in complaints], [True])
 
     def test_divergence_on_one_rank_is_told_once(self):

@@ -200,7 +200,7 @@ std::vector<MaterialSpec> with_required_parameters() {
 TEST(MaterialParameters, MissingAndMalformedValuesAreRefused) {
   ASSERT_EQ(with_required_parameters().size(), detail::material_kinds().size());
   for (const MaterialSpec& spec : with_required_parameters()) {
-    const detail::MaterialKind& kind = Solid(spec).kind();
+    const detail::MaterialKind kind = Solid(spec).kind();
     EXPECT_EQ(kind.takes_fibres, spec.families > 0);
     for (const std::string& key : kind.parameter_names) {
       expect_refusal(spec, {{key, {std::nan("")}}}, key, "finite");

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from cli_support import PROGRAM, Case
 
 MPI_PROGRAM = f"{PROGRAM}_mpi"
-LAUNCHER = ("mpirun", "--quiet", "--oversubscribe", "--bind-to", "none")
+LAUNCHER = ("mpirun", "--oversubscribe", "--bind-to", "none")
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
