@@ -37,7 +37,8 @@ Curve resolved(Curve curve, CurveShape in_dynamics, const Analysis& analysis, co
   if (curve.shape == CurveShape::table) check_table(curve.points, setting / "points");
   if (curve.shape == CurveShape::linear || curve.shape == CurveShape::smooth) {
     if (!curve.end && is_open_ended(analysis)) {
-      setting.refuse("a ramp has no end: give the analysis a duration or a number of steps, or the curve an end");
+      Setting("analysis")
+          .refuse("a ramp has no end: give the analysis a duration or a number of steps, or {} an end", setting.path());
     }
     const double end = curve.end.value_or(duration_of(analysis));
     if ((curve.end || end > 0) && !(end > curve.start && std::isfinite(end))) {

@@ -17,6 +17,7 @@ class Setting {
   explicit Setting(std::string path) : path_(std::move(path)) {}
   Setting(std::string_view list, int index) : path_(fmt::format("{}[{}]", list, index)) {}
 
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Setting operator/(std::string_view key) const { return Setting(fmt::format("{}.{}", path_, key)); }
 
   template <class... Values>

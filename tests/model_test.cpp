@@ -47,7 +47,10 @@ TEST(Model, RefusesBadSettingsWithTheCause) {
   EXPECT_THAT(refusal([](auto&, auto& s) { s.materials[0].density = NAN; }), HasSubstr("density"));
   EXPECT_THAT(refusal([](auto&, auto& s) { s.gravity[1] = INFINITY; }), HasSubstr("gravity"));
   EXPECT_THAT(refusal([](auto&, auto& s) { s.analysis.damping = -1; }), HasSubstr("damping"));
-  EXPECT_THAT(refusal([](auto&, auto& s) { s.analysis.type = AnalysisType::dynamics; }), HasSubstr("duration"));
+  EXPECT_THAT(refusal([](auto& m, auto& s) {
+                s = {.supports = stretch_test_supports(m), .analysis = {AnalysisType::dynamics}};
+              }),
+              HasSubstr("duration"));
   EXPECT_THAT(refusal([](auto&, auto& s) { s.supports = {{"top", {}}}; }), HasSubstr("\"top\" holds no node"));
   EXPECT_THAT(refusal([](auto&, auto& s) { s.supports = {{"top", {99}}}; }), HasSubstr("node 99"));
   EXPECT_THAT(refusal([](auto&, auto& s) {
