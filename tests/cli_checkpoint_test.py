@@ -17,6 +17,7 @@ from cli_support import FOREVER, PROGRAM, Case
 FIXTURES = Path(__file__).resolve().parent / "compatibility"
 DYNAMIC = FIXTURES / "dynamic.toml"
 STATIC = FIXTURES / "static.toml"
+STEERED = FIXTURES / "tools.toml"
 CPU = ("--device", "cpu")
 RECORDED = ("--output", "u.csv", "--output", "u.vtu", "--output", "u.pvd", *CPU)
 SAVING = ("--checkpoint", "state", "--checkpoint-every", "0.001")
@@ -196,7 +197,7 @@ class Compatibility(CheckpointCase):
         self.assert_ends_as_expected(scene)
 
     def test_the_fixtures_finish_with_any_strategy_and_precision(self):
-        for scene in (DYNAMIC, STATIC):
+        for scene in (DYNAMIC, STATIC, STEERED):
             for options in (
                 (),
                 ("--assembly", "colored", "--layout", "flat", "--precision", "double"),
