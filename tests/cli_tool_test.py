@@ -28,6 +28,11 @@ class Tools(Case):
         self.assertTrue(0 == rows[0]["tip_fz"] < rows[1]["tip_fz"] < rows[2]["tip_fz"] < rows[3]["tip_fz"])
         self.assertAlmostEqual(summary["tools"]["tip"]["force"][2] / summary["reactions"]["bed"][2], 1, 3)
 
+    def test_a_displacement_may_name_its_axes_as_a_supports_does(self):
+        ball = f"shape = 'sphere'\nradius = 0.005\n{PRESSING}"
+        listed = self.summary(self.tool_scene(ball))["tools"]
+        self.assertEqual(self.summary(self.tool_scene(ball.replace("[0, 0, -0.003]", "{z = -0.003}")))["tools"], listed)
+
     def test_a_tool_that_misses_is_warned_of(self):
         for position, warnings in (("[0.05, 0.01, 0.024]", 0), ("[50, 10, 24]", 1)):
             summary = self.summary(self.tool_scene(f"shape = 'sphere'\nradius = 0.005\nposition = {position}"))

@@ -11,22 +11,6 @@
 namespace tetfem::detail {
 namespace {
 
-std::array<std::optional<double>, 3> read_displacement(const Entry& entry) {
-  if (!entry.is_table()) {
-    const Vector all = entry.vector();
-    return {all[0], all[1], all[2]};
-  }
-  const Words axes{"x", "y", "z"};
-  entry.allow_only(axes);
-  if (entry.keys().empty())
-    entry.refuse("this displacement holds nothing; give x, y or z, or leave it out to hold all three");
-  std::array<std::optional<double>, 3> components;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (const auto component = entry.find(axes[axis])) components[axis] = component->number();
-  }
-  return components;
-}
-
 Rotation read_rotation(const Entry& entry) {
   entry.allow_only({"axis", "origin", "degrees"});
   Rotation rotation{.axis = entry.at("axis").vector(), .degrees = entry.at("degrees").number()};
@@ -132,6 +116,21 @@ std::vector<Probe> read_probes(const Entry& root, const TetMesh& mesh) {
 }
 
 }  // namespace
+
+std::array<std::optional<double>, 3> read_displacement(const Entry& entry) {
+  if (!entry.is_table()) {
+    const Vector all = entry.vector();
+    return {all[0], all[1], all[2]};
+  }
+  const Words axes{"x", "y", "z"};
+  entry.allow_only(axes);
+  if (entry.keys().empty()) entry.refuse("this displacement is empty; give x, y or z, or leave it out");
+  std::array<std::optional<double>, 3> components;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (const auto component = entry.find(axes[axis])) components[axis] = component->number();
+  }
+  return components;
+}
 
 Words read_names(const std::vector<Entry>& tables, std::string_view kind) {
   Words names(tables.size());

@@ -15,6 +15,9 @@ void read_conditions(const Entry& root, const std::vector<std::string>& fixed_si
 /// After the supports, whose names the tools must not take.
 void read_tools(const Entry& root, double scale, Scene& scene);
 
+/// Three numbers, or a table with some of x, y and z.
+[[nodiscard]] std::array<std::optional<double>, 3> read_displacement(const Entry& entry);
+
 [[nodiscard]] Curve read_curve(const std::optional<Entry>& entry);
 
 /// One for each table, all different. Those with no name get `<kind>_<position from 1>`.

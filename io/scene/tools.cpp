@@ -59,9 +59,9 @@ void read_tool_motion(const Entry& table, Tool& tool) {
     table.at("curve").refuse("a tool's curve needs a displacement to scale");
   if (kind == "path") read_path(table.at("path"), tool);
   if (kind != "displacement") return;
-  const Vector displacement = table.at("displacement").vector();
+  const auto displacement = read_displacement(table.at("displacement"));
   tool.path.push_back(tool.path.front());
-  for (int axis = 0; axis < 3; ++axis) tool.path.back().position[axis] += displacement[axis];
+  for (int axis = 0; axis < 3; ++axis) tool.path.back().position[axis] += displacement[axis].value_or(0);
 }
 
 void read_tool_surface(const Entry& table, double mesh_scale, Scene& scene, Tool& tool) {
