@@ -11,10 +11,20 @@
 namespace tetfem::cli {
 namespace {
 
-bool is_driven(const Setup& setup) {
+bool is_driven_without_tools(const Setup& setup) {
   const bool launched = setup.analysis.type == AnalysisType::dynamics && !setup.initial_velocities.empty();
   return launched || std::ranges::any_of(setup.supports, detail::moves) || !setup.forces.empty() ||
-         !setup.tractions.empty() || !setup.pressures.empty() || setup.gravity != Vector{} || !setup.tools.empty();
+         !setup.tractions.empty() || !setup.pressures.empty() || setup.gravity != Vector{};
+}
+
+// A probe dents a body that is held well, so nothing moves much further than the probe does.
+bool gives_way_to_a_probe(const Setup& setup, const Outcome& outcome) {
+  if (outcome.report.status != Status::converged || setup.tools.size() != 1 || is_driven_without_tools(setup))
+    return false;
+  const Tool& tool = setup.tools.front();
+  const double travel = length_of(detail::vec_of(outcome.measurements.tools.front().position) -
+                                  detail::vec_of(tool.path.front().position));
+  return tool.shape == ToolShape::sphere && travel > 0 && outcome.max_displacement > 1.5 * travel;
 }
 
 std::string advice(const Scene& scene, const Outcome& outcome) {
@@ -63,7 +73,7 @@ std::string describe_element(const MeshFile& mesh_file, std::int64_t index) {
 
 std::vector<std::string> problem_warnings(const Scene& scene, const Model& model) {
   std::vector<std::string> warnings = model.warnings();
-  if (!is_driven(scene.setup)) {
+  if (!is_driven_without_tools(scene.setup) && scene.setup.tools.empty()) {
     warnings.emplace_back("nothing loads or moves the body, so it stays at rest; add --gravity, or a load in a scene");
   }
   const Analysis& analysis = scene.setup.analysis;
@@ -87,6 +97,10 @@ std::vector<std::string> run_warnings(const Scene& scene, const Outcome& outcome
     if (wrench.force != Vector{} || (analysis.type == AnalysisType::dynamics && outcome.max_displacement > 0)) continue;
     warnings.push_back(fmt::format(R"(tool "{}" does not touch the body's surface at the end, when it is at {} m)",
                                    detail::plain_text(scene.setup.tools[tool].name), detail::text_of(wrench.position)));
+  }
+  if (gives_way_to_a_probe(scene.setup, outcome)) {
+    warnings.emplace_back(
+        "the body moves much further than the tool. Unless it is meant to tip or bend, hold more of it");
   }
   if (outcome.report.inverted_elements > 0) {
     warnings.push_back(

@@ -38,6 +38,12 @@ class Tools(Case):
             summary = self.summary(self.tool_scene(f"shape = 'sphere'\nradius = 0.005\nposition = {position}"))
             self.assertEqual(sum('"tip" does not touch' in line for line in summary["warnings"]), warnings)
 
+    def test_a_body_that_gives_way_to_a_probe_is_warned_of(self):
+        for side, warnings in (("zmin", 0), ("xmin", 1)):
+            scene = self.scene(f"[[support]]\nside = '{side}'\n[[tool]]\nshape = 'sphere'\nradius = 0.005\n{PRESSING}")
+            summary = self.summary(scene, "--samples", 1)
+            self.assertEqual(sum("further than the tool" in line for line in summary["warnings"]), warnings)
+
     def test_a_surface_acts_alike_however_it_is_saved(self):
         text = CUBE.read_text()
         forces = []
