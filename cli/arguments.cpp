@@ -107,8 +107,9 @@ void add_file_options(CLI::App& app, Arguments& arguments) {
 
 void add_checkpoint_options(CLI::App& app, detail::Checkpointing& checkpointing) {
   app.option_defaults()->group("Long runs");
-  CLI::Option* path = app.add_option("--checkpoint", checkpointing.path,
-                                     "Save the state here from time to time, on SIGINT or SIGTERM, and at the end");
+  CLI::Option* path =
+      app.add_option("--checkpoint", checkpointing.path,
+                     "Save the state here from time to time, on SIGINT, SIGTERM or SIGUSR1, and at the end");
   const auto set_interval = [&](double seconds) {
     if (!(seconds >= 1e-3 && seconds <= 1e9)) {
       throw InputError(fmt::format("--checkpoint-every: must be from 0.001 to 1e9 seconds, not {}", seconds));
