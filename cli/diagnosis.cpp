@@ -22,8 +22,8 @@ bool gives_way_to_a_probe(const Setup& setup, const Outcome& outcome) {
   if (outcome.report.status != Status::converged || setup.tools.size() != 1 || is_driven_without_tools(setup))
     return false;
   const Tool& tool = setup.tools.front();
-  const double travel = length_of(detail::vec_of(outcome.measurements.tools.front().position) -
-                                  detail::vec_of(tool.path.front().position));
+  const double travel = detail::length_of(detail::vec_of(outcome.measurements.tools.front().position) -
+                                          detail::vec_of(tool.path.front().position));
   return tool.shape == ToolShape::sphere && travel > 0 && outcome.max_displacement > 1.5 * travel;
 }
 

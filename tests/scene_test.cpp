@@ -271,7 +271,7 @@ TEST_F(SceneFaults, OfTypeAndFormSayWhatIsWanted) {
                   {"[[material]]\nyoung = 'E'", 3, R"("modulus")"},
                   {"[[material]]\nyoung = 'grain'", 3, "must have 1 number"},
                   {held + "name = 'a'\n" + held + "name = 'a'", 7, "another support"},
-                  {held + "displacement = {}", 4, "holds nothing"},
+                  {held + "displacement = {}", 4, "is empty"},
                   {held + "rotation = { axis = [0, 0, 1] }", 4, R"(needs the key "degrees")"},
                   {held + "curve = 'sine'", 4, "frequency"},
                   {held + "curve = { shape = 'step', end = 1 }", 4, "does not apply to a step curve"},
