@@ -27,8 +27,7 @@ double average_element_size(const ModelData& model) {
   return std::cbrt(6 * model.report.volume / static_cast<double>(model.report.tets));
 }
 
-// A tool must also move by much less than its thickness. A turn counts as if at the body's
-// size.
+// Each iteration moves a tool by much less than an element or its own thickness. A turn counts as at the body's size.
 double tool_ramp_steps(const ModelData& model, const Controls& controls, std::span<const double> from,
                        std::span<const double> to) {
   constexpr int pieces = 32;

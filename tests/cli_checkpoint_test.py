@@ -6,40 +6,23 @@ import random
 import resource
 import shutil
 import signal
-import struct
 import subprocess
 import time
 import unittest
 from pathlib import Path
 
-from cli_support import FOREVER, PROGRAM, Case
+from cli_support import CPU, FOREVER, PROGRAM, Case
 
 FIXTURES = Path(__file__).resolve().parent / "compatibility"
 DYNAMIC = FIXTURES / "dynamic.toml"
 STATIC = FIXTURES / "static.toml"
 STEERED = FIXTURES / "tools.toml"
-CPU = ("--device", "cpu")
 RECORDED = ("--output", "u.csv", "--output", "u.vtu", "--output", "u.pvd", *CPU)
 SAVING = ("--checkpoint", "state", "--checkpoint-every", "0.001")
 RESUMING = ("--resume", "state")
 
 
-def records_in(data):
-    """Reads a checkpoint as docs/checkpoints.md describes it."""
-    records, at = {}, 24
-    while at < len(data) - 8:
-        (length,) = struct.unpack_from("<Q", data, at)
-        name, count = struct.unpack_from(f"<{length}sQ", data, at + 8)
-        records[name.decode()] = struct.unpack_from(f"<{count}d", data, at + 16 + length)
-        at += 16 + length + 8 * count
-    return records
-
-
 class CheckpointCase(Case):
-    def saved_step(self):
-        path = self.folder / "state"
-        return records_in(path.read_bytes())["step"][0] if path.exists() else 0
-
     def start_until_saved(self, *arguments):
         """Returns the process once it has saved a later step, or has ended."""
         before = self.saved_step()

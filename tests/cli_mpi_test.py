@@ -9,12 +9,11 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from cli_checkpoint_test import DYNAMIC, STATIC, records_in
-from cli_support import BEAM, FOREVER, PROGRAM, legacy
+from cli_checkpoint_test import DYNAMIC, STATIC
+from cli_support import BEAM, CPU, FOREVER, PROGRAM, legacy, records_in
 from mpi_support import MPI_PROGRAM, RanksCase, arrays_in
 
 TESTS = Path(__file__).resolve().parent
-CPU = ("--device", "cpu")
 EXACTLY = ("--precision", "double")
 # The fixture has three materials, Prony terms, fibres and every kind of load. These tools lie across any seam.
 TOOLS = """
@@ -174,10 +173,6 @@ class RanksWrite(EverythingCase):
 
 
 class RanksResume(EverythingCase):
-    def saved_step(self):
-        path = self.folder / "state"
-        return records_in(path.read_bytes())["step"][0] if path.exists() else 0
-
     def start_until_saved(self, ranks, *arguments):
         process = self.launch(
             "-n", ranks, MPI_PROGRAM, *arguments, "--checkpoint", "state", "--checkpoint-every", 0.001

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import struct
 import subprocess
 import tempfile
 import unittest
@@ -11,6 +12,7 @@ from pathlib import Path
 DATA = Path(__file__).resolve().parent.parent / "data"
 BEAM = DATA / "beam.vtk"
 PROGRAM = str(Path(os.environ["FEM_SOLVE"]).resolve())
+CPU = ("--device", "cpu")
 FOREVER = ("--steps", "1000000000000")
 CORNERS = "0 0 0\n2 0 0\n0 1 0\n0 0 1\n"
 
@@ -22,6 +24,17 @@ def legacy(points=CORNERS, cells=("4 0 1 2 3",), types="10"):
         f"CELLS {len(cells)} {len(' '.join(cells).split())}\n" + "\n".join(cells) + "\n"
         f"CELL_TYPES {len(cells)}\n{types}\n"
     )
+
+
+def records_in(data):
+    """Reads a checkpoint as docs/checkpoints.md describes it."""
+    records, at = {}, 24
+    while at < len(data) - 8:
+        (length,) = struct.unpack_from("<Q", data, at)
+        name, count = struct.unpack_from(f"<{length}sQ", data, at + 8)
+        records[name.decode()] = struct.unpack_from(f"<{count}d", data, at + 16 + length)
+        at += 16 + length + 8 * count
+    return records
 
 
 class Case(unittest.TestCase):
@@ -47,6 +60,10 @@ class Case(unittest.TestCase):
 
     def field(self, name):
         return [[row[key] for key in ("ux", "uy", "uz")] for row in self.rows(name)]
+
+    def saved_step(self):
+        path = self.folder / "state"
+        return records_in(path.read_bytes())["step"][0] if path.exists() else 0
 
     def scene(self, text):
         """Saves a scene on the beam, whose text starts on line 2, and returns its name."""

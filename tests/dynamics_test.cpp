@@ -112,7 +112,7 @@ TEST_P(Dynamics, ABarRingsAtItsNaturalFrequency) {
   tetfem::Setup setup = timed_setup(Element::t4);
   setup.materials = {neo_hookean(4000, 0)};
   setup.supports = {{"root", nodes_where(mesh, [](const Vector& x) { return x[0] == 0; })},
-                    {"guide", nodes_where(mesh, [](const Vector&) { return true; }), {std::nullopt, 0.0, 0.0}}};
+                    {"guide", all_nodes(mesh), {std::nullopt, 0.0, 0.0}}};
   const auto mode = [&](double size) {
     return field_of(mesh,
                     [&](const Vector& x) { return Vector{size * std::sin(std::numbers::pi * x[0] / length / 2)}; });

@@ -12,10 +12,6 @@ using std::numbers::pi;
 
 class Loads : public OnEachDevice {};
 
-std::vector<std::int32_t> all_nodes(const TetMesh& mesh) {
-  return nodes_where(mesh, [](const Vector&) { return true; });
-}
-
 // Under an even pressure, K (J - 1) = -p exactly, but only if the load follows the shrinking surface.
 TEST_P(Loads, PressureFollowsTheSurface) {
   const TetMesh mesh = box_of(3, 3, 2);

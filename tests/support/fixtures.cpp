@@ -86,6 +86,10 @@ std::vector<std::int32_t> side_of(const TetMesh& mesh, int axis, double at) {
   return nodes_where(mesh, [&](const Vector& x) { return std::abs(x[axis] - at) < 1e-9; });
 }
 
+std::vector<std::int32_t> all_nodes(const TetMesh& mesh) {
+  return nodes_where(mesh, [](const Vector&) { return true; });
+}
+
 std::vector<Support> rollers(const TetMesh& mesh) {
   return {{"x", side_of(mesh, 0, 0), {0.0, std::nullopt, std::nullopt}},
           {"y", side_of(mesh, 1, 0), {std::nullopt, 0.0, std::nullopt}},
@@ -94,7 +98,7 @@ std::vector<Support> rollers(const TetMesh& mesh) {
 
 Field field_of(const TetMesh& mesh, const std::function<Vector(const Vector&)>& function) {
   Field field(mesh.nodes.size());
-  for (const int node : nodes_where(mesh, [](const Vector&) { return true; })) field[node] = function(mesh.nodes[node]);
+  for (const int node : all_nodes(mesh)) field[node] = function(mesh.nodes[node]);
   return field;
 }
 

@@ -32,6 +32,7 @@ void add_sliver(TetMesh& mesh, int element, double share);
 
 [[nodiscard]] std::vector<std::int32_t> nodes_where(const TetMesh& mesh,
                                                     const std::function<bool(const Vector&)>& test);
+[[nodiscard]] std::vector<std::int32_t> all_nodes(const TetMesh& mesh);
 /// The nodes on the plane where coordinate `axis` is `at`.
 [[nodiscard]] std::vector<std::int32_t> side_of(const TetMesh& mesh, int axis, double at);
 /// The planes x = 0, y = 0 and z = 0, along which nodes can slide.
