@@ -9,7 +9,7 @@ mpi_packages=(libcereal-dev libopenmpi-dev openmpi-bin procps)
 browser_packages=()
 if grep -qsx ID=debian /etc/os-release; then browser_packages=(chromium); fi
 lint_packages=(clang-format clang-tidy-22 git python3-venv)
-release_packages=(dpkg-dev file gnuplot-nox) # to test the .deb and the tutorial
+release_packages=(dpkg-dev file gnuplot-nox python3-meshio) # to test the .deb, the tutorial and result files
 
 # Installs those of the named Debian or Ubuntu packages that are missing, and says so.
 install_missing() {

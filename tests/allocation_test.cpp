@@ -67,16 +67,22 @@ TEST_P(Stepping, NorDoTheLoopAndItsReaders) {
 
   const std::int64_t before = allocations;
   ForceSample sample;
-  for (; sample.frame < 50 || sample.pose == 0; std::this_thread::yield()) {
-    loop.post_pose(0, ball_at(0.002));
-    if (sample.frame == 20) loop.post_grasp(0, cell);
-    if (sample.frame == 30) loop.post_release(0);
-    skin.deform(loop.latest_snapshot().displacements, positions, normals);
-    sample = loop.latest_force(0);
-  }
+  const auto read_until = [&](const auto& is_done) {
+    for (; !is_done() && sample.freshness != Freshness::faulted; std::this_thread::yield()) {
+      loop.post_pose(0, ball_at(0.002));
+      skin.deform(loop.latest_snapshot().displacements, positions, normals);
+      sample = loop.latest_force(0);
+    }
+  };
+  read_until([&] { return sample.pose > 0; });
+  loop.post_grasp(0, cell);
+  read_until([&] { return sample.grasped_nodes > 0; });
+  loop.post_release(0);
+  read_until([&] { return sample.grasped_nodes == 0 && sample.frame >= 50; });
   const LoopStatistics statistics = loop.statistics();
   EXPECT_EQ(allocations, before);
   EXPECT_GT(statistics.steps, 50);
+  EXPECT_EQ(loop.fault(), "");
 }
 
 RUN_ON_EACH_DEVICE(Stepping);

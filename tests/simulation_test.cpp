@@ -142,20 +142,25 @@ TEST_P(Simulations, CarryOnFromASavedStateToTheSameBits) {
     Simulation unbroken(model, in_float());
     const auto wanted = outcome(unbroken, unbroken.run());
 
-    Simulation broken(model, in_float());
-    StepReport report{.status = Status::interrupted};
-    for (int stops = 0; report.status == Status::interrupted; ++stops) {
-      const State state = broken.save_state();
-      broken = Simulation(model, in_float());
-      broken.restore_state(state);
-      auto run = std::async(std::launch::async, [&] { return broken.run(); });
-      while (broken.progress().steps < 40 && run.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
-        std::this_thread::yield();
+    bool stopped_midway = false;  // on a busy machine, a run can be over before this thread stops it
+    for (int attempt = 0; attempt < 200 && !stopped_midway; ++attempt) {
+      Simulation broken(model, in_float());
+      StepReport report{.status = Status::interrupted};
+      for (int stops = 0; report.status == Status::interrupted; ++stops) {
+        const State state = broken.save_state();
+        broken = Simulation(model, in_float());
+        broken.restore_state(state);
+        auto run = std::async(std::launch::async, [&] { return broken.run(); });
+        while (broken.progress().steps < 40 && run.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+          std::this_thread::yield();
+        }
+        if (stops < 6) stops % 2 == 0 ? broken.pause() : broken.cancel();
+        report = run.get();
+        stopped_midway |= report.status == Status::interrupted && report.steps > 0;
       }
-      if (stops < 6) stops % 2 == 0 ? broken.pause() : broken.cancel();
-      report = run.get();
+      EXPECT_TRUE(outcome(broken, report) == wanted);
     }
-    EXPECT_TRUE(outcome(broken, report) == wanted);
+    EXPECT_TRUE(stopped_midway);
   }
 }
 
