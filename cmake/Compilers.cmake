@@ -11,6 +11,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  # The large headers are then read once for each target.
+  set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target as one file")
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

@@ -32,11 +32,8 @@ install_missing() {
 # Installs what the build needs, and configures it. The CUDA toolkit is used if it is there, and never installed.
 configure() {
   install_missing "${build_packages[@]}"
-  if [[ ! -f $build_folder/compile_commands.json ]]; then
-    # Each target is compiled as one file, which reads the large headers once.
-    set -- -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@"
-  fi
-  (($# == 0)) || CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$build_folder" "$@" >&2
+  [[ $# == 0 && -f $build_folder/compile_commands.json ]] ||
+    CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$build_folder" "$@" >&2
 }
 
 build() {

@@ -1,5 +1,6 @@
 // Result files, time series and histories.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
