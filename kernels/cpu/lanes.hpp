@@ -12,6 +12,8 @@ template <class Real>
 TETFEM_INLINE void load_lanes(Pack<Real>& value, const Real* from, int lanes) {
   if (lanes == Pack<Real>::width) {
     __builtin_memcpy(&value.lanes, from, sizeof value.lanes);
+    // Prony histories are read in hundreds of streams, more than the hardware follows. This is the next pack's end.
+    __builtin_prefetch(from + 2 * Pack<Real>::width - 1, 0, 2);
     return;
   }
   value = Pack<Real>(*from);
