@@ -56,7 +56,7 @@ def refinement(study: sphere.Study, forces: bonded_block.Forces) -> Figure:
     figure, (displacement, pressure, block) = panels(1, 3, height=3.4)
     for (poisson, element), levels in study.items():
         cells, color = [level.cells for level in levels], COLORS[element]
-        style, label = "o-" if poisson == max(sphere.POISSONS) else "s--", f"{element}, {poisson}"
+        style, label = "o-" if poisson == max(sphere.POISSONS) else "s--", f"{element}, $\\nu$ = {poisson}"
         displacement.loglog(cells, [level.displacement_error for level in levels], style, color=color, label=label)
         pressure.loglog(cells, [level.pressure_rms() for level in levels], style, color=color)
     for axes in (displacement, pressure):
@@ -65,7 +65,8 @@ def refinement(study: sphere.Study, forces: bonded_block.Forces) -> Figure:
         axes.set_xlabel("Cells through the wall")
     displacement.set(title="Sphere: displacement", ylabel="Relative error")
     pressure.set(title="Sphere: pressure", ylabel="RMS error over the load")
-    figure.legend(loc="outside lower center", ncols=4, frameon=False, title="Element, Poisson's ratio")
+    displacement.legend(loc="lower left", frameon=False, fontsize="small")
+    displacement.set_ylim(bottom=2e-3)  # room for the legend
 
     for element, refined in forces.items():
         block.semilogx(list(refined), list(refined.values()), "o-", color=COLORS[element])
