@@ -1,6 +1,7 @@
 target_sources(tetfem_core PRIVATE cpu/cpu_executor.cpp materials/catalogue.cpp materials/parameters.cpp)
-if(TETFEM_SANITIZE) # it holds the contact's stages, which crawl unless they are optimised
-  set_source_files_properties(cpu/cpu_executor.cpp TARGET_DIRECTORY tetfem_core PROPERTIES COMPILE_OPTIONS -O1)
+if(TETFEM_SANITIZE) # it holds the contact's kernels, which crawl unless they are optimised
+  set_source_files_properties(cpu/cpu_executor.cpp TARGET_DIRECTORY tetfem_core
+                              PROPERTIES COMPILE_OPTIONS "${TETFEM_KERNEL_OPTIONS}")
 endif()
 
 function(add_cpu_kernels instruction_set)
