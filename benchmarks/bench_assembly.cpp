@@ -8,8 +8,8 @@
 #include "benchmarks/harness.hpp"
 #include "benchmarks/physics.hpp"
 #include "benchmarks/textbook.hpp"
-#include "solver/access.hpp"
-#include "solver/names.hpp"
+#include "solver/api/access.hpp"
+#include "solver/common/names.hpp"
 
 namespace tetfem::bench {
 namespace {

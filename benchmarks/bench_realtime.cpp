@@ -8,7 +8,7 @@
 
 #include "benchmarks/fields.hpp"
 #include "benchmarks/harness.hpp"
-#include "solver/ramp.hpp"
+#include "solver/common/ramp.hpp"
 #include "tetfem/realtime.hpp"
 #include "tetfem/skin.hpp"
 

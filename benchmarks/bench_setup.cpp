@@ -2,8 +2,8 @@
 
 #include "benchmarks/fields.hpp"
 #include "benchmarks/harness.hpp"
-#include "solver/access.hpp"
-#include "solver/names.hpp"
+#include "solver/api/access.hpp"
+#include "solver/common/names.hpp"
 
 namespace tetfem::bench {
 namespace {

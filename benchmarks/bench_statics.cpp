@@ -4,7 +4,7 @@
 
 #include "benchmarks/fields.hpp"
 #include "benchmarks/harness.hpp"
-#include "solver/names.hpp"
+#include "solver/common/names.hpp"
 
 namespace tetfem::bench {
 namespace {

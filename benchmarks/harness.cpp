@@ -10,7 +10,7 @@
 #include "cli/choices.hpp"
 #include "io/files.hpp"
 #include "mesh/generators.hpp"
-#include "solver/plan.hpp"
+#include "solver/layout/plan.hpp"
 #include "tetfem/io.hpp"
 
 #if TETFEM_WITH_CUDA

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "solver/names.hpp"
+#include "solver/common/names.hpp"
 
 namespace tetfem::cli {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "io/text.hpp"
-#include "solver/supports.hpp"
+#include "solver/model/supports.hpp"
 
 namespace tetfem::cli {
 namespace {

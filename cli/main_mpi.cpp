@@ -8,29 +8,29 @@
 #include "cli/printing.hpp"
 #include "cli/stages.hpp"
 #include "gpu/gpu.hpp"
-#include "ranks/share.hpp"
-#include "solver/access.hpp"
+#include "ranks/subdomain.hpp"
+#include "solver/api/access.hpp"
 
 namespace tetfem::cli {
 namespace {
 
 using detail::MpiRanks;
-using detail::Share;
+using detail::Subdomain;
 
 // What rank 0 has before it deals out the parts.
 struct Whole {
   Whole(const Arguments& arguments, Scene given, int ranks)
       : scene(std::move(given)), model(prepare(arguments, scene)) {
-    if (ranks > 1) cutter.emplace(detail::Access::data(model), ranks);
+    if (ranks > 1) partitioner.emplace(detail::Access::data(model), ranks);
     const std::filesystem::path& resume = arguments.checkpointing.resume;
     if (parts() > 1 && !resume.empty()) state = read_checkpoint(resume, model);
   }
 
-  [[nodiscard]] int parts() const { return cutter ? cutter->count() : 1; }
+  [[nodiscard]] int parts() const { return partitioner ? partitioner->count() : 1; }
 
   Scene scene;
   Model model;
-  std::optional<detail::Cutter> cutter;
+  std::optional<detail::Partitioner> partitioner;
   std::optional<State> state;
 };
 
@@ -61,9 +61,9 @@ class Program {
     const int parts = ranks_.announce(whole ? whole->parts() : 0);
     if (!whole) return status;
     ranks_.keep_first(parts);
-    Share share(ranks_, *whole->cutter, whole->scene, whole->model, whole->state);
+    Subdomain subdomain(ranks_, *whole->partitioner, whole->scene, whole->model, whole->state);
     whole.reset();
-    return work_on(share);
+    return work_on(subdomain);
   }
 
   void follow() {
@@ -73,8 +73,8 @@ class Program {
     ranks_.keep_first(parts);
     if (ranks_.rank() >= parts) return;
     static_cast<void>(parse());
-    Share share(ranks_);
-    static_cast<void>(work_on(share));
+    Subdomain subdomain(ranks_);
+    static_cast<void>(work_on(subdomain));
   }
 
  private:
@@ -106,22 +106,22 @@ class Program {
     return status;
   }
 
-  int work_on(Share& share) {
-    arguments_.options = options_of(arguments_, ranks_, detail::Access::data(share.model()).part);
+  int work_on(Subdomain& subdomain) {
+    arguments_.options = options_of(arguments_, ranks_, detail::Access::data(subdomain.model()).part);
     detail::Checkpointing& checkpointing = arguments_.checkpointing;
-    checkpointing.read = [&] { return share.take_state(); };
+    checkpointing.read = [&] { return subdomain.take_state(); };
     checkpointing.write = [&](const State& state, const detail::Records& extras) {
-      share.write_checkpoint(checkpointing.path, state, extras);
+      subdomain.write_checkpoint(checkpointing.path, state, extras);
     };
-    Ending ending = execute(arguments_, share.scene(), share.model(), interrupts_, start_);
+    Ending ending = execute(arguments_, subdomain.scene(), subdomain.model(), interrupts_, start_);
 
-    const RankFacts own = facts_of(share.model(), ending.outcome);
+    const RankFacts own = facts_of(subdomain.model(), ending.outcome);
     ending.outcome.ranks.resize(ranks_.size());
     ranks_.all_gather(std::as_bytes(std::span(&own, 1)), std::as_writable_bytes(std::span(ending.outcome.ranks)));
-    ending.recording.patches = share.gather_patches(ending.recording.patches);
-    const Scene scene = share.gather_scene();
-    ending.result = share.gather_result(ending.result, scene.mesh_file);
-    return ranks_.rank() == 0 ? conclude(arguments_, scene, share.model(), ending) : exit_done;
+    ending.recording.patches = subdomain.gather_patches(ending.recording.patches);
+    const Scene scene = subdomain.gather_scene();
+    ending.result = subdomain.gather_result(ending.result, scene.mesh_file);
+    return ranks_.rank() == 0 ? conclude(arguments_, scene, subdomain.model(), ending) : exit_done;
   }
 
   [[nodiscard]] RankFacts facts_of(const Model& model, const Outcome& outcome) const {

@@ -8,7 +8,7 @@
 #include "io/text.hpp"
 #include "report/drawn_surface.hpp"
 #include "report/page_file.hpp"
-#include "solver/names.hpp"
+#include "solver/common/names.hpp"
 
 namespace tetfem::cli {
 namespace {

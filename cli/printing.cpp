@@ -6,7 +6,7 @@
 #include "cli/diagnosis.hpp"
 #include "gpu/gpu.hpp"
 #include "io/text.hpp"
-#include "solver/names.hpp"
+#include "solver/common/names.hpp"
 
 namespace tetfem::cli {
 namespace {

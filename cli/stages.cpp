@@ -13,8 +13,8 @@
 #include "cli/summary.hpp"
 #include "io/files.hpp"
 #include "io/pieces.hpp"
-#include "solver/access.hpp"
-#include "solver/curve.hpp"
+#include "solver/api/access.hpp"
+#include "solver/common/curve.hpp"
 
 namespace tetfem::cli {
 namespace {

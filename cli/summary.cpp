@@ -5,7 +5,7 @@
 #include "cli/diagnosis.hpp"
 #include "io/files.hpp"
 #include "io/history.hpp"
-#include "solver/names.hpp"
+#include "solver/common/names.hpp"
 
 namespace tetfem::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include "io/fingerprint.hpp"
 #include "io/record_stream.hpp"
 #include "io/text.hpp"
-#include "solver/access.hpp"
+#include "solver/api/access.hpp"
 
 namespace tetfem {
 namespace detail {

@@ -2,7 +2,7 @@
 
 #include <istream>
 
-#include "solver/records.hpp"
+#include "solver/common/records.hpp"
 #include "tetfem/io.hpp"
 
 namespace tetfem::detail {

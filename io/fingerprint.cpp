@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/record_stream.hpp"
-#include "solver/access.hpp"
+#include "solver/api/access.hpp"
 
 namespace tetfem::detail {
 namespace {

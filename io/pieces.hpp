@@ -2,7 +2,7 @@
 
 // A result in pieces is a `.pvtu` index, and beside it a `.vtu` for each rank.
 
-#include "solver/part.hpp"
+#include "solver/common/part.hpp"
 #include "tetfem/io.hpp"
 
 namespace tetfem::detail {

@@ -1,6 +1,6 @@
 #include "io/read_result.hpp"
 
-#include "solver/requirements.hpp"
+#include "solver/common/requirements.hpp"
 
 namespace tetfem {
 

@@ -8,7 +8,7 @@
 
 #include "io/checkpoint.hpp"
 #include "io/files.hpp"
-#include "solver/access.hpp"
+#include "solver/api/access.hpp"
 
 namespace tetfem::detail {
 namespace {

@@ -9,7 +9,7 @@
 #include "io/history.hpp"
 #include "io/outputs.hpp"
 #include "io/time_series.hpp"
-#include "solver/records.hpp"
+#include "solver/common/records.hpp"
 
 namespace tetfem::detail {
 

@@ -23,7 +23,7 @@ if(TETFEM_WIDE_KERNELS AND NOT TETFEM_SANITIZE AND CMAKE_SYSTEM_PROCESSOR MATCHE
 endif()
 
 if(TETFEM_WITH_CUDA)
-  target_sources(tetfem_core PRIVATE cuda/cuda_executor.cpp cuda/node_tasks.cu cuda/surface.cu)
+  target_sources(tetfem_core PRIVATE cuda/cuda_executor.cpp cuda/node_tasks.cu cuda/stages.cu)
   foreach(real float double)
     add_library(tetfem_cuda_${real} OBJECT cuda/resident.cu cuda/streamed.cu)
     target_link_libraries(tetfem_cuda_${real} PRIVATE tetfem_internal)

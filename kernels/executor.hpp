@@ -5,10 +5,10 @@
 #include <span>
 #include <string>
 
-#include "kernels/errands.hpp"
+#include "kernels/auxiliary.hpp"
 #include "kernels/halo.hpp"
 #include "kernels/node_tasks.hpp"
-#include "kernels/surface.hpp"
+#include "kernels/terms/stages.hpp"
 
 namespace tetfem::detail {
 
@@ -16,7 +16,7 @@ namespace tetfem::detail {
 template <class Real>
 struct StepBatch {
   std::span<StepRow<Real>> rows;
-  Vec4<Real>* drives;  // see `StepTable`
+  Vec4<Real>* boundary_values;  // see `StepTable`
 };
 
 /// What a back end does for a simulation. Calls take effect in order; those that give the host nothing back may return
@@ -38,9 +38,9 @@ class Executor {
   /// Within the device.
   virtual void start_copy(void* to, const void* from, std::size_t bytes) = 0;
   /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles. The executor
-  /// supplies the topology's seam and the halo's messages.
+  /// supplies the topology's partition interface and the halo's messages.
   virtual void bind(const Problem<Real>& problem, const Surface<Real>& surface, const Halo<Real>& halo,
-                    std::span<const Tile> host_tiles, int drive_count) = 0;
+                    std::span<const Tile> host_tiles, int boundary_value_count) = 0;
 
   /// The caller fills the first `count` rows of a batch, then launches it.
   virtual StepBatch<Real> begin_batch() = 0;
@@ -48,11 +48,11 @@ class Executor {
 
   /// The inputs have no row.
   virtual void find_forces(const StepInputs<Real>& inputs) = 0;
-  virtual void survey(SurveyFor purpose) = 0;
-  virtual Tally visit_nodes(const NodeTask& task) = 0;
-  /// The same, with the tally thrown away.
+  virtual void check_stability(CheckFor purpose) = 0;
+  virtual Reduction visit_nodes(const NodeTask& task) = 0;
+  /// The same, with the reduction thrown away.
   virtual void start_visit(const NodeTask& task) = 0;
-  virtual void run(const Errand<Real>& errand) = 0;
+  virtual void run(const AuxiliaryKernel<Real>& kernel) = 0;
   virtual void wait() = 0;
   /// The sums of `Contact::wrenches` over the faces, in a fixed order: [tools][wrench_size].
   virtual std::span<const double> sum_wrenches() = 0;

@@ -1,13 +1,13 @@
 #pragma once
 
-// The sums that cross a `Seam`. An item is a node that several ranks have, or a surface load on one. Each of those
-// ranks adds up the same numbers in the same order, so their copies of the node stay equal.
+// The sums that cross a `PartitionInterface`. An item is a node that several ranks have, or a surface load on one. Each
+// of those ranks adds up the same numbers in the same order, so their copies of the node stay equal.
 
 #include <span>
 #include <vector>
 
 #include "kernels/partial_sums.hpp"
-#include "kernels/seam.hpp"
+#include "kernels/partition_interface.hpp"
 
 namespace tetfem::detail {
 
@@ -20,7 +20,7 @@ struct Swap {
 };
 
 /// Carries messages between neighbours, one set of swaps at a time.
-class Wire {
+class Communicator {
  public:
   virtual void start(std::span<const Swap> swaps) = 0;
   virtual void poll() = 0;
@@ -28,7 +28,7 @@ class Wire {
   [[nodiscard]] virtual bool reaches_gpu_memory() const = 0;
 
  protected:
-  ~Wire() = default;
+  ~Communicator() = default;
 };
 
 /// The message to or from one rank: a slot for each node that both have, and then for each of those nodes' loads.
@@ -55,7 +55,7 @@ struct Halo {
   // In host memory.
   const Neighbour* neighbours;
   int neighbour_count;
-  Wire* wire;
+  Communicator* communicator;
 
   /// `swaps` keeps its memory from one call to the next.
   void start_swaps(Traffic traffic, std::vector<Swap>& swaps) const {
@@ -66,7 +66,7 @@ struct Halo {
                        reinterpret_cast<std::byte*>(in) + first_slot * width,
                        (nodes + (traffic == Traffic::vectors_and_loads ? loads : 0)) * width});
     }
-    wire->start(swaps);
+    communicator->start(swaps);
   }
 };
 
@@ -106,37 +106,38 @@ struct HaloStage {
   }
 
  private:
-  template <class Share>
+  template <class Contribution>
   TETFEM_INLINE void visit_node(int item) const {
     const int node = halo.places[item];
-    const PartialSums<Share, void> sums{PartialArray<Share>(partials), topology};
+    const PartialSums<Contribution, void> sums{PartialArray<Contribution>(partials), topology};
     if constexpr (packing) {
       pack(item, sums.collect(node, sums.template first_sources<1>(node)));
     } else if (topology.assembly == Assembly::gather) {
       const std::int32_t* start = topology.source_starts + (node - topology.first_shared_node);
-      sums.partials.set(topology.sources[start[0]], total_of<Share>(item));
-      for (int i = start[0] + 1; i < start[1]; ++i) sums.partials.set(topology.sources[i], Share{});
+      sums.partials.set(topology.sources[start[0]], total_of<Contribution>(item));
+      for (int i = start[0] + 1; i < start[1]; ++i) sums.partials.set(topology.sources[i], Contribution{});
     } else {
-      sums.partials.set(node - topology.first_shared_node, total_of<Share>(item));
+      sums.partials.set(node - topology.first_shared_node, total_of<Contribution>(item));
     }
   }
 
-  template <class Share>
-  TETFEM_INLINE Share& at(int item, int slot, Vec3<Real>* message) const {
-    return slot == own_slot ? reinterpret_cast<Share*>(halo.own)[item] : reinterpret_cast<Share*>(message)[slot];
+  template <class Contribution>
+  TETFEM_INLINE Contribution& at(int item, int slot, Vec3<Real>* message) const {
+    return slot == own_slot ? reinterpret_cast<Contribution*>(halo.own)[item]
+                            : reinterpret_cast<Contribution*>(message)[slot];
   }
 
-  template <class Share>
-  TETFEM_INLINE void pack(int item, const Share& share) const {
+  template <class Contribution>
+  TETFEM_INLINE void pack(int item, const Contribution& contribution) const {
     for (int i = halo.slot_starts[item]; i < halo.slot_starts[item + 1]; ++i)
-      at<Share>(item, halo.slots[i], halo.out) = share;
+      at<Contribution>(item, halo.slots[i], halo.out) = contribution;
   }
 
-  template <class Share>
-  [[nodiscard]] TETFEM_INLINE Share total_of(int item) const {
-    Share total{};
+  template <class Contribution>
+  [[nodiscard]] TETFEM_INLINE Contribution total_of(int item) const {
+    Contribution total{};
     for (int i = halo.slot_starts[item]; i < halo.slot_starts[item + 1]; ++i) {
-      total = total + at<Share>(item, halo.slots[i], halo.in);
+      total = total + at<Contribution>(item, halo.slots[i], halo.in);
     }
     return total;
   }

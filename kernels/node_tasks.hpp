@@ -1,7 +1,7 @@
 #pragma once
 
-// Work on the nodes alone, between steps. A task visits every node and adds to a `Tally`, which back ends reduce in a
-// fixed order.
+// Work on the nodes alone, between steps. A task visits every node and adds to a `Reduction`, which back ends reduce in
+// a fixed order.
 
 #include "kernels/node_update.hpp"
 
@@ -18,8 +18,8 @@ TETFEM_INLINE Movement operator+(const Movement& a, const Movement& b) {
   return {a.size + b.size, a.change + b.change, a.stiffness + b.stiffness};
 }
 
-struct Tally {
-  // After a survey:
+struct Reduction {
+  // After a stability check:
   double peak_stiffness_ratio;  // the largest stiffness over inertia: a bound on the squared frequency
   double farthest;              // the largest component of any displacement
   double strain_energy;
@@ -40,7 +40,7 @@ struct Tally {
   Vec3<double> work;      // see `work_over`
 };
 
-TETFEM_INLINE Tally merge(const Tally& a, const Tally& b) {
+TETFEM_INLINE Reduction merge(const Reduction& a, const Reduction& b) {
   return {larger(a.peak_stiffness_ratio, b.peak_stiffness_ratio),
           larger(a.farthest, b.farthest),
           a.strain_energy + b.strain_energy,
@@ -58,20 +58,20 @@ TETFEM_INLINE Tally merge(const Tally& a, const Tally& b) {
 }
 
 enum class NodeJob {
-  read_survey,    // after a survey pass
-  fit_inertia,    // after a survey pass: gives each node the least inertia that is stable at a step of 1
-  read_balance,   // after a force pass; then saves the displacements and what is out of balance
-  observe,        // after a force pass: the kinetic energy, the last half step's work, and the samples
-  find_velocity,  // after a force pass: into `scratch`; held components stay half a step behind
+  read_stability,  // after a stability pass
+  fit_inertia,     // after a stability pass: gives each node the least inertia that is stable at a step of 1
+  read_balance,    // after a force pass; then saves the displacements and what is out of balance
+  observe,         // after a force pass: the kinetic energy, the last half step's work, and the samples
+  find_velocity,   // after a force pass: into `scratch`; held components stay half a step behind
   restore_at_rest,
-  save_motion,  // also tallies and clears the work
+  save_motion,  // also sums and clears the work
   restore_motion,
 };
 
 struct NodeTask {
   NodeJob job;
   double margin = 1;       // fit_inertia: a factor on the inertia
-  Vec3<double> gravity{};  // for the jobs after a force pass, which also read the present drives
+  Vec3<double> gravity{};  // for the jobs after a force pass, which also read the present boundary values
   double lag = 0;          // of the velocities, s
   double damping = 0;      // 1/s
 };
@@ -79,27 +79,28 @@ struct NodeTask {
 /// `a` without its held components.
 template <class Real>
 TETFEM_INLINE Vec3<double> free_part(const NodeFields<Real>& nodes, int node, const Vec3<double>& a) {
-  return has_conditions(nodes.velocity[node]) ? by_holders(nodes.holders[node], Vec3<double>{}, a) : a;
+  return has_conditions(nodes.velocity[node]) ? by_constraints(nodes.constraint_map[node], Vec3<double>{}, a) : a;
 }
 
 template <class Real>
 TETFEM_INLINE Vec3<double> external_force(const NodeFields<Real>& nodes, int node, const NodeTask& task) {
   return static_cast<double>(nodes.displacement[node].w) * task.gravity +
-         widened(applied_force(nodes, node, nodes.present_drives));
+         widened(applied_force(nodes, node, nodes.present_values));
 }
 
 template <class Real>
-TETFEM_INLINE void tally_survey(const NodeFields<Real>& nodes, int node, Tally& tally) {
+TETFEM_INLINE void reduce_stability(const NodeFields<Real>& nodes, int node, Reduction& reduction) {
   const Vec3<double> found = widened(nodes.scratch[node]);
   const Vec3<double> freedom = free_part(nodes, node, {1, 1, 1});
   if (dot(freedom, freedom) > 0) {
-    tally.peak_stiffness_ratio = larger(tally.peak_stiffness_ratio, found.x * magnitude(nodes.velocity[node].w));
+    reduction.peak_stiffness_ratio =
+        larger(reduction.peak_stiffness_ratio, found.x * magnitude(nodes.velocity[node].w));
   }
   const Vec3<double> u = widened(nodes.displacement[node]);
-  tally.farthest = larger(larger(tally.farthest, magnitude(u.x)), larger(magnitude(u.y), magnitude(u.z)));
-  tally.strain_energy += found.y;
-  tally.inverted_elements += found.z;
-  tally.sanity += found.x + found.y;
+  reduction.farthest = larger(larger(reduction.farthest, magnitude(u.x)), larger(magnitude(u.y), magnitude(u.z)));
+  reduction.strain_energy += found.y;
+  reduction.inverted_elements += found.z;
+  reduction.sanity += found.x + found.y;
 }
 
 template <class Real>
@@ -111,7 +112,8 @@ TETFEM_INLINE void fit_inertia(const NodeFields<Real>& nodes, int node, double m
 
 /// Returns the out-of-balance force.
 template <class Real>
-TETFEM_INLINE Vec3<double> tally_balance(const NodeFields<Real>& nodes, int node, const NodeTask& task, Tally& tally) {
+TETFEM_INLINE Vec3<double> reduce_balance(const NodeFields<Real>& nodes, int node, const NodeTask& task,
+                                          Reduction& reduction) {
   const Vec3<double> force = widened(nodes.scratch[node]);
   const Vec3<double> residual = free_part(nodes, node, external_force(nodes, node, task) - force);
   const Vec3<double> load = residual + force;  // the loads where free, loads and reaction where held
@@ -124,12 +126,12 @@ TETFEM_INLINE Vec3<double> tally_balance(const NodeFields<Real>& nodes, int node
   // Loads count too: a pressure that turns with a slender body cancels nearly all the stiffness that its stress adds.
   const double stiffness = dot(change, widened(nodes.saved_partner[node]) - residual);
 
-  tally.residual_squares += dot(residual, residual);
-  tally.load_squares += dot(load, load);
-  tally.change_momentum_squares += inertia * inertia * moved;
-  tally.rounding_squares += unit_roundoff<Real> * unit_roundoff<Real> * inertia * inertia * size;
-  tally.by_inertia = tally.by_inertia + Movement{inertia * size, inertia * moved, stiffness};
-  tally.by_node = tally.by_node + Movement{size, moved, mobility * stiffness};
+  reduction.residual_squares += dot(residual, residual);
+  reduction.load_squares += dot(load, load);
+  reduction.change_momentum_squares += inertia * inertia * moved;
+  reduction.rounding_squares += unit_roundoff<Real> * unit_roundoff<Real> * inertia * inertia * size;
+  reduction.by_inertia = reduction.by_inertia + Movement{inertia * size, inertia * moved, stiffness};
+  reduction.by_node = reduction.by_node + Movement{size, moved, mobility * stiffness};
   return residual;
 }
 
@@ -149,14 +151,14 @@ TETFEM_INLINE void find_velocity(const NodeFields<Real>& nodes, int node, const 
 }
 
 template <class Real>
-TETFEM_INLINE void observe(const NodeFields<Real>& nodes, int node, const NodeTask& task, Tally& tally) {
+TETFEM_INLINE void observe(const NodeFields<Real>& nodes, int node, const NodeTask& task, Reduction& reduction) {
   const double inertia = 1 / static_cast<double>(magnitude(nodes.velocity[node].w));
   const Vec3<double> velocity = present_velocity(nodes, node, task);
-  tally.kinetic_energy += inertia * dot(velocity, velocity) / 2;
+  reduction.kinetic_energy += inertia * dot(velocity, velocity) / 2;
   if (task.lag > 0 && has_conditions(nodes.velocity[node])) {
-    tally.work =
-        tally.work + work_over(task.lag * widened(nodes.velocity[node]), task.lag, nodes.holders[node],
-                               task.damping * inertia, external_force(nodes, node, task), widened(nodes.scratch[node]));
+    reduction.work = reduction.work + work_over(task.lag * widened(nodes.velocity[node]), task.lag,
+                                                nodes.constraint_map[node], task.damping * inertia,
+                                                external_force(nodes, node, task), widened(nodes.scratch[node]));
   }
   if (node < nodes.watched_count) {
     const int watched = nodes.watched[node];
@@ -188,23 +190,23 @@ TETFEM_INLINE void restore(const NodeFields<Real>& nodes, int node, const Vec3<R
 }
 
 template <class Real>
-TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, int node, Tally& tally) {
+TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, int node, Reduction& reduction) {
   switch (task.job) {
-    case NodeJob::read_survey:
-      return tally_survey(nodes, node, tally);
+    case NodeJob::read_stability:
+      return reduce_stability(nodes, node, reduction);
     case NodeJob::fit_inertia:
-      tally_survey(nodes, node, tally);
+      reduce_stability(nodes, node, reduction);
       return fit_inertia(nodes, node, task.margin);
     case NodeJob::read_balance:
-      return save(nodes, node, narrowed<Real>(tally_balance(nodes, node, task, tally)));
+      return save(nodes, node, narrowed<Real>(reduce_balance(nodes, node, task, reduction)));
     case NodeJob::observe:
-      return observe(nodes, node, task, tally);
+      return observe(nodes, node, task, reduction);
     case NodeJob::find_velocity:
       return find_velocity(nodes, node, task);
     case NodeJob::restore_at_rest:
       return restore(nodes, node, {});
     case NodeJob::save_motion:
-      tally.work = tally.work + take_work(nodes, node);
+      reduction.work = reduction.work + take_work(nodes, node);
       return save(nodes, node, xyz(nodes.velocity[node]));
     case NodeJob::restore_motion:
       take_work(nodes, node);
@@ -213,10 +215,10 @@ TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, i
 }
 
 template <class Real>
-TETFEM_INLINE void visit_node(const NodeTask& task, const NodeFields<Real>& nodes, int node, Tally& tally) {
-  if (node == 0) tally.inversions += static_cast<double>(nodes.inversions[0]);
-  if (nodes.foreign == nullptr || nodes.foreign[node] == 0) return do_job(task, nodes, node, tally);
-  Tally uncounted{};
+TETFEM_INLINE void visit_node(const NodeTask& task, const NodeFields<Real>& nodes, int node, Reduction& reduction) {
+  if (node == 0) reduction.inversions += static_cast<double>(nodes.inversions[0]);
+  if (nodes.ghost == nullptr || nodes.ghost[node] == 0) return do_job(task, nodes, node, reduction);
+  Reduction uncounted{};
   do_job(task, nodes, node, uncounted);
 }
 

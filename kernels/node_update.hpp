@@ -17,40 +17,42 @@ TETFEM_INLINE bool has_conditions(const Vec4<Real>& velocity) {
 
 /// `held` in the components that a support holds, and `free` in the others.
 template <class Real>
-TETFEM_INLINE Vec3<Real> by_holders(const Holders& by, const Vec3<Real>& held, const Vec3<Real>& free) {
+TETFEM_INLINE Vec3<Real> by_constraints(const ConstraintMap& by, const Vec3<Real>& held, const Vec3<Real>& free) {
   return {by.of_axis[0] != 0 ? held.x : free.x, by.of_axis[1] != 0 ? held.y : free.y,
           by.of_axis[2] != 0 ? held.z : free.z};
 }
 
 /// The sum of the node's loads, without its weight.
 template <class Real>
-TETFEM_INLINE Vec3<Real> applied_force(const NodeFields<Real>& nodes, int node, const Vec4<Real>* drives) {
+TETFEM_INLINE Vec3<Real> applied_force(const NodeFields<Real>& nodes, int node, const Vec4<Real>* boundary_values) {
   Vec3<Real> sum{};
   if (nodes.load_starts == nullptr) return sum;
   TETFEM_ROLL
   for (int i = nodes.load_starts[node], end = nodes.load_starts[node + 1]; i < end; ++i) {
     const NodeLoad<Real> load = nodes.loads[i];
-    const Vec4<Real> drive = drives[load.drive];
-    sum = sum + Vec3<Real>{load.weight.x * drive.x, load.weight.y * drive.y, load.weight.z * drive.z};
+    const Vec4<Real> boundary_value = boundary_values[load.boundary_value];
+    sum = sum + Vec3<Real>{load.weight.x * boundary_value.x, load.weight.y * boundary_value.y,
+                           load.weight.z * boundary_value.z};
   }
   return sum;
 }
 
-/// `u`, with its held components where their supports put them. The three drives are loaded side by side.
+/// `u`, with its held components where their supports put them. The three boundary values are loaded side by side.
 template <bool may_turn, class Real>
-TETFEM_INLINE Vec3<Real> driven(Vec3<Real> u, const Holders& by, const Vec4<Real>* drives, const Vec4<Real>& rest) {
+TETFEM_INLINE Vec3<Real> driven(Vec3<Real> u, const ConstraintMap& by, const Vec4<Real>* boundary_values,
+                                const Vec4<Real>& rest) {
   Vec3<Real> matrices{};
   const auto place = [&](int axis, Real Vec4<Real>::*component, Real& value, Real& matrix) {
     if (by.of_axis[axis] == 0) return;
-    value = drives[by.of_axis[axis] - 1].*component;
-    if constexpr (may_turn) matrix = drives[by.of_axis[axis] - 1].w;
+    value = boundary_values[by.of_axis[axis] - 1].*component;
+    if constexpr (may_turn) matrix = boundary_values[by.of_axis[axis] - 1].w;
   };
   place(0, &Vec4<Real>::x, u.x, matrices.x);
   place(1, &Vec4<Real>::y, u.y, matrices.y);
   place(2, &Vec4<Real>::z, u.z, matrices.z);
   if (may_turn && matrices.x + matrices.y + matrices.z != 0) {
     const auto turn = [&](int axis, Real matrix) {
-      return matrix != 0 ? dot(xyz(drives[static_cast<int>(matrix) + axis]), xyz(rest)) : Real(0);
+      return matrix != 0 ? dot(xyz(boundary_values[static_cast<int>(matrix) + axis]), xyz(rest)) : Real(0);
     };
     u = u + Vec3<Real>{turn(0, matrices.x), turn(1, matrices.y), turn(2, matrices.z)};
   }
@@ -60,10 +62,10 @@ TETFEM_INLINE Vec3<Real> driven(Vec3<Real> u, const Holders& by, const Vec4<Real
 /// Over `travel`, which takes `span` seconds: the work of loads and supports, the loss to damping, and the work done
 /// on the elements. The kinetic energy that supports give their own nodes is left out.
 template <class Real>
-TETFEM_INLINE Vec3<Real> work_over(const Vec3<Real>& travel, Real span, const Holders& by, Real damping_mass,
+TETFEM_INLINE Vec3<Real> work_over(const Vec3<Real>& travel, Real span, const ConstraintMap& by, Real damping_mass,
                                    const Vec3<Real>& external_force, const Vec3<Real>& internal_force) {
   const Vec3<Real> drag = (damping_mass * reciprocal(span)) * travel;
-  return {dot(by_holders(by, internal_force + drag, external_force), travel), dot(drag, travel),
+  return {dot(by_constraints(by, internal_force + drag, external_force), travel), dot(drag, travel),
           dot(internal_force, travel)};
 }
 
@@ -81,23 +83,23 @@ TETFEM_INLINE void add_to(Real& sum, Real value) {
 template <class Real>
 TETFEM_INLINE NodeMotion<Real> advance_node(const NodeFields<Real>& nodes, int node, const NodeMotion<Real>& old,
                                             const Vec3<Real>& internal_force, const StepRow<Real>& row,
-                                            const Vec4<Real>* drives, bool counts_work = true) {
+                                            const Vec4<Real>* boundary_values, bool counts_work = true) {
   const Real mobility = row.push * magnitude(old.velocity.w);
   Vec3<Real> v = row.keep * xyz(old.velocity) + mobility * (old.displacement.w * row.gravity - internal_force);
   Vec3<Real> u = xyz(old.displacement) + row.dt * v;
   if (has_conditions(old.velocity)) {
-    const Holders by = nodes.holders[node];
+    const ConstraintMap by = nodes.constraint_map[node];
     const auto hold = [&](const Vec3<Real>& placed) {
       u = placed;
-      v = by_holders(by, reciprocal(row.dt) * (u - xyz(old.displacement)), v);
+      v = by_constraints(by, reciprocal(row.dt) * (u - xyz(old.displacement)), v);
     };
-    if (nodes.only_shifts) {
-      hold(driven<false>(u, by, drives, nodes.rest[node]));
+    if (nodes.only_translations) {
+      hold(driven<false>(u, by, boundary_values, nodes.rest[node]));
       return {with_w(u, old.displacement.w), with_w(v, old.velocity.w)};
     }
-    const Vec3<Real> applied = applied_force(nodes, node, drives);
+    const Vec3<Real> applied = applied_force(nodes, node, boundary_values);
     v = v + mobility * applied;
-    hold(driven<true>(xyz(old.displacement) + row.dt * v, by, drives, nodes.rest[node]));
+    hold(driven<true>(xyz(old.displacement) + row.dt * v, by, boundary_values, nodes.rest[node]));
     if (nodes.work != nullptr && counts_work) {
       const Real ahead = Real(0.5) * row.dt;
       const Vec3<Real> work = work_over(row.behind * xyz(old.velocity) + ahead * v, row.behind + ahead, by,

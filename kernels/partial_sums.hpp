@@ -5,13 +5,13 @@
 namespace tetfem::detail {
 
 /// `Problem::partials`, seen as an array of the type that a pass sums.
-template <class Share>
+template <class Contribution>
 struct PartialArray {
-  Share* items;
+  Contribution* items;
 
-  TETFEM_INLINE explicit PartialArray(Vec4<Share>* memory) : items(&memory->x) {}
-  [[nodiscard]] TETFEM_INLINE Share get(int i) const { return items[i]; }
-  TETFEM_INLINE void set(int i, Share value) const { items[i] = value; }
+  TETFEM_INLINE explicit PartialArray(Vec4<Contribution>* memory) : items(&memory->x) {}
+  [[nodiscard]] TETFEM_INLINE Contribution get(int i) const { return items[i]; }
+  TETFEM_INLINE void set(int i, Contribution value) const { items[i] = value; }
 };
 
 template <class Real>
@@ -28,29 +28,30 @@ struct PartialArray<Vec3<Real>> {
 
 /// The three assembly strategies: how partial sums travel from units of work to the nodes that they share.
 /// `Atomics::add(item, share)` is the back end's atomic addition.
-template <class Share, class Atomics>
+template <class Contribution, class Atomics>
 struct PartialSums {
-  PartialArray<Share> partials;
+  PartialArray<Contribution> partials;
   const Topology& topology;
 
   /// What a deposit at this node must add to. It is a call of its own so that the load can be issued early.
-  [[nodiscard]] TETFEM_INLINE Share balance(int node) const {
-    return topology.assembly == Assembly::colored ? partials.get(node - topology.first_shared_node) : Share{};
+  [[nodiscard]] TETFEM_INLINE Contribution balance(int node) const {
+    return topology.assembly == Assembly::colored ? partials.get(node - topology.first_shared_node) : Contribution{};
   }
 
   /// `source` numbers this pair of unit and node.
-  TETFEM_INLINE void deposit(int source, int node, const Share& share, const Share& earlier_balance) const {
+  TETFEM_INLINE void deposit(int source, int node, const Contribution& contribution,
+                             const Contribution& earlier_balance) const {
     const int shared = node - topology.first_shared_node;
     if (topology.assembly == Assembly::gather) {
-      partials.set(source, share);
+      partials.set(source, contribution);
     } else if (topology.assembly == Assembly::colored) {
-      partials.set(shared, earlier_balance + share);
+      partials.set(shared, earlier_balance + contribution);
     } else {
-      Atomics::add(partials.items + shared, share);
+      Atomics::add(partials.items + shared, contribution);
     }
   }
-  TETFEM_INLINE void deposit(int source, int node, const Share& share) const {
-    deposit(source, node, share, balance(node));
+  TETFEM_INLINE void deposit(int source, int node, const Contribution& contribution) const {
+    deposit(source, node, contribution, balance(node));
   }
 
   /// Up to `size` of a node's sources, for gather. They never change, so they can be loaded at any time.
@@ -69,21 +70,21 @@ struct PartialSums {
 
   /// The node's total, once every unit has deposited. The loads of `size` partial sums are in flight together.
   template <int size>
-  [[nodiscard]] TETFEM_INLINE Share collect(int node, Sources<size> sources) const {
-    Share total{};
+  [[nodiscard]] TETFEM_INLINE Contribution collect(int node, Sources<size> sources) const {
+    Contribution total{};
     if (topology.assembly != Assembly::gather) {
       total = partials.get(node - topology.first_shared_node);
-      partials.set(node - topology.first_shared_node, Share{});
+      partials.set(node - topology.first_shared_node, Contribution{});
       return total;
     }
     while (sources.next < sources.end) {
-      Share shares[size];
+      Contribution contributions[size];
       TETFEM_UNROLL
       for (int i = 0; i < size; ++i)
-        shares[i] = sources.next + i < sources.end ? partials.get(sources.items[i]) : Share{};
+        contributions[i] = sources.next + i < sources.end ? partials.get(sources.items[i]) : Contribution{};
       sources = sources_from<size>(sources.next + size, sources.end);
       TETFEM_UNROLL
-      for (int i = 0; i < size; ++i) total = total + shares[i];
+      for (int i = 0; i < size; ++i) total = total + contributions[i];
     }
     return total;
   }

@@ -2,7 +2,7 @@
 
 // The singular value decomposition of F, in closed form and without branches.
 
-#include "kernels/kinematics.hpp"
+#include "kernels/elements/kinematics.hpp"
 
 namespace tetfem::detail {
 

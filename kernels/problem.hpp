@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/material_table.hpp"
+#include "kernels/elements/material_table.hpp"
 #include "kernels/materials/neo_hookean.hpp"
 #include "mesh/tile_format.hpp"
 #include "tetfem/options.hpp"
@@ -12,15 +12,15 @@
 namespace tetfem::detail {
 
 /// Per axis, the support that holds a node: 1 + its index, or 0 for none.
-struct alignas(8) Holders {
+struct alignas(8) ConstraintMap {
   std::uint16_t of_axis[3];
 };
 
-/// The force is `weight` times its drive, component by component.
+/// The force is `weight` times its boundary value, component by component.
 template <class Real>
 struct alignas(4 * sizeof(Real)) NodeLoad {
   Vec3<Real> weight;
-  std::int32_t drive;
+  std::int32_t boundary_value;
 };
 
 /// What measurements read back of a node.
@@ -39,8 +39,8 @@ struct NodeFields {
   Vec4<Real>* velocity;      // half a step behind. w: 1 / inertia, negated if the node has conditions
 
   // Conditions. Other nodes never read these.
-  bool only_shifts;  // there is no rotation, load or energy balance, so a shorter path will do
-  const Holders* holders;
+  bool only_translations;  // there is no rotation, load or energy balance, so a shorter path will do
+  const ConstraintMap* constraint_map;
   const std::int32_t* load_starts;  // and one more; null with no loads
   NodeLoad<Real>* loads;
   Vec3<Real>* work;  // `work_over` the steps since the state was saved; null with no energy balance
@@ -49,17 +49,17 @@ struct NodeFields {
   Real* pressure;                // [channels][nodes]
   const Real* pressure_factors;  // [channels - 1][nodes]: what `rest.w` is for channel 0
   const Real* volume_factors;  // the bound of the pressures' stiffness at rest, over the sum of V K / 4; dynamics only
-  Vec4<Real>* scratch;         // what the last force or survey pass found
+  Vec4<Real>* scratch;         // what the last force or stability pass found
   Vec3<Real>* saved_displacement;  // the last sound state
   Vec3<Real>* saved_partner;       // its velocity in dynamics, and its out-of-balance force in statics
   unsigned long long* inversions;  // just two: the count, and the count at the saved state
 
-  Vec4<Real>* present_drives;  // for node tasks; see `StepTable`
+  Vec4<Real>* present_values;  // for node tasks; see `StepTable`
   int watched_count;
   const std::int32_t* watched;  // the nodes of supports and probes
   NodeSample<Real>* samples;    // per watched node
 
-  const std::uint8_t* foreign;  // 1 if another rank counts the node in its sums; null for a whole mesh
+  const std::uint8_t* ghost;  // 1 if another rank counts the node in its sums; null for a whole mesh
 };
 
 template <class Real>
@@ -78,36 +78,36 @@ struct alignas(16) StepRow {
   Real damping;          // 1/s
 };
 
-/// Consecutive steps. Each has a row of drives: for each support its displacement after the step, then each load's
-/// vector. If a support's w is not 0, the three rows of a matrix start at that drive, and the matrix times the rest
-/// position is added.
+/// Consecutive steps. Each has a row of boundary values: for each support its displacement after the step, then each
+/// load's vector. If a support's w is not 0, the three rows of a matrix start at that boundary value, and the matrix
+/// times the rest position is added.
 template <class Real>
 struct StepTable {
   const StepRow<Real>* rows;
-  const Vec4<Real>* drives;  // [rows][drive_count]
-  int drive_count;
+  const Vec4<Real>* boundary_values;  // [rows][drive_count]
+  int boundary_value_count;
 };
 
 template <class Real>
 struct StepInputs {
   const StepRow<Real>* row;  // null to find the forces alone
-  const Vec4<Real>* drives;
+  const Vec4<Real>* boundary_values;
   Real lag;  // with no row: how far the histories are behind, s
 };
 
 template <class Real>
 TETFEM_INLINE StepInputs<Real> inputs_of(const StepTable<Real>& table, int step) {
-  return {table.rows + step, table.drives + std::ptrdiff_t{step} * table.drive_count, 0};
+  return {table.rows + step, table.boundary_values + std::ptrdiff_t{step} * table.boundary_value_count, 0};
 }
 
 struct alignas(16) TetNodes {
   std::int32_t nodes[4];
 };
 
-/// See `SurveyPass`.
-enum class SurveyFor { elements, time_step };
+/// See `StabilityPass`.
+enum class CheckFor { elements, time_step };
 
-class Seam;
+class PartitionInterface;
 
 /// How elements reach nodes. The unit of work is an element (flat) or a tile (tiled). Units pass on a partial sum for
 /// each of their shared nodes; in the flat layout every node counts as shared.
@@ -132,8 +132,8 @@ struct Topology {
   int color_count;                   // 1 unless coloured
   const std::int32_t* color_starts;  // in host memory: the units run colour by colour
 
-  int outer_colors;  // the first colours, which hold every unit at a node of the seam
-  Seam* seam;        // in host memory; null if there are none
+  int outer_colors;               // the first colours, which hold every unit at a node of the partition interface
+  PartitionInterface* interface;  // in host memory; null if there are none
 };
 
 template <class Real>

@@ -2,7 +2,7 @@
 
 // The words for choices that the command line does not have.
 
-#include "solver/names.hpp"
+#include "solver/common/names.hpp"
 #include "tetfem/realtime.hpp"
 
 namespace tetfem::python {

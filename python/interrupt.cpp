@@ -4,7 +4,7 @@
 #include <csignal>
 #include <thread>
 
-#include "solver/access.hpp"
+#include "solver/api/access.hpp"
 
 namespace tetfem::python {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "solver/part.hpp"
+#include "solver/common/part.hpp"
 
 namespace tetfem::detail {
 

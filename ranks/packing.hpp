@@ -12,7 +12,7 @@
 
 #include <sstream>
 
-#include "ranks/cutting.hpp"
+#include "ranks/partitioner.hpp"
 #include "report/recording.hpp"
 
 // These list all of a struct's members, so one that is added but not listed does not compile.
@@ -78,7 +78,7 @@ TETFEM_MEMBERS(TriangleMesh, vertices, triangles)
 namespace detail {
 
 TETFEM_BYTES(ContactFace<double>)
-TETFEM_BYTES(Holders)
+TETFEM_BYTES(ConstraintMap)
 TETFEM_BYTES(MaterialEntry<double>)
 TETFEM_BYTES(PlaceInTet)
 TETFEM_BYTES(Relaxation<double>)
@@ -88,8 +88,8 @@ TETFEM_MEMBERS(Csr, offsets, items)
 TETFEM_MEMBERS(MaterialArrays, entries, terms, entry_of_unit, scales, fibres)
 TETFEM_MEMBERS(MaterialSet, arrays, parameters, tet_count, history_terms, channels, uniform, own_volume_strains)
 TETFEM_MEMBERS(ModelData, mesh, setup, report, time_step, longest_step, warnings, input_tets, original_tet, materials,
-               masses, inertias, compliances, volume_factors, holders, loads, curves, contact, probes, watched, pivots,
-               part)
+               masses, inertias, compliances, volume_factors, constraint_map, loads, curves, contact, probes, watched,
+               pivots, part)
 TETFEM_MEMBERS(NodalLoad, vector, nodes, weights, follower_faces)
 TETFEM_MEMBERS(Numbering, nodes, tets, faces)
 TETFEM_MEMBERS(Patch, nodes, rest, held, faces, frames)
@@ -98,8 +98,8 @@ TETFEM_MEMBERS(SampledDistances, values, points, low, spacing)
 TETFEM_MEMBERS(Subset, members, whole_count)
 
 void serialize(auto& archive, Part& value) {
-  auto& [ranks, input_tet, neighbours, shared, foreign] = value;
-  archive(input_tet, neighbours, shared, foreign);
+  auto& [ranks, input_tet, neighbours, shared, ghost] = value;
+  archive(input_tet, neighbours, shared, ghost);
 }
 
 void save(auto& archive, const MaterialParameters& parameters) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "solver/access.hpp"
+#include "solver/api/access.hpp"
 #include "tetfem/skin.hpp"
 
 namespace tetfem::detail {
@@ -66,7 +66,7 @@ Recorder::Recorder(const Model& model) {
   }
   tet_of_face_ = input_tets_of(data, patch_, on_surface);
 
-  // Nearly all of a seam lies inside the solid, and will not be drawn.
+  // Nearly all of a partition interface lies inside the solid, and will not be drawn.
   for (const int node : data.part.shared.items) on_surface[node] = false;
   const auto drawn = data.part.sum<std::int64_t>(std::count(on_surface.begin(), on_surface.end(), true));
   most_frames_ = std::clamp<std::int64_t>(most_node_frames / std::max<std::int64_t>(drawn, 1), 2, most_frames);

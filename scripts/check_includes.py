@@ -13,7 +13,7 @@ PUBLIC = "include/"
 INSPECTORS = ("tests/", "benchmarks/", "fuzz/")
 # A library, its headers, and the starts of the paths that may include them.
 CONFINED = (
-    ("VTK", r"vtk", ("io/", "tests/reading_")),
+    ("VTK", r"vtk", ("io/", "tests/io/formats/")),
     ("MPI", r"mpi[-.]", ("ranks/",)),
     ("METIS", r"metis", ("mesh/",)),
     ("CUDA", r"cuda|cub/|thrust/|nvtx|cooperative_groups", ("gpu/", "coloring/", "kernels/", *INSPECTORS)),

@@ -26,24 +26,24 @@ function(add_test_program name)
   endforeach()
 endfunction()
 
-add_test_program(core_tests coloring_test.cpp conformance_test.cpp contact_test.cpp dynamics_test.cpp material_test.cpp
-                 loads_test.cpp model_test.cpp robustness_test.cpp tissue_test.cpp
-                 simulation_test.cpp statics_test.cpp tiling_test.cpp)
-target_sources(core_tests PRIVATE device_array_test.cpp many_at_once_test.cpp realtime_test.cpp skin_test.cpp
-                                  stable_step_test.cpp)
-target_sources(core_tests PRIVATE material_models_test.cpp quality_test.cpp support/materials.cpp support/spectra.cpp)
+add_test_program(core_tests coloring/coloring_test.cpp kernels/conformance_test.cpp solver/terms/contact_test.cpp solver/analysis/dynamics_test.cpp kernels/materials/material_test.cpp
+                 solver/terms/loads_test.cpp solver/model/model_test.cpp solver/analysis/robustness_test.cpp kernels/materials/tissue_test.cpp
+                 solver/api/simulation_test.cpp solver/analysis/statics_test.cpp mesh/tiling_test.cpp)
+target_sources(core_tests PRIVATE solver/api/device_array_test.cpp solver/api/many_at_once_test.cpp solver/realtime/realtime_test.cpp solver/api/skin_test.cpp
+                                  solver/model/stable_step_test.cpp)
+target_sources(core_tests PRIVATE kernels/materials/material_models_test.cpp mesh/quality_test.cpp support/materials.cpp support/spectra.cpp)
 set_source_files_properties(support/spectra.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all")
 target_link_libraries(core_tests PRIVATE Eigen3::Eigen)
 if(TETFEM_WITH_CUDA)
-  target_sources(core_tests PRIVATE gpu_failure_test.cpp)
+  target_sources(core_tests PRIVATE gpu/gpu_failure_test.cpp)
   target_link_libraries(core_tests PRIVATE CUDA::cudart_static)
 endif()
 
 if(NOT TETFEM_SANITIZE) # sanitizers have allocators of their own
-  add_test_program(allocation_tests allocation_test.cpp)
+  add_test_program(allocation_tests solver/api/allocation_test.cpp)
 
   # The loop's threads meet only in its own source, so only that needs ThreadSanitizer, which cannot see into OpenMP.
-  add_executable(thread_tests realtime_test.cpp ${PROJECT_SOURCE_DIR}/solver/realtime.cpp)
+  add_executable(thread_tests solver/realtime/realtime_test.cpp ${PROJECT_SOURCE_DIR}/solver/realtime.cpp)
   target_link_libraries(thread_tests PRIVATE tetfem_test_support OpenMP::OpenMP_CXX)
   target_compile_options(thread_tests PRIVATE -fsanitize=thread -O0 -g1)
   target_link_options(thread_tests PRIVATE -fsanitize=thread)
@@ -66,8 +66,8 @@ if(TETFEM_IO)
   find_package(nlohmann_json REQUIRED)
   find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOLegacy IOXML)
   add_test_program(
-    io_tests checkpoint_test.cpp reading_formats_test.cpp reading_test.cpp reading_vtk_test.cpp reference_test.cpp
-    result_test.cpp scene_test.cpp selection_test.cpp support/block_scene.cpp support/reading.cpp
+    io_tests io/checkpoint_test.cpp io/formats/reading_formats_test.cpp io/formats/reading_test.cpp io/formats/reading_vtk_test.cpp solver/analysis/reference_test.cpp
+    io/result_test.cpp io/scene/scene_test.cpp io/scene/selection_test.cpp support/block_scene.cpp support/reading.cpp
     support/scratch_folder.cpp)
   target_link_libraries(io_tests PRIVATE tetfem::io nlohmann_json::nlohmann_json PkgConfig::xxhash ${VTK_LIBRARIES})
   target_compile_definitions(io_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -79,27 +79,27 @@ if(TETFEM_IO)
       set_tests_properties(FemSolve.${suite} PROPERTIES TIMEOUT 600 ENVIRONMENT FEM_SOLVE=$<TARGET_FILE:fem_solve>)
     endforeach()
   endfunction()
-  add_program_tests(cli_test.py Solving Files Usage Progress)
-  add_program_tests(cli_scene_test.py Problems Records)
-  add_program_tests(cli_tool_test.py Tools)
-  add_program_tests(cli_report_test.py Reports)
+  add_program_tests(cli/cli_test.py Solving Files Usage Progress)
+  add_program_tests(cli/cli_scene_test.py Problems Records)
+  add_program_tests(cli/cli_tool_test.py Tools)
+  add_program_tests(cli/cli_report_test.py Reports)
   if(NOT TETFEM_SANITIZE)
-    add_program_tests(cli_browser_test.py ReportsInABrowser)
+    add_program_tests(cli/cli_browser_test.py ReportsInABrowser)
     set_tests_properties(FemSolve.ReportsInABrowser PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
   endif()
 
   add_test(NAME Validation.ClosedForms COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/validation/homogeneous.py)
   set_tests_properties(Validation.ClosedForms PROPERTIES TIMEOUT 300 ENVIRONMENT FEM_SOLVE=$<TARGET_FILE:fem_solve>)
-  add_program_tests(cli_checkpoint_test.py Resuming Saving Refusing Compatibility AcrossDevices)
+  add_program_tests(cli/cli_checkpoint_test.py Resuming Saving Refusing Compatibility AcrossDevices)
   set_tests_properties(FemSolve.AcrossDevices PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
 
   if(TARGET fem_solve_mpi)
-    add_program_tests(cli_report_test.py ReportsAcrossRanks)
+    add_program_tests(cli/cli_report_test.py ReportsAcrossRanks)
     set(suites RanksMatch RanksWrite RanksResume RanksFail)
     if(NOT TETFEM_SANITIZE)
       list(APPEND suites RanksMeetReferences RanksOnGpus)
     endif()
-    add_program_tests(cli_mpi_test.py ${suites})
+    add_program_tests(cli/cli_mpi_test.py ${suites})
     list(TRANSFORM suites PREPEND FemSolve.)
     set_tests_properties(${suites} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped=")
   endif()

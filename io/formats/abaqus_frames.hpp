@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/formats/abaqus_deck.hpp"
-#include "solver/vectors.hpp"
+#include "solver/common/vectors.hpp"
 
 namespace tetfem::detail {
 

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "io/files.hpp"
-#include "solver/spelling.hpp"
+#include "solver/common/spelling.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "solver/names.hpp"
+#include "solver/common/names.hpp"
 
 namespace tetfem::detail {
 

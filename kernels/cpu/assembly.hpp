@@ -4,28 +4,28 @@
 
 #include "kernels/cpu/lanes.hpp"
 #include "kernels/cpu/transpose.hpp"
+#include "kernels/elements/passes.hpp"
 #include "kernels/partial_sums.hpp"
-#include "kernels/passes.hpp"
 
 namespace tetfem::detail {
 namespace {
 
 struct CpuAtomics {
   template <class Real>
-  static TETFEM_INLINE void add(Real* sum, Real share) {
+  static TETFEM_INLINE void add(Real* sum, Real contribution) {
 #pragma omp atomic
-    *sum += share;
+    *sum += contribution;
   }
   template <class Real>
-  static TETFEM_INLINE void add(Vec4<Real>* sum, const Vec3<Real>& share) {
-    add(&sum->x, share.x);
-    add(&sum->y, share.y);
-    add(&sum->z, share.z);
+  static TETFEM_INLINE void add(Vec4<Real>* sum, const Vec3<Real>& contribution) {
+    add(&sum->x, contribution.x);
+    add(&sum->y, contribution.y);
+    add(&sum->z, contribution.z);
   }
 };
 
 template <class Pass>
-using CpuSums = PartialSums<ShareOf<Pass>, CpuAtomics>;
+using CpuSums = PartialSums<ContributionOf<Pass>, CpuAtomics>;
 
 TETFEM_INLINE int smaller(int a, int b) { return a < b ? a : b; }
 

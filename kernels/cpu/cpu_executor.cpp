@@ -11,7 +11,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/cpu/cpu_seam.hpp"
+#include "kernels/cpu/cpu_interface.hpp"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -65,25 +65,25 @@ class CpuExecutor final : public Executor<Real> {
   void start_copy(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
 
   void bind(const Problem<Real>& problem, const Surface<Real>& surface, const Halo<Real>& halo,
-            std::span<const Tile> host_tiles, int drive_count) override {
+            std::span<const Tile> host_tiles, int boundary_value_count) override {
     problem_ = problem;
     surface_ = surface;
-    if (halo.neighbour_count > 0) problem_.topology.seam = &seam_.emplace(problem_, halo);
+    if (halo.neighbour_count > 0) problem_.topology.interface = &interface_.emplace(problem_, halo);
     wrenches_.resize(surface.contact.tool_count * wrench_size);
     // A thread without enough work costs more at the barriers than it saves.
     const int units = problem.topology.unit_count;
     threads_ = std::clamp(host_tiles.empty() ? units / elements_per_thread : units, 1, threads_);
     // Batches of a few hundredths of a second, so that a cancelled run soon stops.
     rows_.resize(std::clamp(1'000'000 / problem.nodes.count, 1, 256));
-    drives_.resize(rows_.size() * drive_count);
-    table_ = {rows_.data(), drives_.data(), drive_count};
+    boundary_values_.resize(rows_.size() * boundary_value_count);
+    table_ = {rows_.data(), boundary_values_.data(), boundary_value_count};
     scratch_stride_ = problem.topology.most_tile_nodes + 8;  // the spare node, and a cache line between threads
     local_nodes_.resize(scratch_stride_ * threads_);
     local_sums_.resize(scratch_stride_ * threads_);
-    tallies_.resize((problem.nodes.count - 1) / nodes_per_tally + 1);
+    reductions_.resize((problem.nodes.count - 1) / nodes_per_reduction + 1);
   }
 
-  StepBatch<Real> begin_batch() override { return {rows_, drives_.data()}; }
+  StepBatch<Real> begin_batch() override { return {rows_, boundary_values_.data()}; }
 
   void launch_batch(int count) override {
     on_team([&](const TileScratch<Real>& scratch) {
@@ -98,36 +98,37 @@ class CpuExecutor final : public Executor<Real> {
     on_team([&](const TileScratch<Real>& scratch) { step(inputs, scratch); });
   }
 
-  void survey(SurveyFor purpose) override {
+  void check_stability(CheckFor purpose) override {
     on_team([&](const TileScratch<Real>& scratch) {
-      kernels_.survey(problem_, purpose, scratch);
-      run_survey_stages(problem_.nodes, surface_, RunStageOnTeam{});
+      kernels_.check_stability(problem_, purpose, scratch);
+      run_bound_stages(problem_.nodes, surface_, RunStageOnTeam{});
     });
   }
 
-  Tally visit_nodes(const NodeTask& task) override {
-    const int groups = static_cast<int>(tallies_.size());
+  Reduction visit_nodes(const NodeTask& task) override {
+    const int groups = static_cast<int>(reductions_.size());
     in_parallel([&] {
 #pragma omp for schedule(static)
       for (int group = 0; group < groups; ++group) {
-        Tally tally{};
-        const int end = std::min(problem_.nodes.count, (group + 1) * nodes_per_tally);
-        for (int node = group * nodes_per_tally; node < end; ++node) visit_node(task, problem_.nodes, node, tally);
-        tallies_[group] = tally;
+        Reduction reduction{};
+        const int end = std::min(problem_.nodes.count, (group + 1) * nodes_per_reduction);
+        for (int node = group * nodes_per_reduction; node < end; ++node)
+          visit_node(task, problem_.nodes, node, reduction);
+        reductions_[group] = reduction;
       }
     });
-    return std::accumulate(tallies_.begin(), tallies_.end(), Tally{},
-                           [](const Tally& a, const Tally& b) { return merge(a, b); });
+    return std::accumulate(reductions_.begin(), reductions_.end(), Reduction{},
+                           [](const Reduction& a, const Reduction& b) { return merge(a, b); });
   }
 
   void start_visit(const NodeTask& task) override { visit_nodes(task); }
 
-  void run(const Errand<Real>& errand) override {
+  void run(const AuxiliaryKernel<Real>& kernel) override {
     std::visit(
         [](const auto& job) {
           for (int index = 0; index < job.size(); ++index) job(index);
         },
-        errand);
+        kernel);
   }
 
   void wait() override {}
@@ -151,7 +152,7 @@ class CpuExecutor final : public Executor<Real> {
 
  private:
   static constexpr int elements_per_thread = 1024;
-  static constexpr int nodes_per_tally = 1024;  // fixed, so that sums do not depend on the thread count
+  static constexpr int nodes_per_reduction = 1024;  // fixed, so that sums do not depend on the thread count
 
   struct alignas(array_alignment) Block {
     std::array<std::byte, array_alignment> bytes;
@@ -187,14 +188,14 @@ class CpuExecutor final : public Executor<Real> {
   std::vector<std::vector<Block>> memory_;
   Problem<Real> problem_{};
   Surface<Real> surface_{};
-  std::optional<CpuSeam<Real>> seam_;
+  std::optional<CpuInterface<Real>> interface_;
   StepTable<Real> table_{};
   std::vector<StepRow<Real>> rows_;
-  std::vector<Vec4<Real>> drives_;
+  std::vector<Vec4<Real>> boundary_values_;
   std::size_t scratch_stride_ = 0;
   std::vector<LocalNode<Real>> local_nodes_;
   std::vector<Vec4<Real>> local_sums_;
-  std::vector<Tally> tallies_;
+  std::vector<Reduction> reductions_;
   std::vector<double> wrenches_;
   std::atomic<std::int64_t> published_ = 0;
 };

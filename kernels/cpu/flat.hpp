@@ -12,7 +12,7 @@ template <class Pass>
 struct ElementLanes {
   using Real = typename Pass::Real;
   using T = Pack<Real>;
-  using Share = typename Pass::template Share<T>;
+  using Contribution = typename Pass::template Contribution<T>;
 
   const NodeFields<Real>& nodes;
   const CpuSums<Pass>& sums;
@@ -40,19 +40,19 @@ struct ElementLanes {
     return loaded;
   }
 
-  TETFEM_INLINE void store(int corner, const Share& share) const {
-    for_each_lane(share, [&](int lane, auto value) {
+  TETFEM_INLINE void store(int corner, const Contribution& contribution) const {
+    for_each_lane(contribution, [&](int lane, auto value) {
       if (lane >= count) return;
       const int source = flat_source(sums.topology.unit_count, first + lane, corner);
-      if constexpr (std::is_same_v<Share, T>) {
+      if constexpr (std::is_same_v<Contribution, T>) {
         sums.deposit(source, node(lane, corner), value);
       } else {
         sums.deposit(source, node(lane, corner), {value[0], value[1], value[2]});
       }
     });
   }
-  TETFEM_INLINE void store_ring(int /*k*/, const Share& share) const { store(2, share); }
-  TETFEM_INLINE void store_ends(const Share& origin, const Share& axis, const Share& last) const {
+  TETFEM_INLINE void store_ring(int /*k*/, const Contribution& contribution) const { store(2, contribution); }
+  TETFEM_INLINE void store_ends(const Contribution& origin, const Contribution& axis, const Contribution& last) const {
     store(0, origin);
     store(1, axis);
     store(3, last);

@@ -16,7 +16,7 @@ struct RunOnTeam {
   template <class Pass>
   void operator()(const Pass& pass) const {
     const Topology& topology = problem.topology;
-    const CpuSums<Pass> sums{PartialArray<ShareOf<Pass>>(problem.partials), topology};
+    const CpuSums<Pass> sums{PartialArray<ContributionOf<Pass>>(problem.partials), topology};
     for (int color = 0; color < topology.color_count; ++color) {
       const int first = topology.color_starts[color];
       const int end = topology.color_starts[color + 1];
@@ -24,7 +24,7 @@ struct RunOnTeam {
 #pragma omp for schedule(static)
         for (int tile = first; tile < end; ++tile) {
           sum_tile(pass, sums, topology.tiles[tile], scratch);
-          if (topology.seam != nullptr && color >= topology.outer_colors) topology.seam->poll();
+          if (topology.interface != nullptr && color >= topology.outer_colors) topology.interface->poll();
         }
       } else {
 #pragma omp for schedule(static)
@@ -32,9 +32,9 @@ struct RunOnTeam {
           sum_elements(pass, sums, tet, smaller(tet + Pack<Real>::width, end));
         }
       }
-      if (color + 1 == topology.outer_colors) topology.seam->send(traffic_of(pass));
+      if (color + 1 == topology.outer_colors) topology.interface->send(traffic_of(pass));
     }
-    if (topology.seam != nullptr) topology.seam->receive(traffic_of(pass));
+    if (topology.interface != nullptr) topology.interface->receive(traffic_of(pass));
     finish_shared_nodes(pass, sums);
   }
 };
@@ -45,20 +45,20 @@ void step(const Problem<Real>& problem, const StepInputs<Real>& inputs, const Ti
 }
 
 template <class Real>
-void survey(const Problem<Real>& problem, SurveyFor purpose, const TileScratch<Real>& scratch) {
-  run_survey(problem, purpose, RunOnTeam<Real>{problem, scratch});
+void check_stability(const Problem<Real>& problem, CheckFor purpose, const TileScratch<Real>& scratch) {
+  run_stability_check(problem, purpose, RunOnTeam<Real>{problem, scratch});
 }
 
 }  // namespace
 
 template <>
 CpuKernels<float> cpu_kernels<float, InstructionSet::TETFEM_INSTRUCTION_SET>() {
-  return {step<float>, survey<float>};
+  return {step<float>, check_stability<float>};
 }
 
 template <>
 CpuKernels<double> cpu_kernels<double, InstructionSet::TETFEM_INSTRUCTION_SET>() {
-  return {step<double>, survey<double>};
+  return {step<double>, check_stability<double>};
 }
 
 }  // namespace tetfem::detail

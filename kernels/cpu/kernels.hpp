@@ -24,7 +24,7 @@ struct TileScratch {
 template <class Real>
 struct CpuKernels {
   void (*step)(const Problem<Real>&, const StepInputs<Real>&, const TileScratch<Real>&);
-  void (*survey)(const Problem<Real>&, SurveyFor, const TileScratch<Real>&);
+  void (*check_stability)(const Problem<Real>&, CheckFor, const TileScratch<Real>&);
 };
 
 template <class Real, InstructionSet>

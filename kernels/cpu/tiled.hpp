@@ -14,7 +14,7 @@ template <class Pass>
 struct FanLanes {
   using Real = typename Pass::Real;
   using T = Pack<Real>;
-  using Share = typename Pass::template Share<T>;
+  using Contribution = typename Pass::template Contribution<T>;
 
   const Fan* fans;  // [T::width]
   int fan_length;
@@ -33,10 +33,10 @@ struct FanLanes {
     return {rest.xyz, moved.xyz, rest.w};
   }
 
-  TETFEM_INLINE void store(int entry, const Share& share) const {
-    for_each_lane(share, [&](int lane, auto value) {
+  TETFEM_INLINE void store(int entry, const Contribution& contribution) const {
+    for_each_lane(contribution, [&](int lane, auto value) {
       Vec4<Real>& sum = scratch.sums[node(lane, entry)];
-      if constexpr (std::is_same_v<Share, T>) {
+      if constexpr (std::is_same_v<Contribution, T>) {
         sum.x += value;
       } else {
         value += load_quad(sum);
@@ -44,8 +44,8 @@ struct FanLanes {
       }
     });
   }
-  TETFEM_INLINE void store_ring(int k, const Share& share) const { store(k + 2, share); }
-  TETFEM_INLINE void store_ends(const Share& origin, const Share& axis, const Share& last) const {
+  TETFEM_INLINE void store_ring(int k, const Contribution& contribution) const { store(k + 2, contribution); }
+  TETFEM_INLINE void store_ends(const Contribution& origin, const Contribution& axis, const Contribution& last) const {
     store(0, origin);
     store(1, axis);
     store(fan_length + 2, last);
@@ -99,7 +99,7 @@ template <class Pass, class Real>
 
   count_inversions(pass, sum_fans(pass, sums.topology, tile, scratch));
 
-  const auto total = [&](int local) { return PartialArray<ShareOf<Pass>>(scratch.sums + local).get(0); };
+  const auto total = [&](int local) { return PartialArray<ContributionOf<Pass>>(scratch.sums + local).get(0); };
   for (int local = 0; local < tile.interior_count; ++local) {
     pass.finish(tile.first_interior + local, pass.fetch(tile.first_interior + local), total(local));
   }

@@ -6,33 +6,33 @@
 
 #include "gpu/launch.cuh"
 #include "kernels/cuda/kernels.hpp"
+#include "kernels/elements/passes.hpp"
 #include "kernels/partial_sums.hpp"
-#include "kernels/passes.hpp"
 
 namespace tetfem::detail {
 
 struct GpuAtomics {
   template <class Real>
-  static __device__ __forceinline__ void add(Real* sum, Real share) {
-    atomicAdd(sum, share);
+  static __device__ __forceinline__ void add(Real* sum, Real contribution) {
+    atomicAdd(sum, contribution);
   }
   template <class Real>
-  static __device__ __forceinline__ void add(Vec4<Real>* sum, const Vec3<Real>& share) {
+  static __device__ __forceinline__ void add(Vec4<Real>* sum, const Vec3<Real>& contribution) {
 #if __CUDA_ARCH__ >= 900
     if constexpr (std::is_same_v<Real, float>) {
-      atomicAdd(reinterpret_cast<float4*>(sum), make_float4(share.x, share.y, share.z, 0));
+      atomicAdd(reinterpret_cast<float4*>(sum), make_float4(contribution.x, contribution.y, contribution.z, 0));
     } else
 #endif
     {
-      atomicAdd(&sum->x, share.x);
-      atomicAdd(&sum->y, share.y);
-      atomicAdd(&sum->z, share.z);
+      atomicAdd(&sum->x, contribution.x);
+      atomicAdd(&sum->y, contribution.y);
+      atomicAdd(&sum->z, contribution.z);
     }
   }
 };
 
 template <class Pass>
-using GpuSums = PartialSums<ShareOf<Pass>, GpuAtomics>;
+using GpuSums = PartialSums<ContributionOf<Pass>, GpuAtomics>;
 
 /// The arguments of every kernel of a pass.
 template <class Pass>
@@ -43,15 +43,17 @@ struct PassLaunch {
   cudaTextureObject_t connectivity;
   std::int64_t* progress;
 
-  __device__ __forceinline__ GpuSums<Pass> sums() const { return {PartialArray<ShareOf<Pass>>(partials), topology}; }
+  __device__ __forceinline__ GpuSums<Pass> sums() const {
+    return {PartialArray<ContributionOf<Pass>>(partials), topology};
+  }
 };
 
-/// With `only_shifts`, a copy in which the compiler can see that flag, and so leave out the nodes' longer path.
-template <bool only_shifts, class Pass>
+/// With `only_translations`, a copy in which the compiler can see that flag, and so leave out the nodes' longer path.
+template <bool only_translations, class Pass>
 __device__ __forceinline__ decltype(auto) knowing(const Pass& pass) {
-  if constexpr (only_shifts) {
+  if constexpr (only_translations) {
     Pass copy = pass;
-    copy.nodes.only_shifts = true;
+    copy.nodes.only_translations = true;
     return copy;
   } else {
     return pass;
@@ -86,10 +88,10 @@ inline constexpr int node_block_size = 128;
 
 /// Blocks run from the last node to the first: the newest partial sums are still in the cache, and the nodes written
 /// last are the first that the next pass reads.
-template <class Pass, int sources_in_flight, bool only_shifts>
+template <class Pass, int sources_in_flight, bool only_translations>
 __global__ void __launch_bounds__(node_block_size)
     finish_shared_nodes(const __grid_constant__ PassLaunch<Pass> launch) {
-  const Pass& pass = knowing<only_shifts>(launch.pass);
+  const Pass& pass = knowing<only_translations>(launch.pass);
   const int node = launch.topology.first_shared_node + (gridDim.x - 1 - blockIdx.x) * node_block_size + threadIdx.x;
   const GpuSums<Pass> sums = launch.sums();
   typename GpuSums<Pass>::template Sources<sources_in_flight> sources{};

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/cuda/cuda_seam.hpp"
+#include "kernels/cuda/cuda_interface.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/node_kernels.hpp"
 #include "tetfem/error.hpp"
@@ -70,7 +70,7 @@ class CudaExecutor final : public Executor<Real> {
   }
 
   void bind(const Problem<Real>& problem, const Surface<Real>& surface, const Halo<Real>& halo,
-            std::span<const Tile> host_tiles, int drive_count) override {
+            std::span<const Tile> host_tiles, int boundary_value_count) override {
     const GpuScope scope(gpu_.number);
     problem_ = problem;
     surface_ = surface;
@@ -88,15 +88,15 @@ class CudaExecutor final : public Executor<Real> {
                 .shared_bytes_limit = gpu_.shared_bytes_per_block,
                 .tile_bytes = most_shared_bytes(host_tiles, 0),
                 .progress = &as<Mapped>(mapped_)->progress};
-    tallies_ = allocate_on_device(tally_blocks * sizeof(Tally), "sums over the nodes");
-    if (halo.neighbour_count > 0) problem_.topology.seam = &seam_.emplace(problem_, halo, context_);
+    reductions_ = allocate_on_device(reduction_blocks * sizeof(Reduction), "sums over the nodes");
+    if (halo.neighbour_count > 0) problem_.topology.interface = &interface_.emplace(problem_, halo, context_);
     if (settings_.resident) prepare_resident(host_tiles);
 
     capacity_ = resident_ ? resident_steps : graph_steps;
-    table_memory_ = allocate_zeroed(table_bytes(drive_count), "the table of steps");
-    table_ = {as<StepRow<Real>>(table_memory_), drives_in(table_memory_), drive_count};
-    for (Staging& staging : staging_) staging = {allocate_mapped(table_bytes(drive_count)), make_event()};
-    if (!resident_ && !seam_) capture_graph();  // the host has a part in each pass over a seam
+    table_memory_ = allocate_zeroed(table_bytes(boundary_value_count), "the table of steps");
+    table_ = {as<StepRow<Real>>(table_memory_), boundary_values_in(table_memory_), boundary_value_count};
+    for (Staging& staging : staging_) staging = {allocate_mapped(table_bytes(boundary_value_count)), make_event()};
+    if (!resident_ && !interface_) capture_graph();  // the host has a part in each pass over a partition interface
   }
 
   // Two batches are in flight at most: enough to keep the GPU busy, and few enough to cancel promptly.
@@ -104,13 +104,13 @@ class CudaExecutor final : public Executor<Real> {
     const GpuScope scope(gpu_.number);
     const Staging& staging = staging_.at(batches_ % staging_.size());
     wait_for(staging.finished.get(), "running time steps");
-    return {{as<StepRow<Real>>(staging.table), static_cast<std::size_t>(capacity_)}, drives_in(staging.table)};
+    return {{as<StepRow<Real>>(staging.table), static_cast<std::size_t>(capacity_)}, boundary_values_in(staging.table)};
   }
 
   void launch_batch(int count) override {
     const GpuScope scope(gpu_.number);
     const Staging& staging = staging_.at(batches_++ % staging_.size());
-    check(cudaMemcpyAsync(table_memory_.get(), staging.table.get(), table_bytes(table_.drive_count),
+    check(cudaMemcpyAsync(table_memory_.get(), staging.table.get(), table_bytes(table_.boundary_value_count),
                           cudaMemcpyHostToDevice, stream_),
           "sending the table of steps");
     wrenches_summed_ = false;
@@ -129,17 +129,17 @@ class CudaExecutor final : public Executor<Real> {
     launch_one(inputs);
   }
 
-  void survey(SurveyFor purpose) override {
+  void check_stability(CheckFor purpose) override {
     const GpuScope scope(gpu_.number);
-    launch_survey(problem_, context_, purpose);
-    launch_survey_stages(problem_.nodes, surface_, context_);
+    launch_stability_check(problem_, context_, purpose);
+    launch_bound_stages(problem_.nodes, surface_, context_);
   }
 
   // The wrenches come along, so that a frame needs just one wait.
-  Tally visit_nodes(const NodeTask& task) override {
+  Reduction visit_nodes(const NodeTask& task) override {
     const GpuScope scope(gpu_.number);
-    Tally& result = as<Mapped>(mapped_)->tally;
-    launch_node_task(problem_.nodes, task, as<Tally>(tallies_), &result, stream_);
+    Reduction& result = as<Mapped>(mapped_)->reduction;
+    launch_node_task(problem_.nodes, task, as<Reduction>(reductions_), &result, stream_);
     wait_with_wrenches();
     return result;
   }
@@ -149,9 +149,9 @@ class CudaExecutor final : public Executor<Real> {
     launch_node_task(problem_.nodes, task, nullptr, nullptr, stream_);
   }
 
-  void run(const Errand<Real>& errand) override {
+  void run(const AuxiliaryKernel<Real>& kernel) override {
     const GpuScope scope(gpu_.number);
-    launch_errand(errand, context_);
+    launch_auxiliary(kernel, context_);
   }
 
   void wait() override {
@@ -177,7 +177,7 @@ class CudaExecutor final : public Executor<Real> {
  private:
   struct Mapped {
     std::int64_t progress;
-    Tally tally;
+    Reduction reduction;
   };
   struct Staging {
     PinnedMemory table;
@@ -201,11 +201,11 @@ class CudaExecutor final : public Executor<Real> {
     return memory;
   }
 
-  // A table is its rows, then their drives.
-  [[nodiscard]] std::size_t table_bytes(int drive_count) const {
-    return capacity_ * (sizeof(StepRow<Real>) + drive_count * sizeof(Vec4<Real>));
+  // A table is its rows, then their boundary values.
+  [[nodiscard]] std::size_t table_bytes(int boundary_value_count) const {
+    return capacity_ * (sizeof(StepRow<Real>) + boundary_value_count * sizeof(Vec4<Real>));
   }
-  [[nodiscard]] Vec4<Real>* drives_in(const auto& table) const {
+  [[nodiscard]] Vec4<Real>* boundary_values_in(const auto& table) const {
     return reinterpret_cast<Vec4<Real>*>(as<StepRow<Real>>(table) + capacity_);
   }
 
@@ -273,7 +273,7 @@ class CudaExecutor final : public Executor<Real> {
   PinnedMemory wrenches_;
   bool wrenches_summed_ = false;
   std::vector<DeviceMemory> arrays_;
-  DeviceMemory tallies_;
+  DeviceMemory reductions_;
   DeviceMemory table_memory_;
   DeviceMemory mailboxes_;
   std::optional<Texture> texture_;
@@ -283,7 +283,7 @@ class CudaExecutor final : public Executor<Real> {
   Problem<Real> problem_{};
   Surface<Real> surface_{};
   LaunchContext context_{};
-  std::optional<CudaSeam<Real>> seam_;
+  std::optional<CudaInterface<Real>> interface_;
   StepTable<Real> table_{};
   std::optional<ResidentLaunch> resident_;
   int capacity_ = 0;  // steps in a batch

@@ -12,12 +12,12 @@ inline constexpr int element_block_size = 128;
 template <class Pass>
 struct LoneElement {
   using Real = typename Pass::Real;
-  using Share = ShareOf<Pass>;
+  using Contribution = ContributionOf<Pass>;
 
   const PassLaunch<Pass>& launch;
   int element;
   uint4 nodes;
-  Share balances[4];
+  Contribution balances[4];
 
   __device__ __forceinline__ static constexpr int length() { return 1; }
   __device__ __forceinline__ ElementPlace place(int /*k*/) const { return {element, 0, 1}; }
@@ -28,12 +28,15 @@ struct LoneElement {
     balances[corner] = launch.sums().balance(node(corner));
     return load_corner<Pass::reads_pressure>(launch.pass.nodes, node(corner), channel_of(launch.pass, element));
   }
-  __device__ __forceinline__ void store(int corner, const Share& share) const {
-    launch.sums().deposit(flat_source(launch.topology.unit_count, element, corner), node(corner), share,
+  __device__ __forceinline__ void store(int corner, const Contribution& contribution) const {
+    launch.sums().deposit(flat_source(launch.topology.unit_count, element, corner), node(corner), contribution,
                           balances[corner]);
   }
-  __device__ __forceinline__ void store_ring(int /*k*/, const Share& share) const { store(2, share); }
-  __device__ __forceinline__ void store_ends(const Share& origin, const Share& axis, const Share& last) const {
+  __device__ __forceinline__ void store_ring(int /*k*/, const Contribution& contribution) const {
+    store(2, contribution);
+  }
+  __device__ __forceinline__ void store_ends(const Contribution& origin, const Contribution& axis,
+                                             const Contribution& last) const {
     store(0, origin);
     store(1, axis);
     store(3, last);

@@ -32,19 +32,19 @@ __device__ __forceinline__ uint4 load_word(const uint4* from) {
   return word;
 }
 
-/// A `Share`, three 32-bit pieces to a word. Every other piece holds the stamp, and all of those are checked: ptxas
-/// splits a load of which some pieces go unused, and the parts could then come from different exchanges.
-template <class Share>
+/// A `Contribution`, three 32-bit pieces to a word. Every other piece holds the stamp, and all of those are checked:
+/// ptxas splits a load of which some pieces go unused, and the parts could then come from different exchanges.
+template <class Contribution>
 struct Letter {
-  static constexpr int share_pieces = sizeof(Share) / 4;
-  static constexpr int word_count = (share_pieces + 2) / 3;
+  static constexpr int contribution_pieces = sizeof(Contribution) / 4;
+  static constexpr int word_count = (contribution_pieces + 2) / 3;
   uint4 words[word_count];
 
-  static __device__ __forceinline__ Letter stamped(const Share& share, std::uint32_t stamp) {
+  static __device__ __forceinline__ Letter stamped(const Contribution& contribution, std::uint32_t stamp) {
     std::uint32_t bits[3 * word_count];
 #pragma unroll
     for (std::uint32_t& piece : bits) piece = stamp;
-    memcpy(bits, &share, sizeof share);
+    memcpy(bits, &contribution, sizeof contribution);
     Letter letter;
 #pragma unroll
     for (int i = 0; i < word_count; ++i) letter.words[i] = {bits[3 * i], bits[3 * i + 1], bits[3 * i + 2], stamp};
@@ -55,18 +55,18 @@ struct Letter {
 #pragma unroll
     for (int i = 0; i < word_count; ++i) {
       all &= words[i].w == stamp;
-      if (3 * i + 2 >= share_pieces) all &= words[i].z == stamp;
-      if (3 * i + 1 >= share_pieces) all &= words[i].y == stamp;
+      if (3 * i + 2 >= contribution_pieces) all &= words[i].z == stamp;
+      if (3 * i + 1 >= contribution_pieces) all &= words[i].y == stamp;
     }
     return all;
   }
-  __device__ __forceinline__ Share contents() const {
+  __device__ __forceinline__ Contribution contents() const {
     std::uint32_t bits[3 * word_count];
 #pragma unroll
     for (int i = 0; i < word_count; ++i) memcpy(bits + 3 * i, &words[i], 12);
-    Share share;
-    memcpy(&share, bits, sizeof share);
-    return share;
+    Contribution contribution;
+    memcpy(&contribution, bits, sizeof contribution);
+    return contribution;
   }
 };
 
@@ -77,27 +77,27 @@ class Exchange {
   __device__ __forceinline__ Exchange(void* memory, int box_count, std::uint32_t number)
       : boxes_(static_cast<uint4*>(memory) + number % 2 * box_count * words_per_box), stamp_(number) {}
 
-  template <class Share>
-  __device__ __forceinline__ void post(int box, const Share& share) const {
-    const auto letter = Letter<Share>::stamped(share, stamp_);
+  template <class Contribution>
+  __device__ __forceinline__ void post(int box, const Contribution& contribution) const {
+    const auto letter = Letter<Contribution>::stamped(contribution, stamp_);
 #pragma unroll
     for (int i = 0; i < letter.word_count; ++i) store_word(boxes_ + box * words_per_box + i, letter.words[i]);
   }
 
   /// Waits for `count` consecutive boxes, and adds them in order. Several are polled at once, to wait just one trip.
-  template <class Share>
-  __device__ __forceinline__ Share collect(int first, int count) const {
+  template <class Contribution>
+  __device__ __forceinline__ Contribution collect(int first, int count) const {
     constexpr int at_once = 8 / words_per_box;
-    Share total{};
+    Contribution total{};
     for (; count > 0; first += at_once, count -= at_once) {
-      Letter<Share> letters[at_once];
+      Letter<Contribution> letters[at_once];
 #pragma unroll
-      for (auto& letter : letters) letter = Letter<Share>::stamped(Share{}, stamp_);
+      for (auto& letter : letters) letter = Letter<Contribution>::stamped(Contribution{}, stamp_);
       bool complete = false;
       while (!complete) {
 #pragma unroll
         for (int i = 0; i < at_once; ++i) {
-          if (i < count) letters[i] = read<Share>(first + i);
+          if (i < count) letters[i] = read<Contribution>(first + i);
         }
         complete = true;
 #pragma unroll
@@ -112,9 +112,9 @@ class Exchange {
   static constexpr int words_per_box = Letter<Vec3<Real>>::word_count;
 
  private:
-  template <class Share>
-  __device__ __forceinline__ Letter<Share> read(int box) const {
-    Letter<Share> letter;
+  template <class Contribution>
+  __device__ __forceinline__ Letter<Contribution> read(int box) const {
+    Letter<Contribution> letter;
 #pragma unroll
     for (int i = 0; i < letter.word_count; ++i) letter.words[i] = load_word(boxes_ + box * words_per_box + i);
     return letter;

@@ -7,51 +7,51 @@ namespace tetfem::detail {
 namespace {
 
 constexpr int block_size = 256;
-static_assert(tally_blocks <= block_size);
+static_assert(reduction_blocks <= block_size);
 
 // A fixed tree. Every thread of the block calls it.
-__device__ void write_block_total(const Tally& own, Tally* total) {
-  __shared__ Tally tallies[block_size];
-  tallies[threadIdx.x] = own;
+__device__ void write_block_total(const Reduction& own, Reduction* total) {
+  __shared__ Reduction reductions[block_size];
+  reductions[threadIdx.x] = own;
   for (int half = block_size / 2; half > 0; half /= 2) {
     __syncthreads();
-    if (threadIdx.x < half) tallies[threadIdx.x] = merge(tallies[threadIdx.x], tallies[threadIdx.x + half]);
+    if (threadIdx.x < half) reductions[threadIdx.x] = merge(reductions[threadIdx.x], reductions[threadIdx.x + half]);
   }
-  if (threadIdx.x == 0) *total = tallies[0];
+  if (threadIdx.x == 0) *total = reductions[0];
 }
 
 template <class Real>
-__global__ void __launch_bounds__(block_size) visit_nodes(NodeFields<Real> nodes, NodeTask task, Tally* totals) {
-  Tally tally{};
+__global__ void __launch_bounds__(block_size) visit_nodes(NodeFields<Real> nodes, NodeTask task, Reduction* totals) {
+  Reduction reduction{};
   for (int node = blockIdx.x * block_size + threadIdx.x; node < nodes.count; node += gridDim.x * block_size) {
-    visit_node(task, nodes, node, tally);
+    visit_node(task, nodes, node, reduction);
   }
-  if (totals != nullptr) write_block_total(tally, totals + blockIdx.x);
+  if (totals != nullptr) write_block_total(reduction, totals + blockIdx.x);
 }
 
-__global__ void __launch_bounds__(block_size) merge_tallies(const Tally* partials, int count, Tally* total) {
-  write_block_total(threadIdx.x < count ? partials[threadIdx.x] : Tally{}, total);
+__global__ void __launch_bounds__(block_size) merge_reductions(const Reduction* partials, int count, Reduction* total) {
+  write_block_total(threadIdx.x < count ? partials[threadIdx.x] : Reduction{}, total);
 }
 
 }  // namespace
 
 bool launches_can_overlap() {
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, merge_tallies), "loading the kernels for this GPU");
+  check(cudaFuncGetAttributes(&attributes, merge_reductions), "loading the kernels for this GPU");
   return attributes.ptxVersion >= 90;
 }
 
 template <class Real>
-void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, Tally* partials, Tally* result,
+void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, Reduction* partials, Reduction* result,
                       cudaStream_t stream) {
-  const unsigned blocks = std::min<unsigned>(blocks_for(nodes.count, block_size), tally_blocks);
+  const unsigned blocks = std::min<unsigned>(blocks_for(nodes.count, block_size), reduction_blocks);
   const bool merges = blocks > 1 && result != nullptr;
   constexpr const char* doing = "launching a sum over the nodes";
   launch(doing, {stream, blocks, block_size}, visit_nodes<Real>, nodes, task, merges ? partials : result);
-  if (merges) launch(doing, {stream, 1, block_size}, merge_tallies, partials, blocks, result);
+  if (merges) launch(doing, {stream, 1, block_size}, merge_reductions, partials, blocks, result);
 }
 
-template void launch_node_task(const NodeFields<float>&, const NodeTask&, Tally*, Tally*, cudaStream_t);
-template void launch_node_task(const NodeFields<double>&, const NodeTask&, Tally*, Tally*, cudaStream_t);
+template void launch_node_task(const NodeFields<float>&, const NodeTask&, Reduction*, Reduction*, cudaStream_t);
+template void launch_node_task(const NodeFields<double>&, const NodeTask&, Reduction*, Reduction*, cudaStream_t);
 
 }  // namespace tetfem::detail

@@ -58,7 +58,7 @@ class ResidentTile {
       constants()[local] = {nodes.displacement[link.node].w, nodes.rest[link.node].w};
     }
     warm_cache(arguments_.table.rows, arguments_.steps);
-    warm_cache(arguments_.table.drives, arguments_.steps * arguments_.table.drive_count);
+    warm_cache(arguments_.table.boundary_values, arguments_.steps * arguments_.table.boundary_value_count);
     __syncthreads();
   }
 
@@ -69,7 +69,7 @@ class ResidentTile {
     const ForcePass<decltype(law()), nodal_pressure> forces{problem.nodes, law(), inputs};
     run(forces, [&](int local, const NodeLinks& link, const Vec3<Real>& total) {
       const NodeMotion<Real> next = advance_node(problem.nodes, link.node, motion(local), forces.force_of(total),
-                                                 *inputs.row, inputs.drives, link.own_box == 0);
+                                                 *inputs.row, inputs.boundary_values, link.own_box == 0);
       block_.heads[local].w = next.displacement.x;
       block_.tails[local] = {next.displacement.y, next.displacement.z};
       velocities_[local] = next.velocity;
@@ -141,7 +141,7 @@ class ResidentTile {
   // Border sums are posted first, and collected last: the interior's work covers their trip.
   template <class Pass, class Finish>
   __device__ __forceinline__ void run(const Pass& pass, Finish finish) {
-    using Share = ShareOf<Pass>;
+    using Contribution = ContributionOf<Pass>;
     // Hides that the fan never changes, or the compiler would hold all its decoded addresses in registers.
 #pragma unroll
     for (std::uint32_t& entry : first_fan_.entries) asm volatile("" : "+r"(entry));
@@ -151,7 +151,7 @@ class ResidentTile {
     const int top = tile_.node_count - 1 - threadIdx.x;
     for (int local = top; local >= 0; local -= blockDim.x) {
       const NodeLinks link = links()[local];
-      const Share total = block_.template sum<Share, true>(link.slots);
+      const Contribution total = block_.template sum<Contribution, true>(link.slots);
       if (link.box_count != 0) {
         exchange.post(link.first_box + link.own_box, total);
       } else {
@@ -161,7 +161,7 @@ class ResidentTile {
     __syncwarp();  // every lane posts before any lane waits
     for (int local = top; local >= tile_.interior_count; local -= blockDim.x) {
       const NodeLinks link = links()[local];
-      finish(local, link, exchange.template collect<Share>(link.first_box, link.box_count));
+      finish(local, link, exchange.template collect<Contribution>(link.first_box, link.box_count));
     }
     __syncthreads();
   }

@@ -22,17 +22,17 @@ struct LaunchPass {
   template <class Pass>
   void operator()(const Pass& pass) const {
     // The plainest steps have kernels of their own, with no registers set aside for loads.
-    if constexpr (Pass::unrolled && Pass::shares_cancel) {
-      if (pass.nodes.only_shifts) return launch_kernels<true>(pass);
+    if constexpr (Pass::unrolled && Pass::contributions_cancel) {
+      if (pass.nodes.only_translations) return launch_kernels<true>(pass);
     }
     launch_kernels<false>(pass);
   }
 
-  template <bool only_shifts, class Pass>
+  template <bool only_translations, class Pass>
   void launch_kernels(const Pass& pass) const {
     const Topology& topology = problem.topology;
     const PassLaunch<Pass> arguments{pass, topology, problem.partials, context.connectivity, context.progress};
-    const auto tile_kernel = sum_tiles<Pass, only_shifts>;
+    const auto tile_kernel = sum_tiles<Pass, only_translations>;
     if (topology.layout == Layout::tiled) {
       // The attribute belongs to the process, so every simulation sets the same value.
       check(cudaFuncSetAttribute(tile_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context.shared_bytes_limit),
@@ -48,16 +48,17 @@ struct LaunchPass {
         launch("launching the element kernel", shape(blocks_for(end - first, element_block_size), element_block_size),
                sum_elements<Pass>, arguments, first, end);
       }
-      if (color + 1 == topology.outer_colors) topology.seam->send(traffic_of(pass));
+      if (color + 1 == topology.outer_colors) topology.interface->send(traffic_of(pass));
     }
-    if (topology.seam != nullptr) topology.seam->receive(traffic_of(pass));
+    if (topology.interface != nullptr) topology.interface->receive(traffic_of(pass));
     // At least one block, which publishes the progress.
     const int shared_nodes = std::max(1, problem.nodes.count - topology.first_shared_node);
     // Some 24 elements meet at a node, but seldom more than 4 tiles. With fewer registers, the compiler would not keep
     // 12 loads in flight.
     const bool many_sources = topology.layout == Layout::flat && topology.assembly == Assembly::gather;
     launch("launching the node kernel", shape(blocks_for(shared_nodes, node_block_size), node_block_size),
-           many_sources ? finish_shared_nodes<Pass, 12, false> : finish_shared_nodes<Pass, 4, only_shifts>, arguments);
+           many_sources ? finish_shared_nodes<Pass, 12, false> : finish_shared_nodes<Pass, 4, only_translations>,
+           arguments);
   }
 };
 
@@ -69,11 +70,11 @@ void launch_step(const Problem<Real>& problem, const LaunchContext& context, con
 }
 
 template <class Real>
-void launch_survey(const Problem<Real>& problem, const LaunchContext& context, SurveyFor purpose) {
-  run_survey(problem, purpose, LaunchPass<Real>{problem, context});
+void launch_stability_check(const Problem<Real>& problem, const LaunchContext& context, CheckFor purpose) {
+  run_stability_check(problem, purpose, LaunchPass<Real>{problem, context});
 }
 
 template void launch_step(const Problem<TETFEM_REAL>&, const LaunchContext&, const StepInputs<TETFEM_REAL>&);
-template void launch_survey(const Problem<TETFEM_REAL>&, const LaunchContext&, SurveyFor);
+template void launch_stability_check(const Problem<TETFEM_REAL>&, const LaunchContext&, CheckFor);
 
 }  // namespace tetfem::detail

@@ -40,11 +40,11 @@ struct TileBlock {
   }
 
   /// Short fans leave a node many slots, which are then worth taking several pairs at a time.
-  template <class Share, bool many = false>
-  __device__ __forceinline__ Share sum(SlotRange range) const {
-    const Share* slot = reinterpret_cast<const Share*>(slots) + range.first;
-    const Share* const end = slot + range.count;
-    Share total = *slot;
+  template <class Contribution, bool many = false>
+  __device__ __forceinline__ Contribution sum(SlotRange range) const {
+    const Contribution* slot = reinterpret_cast<const Contribution*>(slots) + range.first;
+    const Contribution* const end = slot + range.count;
+    Contribution total = *slot;
     ++slot;
 #pragma unroll 1
     for (; many && slot < end - 5; slot += 6)
@@ -61,14 +61,14 @@ __device__ __forceinline__ Fan fetch_fan(cudaTextureObject_t texture, const Fan*
   return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};
 }
 
-template <class Share, class Real, bool with_pressure>
+template <class Contribution, class Real, bool with_pressure>
 struct FanInTile {
   const TileBlock<Real, with_pressure>& block;
   Fan fan;
   int number;  // in the mesh
   int channel;
   std::uint32_t last_entry;
-  Share first_of_ring;  // held back, since a closed fan adds to it at the end
+  Contribution first_of_ring;  // held back, since a closed fan adds to it at the end
 
   __device__ __forceinline__ int length() const { return length_of(fan); }
   __device__ __forceinline__ ElementPlace place(int k) const { return {number, k, 1}; }
@@ -83,17 +83,18 @@ struct FanInTile {
     last_entry = pick(entry);
     return block.get(entry == 0 ? node_of(fan, 0) : static_cast<int>(last_entry >> fan_node_shift), channel);
   }
-  __device__ __forceinline__ void store(std::uint32_t entry, const Share& share) const {
-    reinterpret_cast<Share*>(block.slots)[slot_of(entry)] = share;
+  __device__ __forceinline__ void store(std::uint32_t entry, const Contribution& contribution) const {
+    reinterpret_cast<Contribution*>(block.slots)[slot_of(entry)] = contribution;
   }
-  __device__ __forceinline__ void store_ring(int k, const Share& share) {
+  __device__ __forceinline__ void store_ring(int k, const Contribution& contribution) {
     if (k == 0) {
-      first_of_ring = share;
+      first_of_ring = contribution;
     } else {
-      store(pick(k + 2), share);
+      store(pick(k + 2), contribution);
     }
   }
-  __device__ __forceinline__ void store_ends(const Share& origin, const Share& axis, const Share& last) {
+  __device__ __forceinline__ void store_ends(const Contribution& origin, const Contribution& axis,
+                                             const Contribution& last) {
     store(fan.entries[0], origin);
     store(fan.entries[1], axis);
     if (last_entry == fan.entries[2]) {
@@ -147,7 +148,7 @@ __device__ __forceinline__ Real fill_slots(const Pass& pass, const TileBlock<Rea
 #pragma unroll 1
   for (int round = 1; length_of(fan) != 0; ++round) {
     const int number = queue.first + queue.index(round - 1);
-    FanInTile<ShareOf<Pass>, Real, with_pressure> access{block, fan, number, channel_of(pass, number), 0, {}};
+    FanInTile<ContributionOf<Pass>, Real, with_pressure> access{block, fan, number, channel_of(pass, number), 0, {}};
     walk_tile_fan(pass, access, inversions);
     fan = queue.fetch(round);
   }

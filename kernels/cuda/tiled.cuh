@@ -70,10 +70,10 @@ __device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const
 }
 
 /// Holds the barrier that ends the fans' work, after the first loads have been issued.
-template <bool gather, bool only_shifts, class Pass, class Block>
+template <bool gather, bool only_translations, class Pass, class Block>
 __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, const Tile& tile, const Block& block) {
   constexpr int threads = tile_threads<Pass>;
-  const Pass& pass = knowing<only_shifts>(launch.pass);
+  const Pass& pass = knowing<only_translations>(launch.pass);
   const GpuSums<Pass> sums = launch.sums();
   __builtin_assume(gather == (launch.topology.assembly == Assembly::gather));
 #pragma unroll 1
@@ -82,7 +82,7 @@ __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, con
     SlotRange ranges[nodes_in_flight];
     decltype(pass.fetch(0)) fetched[nodes_in_flight];
     int nodes[nodes_in_flight]{};
-    ShareOf<Pass> balances[nodes_in_flight]{};
+    ContributionOf<Pass> balances[nodes_in_flight]{};
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i) {
       if (local(i) < tile.node_count) ranges[i] = launch.topology.slot_ranges[tile.first_range + local(i)];
@@ -98,7 +98,7 @@ __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, con
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i) {
       if (local(i) >= tile.node_count) break;
-      const auto total = block.template sum<ShareOf<Pass>>(ranges[i]);
+      const auto total = block.template sum<ContributionOf<Pass>>(ranges[i]);
       if (local(i) < tile.interior_count) {
         pass.finish(tile.first_interior + local(i), fetched[i], total);
       } else {
@@ -109,7 +109,7 @@ __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, con
 }
 
 /// `lookahead` says how many tiles further on this block prefetches for.
-template <class Pass, bool only_shifts>
+template <class Pass, bool only_translations>
 __global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multiprocessor)
     sum_tiles(const __grid_constant__ PassLaunch<Pass> launch, int first_tile, int lookahead) {
   using Real = typename Pass::Real;
@@ -135,9 +135,9 @@ __global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multipr
   if (is_step(launch.pass)) count_inversions(launch.pass.nodes.inversions, inversions);
 
   if (topology.assembly == Assembly::gather) {
-    finish_nodes<true, only_shifts>(launch, tile, block);
+    finish_nodes<true, only_translations>(launch, tile, block);
   } else {
-    finish_nodes<false, only_shifts>(launch, tile, block);
+    finish_nodes<false, only_translations>(launch, tile, block);
   }
 }
 

@@ -11,7 +11,7 @@
 //   from(parameters) its constants, checked; on the host
 //   respond(d, f)    a `Response`. Callers inline it, so what they do not read is not computed
 
-#include "kernels/kinematics.hpp"
+#include "kernels/elements/kinematics.hpp"
 
 namespace tetfem::detail {
 
@@ -62,9 +62,9 @@ struct Response {
 
 /// What `modulus_bound` leaves out for a compression, because it counts the whole of K (d theta)^2.
 template <class T>
-TETFEM_INLINE T excused_compression(const VolumeStrain<T>& volume, const T& bulk, const T& pressure) {
-  const T excused = smaller(larger(-pressure, T(0)), bulk * volume.free_compression);
-  return choose(volume.free_compression < T(any_compression / 2), excused * volume.curvature, T(0));
+TETFEM_INLINE T compression_correction(const VolumeStrain<T>& volume, const T& bulk, const T& pressure) {
+  const T correction = smaller(larger(-pressure, T(0)), bulk * volume.free_compression);
+  return choose(volume.free_compression < T(any_compression / 2), correction * volume.curvature, T(0));
 }
 
 /// The bound of the whole energy, Pa, under a `pressure` that is positive in tension.

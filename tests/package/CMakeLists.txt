@@ -23,7 +23,7 @@ endforeach()
 function(add_release_test name script)
   add_test(NAME Release.${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_property(TEST Release.${name} PROPERTY ENVIRONMENT TETFEM_BUILD=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND}
-                                             FEM_SOLVE=$<TARGET_FILE:fem_solve> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests)
+                                             FEM_SOLVE=$<TARGET_FILE:fem_solve> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
   set_property(TEST Release.${name} PROPERTY TIMEOUT 600)
 endfunction()
 add_release_test(Examples examples_test.py)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent.parent
 TABLE = (SOURCE / "docs/architecture.md").read_text()
-HEADERS = ("include/tetfem/mesh.hpp", "mesh/tile_format.hpp", "mesh/csr.hpp", "solver/engine.hpp", "tests/oracle.hpp")
+HEADERS = ("include/tetfem/mesh.hpp", "mesh/tile_format.hpp", "mesh/csr.hpp", "solver/engine/engine.hpp", "tests/oracle.hpp")
 
 
 def check(source, header, table=TABLE):
@@ -34,8 +34,8 @@ class Layers(unittest.TestCase):
 
     def test_others_are_named(self):
         for source, header, message in (
-            ("mesh/a.cpp", '"solver/engine.hpp"', "mesh/a.cpp:1: mesh/ may not use solver/engine.hpp"),
-            ("mesh/a.cpp", '"../solver/engine.hpp"', "may not use solver/engine.hpp"),
+            ("mesh/a.cpp", '"solver/engine/engine.hpp"', "mesh/a.cpp:1: mesh/ may not use solver/engine/engine.hpp"),
+            ("mesh/a.cpp", '"../solver/engine.hpp"', "may not use solver/engine/engine.hpp"),
             ("kernels/a.hpp", '"mesh/csr.hpp"', "may not use"),
             ("cli/a.cpp", '"tests/oracle.hpp"', "may not use"),
             ("include/tetfem/a.hpp", '"mesh/csr.hpp"', "may not use"),

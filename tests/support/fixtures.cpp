@@ -8,7 +8,7 @@
 
 #include "mesh/generators.hpp"
 #include "mesh/geometry.hpp"
-#include "solver/names.hpp"
+#include "solver/common/names.hpp"
 
 namespace tetfem::testing {
 namespace {

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <omp.h>
+
+#include "kernels/halo.hpp"
+
+namespace tetfem::detail {
+
+/// For every thread of a team.
+struct RunStageOnTeam {
+  // By value, or each store would make the compiler load the stage's pointers again.
+  [[gnu::flatten]] void operator()(const auto stage) const {
+    const int size = stage.size();
+#pragma omp for schedule(static, 64)
+    for (int index = 0; index < size; ++index) stage(index);
+  }
+};
+
+/// Only the team's first thread, which is the simulation's caller, touches the communicator.
+template <class Real>
+class CpuInterface final : public PartitionInterface {
+ public:
+  /// The problem must outlive it.
+  CpuInterface(const Problem<Real>& problem, const Halo<Real>& halo)
+      : problem_(problem), halo_(halo), out_(halo.slot_count), in_(halo.slot_count) {
+    halo_.out = out_.data();
+    halo_.in = in_.data();
+    swaps_.reserve(halo.neighbour_count);
+  }
+
+  void send(Traffic traffic) override {
+    RunStageOnTeam{}(HaloStage<Real, true>(problem_, halo_, traffic));
+    if (omp_get_thread_num() == 0) halo_.start_swaps(traffic, swaps_);
+  }
+
+  void poll() override {
+    if (omp_get_thread_num() == 0) halo_.communicator->poll();
+  }
+
+  void receive(Traffic traffic) override {
+    if (omp_get_thread_num() == 0) halo_.communicator->finish();
+#pragma omp barrier
+    RunStageOnTeam{}(HaloStage<Real, false>(problem_, halo_, traffic));
+  }
+
+ private:
+  const Problem<Real>& problem_;
+  Halo<Real> halo_;
+  std::vector<Vec3<Real>> out_, in_;
+  std::vector<Swap> swaps_;
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,262 @@
+#pragma once
+
+// A pass sums a quantity from the elements to the nodes, and then does something with each node's total. Back ends
+// decide how to sum, and know no physics. A pass provides:
+//
+//   Contribution<T>       what is summed: a number or a vector
+//   contributions_cancel  an element's four add up to 0, so `add_element` may skip the origin's
+//   reads_pressure        corners need their nodal pressure
+//   mixed                 its `law` has a table of materials, and a SIMD pack must hold just one of them
+//   unrolled              an element's code is short enough for the instruction cache to hold a fan of copies
+//   add_element           adds one element's contributions
+//   fetch, finish         load what a node needs, early to hide the latency, and consume its total
+
+#include "kernels/elements/fan_walk.hpp"
+#include "kernels/elements/laws.hpp"
+#include "kernels/node_update.hpp"
+#include "kernels/partition_interface.hpp"
+
+namespace tetfem::detail {
+
+/// What a pass sums at one node.
+template <class Pass>
+using ContributionOf = typename Pass::template Contribution<typename Pass::Real>;
+
+template <class Contribution>
+TETFEM_INLINE void add_to_all(Contributions<Contribution>& sums, const Contribution& contribution) {
+  sums = {sums.origin + contribution, sums.first + contribution, sums.second + contribution, contribution};
+}
+
+template <class T>
+TETFEM_INLINE GivenPressure<T> given_pressure(bool nodal, const Tetrahedron<T>& tet) {
+  return {nodal, T(0.25) * (tet.origin.pressure + tet.first.pressure + tet.second.pressure + tet.third.pressure)};
+}
+
+/// V sum |grad N|^2, m: an element's stiffness for each unit of its modulus. By Cauchy-Schwarz,
+/// (sum |u_a| |grad N_a|)^2 <= (sum |grad N_a|^2) (sum |u_a|^2).
+template <class T>
+TETFEM_INLINE T stiffness_weight(const RestShape<T>& shape) {
+  const T scale = reciprocal(shape.six_volumes);
+  const Mat3<T> gradients{scale * shape.first, scale * shape.second, scale * shape.third};
+  const Vec3<T> of_origin = gradients.x + gradients.y + gradients.z;
+  return T(1.0 / 6) * shape.six_volumes * add_squares(dot(of_origin, of_origin), gradients);
+}
+
+/// Nodal pressures: p = sum V theta / sum (V / K), over the elements at a node. Here theta is J - 1.
+template <class RealType>
+struct PressurePass {
+  using Real = RealType;
+  template <class T>
+  using Contribution = T;
+  static constexpr bool contributions_cancel = false;
+  static constexpr bool reads_pressure = false;
+  static constexpr bool mixed = false;
+  static constexpr bool unrolled = true;
+
+  NodeFields<Real> nodes;
+
+  template <class T>
+  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& /*place*/, Contributions<T>& sums,
+                                 T& /*inversions*/) const {
+    add_to_all(sums, six_volume_changes(tet));
+  }
+  [[nodiscard]] TETFEM_INLINE Real fetch(int node) const { return nodes.rest[node].w; }
+  TETFEM_INLINE void finish(int node, Real factor, Real total) const { nodes.pressure[node] = factor * total; }
+};
+
+/// The same for any theta, and with a sum for each channel.
+template <class RealType>
+struct ChannelPressurePass {
+  using Real = RealType;
+  template <class T>
+  using Contribution = Vec3<T>;
+  static constexpr bool contributions_cancel = false;
+  static constexpr bool reads_pressure = false;
+  static constexpr bool mixed = true;
+  static constexpr bool unrolled = false;
+
+  NodeFields<Real> nodes;
+  MixedLaw<Real> law;
+
+  template <class T>
+  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& place, Contributions<Vec3<T>>& sums,
+                                 T& /*inversions*/) const {
+    const T change = law.table.own_volume_strains ? law.volume_change(tet, place) : six_volume_changes(tet);
+    const int channel = law.entry_at(place).channel;
+    add_to_all(sums, change * Vec3<T>{T(channel == 0 ? 1 : 0), T(channel == 1 ? 1 : 0), T(channel == 2 ? 1 : 0)});
+  }
+  [[nodiscard]] TETFEM_INLINE Vec3<Real> fetch(int node) const {
+    return {nodes.rest[node].w, nodes.pressure_channels > 1 ? nodes.pressure_factors[node] : 0,
+            nodes.pressure_channels > 2 ? nodes.pressure_factors[nodes.count + node] : 0};
+  }
+  TETFEM_INLINE void finish(int node, const Vec3<Real>& factors, const Vec3<Real>& totals) const {
+    store(&nodes.pressure[node], nodes.count, factors, totals);
+  }
+  TETFEM_INLINE void store(Real* first, std::ptrdiff_t stride, const Vec3<Real>& factors,
+                           const Vec3<Real>& totals) const {
+    first[0] = factors.x * totals.x;
+    if (nodes.pressure_channels > 1) first[stride] = factors.y * totals.y;
+    if (nodes.pressure_channels > 2) first[2 * stride] = factors.z * totals.z;
+  }
+};
+
+template <class Real>
+TETFEM_INLINE bool needs_channel_pass(const Problem<Real>& problem) {
+  return problem.nodes.pressure_channels > 1 || problem.materials.own_volume_strains;
+}
+
+/// The channel whose pressures the corners of a unit's elements take.
+template <class Pass>
+TETFEM_INLINE int channel_of(const Pass& pass, int unit) {
+  if constexpr (Pass::mixed && Pass::reads_pressure) {
+    return pass.law.entry_at({unit, 0, 1}).channel;
+  } else {
+    return 0;
+  }
+}
+
+/// Internal forces. With a row they advance the nodes by one step; with none they go to `scratch`.
+template <class Law, bool nodal_pressure>
+struct ForcePass {
+  using Real = typename Law::Real;
+  template <class T>
+  using Contribution = Vec3<T>;  // six times the force, which saves a product in every element
+  static constexpr bool contributions_cancel = true;
+  static constexpr bool reads_pressure = nodal_pressure;
+  static constexpr bool mixed = Law::mixed;
+  static constexpr bool unrolled = !mixed;
+
+  NodeFields<Real> nodes;
+  Law law;
+  StepInputs<Real> step;
+
+  static TETFEM_INLINE Vec3<Real> force_of(const Vec3<Real>& total) { return Real(1.0 / 6) * total; }
+
+  template <class T>
+  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& place, Contributions<Vec3<T>>& sums,
+                                 T& inversions) const {
+    const RestShape<T> shape = rest_shape(tet);
+    const Deformation<T> d = deformation_of(tet, shape);
+    const Mat3<T> stress = law.stress(d, place, given_pressure(nodal_pressure, tet), history_step());
+    sums.first = add_product(sums.first, stress, shape.first);
+    sums.second = add_product(sums.second, stress, shape.second);
+    sums.third = {dot(stress.x, shape.third), dot(stress.y, shape.third), dot(stress.z, shape.third)};
+    inversions = inversions + choose(d.dilatation <= T(-1), T(1), T(0));
+  }
+  [[nodiscard]] TETFEM_INLINE NodeMotion<Real> fetch(int node) const {
+    return {nodes.displacement[node], nodes.velocity[node]};
+  }
+  TETFEM_INLINE void finish(int node, const NodeMotion<Real>& old, const Vec3<Real>& total) const {
+    if (step.row == nullptr) {
+      nodes.scratch[node] = with_w(force_of(total), Real(0));
+      return;
+    }
+    const NodeMotion<Real> next = advance_node(nodes, node, old, force_of(total), *step.row, step.boundary_values);
+    // By components: GCC would put each struct together on the stack, and stall reading it back whole.
+    nodes.displacement[node] = with_w(xyz(next.displacement), next.displacement.w);
+    nodes.velocity[node] = with_w(xyz(next.velocity), next.velocity.w);
+  }
+
+ private:
+  [[nodiscard]] TETFEM_INLINE HistoryStep<Real> history_step() const {
+    if (!mixed || step.row == nullptr) return {step.lag, 0};
+    return {step.row->behind, Real(0.5) * step.row->dt};
+  }
+};
+
+/// Writes three sums to each node's `scratch`:
+/// x: a stiffness k, N/m, such that diag(k) bounds the tangent stiffness matrix from above;
+/// y: its share of the strain energy, J;
+/// z: its share of the count of inverted elements.
+/// For the time step, the nodal-pressure element gives no energy and a lower k. In that, K (d theta)^2 has its bound at
+/// rest, grown as its mean over the node's elements has; see `NodeFields::volume_factors`.
+template <class Law, bool nodal_pressure>
+struct StabilityPass {
+  using Real = typename Law::Real;
+  template <class T>
+  using Contribution = Vec3<T>;
+  static constexpr bool contributions_cancel = false;
+  static constexpr bool reads_pressure = nodal_pressure;
+  static constexpr bool mixed = Law::mixed;
+  static constexpr bool unrolled = false;
+
+  NodeFields<Real> nodes;
+  Law law;
+  CheckFor purpose;
+
+  [[nodiscard]] TETFEM_INLINE bool by_nodes() const { return nodal_pressure && purpose == CheckFor::time_step; }
+
+  template <class T>
+  TETFEM_INLINE void add_element(const Tetrahedron<T>& tet, const ElementPlace& place, Contributions<Vec3<T>>& sums,
+                                 T& /*inversions*/) const {
+    const RestShape<T> shape = rest_shape(tet);
+    const Deformation<T> d = deformation_of(tet, shape);
+    const StiffnessBound<T> bound = law.stiffness_bound(d, place, given_pressure(nodal_pressure, tet));
+    const T modulus = by_nodes() ? (bound.modulus - bound.of_volume) + bound.correction : bound.modulus;
+    const T density = by_nodes() ? bound.of_volume : bound.energy;
+    add_to_all(sums, Vec3<T>{modulus * stiffness_weight(shape), T(1.0 / 24) * shape.six_volumes * density,
+                             choose(d.dilatation <= T(-1), T(0.25), T(0))});
+  }
+  [[nodiscard]] TETFEM_INLINE Real fetch(int node) const { return by_nodes() ? nodes.volume_factors[node] : 0; }
+  TETFEM_INLINE void finish(int node, Real factor, const Vec3<Real>& total) const {
+    nodes.scratch[node] = by_nodes() ? Vec4<Real>{total.x + factor * total.y, 0, total.z, 0} : with_w(total, Real(0));
+  }
+};
+
+/// Only real steps add to the count of inversions.
+template <class Pass>
+TETFEM_INLINE bool is_step(const Pass& /*pass*/) {
+  return false;
+}
+template <class Law, bool nodal_pressure>
+TETFEM_INLINE bool is_step(const ForcePass<Law, nodal_pressure>& pass) {
+  return pass.step.row != nullptr;
+}
+
+/// What a pass sends across the partition interface.
+template <class Pass>
+TETFEM_INLINE Traffic traffic_of(const Pass& /*pass*/) {
+  return sizeof(ContributionOf<Pass>) == sizeof(typename Pass::Real) ? Traffic::numbers : Traffic::vectors;
+}
+template <class Law, bool nodal_pressure>
+TETFEM_INLINE Traffic traffic_of(const ForcePass<Law, nodal_pressure>& pass) {
+  return pass.step.boundary_values != nullptr ? Traffic::vectors_and_loads : Traffic::vectors;
+}
+
+/// Runs the pressure pass if the element has one, then `Pass` for the problem's law and element.
+template <template <class, bool> class Pass, class Real, class Run, class... Inputs>
+void run_passes(const Problem<Real>& problem, Run& run, const Inputs&... inputs) {
+  const bool nodal_pressure = problem.nodes.pressure_channels > 0;
+  const auto run_for = [&]<class Law>(const Law& law) {
+    if (nodal_pressure) {
+      run(Pass<Law, true>{problem.nodes, law, inputs...});
+    } else {
+      run(Pass<Law, false>{problem.nodes, law, inputs...});
+    }
+  };
+  const UniformLaw<Real> uniform{problem.uniform_material};
+  const MixedLaw<Real> mixed{problem.materials};
+  if (nodal_pressure && needs_channel_pass(problem)) {
+    run(ChannelPressurePass<Real>{problem.nodes, mixed});
+  } else if (nodal_pressure) {
+    run(PressurePass<Real>{problem.nodes});
+  }
+  if (problem.materials.entries != nullptr) {
+    run_for(mixed);
+  } else {
+    run_for(uniform);
+  }
+}
+
+/// One time step or, with no row, just its forces. `run` carries out a pass on some back end.
+template <class Real, class Run>
+void run_step(const Problem<Real>& problem, const StepInputs<Real>& step, Run run) {
+  run_passes<ForcePass>(problem, run, step);
+}
+
+template <class Real, class Run>
+void run_stability_check(const Problem<Real>& problem, CheckFor purpose, Run run) {
+  run_passes<StabilityPass>(problem, run, purpose);
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+// From a whole problem to the parts that ranks work on.
+
+#include "ranks/numbering.hpp"
+#include "solver/model/model_data.hpp"
+#include "tetfem/io.hpp"
+
+namespace tetfem::detail {
+
+/// A mesh split by METIS. Each tetrahedron belongs to one part, and a node to every part that uses it.
+class Partitioner {
+ public:
+  /// The model must outlive it.
+  Partitioner(const ModelData& whole, int most_parts);
+
+  /// None is empty.
+  [[nodiscard]] int count() const { return tets_.rows(); }
+  [[nodiscard]] Numbering numbering(int part) const;
+  /// All that a simulation needs, less `Part::ranks`.
+  [[nodiscard]] ModelData model(int part, const Numbering& numbering) const;
+
+ private:
+  [[nodiscard]] int first_part_with(std::span<const std::int32_t> nodes) const;
+  void cut_conditions(int part, const std::vector<std::int32_t>& number, ModelData& cut) const;
+  [[nodiscard]] Part links(int part, const Numbering& numbering) const;
+
+  const ModelData& whole_;
+  Csr tets_, nodes_, faces_;  // of each part
+  Csr parts_of_node_;
+};
+
+/// A part's share of the input, with the numbers that its nodes and tetrahedra have in the whole as further arrays.
+[[nodiscard]] MeshFile cut_piece(const MeshFile& whole, const ModelData& part, const Numbering& numbering);
+
+}  // namespace tetfem::detail

@@ -1,0 +1,237 @@
+#include "solver/analysis/dynamics.hpp"
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "solver/common/curve.hpp"
+#include "solver/engine/element_results.hpp"
+#include "solver/model/masses.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr std::int64_t first_interval = 32;
+constexpr std::int64_t steps_between_rises = 4096;
+// A stability limit that has shrunk this much means elements stretched out of all proportion.
+constexpr double collapsed_limit = 1e-3;
+constexpr double never = std::numeric_limits<double>::infinity();
+
+// Shorter on a large mesh, where taking an interval back loses more time.
+std::int64_t longest_interval(const ModelData& model) {
+  return std::clamp<std::int64_t>(24'000'000'000 / model.report.tets, 256, 2048);
+}
+
+}  // namespace
+
+Dynamics::Dynamics(Engine& engine, const ModelData& model, Controls& controls, RunControl& control)
+    : engine_(engine),
+      model_(model),
+      analysis_(model.setup.analysis),
+      controls_(controls),
+      control_(control),
+      factors_(model.curves.size()) {
+  restart();
+}
+
+void Dynamics::restart() {
+  now_.last_dt = 0;
+  const Reduction found = check_stability();
+  failing_element_ = std::isfinite(found.sanity) ? -1 : most_distorted_element(model_, engine_);
+  save(found);
+  state_.lowest_limit = state_.fitted_limit = stability_limit(found);
+  state_.next_rise = now_.step + steps_between_rises;
+  state_.allowed_dt = step_within(state_.fitted_limit);
+  // A short run ramps its supports quickly, so it is watched closely.
+  const double run_steps =
+      analysis_.steps > 0 ? static_cast<double>(analysis_.steps) : analysis_.duration / state_.allowed_dt;
+  const bool is_short = run_steps < 8 * first_interval && !is_open_ended(analysis_);
+  state_.check_interval = is_short ? 1 + static_cast<std::int64_t>(run_steps / 32) : first_interval;
+  state_.next_check = now_.step + state_.check_interval;
+}
+
+StepReport Dynamics::run_to(double fraction) {
+  if (is_open_ended(analysis_))
+    throw InputError("the analysis has no end to run to; give it a duration, or advance it");
+  const auto steps = static_cast<double>(analysis_.steps);
+  if (steps > 0) return integrate({never, std::llround(fraction * steps)}, 0, steps);
+  return integrate({fraction * analysis_.duration, INT64_MAX}, 0, analysis_.duration);
+}
+
+StepReport Dynamics::advance(double seconds) {
+  if (analysis_.steps > 0)
+    throw InputError("an analysis of a number of steps cannot advance by time; give it a duration");
+  return integrate({now_.time + seconds, INT64_MAX}, now_.time, now_.time + seconds);
+}
+
+StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
+  const bool by_steps = goal.time == never;
+  const auto done = [&] {
+    return end > origin ? ((by_steps ? static_cast<double>(now_.step) : now_.time) - origin) / (end - origin) : 1;
+  };
+  for (int i = 0; i < controls_.size(); ++i) factors_[i] = factor(i).value;
+  controls_.begin(now_.time, by_steps ? std::nullopt : std::optional(std::max(goal.time, now_.time)), factors_);
+  bool interrupted = false;
+  while (now_.time < goal.time && now_.step < goal.step && failing_element_ < 0) {
+    if ((interrupted = control_.take_stop())) break;
+    const std::int64_t to_goal = plan_interval(goal);
+    control_.forecast(engine_.steps_started(), done(), (by_steps ? 1 : dt_) / (end - origin));
+    const std::int64_t wanted = std::min(to_goal, state_.next_check - now_.step);
+    if (engine_.step(wanted, *this) < wanted) {
+      take_back();
+    } else {
+      if (wanted == to_goal && !by_steps) now_.time = goal.time;
+      review_interval(wanted);
+    }
+  }
+  control_.forecast(0, done());
+  return {.status = failing_element_ >= 0 ? Status::diverged
+                    : interrupted         ? Status::interrupted
+                                          : Status::completed,
+          .steps = now_.step,
+          .time = now_.time,
+          .time_step = state_.allowed_dt,
+          .inverted_elements = std::llround(state_.inverted_elements),
+          .inversions = inversions_,
+          .failing_element = failing_element_};
+}
+
+// Sets the step for now, and returns how many such steps reach the goal.
+std::int64_t Dynamics::plan_interval(const Goal& goal) {
+  dt_ = state_.allowed_dt;
+  if (goal.time == never) return goal.step - now_.step;
+  const double exact = (goal.time - now_.time) / dt_;
+  const double count = std::clamp(std::ceil(exact - 1e-6), 1.0, 1e18);  // rounding must not add a step
+  dt_ = (goal.time - now_.time) / count;
+  return static_cast<std::int64_t>(count);
+}
+
+Reduction Dynamics::check_stability() {
+  return engine_.check_stability(CheckFor::time_step, {.job = NodeJob::read_stability});
+}
+
+double Dynamics::stability_limit(const Reduction& check) const {
+  return check.peak_stiffness_ratio > 0 ? 2 / std::sqrt(check.peak_stiffness_ratio)
+                                        : std::max(limit_when_all_held, model_.longest_step);
+}
+
+double Dynamics::step_within(double limit) const {
+  return model_.longest_step > 0 && model_.longest_step <= limit ? model_.longest_step : step_safety * limit;
+}
+
+// Keeps the last `steps`, or takes them back.
+void Dynamics::review_interval(std::int64_t steps) {
+  const Reduction found = check_stability();
+  const double limit = stability_limit(found);
+  const double least_step = collapsed_limit * model_.time_step.time_step;
+  const bool sound = std::isfinite(found.sanity) && limit > least_step;
+  const bool outrun = limit < state_.allowed_dt;
+  if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
+    save(found);
+    // If the stability check that is due would cut the next such frame in two, this one stands in for it.
+    if (now_.step + (analysis_.steps > 0 ? 1 : steps) > state_.next_check || outrun) fit_time_step(limit);
+    return;
+  }
+  if (steps <= 1 && dt_ < least_step) failing_element_ = most_distorted_element(model_, engine_);
+  if (steps <= 1) state_.allowed_dt = dt_ / 2;
+  take_back();
+  state_.check_interval = std::max<std::int64_t>(steps / 4, 1);
+  state_.next_check = now_.step + state_.check_interval;
+}
+
+void Dynamics::save(const Reduction& check) {
+  state_.work = state_.work + engine_.save_motion();
+  state_.saved = now_;
+  inversions_ = std::llround(check.inversions);
+  state_.inverted_elements = check.inverted_elements;
+}
+
+void Dynamics::take_back() {
+  engine_.restore_motion();
+  now_ = state_.saved;
+}
+
+void Dynamics::fit_time_step(double limit) {
+  // Every change of step disturbs the energy, and a step that follows a vibration up and down feeds it. So the step
+  // falls at once, but rises only now and then, to suit the lowest limit since.
+  double& allowed = state_.allowed_dt;
+  state_.lowest_limit = std::min(state_.lowest_limit, limit);
+  const bool may_rise = now_.step >= state_.next_rise;
+  const double wanted = step_within(may_rise ? state_.lowest_limit : limit);
+  if (wanted < 0.98 * allowed || (may_rise && wanted > 1.05 * allowed)) allowed = wanted;
+  if (may_rise) {
+    state_.next_rise = now_.step + steps_between_rises;
+    state_.lowest_limit = limit;
+  }
+
+  // The headroom should last until the next stability check. A limit that rises quickly can fall as quickly.
+  std::int64_t& interval = state_.check_interval;
+  const double headroom = std::max(1 - allowed / limit, 1 - step_safety);
+  const double change = std::abs(1 - limit / std::exchange(state_.fitted_limit, limit));
+  if (change > headroom / 2) interval = std::max<std::int64_t>(interval / 2, 1);
+  if (change < headroom / 4) interval = std::min(interval * 2, longest_interval(model_));
+  state_.next_check = now_.step + interval;
+}
+
+// A run of a number of steps is as far through its time as through its steps.
+double Dynamics::run_length() const {
+  if (analysis_.steps == 0) return analysis_.duration;
+  return now_.step == 0 ? never : now_.time * (static_cast<double>(analysis_.steps) / static_cast<double>(now_.step));
+}
+
+Ramp Dynamics::factor(int channel) const { return evaluate(controls_.curve(channel), now_.time, run_length()); }
+
+TimeState Dynamics::time_state() const {
+  TimeState time_state{{}, now_.last_dt / 2, state_.work};
+  for (int i = 0; i < controls_.size(); ++i) time_state.factors.push_back(factor(i));
+  return time_state;
+}
+
+void Dynamics::list_state(const auto& record) {
+  record("step", state_.saved.step);
+  record("time", state_.saved.time);
+  record("dynamics.last_dt", state_.saved.last_dt);
+  record("dynamics.work", state_.work);
+  record("dynamics.allowed_dt", state_.allowed_dt);
+  record("dynamics.inverted_elements", state_.inverted_elements);
+  record("dynamics.fitted_limit", state_.fitted_limit);
+  record("dynamics.lowest_limit", state_.lowest_limit);
+  record("dynamics.next_rise", state_.next_rise);
+  record("dynamics.survey_interval", state_.check_interval);
+  record("dynamics.next_survey", state_.next_check);
+}
+
+void Dynamics::store(Records& records) { list_state(RecordWriter(records)); }
+
+void Dynamics::load(const RecordReader& reader) {
+  list_state(reader);
+  const std::int64_t step = state_.saved.step;
+  RecordReader::require(step >= 0 && state_.saved.time >= 0 && state_.saved.last_dt >= 0 && state_.allowed_dt > 0 &&
+                            state_.lowest_limit > 0 && state_.check_interval > 0 && state_.next_check > step,
+                        "dynamics");
+  // Whatever a file says, the time step is soon looked at again.
+  state_.check_interval = std::min(state_.check_interval, longest_interval(model_));
+  state_.next_check = std::min(state_.next_check, step + longest_interval(model_));
+  state_.next_rise = std::min(state_.next_rise, step + steps_between_rises);
+  now_ = state_.saved;
+  failing_element_ = -1;
+  inversions_ = engine_.inversions();
+  static_cast<void>(engine_.save_motion());
+}
+
+// Loads act around the step's start, and supports reach their places at its end.
+StepSpec Dynamics::next_step() {
+  const int supports = count_of(model_.setup.supports);
+  const double time = now_.time;
+  for (int i = supports; i < count_of(factors_); ++i) {
+    factors_[i] = i <= model_.gravity_channel()
+                      ? load_factor(controls_.curve(i), time - now_.last_dt / 2, time, time + dt_ / 2, run_length())
+                      : factor(i).value;
+  }
+  ++now_.step;
+  now_.time += dt_;
+  for (int i = 0; i < supports; ++i) factors_[i] = factor(i).value;
+  return {std::exchange(now_.last_dt, dt_), dt_, analysis_.damping, now_.time, factors_};
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "solver/analysis/procedure.hpp"
+#include "solver/analysis/run_control.hpp"
+
+namespace tetfem::detail {
+
+/// Central differences with a time step that follows the deformation. Stability checks of the stiffness come often
+/// while it changes and seldom while it does not. If one finds that the step was no longer safe, the interval since the
+/// last is taken again, with closer checks. A cancelled interval is taken back too, so it leaves no trace in the bits.
+class Dynamics final : public Procedure, private StepSource {
+ public:
+  Dynamics(Engine& engine, const ModelData& model, Controls& controls, RunControl& control);
+
+  StepReport run_to(double fraction) override;
+  StepReport advance(double seconds) override;
+  void restart() override;
+  [[nodiscard]] double time() const override { return now_.time; }
+  [[nodiscard]] TimeState time_state() const override;
+  [[nodiscard]] Ramp factor(int channel) const override;
+  void store(Records& records) override;
+  void load(const RecordReader& reader) override;
+
+ private:
+  /// A point of the run. It is reached by time or by step, and the other member is out of reach.
+  struct Goal {
+    double time;
+    std::int64_t step;
+  };
+
+  struct Clock {
+    std::int64_t step = 0;
+    double time = 0;
+    double last_dt = 0;
+  };
+
+  /// All that carries over from one interval to the next.
+  struct State {
+    Clock saved;  // of the engine's saved state, which is the last that a stability check found sound
+    Vec3<double> work{};
+    double allowed_dt = 0;
+    double inverted_elements = 0;
+    double fitted_limit = 0;  // the stability limit at the last scheduled stability check
+    double lowest_limit = 0;  // and since the step could last rise
+    std::int64_t next_rise = 0;
+    std::int64_t check_interval = 0;
+    std::int64_t next_check = 0;
+  };
+
+  /// Progress is shown from `origin` to `end`, which count in the unit of the goal.
+  StepReport integrate(const Goal& goal, double origin, double end);
+  [[nodiscard]] std::int64_t plan_interval(const Goal& goal);
+  [[nodiscard]] Reduction check_stability();
+  [[nodiscard]] double stability_limit(const Reduction& check) const;
+  [[nodiscard]] double step_within(double limit) const;
+  void review_interval(std::int64_t steps);
+  void save(const Reduction& check);
+  void take_back();
+  void fit_time_step(double limit);
+  [[nodiscard]] double run_length() const;
+  void list_state(const auto& record);
+  StepSpec next_step() override;
+  [[nodiscard]] bool cancelled() const override { return control_.cancelled(); }
+
+  Engine& engine_;
+  const ModelData& model_;
+  const Analysis& analysis_;
+  Controls& controls_;
+  RunControl& control_;
+
+  State state_;
+  Clock now_;
+  double dt_ = 0;                // of the current interval: the allowed one, shortened to land on the goal
+  std::int64_t inversions_ = 0;  // at the saved state
+  int failing_element_ = -1;     // after a divergence
+  std::vector<double> factors_;
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "solver/common/ramp.hpp"
+#include "solver/common/records.hpp"
+#include "solver/engine/engine.hpp"
+#include "tetfem/simulation.hpp"
+
+namespace tetfem::detail {
+
+/// Where an analysis stands between its calls.
+struct TimeState {
+  std::vector<Ramp> factors;  // of the model's curves
+  double lag = 0;             // of the engine's velocities and histories, s
+  Vec3<double> work{};        // up to that far behind; see `work_over`
+};
+
+/// Dynamics or statics: it boundary values an engine through the model's analysis.
+class Procedure {
+ public:
+  Procedure() = default;
+  Procedure(const Procedure&) = delete;
+  Procedure& operator=(const Procedure&) = delete;
+  virtual ~Procedure() = default;
+
+  virtual StepReport run_to(double fraction) = 0;
+  virtual StepReport advance(double seconds) = 0;
+  /// The engine's state was replaced; its velocities are at the same time as its displacements.
+  virtual void restart() = 0;
+  [[nodiscard]] virtual double time() const = 0;
+  [[nodiscard]] virtual TimeState time_state() const = 0;
+  /// The present factor of one of the model's curves.
+  [[nodiscard]] virtual Ramp factor(int channel) const = 0;
+
+  virtual void store(Records& records) = 0;
+  /// After the engine's state has been loaded.
+  virtual void load(const RecordReader& reader) = 0;
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+// What a static solve's ramp asks of the supports and tools, as the factors of the model's curves go `from` `to`.
+
+#include "solver/model/controls.hpp"
+
+namespace tetfem::detail {
+
+/// Enough iterations that in each a support or tool moves by about a fiftieth of an average element, which is slow
+/// beside the fictitious waves, and a support by a fraction of the thinnest element that it drags along.
+[[nodiscard]] double ramp_steps(const ModelData& model, const Controls& controls, std::span<const double> from,
+                                std::span<const double> to);
+
+/// How far a tool is from the body, or a support has gone, at either end. m.
+[[nodiscard]] double farthest_prescribed(const ModelData& model, const Controls& controls, std::span<const double> from,
+                                         std::span<const double> to);
+
+}  // namespace tetfem::detail

@@ -1,0 +1,301 @@
+#include "solver/analysis/statics.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "solver/analysis/static_ramp.hpp"
+#include "solver/engine/element_results.hpp"
+#include "solver/model/masses.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr int shortest_window = 32;
+constexpr int longest_window = 256;
+constexpr double first_damping = 0.05;
+constexpr double least_damping = 1e-6;
+constexpr double most_damping = 0.5;
+constexpr double safe_margin = 1.05;
+constexpr double most_margin = 256;
+constexpr int most_cutbacks = 12;  // in a row
+// Squared frequency at which a step of 1 turns unstable.
+constexpr double stable_stiffness_ratio = 4;
+// A node that has gone this many times the body's size, and its supports' travel, is running away.
+constexpr double runaway = 10;
+
+bool any_load_acts(const ModelData& model, const Controls& controls, std::span<const double> factors) {
+  for (int channel = count_of(model.setup.supports); channel <= model.gravity_channel(); ++channel) {
+    if (length_of(controls.vector(channel, factors[channel])) > 0) return true;
+  }
+  return false;
+}
+
+ContactRounding contact_rounding_of(const ModelData& model, double roundoff) {
+  const double grain = roundoff * diagonal_of(model.report.bounds);
+  const double stiffest =
+      model.part.most(model.contact.nodes.empty() ? 0 : std::ranges::max(model.contact.stiffnesses));
+  return {grain * stiffest, grain * std::sqrt(static_cast<double>(model.report.nodes))};
+}
+
+}  // namespace
+
+Statics::Statics(Engine& engine, const ModelData& model, Controls& controls, RunControl& control)
+    : engine_(engine),
+      model_(model),
+      controls_(controls),
+      control_(control),
+      contact_rounding_(contact_rounding_of(model, engine.roundoff())),
+      from_(model.curves.size()),
+      to_(from_),
+      factors_(from_) {
+  restart();
+}
+
+void Statics::restart() {
+  state_.damping = first_damping;
+  state_.margin = initial_margin;
+  state_.under_way = false;
+  last_whole_.reset();
+}
+
+StepReport Statics::run_to(double fraction) {
+  const double duration = duration_of(model_.setup.analysis);
+  return solve(std::max(fraction * duration, time()), 0, duration);
+}
+
+StepReport Statics::advance(double seconds) {
+  const double now = time();
+  return solve(now + seconds, now, now + seconds);
+}
+
+Ramp Statics::factor(int channel) const { return {factors_[channel], 0, 0}; }
+
+TimeState Statics::time_state() const {
+  TimeState time_state;
+  for (int i = 0; i < controls_.size(); ++i) time_state.factors.push_back(factor(i));
+  return time_state;
+}
+
+void Statics::list_state(const auto& record) {
+  record("step", state_.iterations);
+  record("statics.start_time", state_.start_time);
+  record("statics.goal_time", state_.goal_time);
+  record("statics.from", from_);
+  record("statics.to", to_);
+  record("statics.phase", state_.phase);
+  record("statics.fastest_ramp", state_.fastest_ramp);
+  record("statics.ramp", state_.ramp);
+  record("statics.margin", state_.margin);
+  record("statics.fitted_margin", state_.fitted_margin);
+  record("statics.damping", state_.damping);
+  record("statics.inverted_elements", state_.inverted_elements);
+  record("statics.under_way", state_.under_way);
+  record("statics.first_iteration", state_.first_iteration);
+  record("statics.setbacks", state_.cutbacks);
+  state_.convergence.list_state(record);
+}
+
+void Statics::store(Records& records) { list_state(RecordWriter(records)); }
+
+void Statics::load(const RecordReader& reader) {
+  state_.convergence = Convergence(model_.setup.analysis.tolerance, contact_rounding_, false);
+  last_whole_.reset();
+  list_state(reader);
+  RecordReader::require(state_.phase >= 0 && state_.phase <= 1 && state_.damping >= least_damping &&
+                            state_.margin >= initial_margin && state_.fitted_margin >= initial_margin &&
+                            state_.start_time >= 0,
+                        "statics");
+  RecordReader::require(state_.first_iteration >= 0 && state_.first_iteration <= state_.iterations &&
+                            (state_.goal_time < 0 || std::min(state_.ramp, state_.fastest_ramp) > 0) &&
+                            state_.damping <= 1 && state_.convergence.fraction_done() >= 0,
+                        "statics");
+  move_to(state_.phase);
+  engine_.check_stability(CheckFor::elements, {.job = NodeJob::fit_inertia, .margin = state_.fitted_margin});
+  take_balance();
+}
+
+StepReport Statics::solve(double goal, double origin, double end) {
+  if (controls_.begin(time(), goal, factors_) || goal != state_.goal_time) aim_at(goal);
+  if (!state_.under_way) {
+    state_.convergence =
+        Convergence(model_.setup.analysis.tolerance, contact_rounding_, any_load_acts(model_, controls_, to_));
+    state_.under_way = true;
+    state_.first_iteration = state_.iterations;
+    state_.cutbacks = 0;
+    state_.inverted_elements = fit_inertia().inverted_elements;
+    state_.convergence.start_from(take_balance());
+  }
+  const Status status = relax(origin, end);
+  state_.under_way = status == Status::interrupted;
+  if (status == Status::converged && state_.convergence.is_noisy()) damp_noise();
+  if (status == Status::diverged && last_whole_) return_to(*last_whole_);
+  if (!state_.under_way) last_whole_.reset();
+  const bool failed = status == Status::diverged || status == Status::not_converged;
+  return {.status = status,
+          .steps = state_.iterations,
+          .time = time(),
+          .residual = state_.convergence.residual(),
+          .inverted_elements = std::llround(state_.inverted_elements),
+          .inversions = engine_.inversions(),
+          .failing_element = failed ? most_distorted_element(model_, engine_) : -1};
+}
+
+void Statics::aim_at(double goal) {
+  state_.start_time = time();
+  state_.goal_time = goal;
+  from_ = factors_;
+  for (int i = 0; i < controls_.size(); ++i) {
+    to_[i] = evaluate(controls_.curve(i), goal, duration_of(model_.setup.analysis)).value;
+  }
+  state_.phase = 0;
+  state_.ramp = state_.fastest_ramp =
+      1 / std::clamp(ramp_steps(model_, controls_, from_, to_), 2.0 * shortest_window, 2e4);
+  restart();
+}
+
+Status Statics::relax(double origin, double end) {
+  Convergence& convergence = state_.convergence;
+  const double farthest_allowed =
+      runaway * (diagonal_of(model_.report.bounds) + farthest_prescribed(model_, controls_, from_, to_));
+  const auto left = [&] { return model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration); };
+  while (left() > 0 && !convergence.stalled()) {
+    if (control_.take_stop()) return Status::interrupted;
+    const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), left()));
+    const double saved_phase = state_.phase;
+    engine_.step(window, *this);
+
+    const Reduction check = fit_inertia();
+    if (is_trouble(check)) {
+      back_off(saved_phase);
+      if (++state_.cutbacks > most_cutbacks) return Status::diverged;
+      if (state_.cutbacks == most_cutbacks / 2 && state_.inverted_elements == 0 && !last_whole_) {
+        last_whole_ = {std::vector<Vector>(model_.mesh.nodes.size()), saved_phase};
+        engine_.read(Field::displacement, last_whole_->displacements);
+      }
+      continue;
+    }
+    if (check.farthest > farthest_allowed) {
+      back_off(saved_phase);
+      return Status::diverged;
+    }
+    if (begins_inverting(check)) state_.ramp *= 1 << most_cutbacks / 2;  // going slower was no use
+    state_.inverted_elements = check.inverted_elements;
+    state_.cutbacks = 0;
+    if (state_.margin > safe_margin) state_.margin = std::max(safe_margin, 0.9 * state_.margin);
+    state_.ramp = std::min(state_.fastest_ramp, 1.1 * state_.ramp);
+
+    const Reduction balance = take_balance();
+    if (needs_more_inertia(balance)) {
+      state_.margin *= 2;
+      fit_inertia();
+      damp_noise();
+      take_balance();
+      continue;
+    }
+    if (saved_phase >= 1) fit_damping(balance);
+    convergence.observe(balance, window, state_.damping, std::min(state_.fitted_margin, 1.0), state_.phase >= 1);
+    const bool reached = state_.phase >= 1 && convergence.reached();
+    const double done = reached ? 1 : 0.1 * state_.phase + 0.9 * convergence.fraction_done();
+    control_.forecast(0, end > origin ? (time_at(done) - origin) / (end - origin) : done);
+    if (reached) return Status::converged;
+  }
+  return Status::not_converged;
+}
+
+double Statics::time() const { return time_at(smooth_ramp(state_.phase).value); }
+
+double Statics::time_at(double share_of_ramp) const {
+  return std::lerp(state_.start_time, state_.goal_time, share_of_ramp);
+}
+
+// Long enough for the slowest motion to show.
+int Statics::window_length() const {
+  return shortest_window * std::clamp(static_cast<int>(0.02 / state_.damping), 1, longest_window / shortest_window);
+}
+
+// Stiffness that has outgrown the inertia by half, or the first elements turned inside out.
+// Those are accepted if going slower does not help.
+bool Statics::is_trouble(const Reduction& check) const {
+  return !std::isfinite(check.sanity) ||
+         check.peak_stiffness_ratio > 1.5 * stable_stiffness_ratio / std::min(state_.margin, 1.0) ||
+         (begins_inverting(check) && state_.cutbacks < most_cutbacks / 2);
+}
+
+// The fastest vibration has outgrown all other motion. Or nothing happens: a vibration that rattles between two
+// stiffnesses can repeat exactly, and then does not show as motion.
+bool Statics::needs_more_inertia(const Reduction& balance) const {
+  const Movement& movement = balance.by_inertia;
+  const bool rings = movement.stiffness > stable_stiffness_ratio / 2 * movement.change && !is_noise(movement);
+  return state_.margin < safe_margin &&
+         (rings || (state_.convergence.idle_for(2000) && !state_.convergence.is_noisy()));
+}
+
+bool Statics::is_noise(const Movement& movement) const {
+  return movement.stiffness * std::min(state_.margin, 1.0) <
+         rounding_gain(state_.damping) * std::pow(engine_.roundoff(), 2) * movement.size;
+}
+
+bool Statics::begins_inverting(const Reduction& check) const {
+  return check.inverted_elements > 0 && state_.inverted_elements == 0;
+}
+
+// Light damping lets rounding noise build up. Heavy damping clears it, and is too brief to move the slow shapes.
+void Statics::damp_noise() {
+  const double light = std::exchange(state_.damping, most_damping);
+  engine_.step(shortest_window, *this);
+  state_.inverted_elements = fit_inertia().inverted_elements;
+  state_.damping = light;
+}
+
+// Returns the stability check, as it stood against the old inertia.
+Reduction Statics::fit_inertia() {
+  state_.fitted_margin = state_.margin;
+  return engine_.check_stability(CheckFor::elements, {.job = NodeJob::fit_inertia, .margin = state_.margin});
+}
+
+// Also saves the state, for the next window to be compared with or to go back to.
+Reduction Statics::take_balance() { return engine_.visit_with_forces({.job = NodeJob::read_balance}, factors_); }
+
+// Goes back to the start of the window, to try it again with a slower ramp, more inertia and more damping.
+void Statics::back_off(double saved_phase) {
+  engine_.restore_at_rest();
+  move_to(saved_phase);
+  state_.ramp = std::max(state_.ramp / 2, 1e-6);
+  state_.margin = std::min(2 * state_.margin, most_margin);
+  state_.damping = std::max(state_.damping, first_damping);
+  state_.inverted_elements = fit_inertia().inverted_elements;
+}
+
+void Statics::return_to(const Shape& shape) {
+  engine_.write(Field::displacement, shape.displacements);
+  move_to(shape.phase);
+  state_.inverted_elements = fit_inertia().inverted_elements;
+}
+
+// Critical damping for the Rayleigh quotient of the last window's motion.
+void Statics::fit_damping(const Reduction& balance) {
+  // The quotient by inertia is the true one, but it is blind to the motion of parts far softer than the rest.
+  const bool blind =
+      balance.by_inertia.change * balance.by_node.size < 0.01 * balance.by_node.change * balance.by_inertia.size;
+  const Movement& movement = blind ? balance.by_node : balance.by_inertia;
+  if (!(movement.stiffness > 0 && movement.change > 0)) return;
+  double& damping = state_.damping;
+  const double critical = 2 * std::sqrt(movement.stiffness / movement.change);
+  // Rounding noise looks like fast motion. Damping raised for it would freeze the slow motion that is left.
+  // Between stiff and soft parts, the quotient by node is too noisy to raise it either.
+  damping =
+      std::clamp(critical, std::max(least_damping, damping / 4), blind || is_noise(movement) ? damping : most_damping);
+}
+
+void Statics::move_to(double phase) {
+  state_.phase = phase;
+  for (std::size_t i = 0; i < factors_.size(); ++i) factors_[i] = std::lerp(from_[i], to_[i], smooth_ramp(phase).value);
+}
+
+StepSpec Statics::next_step() {
+  ++state_.iterations;
+  move_to(std::min(1.0, state_.phase + state_.ramp));
+  return {1, 1, state_.damping, static_cast<double>(state_.iterations), factors_};
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+
+#include "solver/analysis/convergence.hpp"
+#include "solver/analysis/procedure.hpp"
+#include "solver/analysis/run_control.hpp"
+
+namespace tetfem::detail {
+
+/// Static equilibrium by adaptive dynamic relaxation: the time-step kernel, with a step of 1, a fictitious inertia for
+/// each node, and damping that is critical for the slowest motion seen. It runs in windows of many iterations, and
+/// adapts, or is cancelled, between them. Each call ramps the loads from where they stand to those of its goal.
+class Statics final : public Procedure, private StepSource {
+ public:
+  Statics(Engine& engine, const ModelData& model, Controls& controls, RunControl& control);
+
+  StepReport run_to(double fraction) override;
+  StepReport advance(double seconds) override;
+  void restart() override;
+  [[nodiscard]] double time() const override;
+  [[nodiscard]] TimeState time_state() const override;
+  [[nodiscard]] Ramp factor(int channel) const override;
+  void store(Records& records) override;
+  void load(const RecordReader& reader) override;
+
+ private:
+  /// With `from_` and `to_`, all that carries over from one window to the next.
+  struct State {
+    double start_time = 0;  // of the ramp
+    double goal_time = -1;
+    double phase = 0;         // along the ramp, 0 to 1
+    double fastest_ramp = 0;  // phase per iteration
+    double ramp = 0;
+    double margin = 0;
+    double fitted_margin = 1;  // that the inertia now has
+    double damping = 0;        // per iteration
+    double inverted_elements = 0;
+    std::int64_t iterations = 0;
+    bool under_way = false;
+    std::int64_t first_iteration = 0;  // of the solve under way
+    std::int64_t cutbacks = 0;         // in a row
+    Convergence convergence;
+  };
+
+  struct Shape {
+    std::vector<Vector> displacements;
+    double phase;
+  };
+
+  /// Progress is shown from the time `origin` to `end`.
+  StepReport solve(double goal, double origin, double end);
+  void aim_at(double goal);
+  [[nodiscard]] Status relax(double origin, double end);
+  [[nodiscard]] double time_at(double share_of_ramp) const;
+  [[nodiscard]] int window_length() const;
+  [[nodiscard]] bool is_trouble(const Reduction& check) const;
+  [[nodiscard]] bool needs_more_inertia(const Reduction& balance) const;
+  [[nodiscard]] bool is_noise(const Movement& movement) const;
+  [[nodiscard]] bool begins_inverting(const Reduction& check) const;
+  Reduction fit_inertia();
+  Reduction take_balance();
+  void back_off(double saved_phase);
+  void return_to(const Shape& shape);
+  void fit_damping(const Reduction& balance);
+  void damp_noise();
+  void move_to(double phase);
+  void list_state(const auto& record);
+  StepSpec next_step() override;
+  [[nodiscard]] bool cancelled() const override { return false; }
+
+  Engine& engine_;
+  const ModelData& model_;
+  Controls& controls_;
+  RunControl& control_;
+  ContactRounding contact_rounding_;
+
+  State state_;
+  std::vector<double> from_, to_, factors_;  // of the model's curves: at the ramp's ends, and now
+  std::optional<Shape> last_whole_;          // from before elements first inverted: what a diverged solve leaves
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "solver/common/records.hpp"
+#include "solver/engine/engine.hpp"
+#include "tetfem/simulation.hpp"
+
+namespace tetfem::detail {
+
+/// The way into the public classes for the library itself, its tests and its benchmarks.
+struct Access {
+  [[nodiscard]] static const ModelData& data(const Model& model) { return *model.data_; }
+  [[nodiscard]] static Model model(ModelData data) { return Model(std::make_shared<const ModelData>(std::move(data))); }
+  [[nodiscard]] static Simulation simulation(const Model& model, const Options& options, const Tuning& tuning);
+  [[nodiscard]] static Engine& engine(Simulation& simulation);
+  /// Takes back a cancel or pause that no run has met.
+  static void withdraw_stop(Simulation& simulation);
+  [[nodiscard]] static const StateData& data(const State& state) { return *state.data_; }
+  [[nodiscard]] static State state(StateData data) { return State(std::make_shared<const StateData>(std::move(data))); }
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,196 @@
+#include "tetfem/simulation.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "kernels/cpu/cpu_executor.hpp"
+#include "mesh/parallel.hpp"
+#include "solver/analysis/dynamics.hpp"
+#include "solver/analysis/statics.hpp"
+#include "solver/api/access.hpp"
+#include "solver/api/simulation_state.hpp"
+#include "solver/common/requirements.hpp"
+#include "solver/common/vectors.hpp"
+#include "solver/engine/element_results.hpp"
+#include "solver/engine/engine_state.hpp"
+#include "tetfem/error.hpp"
+
+namespace tetfem {
+namespace detail {
+
+namespace {
+
+std::unique_ptr<Procedure> make_procedure(Engine& engine, const ModelData& model, Controls& controls,
+                                          RunControl& control) {
+  if (!model.is_dynamic()) return std::make_unique<Statics>(engine, model, controls, control);
+  if (!model.setup.initial_velocities.empty()) engine.write(Field::half_step_velocity, model.setup.initial_velocities);
+  return std::make_unique<Dynamics>(engine, model, controls, control);
+}
+
+// Instruction sets round differently, and the copies of a node on the partition interface must stay equal.
+Tuning common_to(const Part& part, Tuning tuning) {
+  tuning.instruction_set = part.least(tuning.instruction_set.value_or(best_instruction_set()));
+  return tuning;
+}
+
+}  // namespace
+
+SimulationState::SimulationState(Model shared_model, const Options& options, const Tuning& tuning)
+    : owner(std::move(shared_model)),
+      model(Access::data(owner)),
+      target(choose_target(options, common_to(model.part, tuning))),
+      controls(model),
+      engine(make_engine(model, controls, target)),
+      control(model.part),
+      procedure(make_procedure(*engine, model, controls, control)),
+      post_processor(model, controls, *engine),
+      wrenches(model.setup.tools.size()) {
+  post_processor.zero(procedure->time_state());
+  find_wrenches();
+}
+
+void SimulationState::check_nodal(std::size_t size) const { require_size(size, model.mesh.nodes.size(), "nodes"); }
+
+// The last step's wrenches will do, unless there was none or it was taken back.
+StepReport SimulationState::finish(const StepReport& report) {
+  const bool stepped = std::exchange(steps_at_wrenches, engine->steps_started()) != engine->steps_started();
+  if (stepped && (report.status == Status::completed || report.status == Status::converged)) {
+    post_processor.read_wrenches(*procedure, wrenches);
+  } else {
+    find_wrenches();
+  }
+  return report;
+}
+
+void SimulationState::find_wrenches() {
+  if (!wrenches.empty()) post_processor.find_wrenches(*procedure, wrenches);
+}
+
+Simulation Access::simulation(const Model& model, const Options& options, const Tuning& tuning) {
+  return Simulation(std::make_unique<SimulationState>(model, options, tuning));
+}
+
+Engine& Access::engine(Simulation& simulation) { return *simulation.state_->engine; }
+
+void Access::withdraw_stop(Simulation& simulation) { simulation.state_->control.take_stop(); }
+
+}  // namespace detail
+
+using detail::count_of;
+using detail::Field;
+
+Simulation::Simulation(const Model& model, const Options& options)
+    : Simulation(detail::Access::simulation(model, options, {})) {}
+Simulation::Simulation(std::unique_ptr<detail::SimulationState> state) : state_(std::move(state)) {}
+Simulation::Simulation(Simulation&& other) noexcept = default;
+Simulation& Simulation::operator=(Simulation&& other) noexcept = default;
+Simulation::~Simulation() = default;
+
+StepReport Simulation::run() { return run_to(1); }
+
+StepReport Simulation::run_to(double fraction) {
+  if (!(fraction >= 0 && fraction <= 1)) throw InputError(fmt::format("cannot run to {} of the analysis", fraction));
+  return state_->finish(state_->procedure->run_to(fraction));
+}
+
+StepReport Simulation::advance(double seconds) {
+  if (!(seconds >= 0) || std::isinf(seconds)) throw InputError(fmt::format("cannot advance by {} s", seconds));
+  return state_->finish(state_->procedure->advance(seconds));
+}
+
+Progress Simulation::progress() const {
+  const std::int64_t steps = state_->engine->steps_finished();
+  return {steps, state_->control.fraction_at(steps)};
+}
+
+void Simulation::cancel() { state_->control.cancel(); }
+
+void Simulation::pause() { state_->control.pause(); }
+
+State Simulation::save_state() {
+  detail::Records records;
+  detail::store_engine_state(state_->model, *state_->engine, records);
+  state_->controls.store(records);
+  state_->procedure->store(records);
+  state_->post_processor.list_state(detail::RecordWriter(records));
+  return detail::Access::state({state_->owner, std::move(records)});
+}
+
+void Simulation::restore_state(const State& state) {
+  if (&detail::Access::data(state.data_->model) != &state_->model) throw InputError("the state is of another model");
+  const detail::RecordReader reader(state.data_->records);
+  detail::load_engine_state(state_->model, *state_->engine, reader);
+  state_->controls.load(reader);
+  state_->procedure->load(reader);
+  state_->post_processor.list_state(reader);
+  state_->find_wrenches();
+}
+
+void Simulation::set_state(std::span<const Vector> displacements, std::span<const Vector> velocities) {
+  for (const std::span<const Vector> values : {displacements, velocities}) {
+    if (!values.empty()) state_->check_nodal(values.size());
+    for (int node = 0; node < count_of(values); ++node) {
+      if (!detail::is_finite(values[node])) {
+        throw InputError(fmt::format("the state given for node {} is not finite", node));
+      }
+    }
+  }
+  state_->engine->write(Field::displacement, displacements);
+  state_->engine->write(Field::half_step_velocity, state_->model.is_dynamic() ? velocities : std::span<const Vector>{});
+  state_->engine->history_variables().write_history({});
+  state_->engine->history_variables().write_contacts({});
+  state_->procedure->restart();
+  state_->post_processor.zero(state_->procedure->time_state());
+  state_->find_wrenches();
+}
+
+void Simulation::read_displacements(std::span<Vector> out) {
+  state_->check_nodal(out.size());
+  state_->engine->read(Field::displacement, out);
+}
+
+void Simulation::read_velocities(std::span<Vector> out) {
+  state_->check_nodal(out.size());
+  state_->post_processor.read_velocities(state_->procedure->time_state(), out);
+}
+
+void Simulation::read_internal_forces(std::span<Vector> out) {
+  state_->check_nodal(out.size());
+  state_->engine->find_forces(state_->procedure->time_state().lag);
+  state_->engine->read(Field::scratch, out);
+}
+
+DeviceArray Simulation::device_array(NodalField field) {
+  Field source = Field::scratch;
+  if (field == NodalField::displacement) {
+    source = Field::displacement;
+  } else if (field == NodalField::velocity) {
+    state_->post_processor.find_velocities(state_->procedure->time_state());
+  } else if (field == NodalField::internal_force) {
+    state_->engine->find_forces(state_->procedure->time_state().lag);
+  } else {
+    throw InputError(fmt::format("there is no nodal field {}", static_cast<int>(field)));
+  }
+  const Options& chosen = options();
+  return {state_->engine->export_field(source, field), count_of(state_->model.mesh.nodes), chosen.precision,
+          chosen.device, chosen.gpu};
+}
+
+void Simulation::read_elements(std::span<ElementResult> out) {
+  detail::require_size(out.size(), state_->model.input_tets, "tetrahedra");
+  const detail::TeamSize team(state_->target.options.threads);
+  detail::find_element_results(state_->model, *state_->engine, state_->procedure->time_state().lag, out);
+}
+
+Measurements Simulation::measure() { return state_->post_processor.measure(*state_->procedure); }
+
+double Simulation::time() const { return state_->procedure->time(); }
+
+const Model& Simulation::model() const { return state_->owner; }
+
+const Options& Simulation::options() const { return state_->target.options; }
+
+std::string Simulation::device_name() const { return state_->engine->device_name(); }
+
+}  // namespace tetfem

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <utility>
+
+#include "solver/analysis/measure.hpp"
+#include "solver/analysis/run_control.hpp"
+#include "solver/api/access.hpp"
+
+namespace tetfem::detail {
+
+/// What a `Simulation` holds.
+struct SimulationState {
+  SimulationState(Model shared_model, const Options& options, const Tuning& tuning);
+
+  void check_nodal(std::size_t size) const;
+  /// After each run, for the wrenches.
+  StepReport finish(const StepReport& report);
+  void find_wrenches();
+
+  Model owner;
+  const ModelData& model;
+  Target target;
+  Controls controls;
+  std::unique_ptr<Engine> engine;
+  RunControl control;
+  std::unique_ptr<Procedure> procedure;
+  PostProcessor post_processor;
+  std::vector<Wrench> wrenches;
+  std::int64_t steps_at_wrenches = 0;
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,84 @@
+#include "solver/common/curve.hpp"
+
+#include <numbers>
+
+namespace tetfem::detail {
+namespace {
+
+using Point = std::array<double, 2>;
+
+void check_table(const std::vector<Point>& points, const Setting& setting) {
+  if (points.empty()) setting.refuse("a table needs at least one point");
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (!std::isfinite(points[i][0] + points[i][1])) setting.refuse("point {} of the table is not finite", i + 1);
+    if (i > 0 && points[i][0] <= points[i - 1][0]) {
+      setting.refuse("a table's times must rise, but {} follows {}", points[i][0], points[i - 1][0]);
+    }
+  }
+}
+
+Ramp look_up(const std::vector<Point>& points, double time) {
+  const auto after = std::ranges::lower_bound(points, time, {}, [](const Point& point) { return point[0]; });
+  if (after == points.begin()) return {points.front()[1], 0, 0};
+  if (after == points.end()) return {points.back()[1], 0, 0};
+  const Point& before = *(after - 1);
+  const double slope = ((*after)[1] - before[1]) / ((*after)[0] - before[0]);
+  return {(*after)[1] - slope * ((*after)[0] - time), slope, 0};
+}
+
+}  // namespace
+
+Curve resolved(Curve curve, CurveShape in_dynamics, const Analysis& analysis, const Setting& setting) {
+  if (curve.shape == CurveShape::automatic) {
+    curve.shape = analysis.type == AnalysisType::dynamics ? in_dynamics : CurveShape::linear;
+  }
+  (setting / "start").require_not_negative(curve.start, "a curve's start");
+  if (curve.shape == CurveShape::sine) (setting / "frequency").require_positive(curve.frequency, "the frequency");
+  if (curve.shape == CurveShape::table) check_table(curve.points, setting / "points");
+  if (curve.shape == CurveShape::linear || curve.shape == CurveShape::smooth) {
+    if (!curve.end && is_open_ended(analysis)) {
+      Setting("analysis")
+          .refuse("a ramp has no end: give the analysis a duration or a number of steps, or {} an end", setting.path());
+    }
+    const double end = curve.end.value_or(duration_of(analysis));
+    if ((curve.end || end > 0) && !(end > curve.start && std::isfinite(end))) {
+      setting.refuse("a ramp must end after it starts, but this one starts at {} s and ends at {} s", curve.start, end);
+    }
+  }
+  return curve;
+}
+
+double load_factor(const Curve& curve, double from, double time, double to, double run_length) {
+  if (curve.shape != CurveShape::table || !(to > from)) return evaluate(curve, time, run_length).value;
+  auto knot = std::ranges::upper_bound(curve.points, from, {}, [](const Point& point) { return point[0]; });
+  double integral = 0;
+  for (double start = from; start < to;) {
+    const double end = knot != curve.points.end() ? std::min((*knot++)[0], to) : to;
+    integral += (end - start) * look_up(curve.points, (start + end) / 2).value;
+    start = end;
+  }
+  return integral / (to - from);
+}
+
+double last_knot(const Curve& curve) {
+  return curve.shape == CurveShape::table && !curve.points.empty() ? curve.points.back()[0]
+                                                                   : curve.end.value_or(curve.start);
+}
+
+Ramp evaluate(const Curve& curve, double time, double run_length) {
+  if (curve.shape == CurveShape::table) return look_up(curve.points, time);
+  const double elapsed = time - curve.start;
+  if (curve.shape == CurveShape::step) return {elapsed >= 0 ? 1.0 : 0.0, 0, 0};
+  if (elapsed <= 0) return {};
+  if (curve.shape == CurveShape::sine) {
+    const double rate = 2 * std::numbers::pi * curve.frequency;
+    const double value = std::sin(rate * elapsed);
+    return {value, rate * std::cos(rate * elapsed), -rate * rate * value};
+  }
+  const double span = curve.end.value_or(run_length) - curve.start;
+  if (elapsed > span) return {1, 0, 0};
+  const Ramp ramp = curve.shape == CurveShape::smooth ? smooth_ramp(elapsed / span) : Ramp{elapsed / span, 1, 0};
+  return {ramp.value, ramp.slope / span, ramp.curvature / (span * span)};
+}
+
+}  // namespace tetfem::detail

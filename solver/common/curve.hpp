@@ -1,0 +1,34 @@
+#pragma once
+
+#include "solver/common/ramp.hpp"
+#include "solver/common/setting.hpp"
+#include "tetfem/setup.hpp"
+
+namespace tetfem::detail {
+
+/// Checks a curve, and gives an `automatic` one its shape: `in_dynamics`, or else `linear`.
+[[nodiscard]] Curve resolved(Curve curve, CurveShape in_dynamics, const Analysis& analysis, const Setting& setting);
+
+/// The factor, and its derivatives by time just before `time`. `run_length` stands in for a missing end.
+[[nodiscard]] Ramp evaluate(const Curve& curve, double time, double run_length);
+
+/// The factor at `time`. For a table it is the mean from `from` to `to`, so that a short pulse keeps its impulse.
+[[nodiscard]] double load_factor(const Curve& curve, double from, double time, double to, double run_length);
+
+/// The last time that the curve names, s.
+[[nodiscard]] double last_knot(const Curve& curve);
+
+/// Dynamics that only `advance` moves on.
+[[nodiscard]] inline bool is_open_ended(const Analysis& analysis) {
+  return analysis.type == AnalysisType::dynamics && analysis.duration == 0 && analysis.steps == 0;
+}
+
+/// What an `automatic` curve of a support or tool is in dynamics. One that stays where it is needs no ramp.
+[[nodiscard]] inline CurveShape shape_of_motion(bool moves) { return moves ? CurveShape::smooth : CurveShape::step; }
+
+/// In seconds; 0 for a run of a number of steps, or an open-ended one.
+[[nodiscard]] inline double duration_of(const Analysis& analysis) {
+  return analysis.type == AnalysisType::statics && analysis.duration == 0 ? 1 : analysis.duration;
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,105 @@
+#include "solver/common/locator.hpp"
+
+#include <bit>
+#include <limits>
+
+#include "kernels/terms/distance.hpp"
+#include "mesh/csr.hpp"
+#include "mesh/parallel.hpp"
+#include "mesh/surface.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr int tets_per_leaf = 4;  // or up to twice that
+
+Box joined(Box box, const Box& other) {
+  for (int axis = 0; axis < 3; ++axis) {
+    box.low[axis] = std::min(box.low[axis], other.low[axis]);
+    box.high[axis] = std::max(box.high[axis], other.high[axis]);
+  }
+  return box;
+}
+
+double gap_to(const Box& box, const Vec& point) {
+  const Vector x = array_of(point);
+  const auto gap = [&](int axis) { return std::max({box.low[axis] - x[axis], x[axis] - box.high[axis], 0.0}); };
+  const Vec gaps{gap(0), gap(1), gap(2)};
+  return std::sqrt(dot(gaps, gaps));
+}
+
+}  // namespace
+
+PlaceInTet place_in(const TetMesh& mesh, int tet, const Vec& point) {
+  const Tetrahedron<double> corners = tetrahedron_of(mesh, tet);
+  const RestShape<double> shape = rest_shape(corners);
+  const Vec offset = (1 / shape.six_volumes) * (point - corners.origin.rest);
+  const Vec weights{dot(shape.first, offset), dot(shape.second, offset), dot(shape.third, offset)};
+  return {mesh.tets[tet], {1 - weights.x - weights.y - weights.z, weights.x, weights.y, weights.z}};
+}
+
+Locator::Locator(const TetMesh& mesh)
+    : mesh_(mesh),
+      leaves_(static_cast<int>(std::bit_floor(std::max<std::size_t>(mesh.tets.size() / tets_per_leaf, 1)))),
+      tets_(mesh.tets.size()),
+      boxes_(2 * leaves_) {
+  const Vec origin = vec_of(mesh.nodes[mesh.tets[0][0]]);  // so that float can tell the elements apart
+  parallel_for(count_of(tets_), light_work, [&](int tet) {
+    Vec sum{};
+    for (const int node : mesh.tets[tet]) sum = sum + (vec_of(mesh.nodes[node]) - origin);
+    tets_[tet] = {{static_cast<float>(sum.x), static_cast<float>(sum.y), static_cast<float>(sum.z)}, tet};
+  });
+  bisect(tets_, leaves_);
+  parallel_for(leaves_, light_work, [&](int leaf) {
+    const Vector& first = mesh.nodes[mesh.tets[tets_of(leaf).front().id][0]];
+    Box box{first, first};
+    for (const PlacedItem& tet : tets_of(leaf)) {
+      for (const int node : mesh.tets[tet.id]) box = joined(box, {mesh.nodes[node], mesh.nodes[node]});
+    }
+    boxes_[leaves_ + leaf] = box;
+  });
+  for (int branch = leaves_ - 1; branch > 0; --branch)
+    boxes_[branch] = joined(boxes_[2 * branch], boxes_[2 * branch + 1]);
+}
+
+Locator::Found Locator::nearest(const Vec& point) const {
+  Found best{0, std::numeric_limits<double>::infinity()};
+  search(1, point, best);
+  return best;
+}
+
+std::span<const PlacedItem> Locator::tets_of(int leaf) const {
+  return {tets_.data() + leaf_start(count_of(tets_), leaves_, leaf),
+          tets_.data() + leaf_start(count_of(tets_), leaves_, leaf + 1)};
+}
+
+// The nearest point lies on a face that the point is outside of.
+double Locator::distance_to_tet(int tet, const Vec& point) const {
+  const PlaceInTet place = place_in(mesh_, tet, point);
+  if (std::ranges::min(place.weights) >= 0) return 0;
+  double least = std::numeric_limits<double>::infinity();
+  for (int opposite = 0; opposite < 4; ++opposite) {
+    if (place.weights[opposite] >= 0) continue;
+    const auto corner = [&](int i) { return vec_of(mesh_.nodes[place.nodes[face_corners[opposite][i]]]); };
+    const Facet<double> face{corner(0), corner(1), corner(2)};
+    least = std::min(least, length_of(face.at(face.nearest_to(point)) - point));
+  }
+  return least;
+}
+
+void Locator::search(int branch, const Vec& point, Found& best) const {
+  if (branch >= leaves_) {
+    for (const PlacedItem& tet : tets_of(branch - leaves_)) {
+      const double distance = distance_to_tet(tet.id, point);
+      if (distance < best.distance) best = {tet.id, distance};
+    }
+    return;
+  }
+  const auto with_gap = [&](int child) { return std::pair(gap_to(boxes_[child], point), child); };
+  const auto [nearer, farther] = std::minmax({with_gap(2 * branch), with_gap(2 * branch + 1)});
+  for (const auto& [gap, child] : {nearer, farther}) {
+    if (gap < best.distance) search(child, point, best);
+  }
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+// Between the public arrays and the kernels' tensors.
+
+#include <cmath>
+#include <span>
+
+#include "kernels/elements/kinematics.hpp"
+#include "tetfem/mesh.hpp"
+
+namespace tetfem::detail {
+
+using Vec = Vec3<double>;
+
+[[nodiscard]] inline Vec vec_of(const Vector& v) { return {v[0], v[1], v[2]}; }
+[[nodiscard]] inline Vector array_of(const Vec& v) { return {v.x, v.y, v.z}; }
+[[nodiscard]] inline double length_of(const Vec& v) { return std::hypot(v.x, v.y, v.z); }
+[[nodiscard]] inline Vec unit_along(const Vec& v) { return (1 / length_of(v)) * v; }
+[[nodiscard]] inline bool is_finite(const Vector& v) { return std::isfinite(v[0] + v[1] + v[2]); }
+[[nodiscard]] inline Vector sides_of(const Box& box) { return array_of(vec_of(box.high) - vec_of(box.low)); }
+[[nodiscard]] inline double diagonal_of(const Box& box) { return length_of(vec_of(sides_of(box))); }
+
+/// R v - v, for a turn by `angle` radians about a unit `axis`: Rodrigues' formula, with the digits of a small turn.
+[[nodiscard]] inline Vec turning_of(const Vec& v, const Vec& axis, double angle) {
+  return (2 * std::pow(std::sin(angle / 2), 2)) * cross(axis, cross(axis, v)) + std::sin(angle) * cross(axis, v);
+}
+
+/// Outward, for a triangle of the boundary.
+[[nodiscard]] inline Vec area_of(const TetMesh& mesh, const std::array<std::int32_t, 3>& face) {
+  const Vec corner = vec_of(mesh.nodes[face[0]]);
+  return 0.5 * cross(vec_of(mesh.nodes[face[1]]) - corner, vec_of(mesh.nodes[face[2]]) - corner);
+}
+
+/// Empty spans mean zeros.
+[[nodiscard]] inline Tetrahedron<double> tetrahedron_of(const TetMesh& mesh, int tet,
+                                                        std::span<const Vector> displacements = {},
+                                                        std::span<const double> pressures = {}) {
+  const auto corner = [&](int index) {
+    const int node = mesh.tets[tet][index];
+    return Corner<double>{vec_of(mesh.nodes[node]), displacements.empty() ? Vec{} : vec_of(displacements[node]),
+                          pressures.empty() ? 0 : pressures[node]};
+  };
+  const Corner<double> origin = corner(0);
+  return {origin, relative_to(origin, corner(1)), relative_to(origin, corner(2)), relative_to(origin, corner(3))};
+}
+
+}  // namespace tetfem::detail

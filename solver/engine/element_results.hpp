@@ -1,0 +1,18 @@
+#pragma once
+
+// What the elements of a simulation are going through. The host works it out, in double, with the kernels' formulas.
+
+#include <span>
+
+#include "solver/engine/engine.hpp"
+#include "tetfem/results.hpp"
+
+namespace tetfem::detail {
+
+/// One for each tetrahedron of the input. `lag` is that of the engine's histories, s.
+void find_element_results(const ModelData& model, Engine& engine, double lag, std::span<ElementResult> out);
+
+/// The input's number for the element whose stiffness has grown the most.
+[[nodiscard]] int most_distorted_element(const ModelData& model, Engine& engine);
+
+}  // namespace tetfem::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "solver/engine/history_variables.hpp"
+#include "solver/engine/step_row.hpp"
+#include "solver/layout/plan.hpp"
+#include "tetfem/simulation.hpp"
+
+namespace tetfem::detail {
+
+/// Supplies steps to an `Engine`.
+class StepSource {
+ public:
+  virtual StepSpec next_step() = 0;
+  /// Asked between batches.
+  [[nodiscard]] virtual bool cancelled() const = 0;
+
+ protected:
+  ~StepSource() = default;
+};
+
+enum class Field { displacement, half_step_velocity, scratch };
+
+/// Figures of the data layout, for benchmarks and tests.
+struct LayoutFacts {
+  std::size_t device_bytes = 0;
+  int colors = 0;
+  int tiles = 0;
+  int fans = 0;
+  int shared_nodes = 0;
+  bool resident = false;
+};
+
+/// A model's arrays on one device. It hides the precision and the renumbering: all it takes and gives is in double,
+/// and in the caller's node order.
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  /// Starts up to `count` steps, and returns how many: fewer only if cancelled. They may still be running.
+  virtual std::int64_t step(std::int64_t count, StepSource& source) = 0;
+  /// Into `scratch`. The histories are `lag` seconds behind.
+  virtual void find_forces(double lag) = 0;
+  /// A force pass, then the task, under the loads that these factors of the model's curves give.
+  virtual Reduction visit_with_forces(NodeTask task, std::span<const double> factors) = 0;
+  /// A stability pass, then the task that reads what it found.
+  virtual Reduction check_stability(CheckFor purpose, const NodeTask& task) = 0;
+  /// Returns the work since the last save; see `work_over`.
+  virtual Vec3<double> save_motion() = 0;
+  virtual void restore_motion() = 0;
+  /// Goes back to the last `read_balance`.
+  virtual void restore_at_rest() = 0;
+
+  virtual void read(Field field, std::span<Vector> out) = 0;
+  [[nodiscard]] virtual FieldCopy make_field_copy() = 0;
+  /// The half of `read` that needs the device.
+  virtual void fetch(Field field, FieldCopy& copy) = 0;
+  /// Fills the device's array for `purpose`, and returns it; see `DeviceArray`.
+  [[nodiscard]] virtual const void* export_field(Field field, NodalField purpose) = 0;
+  /// An empty span means zeros.
+  virtual void write(Field field, std::span<const Vector> values) = 0;
+  /// As the last `observe` job left them.
+  virtual void read_samples(std::span<NodeSample<double>> out) = 0;
+  [[nodiscard]] virtual HistoryVariables& history_variables() = 0;
+  /// As the last step or `visit_with_forces` left them.
+  virtual void read_wrenches(std::span<Wrench> out) = 0;
+  [[nodiscard]] virtual std::int64_t inversions() = 0;
+  virtual void set_inversions(std::int64_t count) = 0;
+
+  /// Of the precision that it works in.
+  [[nodiscard]] virtual double roundoff() const = 0;
+  [[nodiscard]] virtual std::int64_t steps_started() const = 0;
+  /// Safe from any thread.
+  [[nodiscard]] virtual std::int64_t steps_finished() const = 0;
+  [[nodiscard]] virtual const LayoutFacts& facts() const = 0;
+  [[nodiscard]] virtual std::string device_name() const = 0;
+};
+
+/// The model and the controls must outlive the engine.
+[[nodiscard]] std::unique_ptr<Engine> make_engine(const ModelData& model, const Controls& controls,
+                                                  const Target& target);
+
+}  // namespace tetfem::detail

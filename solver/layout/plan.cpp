@@ -1,0 +1,178 @@
+#include "solver/layout/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "coloring/coloring.hpp"
+#include "gpu/trace.hpp"
+#include "kernels/cuda/tile_memory.hpp"
+#include "kernels/partial_sums.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+int real_bytes(const Target& target) { return target.options.precision == Precision::float32 ? 4 : 8; }
+
+TileShape overridden(TileShape shape, const Tuning& tuning) {
+  if (tuning.fans_per_tile > 0) shape.fans_per_tile = tuning.fans_per_tile;
+  if (tuning.longest_fan > 0) shape.longest_fan = tuning.longest_fan;
+  if (tuning.tile_multiple > 0) shape.tile_multiple = tuning.tile_multiple;
+  return shape;
+}
+
+// A tile stays in a core's second-level cache. The shape never depends on the thread count, or the bits would.
+TileShape cpu_shape(int tets) {
+  // More tiles can feed more threads, but have more border nodes.
+  const auto wanted = static_cast<unsigned>(std::clamp(std::sqrt(tets / 256.0), 1.0, 64.0));
+  return {.fans_per_tile = 2048, .tile_multiple = static_cast<int>(std::bit_floor(wanted)), .uses_slots = false};
+}
+
+// Short fans when there are few elements: more threads share them, and a step is over sooner.
+int gpu_fan_length(int tets, const GpuInfo& gpu) {
+  return std::clamp(1 + tets / (384 * gpu.multiprocessors), 1, max_fan_length);
+}
+
+TileShape streamed_shape(const ModelData& model, const Target& target, const GpuInfo& gpu) {
+  constexpr int reserved_bytes = 1024;  // by the system, for each block
+  const int tets = count_of(model.mesh.tets);
+  const int bytes = real_bytes(target);
+  TileShape shape{
+      .longest_fan = gpu_fan_length(tets, gpu),
+      .tile_multiple = std::clamp(tets / 128, 1, gpu.multiprocessors),
+      .bytes_per_node = tile_bytes_per_node(bytes, model.pressure_channels()),
+      .bytes_per_slot = tile_bytes_per_slot(bytes),
+      .max_bytes = gpu.shared_bytes_per_multiprocessor / streamed_tiles_per_multiprocessor - reserved_bytes};
+  // In a well-shaped tile a fan brings up to 9 slots and 1.5 nodes. Whole warps of fans.
+  const int fitting = shape.max_bytes / (9 * shape.bytes_per_slot + 3 * shape.bytes_per_node / 2);
+  shape.fans_per_tile = std::max(32, fitting / 32 * 32);
+  return shape;
+}
+
+// One tile for each multiprocessor. Empty if the mesh is clearly too large for that.
+std::optional<TileShape> resident_shape(const ModelData& model, const Target& target, const GpuInfo& gpu) {
+  if (target.options.assembly != Assembly::gather || model.has_surface_stages() || !model.part.neighbours.empty() ||
+      !target.tuning.allow_resident || !gpu.cooperative_launch) {
+    return std::nullopt;
+  }
+  const int tets = count_of(model.mesh.tets);
+  TileShape shape = streamed_shape(model, target, gpu);
+  shape.fans_per_tile = INT_MAX;
+  shape.bytes_per_node += resident_extra_bytes_per_node(real_bytes(target));
+  shape.max_bytes = gpu.shared_bytes_per_block;
+  const double least_bytes = 1.4 * tets * shape.bytes_per_slot + 0.22 * tets * shape.bytes_per_node;
+  if (least_bytes > 1.0 * gpu.multiprocessors * shape.max_bytes) return std::nullopt;
+  return shape;
+}
+
+// For each of the model's `nodes`, whether other ranks have it too. Empty if there is no partition interface.
+std::vector<bool> on_interface(const Part& part, std::span<const std::int32_t> nodes) {
+  if (part.neighbours.empty()) return {};
+  std::vector<bool> shared(part.ghost.size());
+  for (const int node : part.shared.items) shared[node] = true;
+  std::vector<bool> found(nodes.size());
+  for (int i = 0; i < count_of(nodes); ++i) found[i] = shared[nodes[i]];
+  return found;
+}
+
+void choose_tiles(const OrderedMesh& ordered, const ModelData& model, const Target& target, Plan& plan) {
+  const TraceRange range("tile");
+  const auto tile = [&](const TileShape& shape) {
+    plan.tiling =
+        make_tiles(ordered, overridden(shape, target.tuning), on_interface(model.part, ordered.original_node));
+  };
+  if (!target.gpu) return tile(cpu_shape(count_of(ordered.tets)));
+  if (const std::optional<TileShape> shape = resident_shape(model, target, *target.gpu)) {
+    tile(*shape);
+    plan.resident = count_of(plan.tiling.tiles) <= target.gpu->multiprocessors;
+    if (plan.resident) return;
+  }
+  tile(streamed_shape(model, target, *target.gpu));
+}
+
+Coloring color_units(const Csr& unit_nodes, int node_count, const GpuInfo* gpu) {
+  const TraceRange range("colour");
+  const Csr node_units = transpose(unit_nodes, node_count);
+  const ConflictGraph graph = ConflictGraph::of_sharing(unit_nodes, node_units);
+  if constexpr (built_with_cuda) {
+    if (gpu != nullptr) return color_on_gpu(graph, gpu->number);
+  }
+  return color_on_host(graph);
+}
+
+// Sorts units of work by colour, and fills in where each starts. Those at the partition interface get colours of their
+// own, and go first. An empty `coloring` is of one colour.
+template <class Unit>
+void sort_by_color(std::vector<Unit>& units, Coloring coloring, const Csr& unit_nodes,
+                   const std::vector<bool>& interface, Plan& plan) {
+  plan.color_starts = {0, count_of(units)};
+  if (coloring.color_of.empty() && interface.empty()) return;
+  const int colors = std::max(coloring.color_count, 1);
+  coloring.color_of.resize(units.size());
+  for (int unit = 0; unit < count_of(units); ++unit) {
+    const bool outer =
+        !interface.empty() && std::ranges::any_of(unit_nodes[unit], [&](int node) { return interface[node]; });
+    if (!outer) coloring.color_of[unit] += colors;
+  }
+  const Csr classes = group_by_key(coloring.color_of, 2 * colors);
+  std::vector<Unit> sorted;
+  sorted.reserve(units.size());
+  for (const int unit : classes.items) sorted.push_back(units[unit]);
+  units = std::move(sorted);
+  plan.color_starts = {0};
+  for (int color = 0; color < 2 * colors; ++color) {
+    if (!classes[color].empty()) plan.color_starts.push_back(classes.offsets[color + 1]);
+    if (color < colors) plan.outer_colors = count_of(plan.color_starts) - 1;
+  }
+}
+
+void plan_flat(OrderedMesh ordered, const Part& part, const Target& target, Plan& plan) {
+  plan.original_node = std::move(ordered.original_node);
+  plan.tets = std::move(ordered.tets);
+  const int tets = count_of(plan.tets);
+  const int nodes = count_of(plan.original_node);
+  const bool colored = target.options.assembly == Assembly::colored;
+  const std::vector<bool> interface = on_interface(part, plan.original_node);
+  const Csr tet_nodes = colored || !interface.empty() ? rows_of(plan.tets) : Csr{};
+  sort_by_color(plan.tets, colored ? color_units(tet_nodes, nodes, target.gpu ? &*target.gpu : nullptr) : Coloring{},
+                tet_nodes, interface, plan);
+  if (target.options.assembly == Assembly::gather) {
+    plan.sources = group_by_key(rows_of(plan.tets).items, nodes);
+    for (std::int32_t& corner : plan.sources.items) corner = flat_source(tets, corner / 4, corner % 4);
+  }
+}
+
+void plan_tiled(const OrderedMesh& ordered, const ModelData& model, const Target& target, Plan& plan) {
+  choose_tiles(ordered, model, target, plan);
+  Tiling& tiling = plan.tiling;
+  plan.original_node = std::move(tiling.ordered_node);
+  for (std::int32_t& node : plan.original_node) node = ordered.original_node[node];
+
+  Csr tile_nodes{{}, tiling.border_nodes};  // counted from the first shared node
+  for (std::int32_t& node : tile_nodes.items) node -= tiling.first_shared_node;
+  for (const Tile& tile : tiling.tiles) tile_nodes.offsets.push_back(tile.first_border);
+  tile_nodes.offsets.push_back(count_of(tile_nodes.items));
+  const int shared_nodes = count_of(plan.original_node) - tiling.first_shared_node;
+  // Tiles are few, and even classes keep every pass busy: both speak for the host's colouring.
+  const bool colored = target.options.assembly == Assembly::colored;
+  sort_by_color(tiling.tiles, colored ? color_units(tile_nodes, shared_nodes, nullptr) : Coloring{}, tile_nodes,
+                on_interface(model.part, std::span(plan.original_node).last(shared_nodes)), plan);
+  if (target.options.assembly == Assembly::gather) plan.sources = group_by_key(tile_nodes.items, shared_nodes);
+}
+
+}  // namespace
+
+Plan make_plan(const ModelData& model, const Target& target) {
+  const TraceRange range("plan");
+  OrderedMesh ordered = order_for_locality(model.mesh, model.report.bounds, target.tuning.tets_per_part,
+                                           model.materials.arrays.entry_of_unit);
+  Plan plan;
+  if (target.options.layout == Layout::flat) {
+    plan_flat(std::move(ordered), model.part, target, plan);
+  } else {
+    plan_tiled(ordered, model, target, plan);
+  }
+  return plan;
+}
+
+}  // namespace tetfem::detail

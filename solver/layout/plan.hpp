@@ -1,0 +1,23 @@
+#pragma once
+
+#include "mesh/csr.hpp"
+#include "mesh/tiles.hpp"
+#include "solver/layout/target.hpp"
+#include "solver/model/model_data.hpp"
+
+namespace tetfem::detail {
+
+/// The mesh as one strategy and layout want it, in host memory. See `Topology`.
+struct Plan {
+  std::vector<std::int32_t> original_node;  // [simulated nodes]
+  std::vector<Tet> tets;                    // flat
+  Tiling tiling;                            // tiled
+  bool resident = false;                    // the tiles fit in the GPU's shared memory all at once
+  Csr sources;                              // gather
+  std::vector<std::int32_t> color_starts;
+  int outer_colors = 0;
+};
+
+[[nodiscard]] Plan make_plan(const ModelData& model, const Target& target);
+
+}  // namespace tetfem::detail

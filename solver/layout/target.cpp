@@ -1,0 +1,25 @@
+#include "solver/layout/target.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+
+#include "tetfem/error.hpp"
+
+namespace tetfem::detail {
+
+Target choose_target(const Options& options, const Tuning& tuning) {
+  constexpr int most_threads = 4096;
+  if (options.threads < 0 || options.threads > most_threads) {
+    throw InputError(fmt::format("the number of threads must be 0 to {}, not {}", most_threads, options.threads));
+  }
+  Target target{options, std::nullopt, tuning};
+  Options& chosen = target.options;
+  if (chosen.device == Device::automatic) chosen.device = count_gpus().count > 0 ? Device::cuda : Device::cpu;
+  if (chosen.device == Device::cuda) target.gpu = describe_gpu(chosen.gpu);
+  if (chosen.assembly == Assembly::automatic) chosen.assembly = Assembly::gather;
+  if (chosen.layout == Layout::automatic) chosen.layout = Layout::tiled;
+  if (chosen.threads == 0) chosen.threads = omp_get_max_threads();
+  return target;
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "solver/model/model_data.hpp"
+
+namespace tetfem::detail {
+
+/// The automatic time step's share of the stability limit, which is itself a lower bound.
+inline constexpr double step_safety = 0.9;
+/// With every node held any step is stable. This limit then stands in, s.
+inline constexpr double limit_when_all_held = 1;
+
+/// In statics, inertia over the least that the stiffness bound allows. In most meshes the bound is over three times too
+/// high, and less inertia means fewer iterations, so a solve starts boldly.
+inline constexpr double initial_margin = 0.4;
+
+/// Fills in the model's masses and compliances.
+void lump_masses(ModelData& model, std::span<const RestModuli> moduli);
+
+/// Selective mass scaling: adds inertia to the nodes that limit the time step, so that they all reach the longest step
+/// that the budget pays for. Fills in the inertias and the report. Throws `SettingError` if a given step is too long.
+void scale_masses(ModelData& model, std::span<const RestModuli> moduli);
+
+}  // namespace tetfem::detail

@@ -1,0 +1,272 @@
+#include "solver/model/material_set.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bitset>
+#include <limits>
+
+#include "kernels/materials/catalogue.hpp"
+#include "mesh/csr.hpp"
+#include "solver/common/setting.hpp"
+#include "solver/common/spelling.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr int no_material = std::numeric_limits<std::uint16_t>::max();
+constexpr int most_prony_terms = 16;
+
+// Per simulated tetrahedron.
+std::vector<std::uint16_t> share_out(const std::vector<Material>& materials, std::span<const std::int32_t> original_tet,
+                                     int input_tets) {
+  std::vector<std::uint16_t> of_input(input_tets, no_material);
+  int of_the_rest = no_material;
+  for (int index = 0; index < count_of(materials); ++index) {
+    const Setting region = Setting("material", index) / "region";
+    if (materials[index].tets.empty() && std::exchange(of_the_rest, index) != no_material) {
+      region.refuse("two materials have no region; only one can fill the rest of the mesh");
+    }
+    for (const int tet : materials[index].tets) {
+      region.require_index(tet, of_input.size(), "a material", "tetrahedron");
+      const int earlier = std::exchange(of_input[tet], static_cast<std::uint16_t>(index));
+      if (earlier != no_material && earlier != index) {
+        region.refuse("tetrahedron {} is given two materials, numbers {} and {}", tet, earlier + 1, index + 1);
+      }
+    }
+  }
+  std::vector<std::uint16_t> of_tet;
+  of_tet.reserve(original_tet.size());
+  for (const int tet : original_tet) of_tet.push_back(of_input[tet] == no_material ? of_the_rest : of_input[tet]);
+  if (const auto bare = std::ranges::find(of_tet, no_material); bare != of_tet.end()) {
+    Setting("material")
+        .refuse("{} tetrahedra have no material, the first being number {}; add one for them, or one with no region",
+                std::ranges::count(of_tet, no_material), original_tet[bare - of_tet.begin()]);
+  }
+  return of_tet;
+}
+
+int find_model(const Material& material, const Setting& setting) {
+  std::vector<std::string> names;
+  for (const MaterialKind& kind : material_kinds()) names.push_back(kind.name);
+  const auto model = std::ranges::find(names, material.model) - names.begin();
+  if (model == std::ssize(names)) {
+    (setting / "model")
+        .refuse(R"(there is no material model "{}"; the nearest is "{}", of: {})", material.model,
+                nearest_word(material.model, names), fmt::join(names, ", "));
+  }
+  const MaterialKind& kind = material_kinds()[model];
+  const auto require_parameter = [&](const std::string& key) {
+    if (std::ranges::count(kind.parameter_names, key) > 0) return;
+    (setting / key)
+        .refuse(R"({} has no parameter "{}"; the nearest is "{}", of: {})", kind.name, key,
+                nearest_word(key, kind.parameter_names), fmt::join(kind.parameter_names, ", "));
+  };
+  for (const auto& parameter : material.parameters) require_parameter(parameter.first);
+  if (!material.young_per_tet.empty()) require_parameter("young");
+  if (!kind.takes_fibres && !material.fibres.empty()) (setting / "fibres").refuse("{} has no fibres", kind.name);
+  if (!kind.isochoric && !material.prony.empty()) {
+    (setting / "prony").refuse("{} has no isochoric part for Prony terms to relax; neo-hookean has", kind.name);
+  }
+  return static_cast<int>(model);
+}
+
+// Returns the share of the stiffness that never relaxes.
+double check_prony(const std::vector<PronyTerm>& terms, const Setting& setting) {
+  if (terms.size() > most_prony_terms) setting.refuse("there are more than {} Prony terms", most_prony_terms);
+  double left = 1;
+  for (const PronyTerm& term : terms) {
+    setting.require_positive(term.share, "a Prony term's share");
+    setting.require_positive(term.time, "a Prony term's time");
+    left -= term.share;
+  }
+  if (left < 1e-9) setting.refuse("the Prony terms' shares must add up to less than 1, not {:g}", 1 - left);
+  return left;
+}
+
+// Each material in turn takes the channel that the fewest of its nodes have in use. Where more materials meet than
+// there are channels, some share one.
+void assign_channels(const TetMesh& mesh, MaterialSet& set) {
+  const std::vector<std::uint16_t>& entry_of_tet = set.arrays.entry_of_unit;
+  const Csr tets_of =
+      group_by_key(std::vector<std::int32_t>(entry_of_tet.begin(), entry_of_tet.end()), count_of(set.arrays.entries));
+  std::vector<std::bitset<most_pressure_channels>> in_use(mesh.nodes.size());
+  for (int index = 0; index < tets_of.rows(); ++index) {
+    std::array<std::int64_t, most_pressure_channels> clashes{};
+    for (const int tet : tets_of[index]) {
+      for (const int node : mesh.tets[tet]) {
+        for (int channel = 0; channel < most_pressure_channels; ++channel)
+          clashes[channel] += in_use[node][channel] ? 1 : 0;
+      }
+    }
+    const auto channel = static_cast<int>(std::ranges::min_element(clashes) - clashes.begin());
+    for (const int tet : tets_of[index]) {
+      for (const int node : mesh.tets[tet]) in_use[node].set(channel);
+    }
+    set.arrays.entries[index].channel = channel;
+    set.channels = std::max(set.channels, channel + 1);
+  }
+}
+
+class Assigner {
+ public:
+  Assigner(const Setup& setup, std::span<const std::int32_t> original_tet, int input_tets)
+      : setup_(setup), original_tet_(original_tet), input_tets_(input_tets) {
+    if (setup.materials.size() >= no_material)
+      Setting("material").refuse("there are {} or more materials", no_material);
+    set_.tet_count = count_of(original_tet);
+    set_.arrays.entry_of_unit = share_out(setup.materials, original_tet, input_tets);
+  }
+
+  MaterialSet assign() && {
+    for (int index = 0; index < count_of(setup_.materials); ++index) add(index);
+    const MaterialEntry<double>& first = set_.arrays.entries.front();
+    if (setup_.materials.size() == 1) set_.arrays.entry_of_unit = {};
+    set_.uniform =
+        setup_.materials.size() == 1 && first.constants.model == 0 && !first.own_scales && first.term_count == 0;
+    return std::move(set_);
+  }
+
+ private:
+  void add(int index) {
+    const Material& material = setup_.materials[index];
+    const Setting setting("material", index);
+    const int model = find_model(material, setting);
+    (setting / "density").require_positive(material.density, "the density");
+
+    MaterialEntry<double> entry{};
+    auto values = material.parameters;
+    entry.own_scales = !material.young_per_tet.empty();
+    if (entry.own_scales) values["young"] = {scale_elements(index, setting / "young")};
+    if (material_kinds()[model].takes_fibres) lay_fibres(index, entry, setting / "fibres");
+    set_.parameters.emplace_back(std::move(values), count_of(material.fibres));
+    try {
+      entry.constants = make_material<double>(model, set_.parameters.back());
+    } catch (const SettingError& error) {
+      (setting / error.setting()).refuse("{}", error.what());
+    }
+
+    entry.relaxed = check_prony(material.prony, setting / "prony");
+    entry.instant = entry.relaxed;
+    entry.first_term = count_of(set_.arrays.terms);
+    if (setup_.analysis.type == AnalysisType::dynamics) {
+      entry.instant = 1;
+      entry.term_count = count_of(material.prony);
+      for (const PronyTerm& term : material.prony)
+        set_.arrays.terms.push_back({term.share, std::min(1 / term.time, 1e15)});
+    }
+    set_.history_terms = std::max(set_.history_terms, entry.term_count);
+    set_.own_volume_strains |= has_own_volume_strain(entry);
+    set_.arrays.entries.push_back(entry);
+  }
+
+  static bool has_own_volume_strain(const MaterialEntry<double>& entry) {
+    const Deformation<double> d = deformation_from(Mat3<double>{{0.5, 0.25, 0}, {0, -0.25, 0}, {0, 0, 0.125}});
+    double strain = 0;
+    visit_material(entry.constants, [&](const auto& model) { strain = model.respond(d, entry.fibres).volume.value; });
+    return strain != d.dilatation;
+  }
+
+  // Calls `visit` with each of the material's tetrahedra: its simulated number, and its number in the input.
+  template <class Visit>
+  void for_each_tet(int index, Visit visit) const {
+    for (int tet = 0; tet < set_.tet_count; ++tet) {
+      if (set_.arrays.entry_of_unit[tet] == index) visit(tet, original_tet_[tet]);
+    }
+  }
+
+  // Returns the modulus that the scales multiply.
+  double scale_elements(int index, const Setting& setting) {
+    const std::vector<double>& young = setup_.materials[index].young_per_tet;
+    if (count_of(young) != input_tets_) {
+      setting.refuse("there are {} Young's moduli for {} tetrahedra", young.size(), input_tets_);
+    }
+    double largest = 1;
+    for_each_tet(index, [&](int /*tet*/, int input) {
+      if (!(young[input] > 0) || std::isinf(young[input])) {
+        setting.refuse("Young's modulus must be above 0, but is {} in tetrahedron {}", young[input], input);
+      }
+      largest = std::max(largest, young[input]);
+    });
+    set_.arrays.scales.resize(set_.tet_count);
+    for_each_tet(index, [&](int tet, int input) { set_.arrays.scales[tet] = young[input] / largest; });
+    return largest;
+  }
+
+  void lay_fibres(int index, MaterialEntry<double>& entry, const Setting& setting) {
+    const std::vector<std::vector<Vector>>& families = setup_.materials[index].fibres;
+    if (families.empty() || families.size() > 2) {
+      setting.refuse("{} needs one or two families of fibres, not {}", setup_.materials[index].model, families.size());
+    }
+    for (const std::vector<Vector>& family : families) {
+      if (family.size() != 1 && count_of(family) != input_tets_) {
+        setting.refuse("there are {} fibre directions for {} tetrahedra", family.size(), input_tets_);
+      }
+      entry.own_fibres |= family.size() > 1;
+    }
+    const auto direction = [&](const std::vector<Vector>& family, int input) {
+      const Vec unit = unit_along(vec_of(family[family.size() > 1 ? input : 0]));
+      if (is_finite(array_of(unit))) return unit;
+      setting.refuse("a fibre direction is zero or not finite{}",
+                     family.size() > 1 ? fmt::format(" in tetrahedron {}", input) : "");
+    };
+    if (!entry.own_fibres) {
+      entry.fibres = {direction(families.front(), 0), direction(families.back(), 0)};
+      return;
+    }
+    const std::size_t field_size = set_.tet_count;
+    set_.arrays.fibres.resize(6 * field_size);
+    for_each_tet(index, [&](int tet, int input) {
+      const std::array both{array_of(direction(families.front(), input)), array_of(direction(families.back(), input))};
+      for (int field = 0; field < 6; ++field) set_.arrays.fibres[field * field_size + tet] = both[field / 3][field % 3];
+    });
+  }
+
+  const Setup& setup_;
+  std::span<const std::int32_t> original_tet_;
+  int input_tets_;
+  MaterialSet set_;
+};
+
+}  // namespace
+
+MixedLaw<double> MaterialSet::law(double* history) const {  // NOLINT(readability-non-const-parameter)
+  return {{.entries = arrays.entries.data(),
+           .terms = arrays.terms.data(),
+           .entry_of_unit = arrays.entry_of_unit.empty() ? nullptr : arrays.entry_of_unit.data(),
+           .scales = arrays.scales.data(),
+           .fibres = arrays.fibres.data(),
+           .history = history,
+           .own_volume_strains = own_volume_strains,
+           .unit_count = tet_count,
+           .field_size = tet_count}};
+}
+
+MaterialSet assign_materials(const Setup& setup, const TetMesh& mesh, std::span<const std::int32_t> original_tet,
+                             int input_tets) {
+  MaterialSet set = Assigner(setup, original_tet, input_tets).assign();
+  if (setup.materials.size() > 1) assign_channels(mesh, set);
+  return set;
+}
+
+std::vector<RestModuli> rest_moduli(const MaterialSet& materials) {
+  const MixedLaw<double> law = materials.law();
+  const auto before_scale = [&](int tet) {
+    RestModuli moduli{};
+    law.respond(deformation_from(Mat3<double>{}), place_of(tet), [&](const Response<double>& response, double bulk) {
+      moduli = {bulk, modulus_bound(response, bulk, 0.0)};
+    });
+    return moduli;
+  };
+  std::vector<RestModuli> of_entry(materials.arrays.entries.size());
+  std::vector<RestModuli> of_tet(materials.tet_count);
+  for (int tet = 0; tet < materials.tet_count; ++tet) {
+    RestModuli& known = of_entry[law.table.entry_number(tet)];
+    if (known.bound == 0 || law.entry_at(place_of(tet)).own_fibres) known = before_scale(tet);
+    const auto scale = law.scale_at<double>(place_of(tet));
+    of_tet[tet] = {scale * known.bulk, scale * known.bound};
+  }
+  return of_tet;
+}
+
+}  // namespace tetfem::detail

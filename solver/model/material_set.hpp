@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/elements/laws.hpp"
+#include "kernels/materials/parameters.hpp"
+#include "tetfem/setup.hpp"
+
+namespace tetfem::detail {
+
+/// The contents of a `MaterialTable`, in host memory, less the histories.
+struct MaterialArrays {
+  std::vector<MaterialEntry<double>> entries;
+  std::vector<Relaxation<double>> terms;
+  std::vector<std::uint16_t> entry_of_unit;
+  std::vector<double> scales;
+  std::vector<double> fibres;
+};
+
+/// A model's materials, checked. Each simulated tetrahedron is a unit, and each material an entry.
+struct MaterialSet {
+  MaterialArrays arrays;
+  std::vector<MaterialParameters> parameters;
+  int tet_count = 0;
+  int history_terms = 0;            // the most that any material has
+  int channels = 1;                 // of nodal pressures
+  bool uniform = false;             // `UniformLaw` will do
+  bool own_volume_strains = false;  // see `MaterialTable`
+
+  [[nodiscard]] std::size_t history_size() const { return std::size_t{6} * history_terms * tet_count; }
+  /// With `history`, of six fields a term, it can evaluate viscous materials too.
+  [[nodiscard]] MixedLaw<double> law(double* history = nullptr) const;
+};
+
+/// `original_tet` gives the number of each of the repaired `mesh`'s tetrahedra among the `input_tets`. Throws
+/// `SettingError`.
+[[nodiscard]] MaterialSet assign_materials(const Setup& setup, const TetMesh& mesh,
+                                           std::span<const std::int32_t> original_tet, int input_tets);
+
+/// Of one element at rest, with no relaxation. Pa.
+struct RestModuli {
+  double bulk;
+  double bound;  // see response.hpp
+
+  /// Roughly.
+  [[nodiscard]] double young() const { return 2 * (bound - bulk); }
+};
+
+/// One for each simulated tetrahedron.
+[[nodiscard]] std::vector<RestModuli> rest_moduli(const MaterialSet& materials);
+
+[[nodiscard]] inline ElementPlace place_of(int tet) { return {tet, 0, 1}; }
+
+}  // namespace tetfem::detail

@@ -1,0 +1,41 @@
+#include "solver/model/probes.hpp"
+
+#include <fmt/ranges.h>
+
+#include "solver/common/setting.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+// A point on a curved surface can lie outside the flat faces that stand for it, by this share of an element's height.
+constexpr double outside_allowance = 0.25;
+
+PlaceInTet find_place(const ModelData& model, const Probe& probe, const Setting& setting) {
+  setting.require_finite(probe.point, "a probe's point");
+  PlaceInTet best{{}, {-outside_allowance}};
+  for (int tet = 0; tet < count_of(model.mesh.tets) && std::ranges::min(best.weights) < -1e-9; ++tet) {
+    const PlaceInTet place = place_in(model.mesh, tet, vec_of(probe.point));
+    if (std::ranges::min(place.weights) > std::ranges::min(best.weights)) best = place;
+  }
+  if (best.nodes == Tet{}) {
+    setting.refuse(R"(probe "{}" at ({:g}) lies outside the body, which reaches from ({:g}) to ({:g}))", probe.name,
+                   fmt::join(probe.point, ", "), fmt::join(model.report.bounds.low, ", "),
+                   fmt::join(model.report.bounds.high, ", "));
+  }
+  return best;
+}
+
+}  // namespace
+
+void place_probes(ModelData& model) {
+  std::vector<bool> probed(model.masses.size());
+  for (int index = 0; index < count_of(model.setup.probes); ++index) {
+    model.probes.push_back(find_place(model, model.setup.probes[index], Setting("probe", index)));
+    for (const int node : model.probes.back().nodes) probed[node] = true;
+  }
+  for (int node = 0; node < count_of(probed); ++node) {
+    if (probed[node] || model.held_axes(node) > 0) model.watched.push_back(node);
+  }
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,296 @@
+#include "tetfem/realtime.hpp"
+
+#include <omp.h>
+
+#include <chrono>
+#include <deque>
+#include <thread>
+
+#include "solver/api/access.hpp"
+#include "solver/common/names.hpp"
+#include "solver/common/requirements.hpp"
+#include "solver/realtime/latencies.hpp"
+#include "solver/realtime/triple_buffer.hpp"
+
+namespace tetfem {
+namespace detail {
+namespace {
+
+using LoopClock = std::chrono::steady_clock;
+
+double seconds_between(LoopClock::time_point from, LoopClock::time_point to) {
+  return std::chrono::duration<double>(to - from).count();
+}
+
+LoopOptions checked(LoopOptions options, const Analysis& analysis) {
+  if (analysis.type != AnalysisType::dynamics || analysis.steps > 0) {
+    throw InputError("a real-time loop needs a dynamic analysis that is not of a number of steps");
+  }
+  if (!(options.period >= 1e-6 && options.period <= 1)) {
+    throw InputError(fmt::format("a loop's period must be from 1e-6 to 1 s, not {}", options.period));
+  }
+  if (!(options.snapshot_period >= 0 && options.stale_periods >= 0)) {
+    throw InputError("a loop's snapshot_period and stale_periods must be 0 or more");
+  }
+  return options;
+}
+
+}  // namespace
+
+/// All that a tool's thread has asked for. The counts tell the loop what is new.
+struct ToolCommands {
+  Pose pose;
+  std::int64_t poses = 0;
+  std::int64_t grasps = 0;
+  std::int64_t releases = 0;
+  std::optional<double> reach;  // of a grasp since the last release
+};
+
+struct FrameStamp {
+  std::int64_t frame = 0;
+  double time = 0;
+  LoopClock::time_point published;
+};
+
+struct ToolLine {
+  struct Answer {
+    ForceSample sample;
+    FrameStamp stamp;
+  };
+
+  ToolCommands posted;  // the tool's thread's
+  TripleBuffer<ToolCommands> commands{[] { return ToolCommands{}; }};
+  TripleBuffer<Answer> answers{[] { return Answer{}; }};
+  ToolCommands applied;  // this and the next are the loop's
+  int grasped_nodes = 0;
+
+  void post() {
+    commands.draft() = posted;
+    commands.publish();
+  }
+};
+
+/// A snapshot as the loop leaves it. The thread that takes it puts it in order, since the loop has no time to.
+struct RawSnapshot {
+  FieldCopy displacements;
+  std::vector<Pose> tools;
+  FrameStamp stamp;
+};
+
+class LoopState {
+ public:
+  LoopState(Simulation& simulation, LoopOptions options)
+      : simulation_(simulation),
+        engine_(Access::engine(simulation)),
+        options_(checked(std::move(options), simulation.model().setup().analysis)),
+        lines_(simulation.model().setup().tools.size()),
+        snapshots_([&] {
+          return RawSnapshot{engine_.make_field_copy(), std::vector<Pose>(lines_.size()), {}};
+        }),
+        snapshot_{std::vector<Vector>(simulation.model().nodes().size()), std::vector<Pose>(lines_.size())} {
+    const FrameStamp start{0, simulation.time(), LoopClock::now()};
+    publish_forces(start);
+    publish_snapshot(start);
+    // GCC's OpenMP sleeps at every barrier if it has more threads than cores, and counts this thread's idle team too.
+    omp_pause_resource(omp_pause_soft, omp_get_initial_device());
+    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  }
+
+  ToolLine& line(int tool) {
+    require_item(tool, lines_.size(), "tool");
+    return lines_[tool];
+  }
+
+  ForceSample latest_force(int tool) {
+    TripleBuffer<ToolLine::Answer>& answers = line(tool).answers;
+    const Freshness at_best = freshness_;  // first, so that a fault comes with the last sound answer
+    answers.update();
+    auto [sample, stamp] = answers.current();
+    sample.frame = stamp.frame;
+    sample.time = stamp.time;
+    sample.age = seconds_between(stamp.published, LoopClock::now());
+    sample.freshness = aged(at_best, sample.age - options_.period);
+    return sample;
+  }
+
+  const Snapshot& latest_snapshot() {
+    const Freshness at_best = freshness_;
+    const bool changed = snapshots_.update();
+    const RawSnapshot& raw = snapshots_.current();
+    const double age = seconds_between(raw.stamp.published, LoopClock::now());
+    snapshot_.freshness = aged(at_best, age - std::max(options_.snapshot_period, options_.period));
+    if (changed) {
+      raw.displacements.unpack(snapshot_.displacements);
+      std::ranges::copy(raw.tools, snapshot_.tools.begin());
+      snapshot_.frame = raw.stamp.frame;
+      snapshot_.time = raw.stamp.time;
+    }
+    return snapshot_;
+  }
+
+  [[nodiscard]] LoopStatistics statistics() const {
+    const auto within = [&](double share) { return latencies_.percentile(share); };
+    return {latencies_.count(), steps_,       missed_deadlines_, within(0.5),
+            within(0.9),        within(0.99), within(0.999),     within(1)};
+  }
+
+  [[nodiscard]] const std::string& fault() const { return freshness_ == Freshness::faulted ? fault_ : no_fault_; }
+
+  void stop() {
+    thread_.request_stop();
+    if (thread_.joinable()) thread_.join();
+  }
+
+ private:
+  [[nodiscard]] Freshness aged(Freshness at_best, double overdue) const {
+    const bool late = overdue > options_.stale_periods * options_.period;
+    return at_best == Freshness::fresh && late ? Freshness::stale : at_best;
+  }
+
+  void run(const std::stop_token& stop) {
+    try {
+      run_frames(stop);
+      freshness_ = Freshness::stale;
+      return;
+    } catch (const std::exception& error) {
+      fault_ = error.what();
+    } catch (...) {
+      fault_ = "before_frame threw an exception";
+    }
+    freshness_ = Freshness::faulted;
+  }
+
+  void run_frames(const std::stop_token& stop) {
+    const auto period = std::chrono::round<LoopClock::duration>(std::chrono::duration<double>(options_.period));
+    const double frames_per_snapshot = std::floor(options_.snapshot_period / options_.period + 1e-9);
+    const std::int64_t first_step = engine_.steps_started();
+    FrameStamp stamp{0, simulation_.time(), {}};
+    std::int64_t snapshot_frame = 0;
+    for (LoopClock::time_point due = LoopClock::now(); !stop.stop_requested(); wait_until(due)) {
+      if (options_.before_frame) options_.before_frame(simulation_);
+      const LoopClock::time_point start = LoopClock::now();
+      stamp = {stamp.frame + 1, advance(), LoopClock::now()};
+      publish_forces(stamp);
+
+      due += period;
+      if (stamp.published > due) {
+        ++missed_deadlines_;
+        due = stamp.published;  // lost time stays lost: a burst of frames would jolt the hand
+      }
+      steps_ = engine_.steps_started() - first_step;
+      latencies_.add(seconds_between(start, stamp.published));
+      if (static_cast<double>(stamp.frame - snapshot_frame) >= frames_per_snapshot) {
+        publish_snapshot(stamp);
+        snapshot_frame = stamp.frame;
+      }
+    }
+    publish_snapshot(stamp);
+  }
+
+  // A sleep can run over by a tenth of a millisecond or so, so the last part is spent awake.
+  static void wait_until(LoopClock::time_point due) {
+    std::this_thread::sleep_until(due - std::chrono::microseconds(300));
+    while (LoopClock::now() < due) std::this_thread::yield();
+  }
+
+  // Returns the simulated time.
+  double advance() {
+    for (int tool = 0; tool < count_of(lines_); ++tool) apply(tool, lines_[tool]);
+    const StepReport report = simulation_.advance(options_.period);
+    if (report.status == Status::completed) return report.time;
+    throw Error(
+        report.status == Status::diverged
+            ? fmt::format("the simulation diverged at {:g} s, in tetrahedron {}", report.time, report.failing_element)
+            : fmt::format("the simulation was {} at {:g} s", name_of(report.status), report.time));
+  }
+
+  void apply(int tool, ToolLine& line) {
+    if (!line.commands.update()) return;
+    const ToolCommands& commands = line.commands.current();
+    if (commands.releases != line.applied.releases) {
+      simulation_.release(tool);
+      line.grasped_nodes = 0;
+    }
+    if (commands.grasps != line.applied.grasps && commands.reach)
+      line.grasped_nodes = simulation_.grasp(tool, *commands.reach);
+    if (commands.poses != line.applied.poses) simulation_.move_tool(tool, commands.pose);
+    line.applied = commands;
+  }
+
+  void publish_forces(const FrameStamp& stamp) {
+    for (int tool = 0; tool < count_of(lines_); ++tool) {
+      ToolLine& line = lines_[tool];
+      line.answers.draft() = {{.wrench = simulation_.tool_wrenches()[tool],
+                               .pose = line.applied.poses,
+                               .grasped_nodes = line.grasped_nodes},
+                              stamp};
+      line.answers.publish();
+    }
+  }
+
+  void publish_snapshot(const FrameStamp& stamp) {
+    RawSnapshot& raw = snapshots_.draft();
+    engine_.fetch(Field::displacement, raw.displacements);
+    for (int tool = 0; tool < count_of(lines_); ++tool) raw.tools[tool] = simulation_.tool_pose(tool);
+    raw.stamp = stamp;
+    snapshots_.publish();
+  }
+
+  Simulation& simulation_;
+  Engine& engine_;
+  const LoopOptions options_;
+  std::deque<ToolLine> lines_;
+  TripleBuffer<RawSnapshot> snapshots_;
+  Snapshot snapshot_;  // the reader's
+
+  Latencies latencies_;
+  std::atomic<std::int64_t> steps_ = 0;
+  std::atomic<std::int64_t> missed_deadlines_ = 0;
+  std::atomic<Freshness> freshness_ = Freshness::fresh;  // the best that anything can be
+  std::string fault_;                                    // written before `freshness_` says so
+  const std::string no_fault_;
+  std::jthread thread_;  // last, so that it ends first
+};
+
+}  // namespace detail
+
+RealTimeLoop::RealTimeLoop(Simulation& simulation, LoopOptions options)
+    : state_(std::make_unique<detail::LoopState>(simulation, std::move(options))) {}
+
+RealTimeLoop::~RealTimeLoop() = default;
+
+std::int64_t RealTimeLoop::post_pose(int tool, const Pose& pose) {
+  detail::ToolLine& line = state_->line(tool);
+  detail::require_pose(pose);
+  line.posted.pose = pose;
+  ++line.posted.poses;
+  line.post();
+  return line.posted.poses;
+}
+
+void RealTimeLoop::post_grasp(int tool, double reach) {
+  detail::ToolLine& line = state_->line(tool);
+  detail::require_reach(reach);
+  line.posted.reach = reach;
+  ++line.posted.grasps;
+  line.post();
+}
+
+void RealTimeLoop::post_release(int tool) {
+  detail::ToolLine& line = state_->line(tool);
+  line.posted.reach.reset();
+  ++line.posted.releases;
+  line.post();
+}
+
+ForceSample RealTimeLoop::latest_force(int tool) { return state_->latest_force(tool); }
+
+const Snapshot& RealTimeLoop::latest_snapshot() { return state_->latest_snapshot(); }
+
+LoopStatistics RealTimeLoop::statistics() const { return state_->statistics(); }
+
+const std::string& RealTimeLoop::fault() const { return state_->fault(); }
+
+void RealTimeLoop::stop() { state_->stop(); }
+
+}  // namespace tetfem

@@ -1,0 +1,215 @@
+"""Stops and resumes fem_solve. Usage: FEM_SOLVE=PROGRAM cli_checkpoint_test.py [TEST]."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+import unittest
+from pathlib import Path
+
+from cli_support import CPU, FOREVER, PROGRAM, Case
+
+FIXTURES = Path(__file__).resolve().parent.parent / "compatibility"
+DYNAMIC = FIXTURES / "dynamic.toml"
+STATIC = FIXTURES / "static.toml"
+STEERED = FIXTURES / "tools.toml"
+RECORDED = ("--output", "u.csv", "--output", "u.vtu", "--output", "u.pvd", *CPU)
+SAVING = ("--checkpoint", "state", "--checkpoint-every", "0.001")
+RESUMING = ("--resume", "state")
+
+
+class CheckpointCase(Case):
+    def start_until_saved(self, *arguments):
+        """Returns the process once it has saved a later step, or has ended."""
+        before = self.saved_step()
+        process = self.start(*arguments, *SAVING, *(RESUMING if before else ()))
+        while self.saved_step() == before and process.poll() is None:
+            time.sleep(0.001)
+        return process
+
+    def take_outputs(self):
+        """Empties the folder, and returns all but the checkpoint, leftovers and timings."""
+        files = {path.name: path.read_bytes() for path in self.folder.iterdir() if path.suffix not in ("", ".partial")}
+        summary = json.loads(files["summary.json"])
+        files["summary.json"] = {key: value for key, value in summary.items() if not key.endswith("_seconds")}
+        for path in self.folder.iterdir():
+            path.unlink()
+        return files
+
+    def assert_same_outputs(self, got, wanted):
+        self.assertEqual(got["summary.json"], wanted["summary.json"])
+        self.assertEqual([name for name in got | wanted if got.get(name) != wanted.get(name)], [])
+
+    def assert_ends_as_expected(self, scene):
+        got, wanted = (
+            [value for row in self.field(name) for value in row] for name in ("u.csv", scene.with_suffix(".csv"))
+        )
+        error = max(abs(a - b) for a, b in zip(got, wanted, strict=True))
+        self.assertLess(error, 1e-3 * max(map(abs, wanted)))
+
+
+class Resuming(CheckpointCase):
+    def check_broken_runs(self, *arguments, length):
+        """The last argument takes `length`, which grows until the run is long enough to be stopped many times."""
+        moments = random.Random(5)
+        for factor in (1, 4, 16, 64, 256):
+            problem = (*arguments, factor * length)
+            steps = self.summary(*problem)["steps"]
+            unbroken = self.take_outputs()
+            stopped_at = set()
+            for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGKILL):
+                process = self.start_until_saved(*problem)
+                time.sleep(moments.uniform(0, 0.005))
+                process.send_signal(stop)
+                self.assertIn(process.wait(), (0, -stop, 130))
+                stopped_at.add(self.saved_step())
+            self.summary(*problem, *SAVING, *RESUMING)
+            self.assert_same_outputs(self.take_outputs(), unbroken)
+            if len(stopped_at - {steps}) == 5:
+                return
+        self.fail("every run ended before its last signal")
+
+    def test_recorded_dynamics_ends_with_the_same_bits(self):
+        self.check_broken_runs(DYNAMIC, *RECORDED, "--steps", length=1500)
+
+    def test_dynamics_for_a_duration_ends_with_the_same_bits(self):
+        options = ("--assembly", "colored", "--precision", "double")
+        self.check_broken_runs(DYNAMIC, *RECORDED, *options, "--duration", length=0.6)
+
+    def test_recorded_statics_ends_with_the_same_bits(self):
+        self.check_broken_runs(STATIC, *RECORDED, "--samples", length=10)
+
+    def test_an_unrecorded_run_ends_with_the_same_bits(self):
+        self.check_broken_runs(FIXTURES / "block.vtk", *CPU, "--steps", length=5000)
+
+
+class Saving(CheckpointCase):
+    def test_a_finished_run_gives_its_results_again(self):
+        for scene in (DYNAMIC, STATIC):
+            self.summary(scene, *RECORDED, "--checkpoint", "state")
+            shutil.copytree(self.folder, self.folder / "copy")
+            (self.folder / "u.csv").unlink()
+            self.summary(scene, *RECORDED, *RESUMING)
+            for path in (self.folder / "copy").iterdir():
+                if path.name != "summary.json":
+                    self.assertEqual((self.folder / path.name).read_bytes(), path.read_bytes(), path.name)
+            shutil.rmtree(self.folder / "copy")
+            self.take_outputs()
+
+    def test_a_finished_solve_goes_on_to_a_tighter_tolerance(self):
+        loose = self.summary(STATIC, "--tolerance", 1e-2, "--checkpoint", "state")
+        tight = self.summary(STATIC, "--tolerance", 1e-5, *RESUMING)
+        self.assertGreater(tight["steps"], loose["steps"])
+        self.assertLessEqual(tight["residual"], 1e-5)
+        self.assertEqual([row["time"] for row in self.rows("static_history.csv")], [0, 0.25, 0.5, 0.75, 1])
+
+    def test_rows_and_frames_newer_than_the_checkpoint_are_replaced(self):
+        self.summary(DYNAMIC, *RECORDED)
+        (self.folder / "u_0001.vtu").write_text("kept")
+        (self.folder / "u_0007.vtu").write_text("replaced")
+        self.solve(DYNAMIC, *RECORDED, "--resume", FIXTURES / "dynamic.checkpoint")
+        self.assertEqual([row["time"] for row in self.rows("dynamic_history.csv")], [k / 80 for k in range(9)])
+        self.assertEqual((self.folder / "u.pvd").read_text().count("<DataSet"), 9)
+        self.assertEqual((self.folder / "u_0001.vtu").read_text(), "kept")
+        self.assertIn("displacement", (self.folder / "u_0007.vtu").read_text())
+
+    def test_any_number_of_signals_leaves_a_checkpoint(self):
+        process = self.start(DYNAMIC, *FOREVER, "--checkpoint", "state", stdout=subprocess.PIPE)
+        next(line for line in process.stdout if line.startswith("Progress"))
+        while process.poll() is None:
+            process.send_signal(signal.SIGTERM)
+            time.sleep(1e-4)
+        self.assertEqual(process.returncode, 130)
+        self.solve(DYNAMIC, *FOREVER, *RESUMING, "--check")
+
+    def test_a_failed_save_keeps_the_old_file_and_the_run_goes_on(self):
+        shutil.copy(FIXTURES / "dynamic.checkpoint", self.folder / "state")
+
+        def limit_file_size():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
+
+        done = self.solve(DYNAMIC, *SAVING, *RESUMING, "--output", "u.csv", status=4, preexec_fn=limit_file_size)
+        self.assertIn("warning: no checkpoint was saved: state: cannot be written", done.stderr)
+        self.assertEqual((self.folder / "state").read_bytes(), (FIXTURES / "dynamic.checkpoint").read_bytes())
+        self.assertEqual(list(self.folder.glob("*.partial")), [])
+        self.assert_ends_as_expected(DYNAMIC)
+
+    def test_a_diverged_run_leaves_the_checkpoint_alone(self):
+        (self.folder / "state").write_text("good")
+        crushed = (FIXTURES / "block.vtk", "--fix", "zmin", "--gravity", "0,0,-1e30", "--steps", 100)
+        self.assertIn("add --resume state", self.solve(*crushed, "--checkpoint", "state", status=3).stderr)
+        self.assertEqual((self.folder / "state").read_text(), "good")
+
+
+class Refusing(CheckpointCase):
+    def test_bad_checkpoints_and_options_are_refused_before_the_run(self):
+        whole = (FIXTURES / "dynamic.checkpoint").read_bytes()
+        (self.folder / "state").write_bytes(whole)
+        (self.folder / "cut").write_bytes(whole[:-1])
+        for arguments, cause in [
+            (("--resume", "missing"), "missing: cannot be opened"),
+            (("--resume", "cut", "--check"), "cut: the checkpoint is cut short"),
+            ((*RESUMING, "--damping", 6), "state: .*another problem, which differs in its analysis"),
+            ((*RESUMING, "--samples", 9), "state: .*give --samples 8"),
+            ((*RESUMING, "--summary", "./state"), "never overwritten"),
+            (("--checkpoint", "no/folder", *FOREVER), "no/folder: cannot be written"),
+            (("--checkpoint", "a.csv", "--output", "a.csv"), "two outputs"),
+            (("--checkpoint-every", 5), "requires --checkpoint"),
+            (("--checkpoint", "state", "--checkpoint-every", "nan"), "--checkpoint-every"),
+        ]:
+            self.assertRegex(self.solve(DYNAMIC, *arguments, status=2).stderr, cause)
+        self.assertEqual((self.folder / "state").read_bytes(), whole)
+
+    def test_no_file_of_a_mesh_is_overwritten(self):
+        for part in ("node", "ele"):
+            shutil.copy(FIXTURES.parent / f"meshes/written/tetgen_linear.{part}", self.folder / f"a.{part}")
+        shutil.copy(FIXTURES.parent / "meshes/written/gmsh_linear.inp", self.folder / "part.inp")
+        (self.folder / "deck.inp").write_text("*INCLUDE, INPUT=part.inp\n")
+        self.assertIn("never overwritten", self.solve("a.node", "--checkpoint", "a.ele", status=2).stderr)
+        self.assertIn("never overwritten", self.solve("deck.inp", "--summary", "part.inp", status=2).stderr)
+
+
+class Compatibility(CheckpointCase):
+    def finish(self, scene, checkpoint, *options):
+        text = self.solve(scene, "--resume", checkpoint, "--output", "u.csv", *options).stdout
+        self.assertRegex(text, "Resumed .* at step [1-9]")
+        self.assert_ends_as_expected(scene)
+
+    def test_the_fixtures_finish_with_any_strategy_and_precision(self):
+        for scene in (DYNAMIC, STATIC, STEERED):
+            for options in (
+                (),
+                ("--assembly", "colored", "--layout", "flat", "--precision", "double"),
+                ("--assembly", "atomic"),
+            ):
+                with self.subTest(scene=scene.name, options=options):
+                    self.finish(scene, scene.with_suffix(".checkpoint"), *CPU, *options)
+
+
+class AcrossDevices(CheckpointCase):
+    def test_a_run_moves_between_the_cpu_and_a_gpu(self):
+        gpu = os.environ.get("TETFEM_TEST_DEVICE", "cuda")
+        trial = [PROGRAM, STATIC, "--steps", "1", "--device", gpu]
+        done = subprocess.run(trial, cwd=self.folder, capture_output=True, text=True, check=False)
+        if done.returncode != 0 and "TETFEM_TEST_DEVICE" not in os.environ:
+            self.skipTest(done.stderr)
+        for problem in ((DYNAMIC, "--duration", 20), (STATIC, "--samples", 300)):
+            steps = self.summary(*problem, *CPU, "--output", "u.csv")["steps"]
+            (self.folder / "u.csv").rename(self.folder / "unbroken.csv")
+            for first, second in (("cpu", gpu), (gpu, "cpu")):
+                with self.subTest(problem=problem, first=first):
+                    (self.folder / "state").unlink(missing_ok=True)
+                    process = self.start_until_saved(*problem, "--device", first)
+                    process.kill()
+                    process.wait()
+                    self.assertTrue(0 < self.saved_step() < steps)
+                    self.solve(*problem, *RESUMING, "--device", second, "--output", "u.csv")
+                    self.assert_ends_as_expected(self.folder / "unbroken")
+
+
+if __name__ == "__main__":
+    unittest.main()
