@@ -11,6 +11,9 @@ using Vector = std::array<double, 3>;
 /// Four node indices, counted from 0, in either winding.
 using Tet = std::array<std::int32_t, 4>;
 
+/// The three corners of a face of a tetrahedron, in any order.
+using FaceNodes = std::array<std::int32_t, 3>;
+
 struct TetMesh {
   std::vector<Vector> nodes;  ///< Rest positions, m.
   std::vector<Tet> tets;

@@ -24,6 +24,8 @@ struct Group {
   std::optional<std::int64_t> tag{};
   std::string name{};
   std::vector<std::int32_t> members{};  ///< Rising, and counted from 0.
+  /// For a set that the file gives as faces: just those. Each has its corners rising, and the list rises.
+  std::vector<FaceNodes> faces{};
 };
 
 /// A node on an edge of a quadratic tetrahedron. It is not simulated, and follows the edge's ends.
