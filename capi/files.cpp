@@ -12,7 +12,7 @@ extern "C" {
 tetfem_error tetfem_setup_read_mesh(const char* path, double scale, tetfem_setup** setup) {
   return guarded(__func__, [&] {
     tetfem_setup*& made = cleared(setup, "setup");
-    made = new tetfem_setup{read_mesh(text_of(path, "path"), scale).mesh};
+    made = new tetfem_setup{read_mesh(text_of(path, "path"), scale)};
   });
 }
 
@@ -21,7 +21,7 @@ tetfem_error tetfem_setup_read_scene(const char* path, tetfem_setup** setup) {
     tetfem_setup*& made = cleared(setup, "setup");
     Scene scene = read_scene(text_of(path, "path"));
     if (scene.default_material) scene.setup.materials.clear();
-    TetMesh scene_mesh = std::exchange(scene.mesh_file, {}).mesh;
+    MeshFile scene_mesh = std::exchange(scene.mesh_file, {});
     Setup scene_setup = std::move(scene.setup);
     const auto build = [sources = std::move(scene)](TetMesh mesh, Setup whole) {
       Scene edited = sources;

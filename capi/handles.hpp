@@ -4,8 +4,10 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 
+#include "tetfem/selection.hpp"
 #include "tetfem/simulation.hpp"
 #include "tetfem/tetfem.h"
 
@@ -22,10 +24,12 @@ struct SharedSimulation {
 }  // namespace tetfem::capi
 
 struct tetfem_setup {
-  tetfem::TetMesh mesh;
+  tetfem::MeshFile file;
   tetfem::Setup setup{.materials = {}};
   /// A scene has one that names the lines of its file in errors.
   std::function<tetfem::Model(tetfem::TetMesh, tetfem::Setup)> build = tetfem::Model::build;
+  /// By the name of a list of the set-up, and an index into it.
+  std::map<std::pair<std::string, std::size_t>, tetfem::Selector> selectors{};
 };
 
 struct tetfem_model {

@@ -98,6 +98,12 @@ tetfem_error tetfem_loop_post_release(tetfem_loop* loop, int32_t tool) {
   return guarded(__func__, [&] { required(loop, "loop").loop.post_release(tool); });
 }
 
+tetfem_error tetfem_loop_post_load(tetfem_loop* loop, const char* key, const double* numbers, int32_t count) {
+  return guarded(__func__, [&] {
+    required(loop, "loop").loop.post_load(text_of(key, "key"), rows_of<const double>(numbers, count, "numbers"));
+  });
+}
+
 tetfem_error tetfem_loop_get_force(tetfem_loop* loop, int32_t tool, tetfem_force_sample* sample) {
   return guarded(__func__, [&] {
     const ForceSample latest = required(loop, "loop").loop.latest_force(tool);

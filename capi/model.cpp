@@ -1,5 +1,5 @@
 #include "capi/boundary.hpp"
-#include "capi/handles.hpp"
+#include "capi/keys.hpp"
 
 namespace tetfem::capi {
 namespace {
@@ -25,9 +25,9 @@ extern "C" {
 tetfem_error tetfem_model_build(const tetfem_setup* setup, tetfem_model** model) {
   return guarded(__func__, [&] {
     tetfem_model*& made = cleared(model, "model");
-    Setup whole = required(setup, "setup").setup;
+    Setup whole = setup_with_selections(required(setup, "setup"));
     if (whole.materials.empty()) whole.materials.emplace_back();
-    made = new tetfem_model{setup->build(setup->mesh, std::move(whole))};
+    made = new tetfem_model{setup->build(setup->file.mesh, std::move(whole))};
   });
 }
 

@@ -84,7 +84,7 @@ tetfem_error tetfem_setup_create(const double* nodes, int32_t node_count, const 
                                  tetfem_setup** setup) {
   return guarded(__func__, [&] {
     tetfem_setup*& made = cleared(setup, "setup");
-    made = new tetfem_setup{{copy_of<Vector>(nodes, node_count, "nodes"), copy_of<Tet>(tets, tet_count, "tets")}};
+    made = new tetfem_setup{{{copy_of<Vector>(nodes, node_count, "nodes"), copy_of<Tet>(tets, tet_count, "tets")}}};
   });
 }
 
@@ -92,7 +92,7 @@ void tetfem_setup_destroy(tetfem_setup* setup) { delete setup; }
 
 tetfem_error tetfem_setup_get_nodes(const tetfem_setup* setup, const double** nodes, int32_t* count) {
   return guarded(__func__, [&] {
-    const TetMesh& mesh = required(setup, "setup").mesh;
+    const TetMesh& mesh = required(setup, "setup").file.mesh;
     required(nodes, "nodes") = flat(mesh.nodes);
     required(count, "count") = static_cast<int32_t>(mesh.nodes.size());
   });

@@ -128,6 +128,13 @@ tetfem_error tetfem_simulation_set_gravity(tetfem_simulation* simulation, const 
   return guarded(__func__, [&] { simulation_of(simulation).set_gravity(vector_of(gravity, "gravity")); });
 }
 
+tetfem_error tetfem_simulation_set_load(tetfem_simulation* simulation, const char* key, const double* numbers,
+                                        int32_t count) {
+  return guarded(__func__, [&] {
+    simulation_of(simulation).set_load(text_of(key, "key"), rows_of<const double>(numbers, count, "numbers"));
+  });
+}
+
 tetfem_error tetfem_simulation_grasp(tetfem_simulation* simulation, int32_t tool, double reach, int32_t* held) {
   return guarded(__func__, [&] {
     const int count = simulation_of(simulation).grasp(tool, reach);

@@ -7,14 +7,16 @@
 
 #include "io/text.hpp"
 #include "solver/model/supports.hpp"
+#include "solver/schema/checks.hpp"
 
 namespace tetfem::cli {
 namespace {
 
-bool is_driven_without_tools(const Setup& setup) {
-  const bool launched = setup.analysis.type == AnalysisType::dynamics && !setup.initial_velocities.empty();
-  return launched || std::ranges::any_of(setup.supports, detail::moves) || !setup.forces.empty() ||
-         !setup.tractions.empty() || !setup.pressures.empty() || setup.gravity != Vector{};
+bool is_driven_without_tools(Setup setup) {
+  setup.tools.clear();
+  std::erase_if(setup.supports, std::not_fn(detail::moves));
+  if (setup.analysis.type == AnalysisType::statics) setup.initial_velocities.clear();
+  return detail::has_conditions(setup);
 }
 
 // A probe dents a body that is held well, so nothing moves much further than the probe does.
@@ -43,7 +45,9 @@ std::string advice(const Scene& scene, const Outcome& outcome) {
                                                            : "Try a larger --tolerance";
   }
   for (int axis = 0; axis < 3; ++axis) {
-    const auto holds = [&](const Support& support) { return support.displacement[axis].has_value(); };
+    const auto holds = [&](const Support& support) {
+      return support.displacement[axis] && (!support.normal || (*support.normal)[axis] != 0);
+    };
     if (scene.setup.tools.empty() && std::ranges::none_of(scene.setup.supports, holds)) {
       return fmt::format("Nothing holds the body along {}, so it may have slid away: add a support", "xyz"[axis]);
     }
@@ -54,6 +58,10 @@ std::string advice(const Scene& scene, const Outcome& outcome) {
 }
 
 }  // namespace
+
+detail::MeshQuality simulated_quality(const Scene& scene) {
+  return detail::measure_quality(detail::edited_mesh(scene.mesh_file.mesh, scene.setup));
+}
 
 ElementPlace locate_element(const MeshFile& mesh_file, std::int64_t index) {
   ElementPlace place{index, {}, {}};
@@ -87,6 +95,11 @@ std::vector<std::string> problem_warnings(const Scene& scene, const Model& model
 std::vector<std::string> run_warnings(const Scene& scene, const Outcome& outcome) {
   const Analysis& analysis = scene.setup.analysis;
   std::vector<std::string> warnings;
+  if (outcome.resumed_from_other_faces) {
+    warnings.emplace_back(
+        "the checkpoint is from a tetfem that loaded other faces than the mesh names. From there on the run has the "
+        "right ones; start it afresh for the right history");
+  }
   if (analysis.type == AnalysisType::dynamics && outcome.shortest_time_step < analysis.time_step) {
     warnings.push_back(fmt::format("the time step of {:g} s was shortened to {:.3g} s as the tissue stiffened",
                                    analysis.time_step, outcome.shortest_time_step));

@@ -3,9 +3,13 @@
 // What looks wrong with a problem or a run, and what to do about it.
 
 #include "cli/outcome.hpp"
+#include "mesh/quality.hpp"
 #include "tetfem/io.hpp"
 
 namespace tetfem::cli {
+
+/// Without the elements that the scene leaves out.
+[[nodiscard]] detail::MeshQuality simulated_quality(const Scene& scene);
 
 /// How a user finds a tetrahedron.
 struct ElementPlace {

@@ -23,7 +23,8 @@ struct Outcome {
   double setup_seconds = 0;
   double solve_seconds = 0;
   StepReport report{};
-  std::int64_t first_step = 0;    // above 0 in a resumed run
+  std::int64_t first_step = 0;  // above 0 in a resumed run
+  bool resumed_from_other_faces = false;
   double shortest_time_step = 0;  // s
   double max_displacement = 0;    // m
   Measurements measurements{};

@@ -98,7 +98,7 @@ Json row_json(const detail::MeasuredRow& row) {
 }
 
 Json page_json(const Scene& scene, Json summary, const detail::Recording& recording) {
-  summary["quality"] = quality_json(scene, detail::measure_quality(scene.mesh_file.mesh));
+  summary["quality"] = quality_json(scene, simulated_quality(scene));
   const detail::DrawnSurface surface = detail::join_patches(recording.patches);
   Json page{{"version", TETFEM_VERSION},
             {"summary", std::move(summary)},

@@ -34,8 +34,10 @@ void print_mesh(const Scene& scene, const MeshReport& mesh) {
     line("Repaired", "{} wound the other way, turned round", counted(mesh.reoriented, "element"));
   if (mesh.degenerate > 0) line("Repaired", "{} left out", counted(mesh.degenerate, "flat element"));
   if (mesh.duplicates > 0) line("Repaired", "{} left out", counted(mesh.duplicates, "duplicate element"));
+  if (mesh.left_out > 0) line("Left out", "{}", counted(mesh.left_out, "element"));
+  if (scene.setup.merge_nodes > 0) line("Merged", "{} into others", counted(mesh.merged_nodes, "node"));
   const std::int64_t unused = mesh.unused_nodes - std::ssize(scene.mesh_file.midside_nodes);
-  if (unused > 0) line("Repaired", "{} in no tetrahedron, kept at rest", counted(unused, "node"));
+  if (unused > 0 && mesh.left_out == 0) line("Repaired", "{} in no tetrahedron, kept at rest", counted(unused, "node"));
   for (const std::string& note : scene.mesh_file.notes) line("Note", "{}", note);
 }
 

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "cli/console.hpp"
+#include "cli/diagnosis.hpp"
 #include "cli/failure.hpp"
 #include "cli/page.hpp"
 #include "cli/printing.hpp"
@@ -106,7 +107,7 @@ void check_only(const Arguments& arguments, const Scene& scene) {
   detail::check_outputs(scene, {}, digests_of(arguments), {}, resume);
   const Model model = model_with_an_end(scene);
   if (!resume.empty()) static_cast<void>(read_checkpoint(resume, model));
-  const detail::MeshQuality quality = detail::measure_quality(scene.mesh_file.mesh);
+  const detail::MeshQuality quality = simulated_quality(scene);
   print_problem(scene, model);
   print_check(scene, model, quality);
   if (!arguments.summary.empty()) write_check_summary(arguments.summary, scene, model, quality);
@@ -148,6 +149,7 @@ Ending execute(const Arguments& arguments, const Scene& scene, const Model& mode
   if (!checkpointing.resume.empty() && part.leads()) {
     say(stdout, "Resumed   {} at step {}\n", checkpointing.resume.string(), outcome.first_step);
   }
+  outcome.resumed_from_other_faces = run.origin().had_other_faces;
   {
     const Monitor monitor(simulation, run, interrupts, arguments.progress);
     const auto solve_start = std::chrono::steady_clock::now();

@@ -6,6 +6,7 @@
 #include "io/files.hpp"
 #include "io/history.hpp"
 #include "solver/common/names.hpp"
+#include "solver/terms/term.hpp"
 
 namespace tetfem::cli {
 namespace {
@@ -26,6 +27,7 @@ Json groups_json(const std::vector<Group>& groups) {
     if (group.tag) entry["tag"] = *group.tag;
     if (!group.name.empty()) entry["name"] = group.name;
     entry["size"] = group.members.size();
+    if (!group.faces.empty()) entry["faces"] = group.faces.size();
   }
   return list;
 }
@@ -38,15 +40,10 @@ Json arrays_json(const std::vector<DataArray>& arrays) {
 
 void add_measurements(Json& summary, const Setup& setup, const Measurements& measured) {
   for (const char* key : {"reactions", "torques", "probes", "tools", "energies"}) summary[key] = Json::object();
-  for (std::size_t i = 0; i < measured.reactions.size(); ++i) {
-    summary["reactions"][setup.supports[i].name] = measured.reactions[i].force;
-    summary["torques"][setup.supports[i].name] = measured.reactions[i].torque;
-  }
-  for (std::size_t i = 0; i < measured.probes.size(); ++i) summary["probes"][setup.probes[i].name] = measured.probes[i];
-  for (std::size_t i = 0; i < measured.tools.size(); ++i) {
-    const Wrench& tool = measured.tools[i];
-    summary["tools"][setup.tools[i].name] = {
-        {"position", tool.position}, {"force", tool.force}, {"torque", tool.torque}};
+  for (const detail::Reading& reading : detail::readings_of(setup, measured)) {
+    Json* place = &summary;
+    for (const std::string& key : reading.path) place = &(*place)[key];
+    *place = reading.values.size() == 1 ? Json(reading.values[0]) : Json(reading.values);
   }
   for (const auto& [name, value] : detail::named_energies(measured.energies)) summary["energies"][name] = value;
 }
@@ -73,6 +70,8 @@ Json problem_json(const std::string& status, const Scene& scene, const Model& mo
             {"degenerate", mesh.degenerate},
             {"duplicates", mesh.duplicates},
             {"unused_nodes", mesh.unused_nodes},
+            {"left_out", mesh.left_out},
+            {"merged_nodes", mesh.merged_nodes},
             {"bodies", mesh.bodies},
             {"bounds", {mesh.bounds.low, mesh.bounds.high}},
             {"notes", scene.mesh_file.notes}}},

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <utility>
 
 #include "io/files.hpp"
 #include "io/fingerprint.hpp"
@@ -22,6 +23,16 @@ constexpr std::uint64_t word_size = 8;
 constexpr std::uint64_t header_size = 3 * word_size;  // the magic, the version and the file's size
 constexpr std::uint64_t longest_record_name = 255;
 constexpr std::string_view problem_prefix = "problem.";
+constexpr const char* faces_record = "fingerprints_have_faces";
+
+Records fingerprint_records(const Model& model, FingerprintForm version) {
+  Records records;
+  for (const auto& [part, hash] : fingerprints_of(model, version)) {
+    records[std::string(problem_prefix) + part] = {static_cast<double>(hash >> 32),
+                                                   static_cast<double>(hash & 0xffffffff)};
+  }
+  return records;
+}
 
 void check_finite(const Records& records) {
   for (const auto& [name, values] : records) {
@@ -104,7 +115,11 @@ Records read_records(std::istream& in, std::uint64_t left) {
 
 // Takes the fingerprints out of `records`. One of a part that this version does not know is a difference too.
 void match_problem(Records& records, const Model& model) {
-  Records expected = problem_records(model);
+  Records expected = fingerprint_records(model, FingerprintForm::with_faces);
+  if (records.erase(faces_record) == 0) {
+    const Records with_faces = std::exchange(expected, fingerprint_records(model, FingerprintForm::without_faces));
+    if (with_faces != expected) records[corrected_faces_record] = {1};
+  }
   std::set<std::string> differing;
   const auto note = [&](const std::string& name) { differing.insert(plain_text(name.substr(problem_prefix.size()))); };
   for (auto record = records.begin(); record != records.end();) {
@@ -127,11 +142,8 @@ void match_problem(Records& records, const Model& model) {
 }  // namespace
 
 Records problem_records(const Model& model) {
-  Records records;
-  for (const auto& [part, hash] : fingerprints_of(model)) {
-    records[std::string(problem_prefix) + part] = {static_cast<double>(hash >> 32),
-                                                   static_cast<double>(hash & 0xffffffff)};
-  }
+  Records records = fingerprint_records(model, FingerprintForm::with_faces);
+  records[faces_record] = {1};
   return records;
 }
 

@@ -7,6 +7,10 @@
 
 namespace tetfem::detail {
 
+/// Reading adds this record to a state that was reached with a surface load on other faces than the model's. The first
+/// release loaded every boundary triangle among a set's nodes.
+inline constexpr const char* corrected_faces_record = "corrected_faces";
+
 /// `write_checkpoint`, with `extras` beside the state's own records. `read_checkpoint` puts them in the state.
 void write_checkpoint_with(const std::filesystem::path& path, const State& state, const Records& extras);
 

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "io/record_stream.hpp"
+#include "mesh/surface.hpp"
 #include "solver/api/access.hpp"
+#include "solver/common/names.hpp"
+#include "solver/schema/schema.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -16,11 +19,6 @@ class CanonicalForm {
 
   void list(const std::string& name, const auto& values) {
     rows(name, values, [](auto value) { return std::array{value}; });
-  }
-
-  void set(const std::string& name, std::vector<std::int32_t> members) {
-    std::ranges::sort(members);
-    list(name, members);
   }
 
   // `row_of` gives an item's numbers, as an array.
@@ -42,97 +40,6 @@ class CanonicalForm {
   RecordStream stream_;
 };
 
-std::string item_name(const std::string& list, std::size_t index) { return list + "." + std::to_string(index); }
-
-// Spelt out here, so that neither the enumeration nor the scene's words can change a fingerprint.
-const char* canonical_name(CurveShape shape) {
-  switch (shape) {
-    case CurveShape::automatic:
-      break;
-    case CurveShape::step:
-      return "step";
-    case CurveShape::linear:
-      return "linear";
-    case CurveShape::smooth:
-      return "smooth";
-    case CurveShape::sine:
-      return "sine";
-    case CurveShape::table:
-      return "table";
-  }
-  return "automatic";
-}
-
-void describe_curve(const std::string& owner, const Curve& curve, CanonicalForm& form) {
-  form.choice(owner + ".shape", canonical_name(curve.shape));
-  form.number(owner + ".start", curve.start);
-  if (curve.end) form.number(owner + ".end", *curve.end);
-  form.number(owner + ".frequency", curve.frequency);
-  form.rows(owner + ".points", curve.points);
-}
-
-void describe_mesh(const ModelData& model, CanonicalForm& form) {
-  form.rows("nodes", model.mesh.nodes);
-  form.rows("tets", model.mesh.tets, [](Tet tet) {
-    std::ranges::sort(tet);
-    return tet;
-  });
-}
-
-void describe_materials(const ModelData& model, CanonicalForm& form) {
-  for (std::size_t i = 0; i < model.setup.materials.size(); ++i) {
-    const Material& material = model.setup.materials[i];
-    const std::string name = item_name("material", i);
-    form.choice(name + ".model", material.model);
-    const std::string parameters = name + ".parameter.";
-    for (const auto& [parameter, values] : material.parameters) form.list(parameters + parameter, values);
-    form.number(name + ".density", material.density);
-    form.set(name + ".tets", material.tets);
-    form.list(name + ".young_per_tet", material.young_per_tet);
-    for (std::size_t family = 0; family < material.fibres.size(); ++family) {
-      form.rows(item_name(name + ".fibres", family), material.fibres[family]);
-    }
-    form.rows(name + ".prony", material.prony, [](const PronyTerm& term) { return std::array{term.share, term.time}; });
-  }
-}
-
-void describe_supports(const ModelData& model, CanonicalForm& form) {
-  for (std::size_t i = 0; i < model.setup.supports.size(); ++i) {
-    const Support& support = model.setup.supports[i];
-    const std::string name = item_name("support", i);
-    form.set(name + ".nodes", support.nodes);
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (const auto& part = support.displacement[axis]) form.number(item_name(name + ".displacement", axis), *part);
-    }
-    if (support.rotation) {
-      form.list(name + ".axis", support.rotation->axis);
-      form.list(name + ".origin", support.rotation->origin);
-      form.number(name + ".degrees", support.rotation->degrees);
-    }
-    describe_curve(name, support.curve, form);
-  }
-}
-
-void describe_loads(const ModelData& model, CanonicalForm& form) {
-  const Setup& setup = model.setup;
-  const auto describe_each = [&](const char* kind, const auto& loads, auto value_of) {
-    for (std::size_t i = 0; i < loads.size(); ++i) {
-      const std::string name = item_name(kind, i);
-      form.set(name + ".nodes", loads[i].nodes);
-      form.list(name + ".value", value_of(loads[i]));
-      describe_curve(name, loads[i].curve, form);
-    }
-  };
-  describe_each("force", setup.forces, [](const Force& force) { return force.total; });
-  describe_each("traction", setup.tractions, [](const Traction& traction) { return traction.value; });
-  describe_each("pressure", setup.pressures, [](const Pressure& pressure) { return std::array{pressure.value}; });
-  if (setup.gravity != Vector{}) {
-    form.list("gravity.value", setup.gravity);
-    describe_curve("gravity", setup.gravity_curve, form);
-  }
-  if (model.is_dynamic()) form.rows("initial_velocities", setup.initial_velocities);
-}
-
 // By position, so that neither the order in which a reader lists a surface nor its winding matters.
 void describe_facets(const std::string& name, const TriangleMesh& surface, CanonicalForm& form) {
   std::vector<std::array<Vector, 3>> facets;
@@ -147,57 +54,131 @@ void describe_facets(const std::string& name, const TriangleMesh& surface, Canon
   form.rows(name, corners);
 }
 
-void describe_tools(const ModelData& model, CanonicalForm& form) {
-  constexpr std::array shapes{std::pair{ToolShape::plane, "plane"}, std::pair{ToolShape::sphere, "sphere"},
-                              std::pair{ToolShape::capsule, "capsule"}, std::pair{ToolShape::box, "box"},
-                              std::pair{ToolShape::mesh, "mesh"}};
-  for (std::size_t i = 0; i < model.setup.tools.size(); ++i) {
-    const Tool& tool = model.setup.tools[i];
-    const std::string name = item_name("tool", i);
-    form.choice(name + ".shape", std::ranges::find(shapes, tool.shape, &decltype(shapes)::value_type::first)->second);
-    form.number(name + ".radius", tool.radius);
-    form.number(name + ".length", tool.length);
-    form.list(name + ".size", tool.size);
-    if (tool.shape == ToolShape::mesh) {
-      describe_facets(name + ".facets", tool.surface, form);
-      form.number(name + ".resolution", tool.resolution);
-    }
-    form.number(name + ".friction", tool.friction);
-    form.number(name + ".stiffness", tool.stiffness);
-    form.rows(name + ".positions", tool.path, [](const Pose& pose) { return pose.position; });
-    form.rows(name + ".orientations", tool.path, [](const Pose& pose) { return pose.orientation; });
-    describe_curve(name + ".curve", tool.curve, form);
-  }
-}
+// Writes the values of a set-up into a form, each as its type asks. A type that it does not know does not compile.
+class Describer {
+ public:
+  Describer(const Setup& setup, FingerprintForm version, CanonicalForm& form)
+      : setup_(setup), version_(version), form_(form) {}
 
-void describe_analysis(const ModelData& model, CanonicalForm& form) {
-  const Analysis& analysis = model.setup.analysis;
-  form.choice("element", model.setup.element == Element::anp ? "anp" : "t4");
-  form.choice("type", model.is_dynamic() ? "dynamic" : "static");
-  form.number("duration", analysis.duration);
-  if (!model.is_dynamic()) return;
-  form.number("steps", static_cast<double>(analysis.steps));
-  form.number("time_step", analysis.time_step);
-  form.number("damping", analysis.damping);
-  form.number("max_added_mass", analysis.max_added_mass);
-  form.number("energy_balance", analysis.energy_balance ? 1 : 0);
-}
+  template <class Record, class Value>
+  void describe_field(const std::string& owner, const Record& record, const Key& key, Value Record::*member) const {
+    if (!matters(key.matters, record)) return;
+    if (key.stored == nullptr && hash_of(record.*member) == hash_of(Record{}.*member)) return;
+    describe(joined(owner, key.stored != nullptr ? key.stored : key.name), record.*member);
+  }
+
+ private:
+  static std::string joined(const std::string& owner, const std::string& name) {
+    return owner.empty() || name.empty() ? owner + name : owner + "." + name;
+  }
+
+  template <class Record>
+  [[nodiscard]] bool matters(Matters when, const Record& record) const {
+    switch (when) {
+      case Matters::always:
+        return true;
+      case Matters::never:
+        return false;
+      case Matters::in_dynamics:
+        return setup_.analysis.type == AnalysisType::dynamics;
+      case Matters::with_gravity:
+        return setup_.gravity != Vector{};
+      case Matters::for_mesh_tools:
+        if constexpr (std::same_as<Record, Tool>) return record.shape == ToolShape::mesh;
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::uint64_t hash_of(const auto& value) const {
+    CanonicalForm alone;
+    Describer(setup_, version_, alone).describe("", value);
+    return alone.hash();
+  }
+
+  template <HasSchema Record>
+  void describe(const std::string& name, const Record& record) const {
+    for_each_member<Record>([&](const Key& key, auto member) { describe_field(name, record, key, member); });
+  }
+  template <class T>
+  void describe(const std::string& name, const std::optional<T>& value) const {
+    if (value) describe(name, *value);
+  }
+  template <class T>
+  void describe(const std::string& name, const std::vector<T>& items) const {
+    for (std::size_t i = 0; i < items.size(); ++i) describe(joined(name, std::to_string(i)), items[i]);
+  }
+  template <class Number>
+  requires std::is_arithmetic_v<Number>
+  void describe(const std::string& name, Number value) const { form_.number(name, static_cast<double>(value)); }
+  template <class Choice>
+  requires std::is_enum_v<Choice>
+  void describe(const std::string& name, Choice value) const {
+    form_.choice(name, name_of(value) == "auto" ? "automatic" : name_of(value));
+  }
+  void describe(const std::string& name, const std::string& word) const { form_.choice(name, word); }
+  void describe(const std::string& name, const Vector& vector) const { form_.list(name, vector); }
+  void describe(const std::string& name, const std::vector<double>& values) const { form_.list(name, values); }
+  template <std::size_t width>
+  void describe(const std::string& name, const std::vector<std::array<double, width>>& rows) const {
+    form_.rows(name, rows);
+  }
+  void describe(const std::string& name, std::vector<std::int32_t> indices) const {
+    std::ranges::sort(indices);
+    form_.list(name, indices);
+  }
+  void describe(const std::string& name, std::vector<FaceNodes> faces) const {
+    if (version_ == FingerprintForm::without_faces) return;
+    std::ranges::transform(faces, faces.begin(), sorted_corners);
+    make_rising(faces);
+    form_.rows(name, faces);
+  }
+  void describe(const std::string& name, const decltype(Support::displacement)& components) const {
+    describe(name, std::vector(components.begin(), components.end()));
+  }
+  void describe(const std::string& name, const decltype(Material::parameters)& parameters) const {
+    for (const auto& [parameter, values] : parameters) describe(joined(name, parameter), values);
+  }
+  void describe(const std::string& name, const std::vector<PronyTerm>& terms) const {
+    form_.rows(name, terms, [](const PronyTerm& term) {
+      const auto& [share, time] = term;
+      return std::array{share, time};
+    });
+  }
+  void describe(const std::string& name, const std::vector<Pose>& path) const {
+    for_each_member<Pose>([&](const Key& key, auto member) {
+      form_.rows(joined(name, std::string(key.name) + 's'), path, [&](const Pose& pose) { return pose.*member; });
+    });
+  }
+  void describe(const std::string& name, const TriangleMesh& surface) const { describe_facets(name, surface, form_); }
+
+  const Setup& setup_;
+  FingerprintForm version_;
+  CanonicalForm& form_;
+};
 
 }  // namespace
 
-std::map<std::string, std::uint64_t> fingerprints_of(const Model& model) {
+std::map<std::string, std::uint64_t> fingerprints_of(const TetMesh& mesh, const Setup& setup, FingerprintForm version) {
+  std::map<std::string, CanonicalForm> parts;
+  parts["mesh"].rows("nodes", mesh.nodes);
+  parts["mesh"].rows("tets", mesh.tets, [](Tet tet) {
+    std::ranges::sort(tet);
+    return tet;
+  });
+  for_each_member<Setup>([&](const Key& key, auto member) {
+    if (key.matters == Matters::never) return;
+    assert_that(key.part != nullptr, "a field of the set-up names the fingerprint that it goes into");
+    Describer(setup, version, parts[key.part]).describe_field("", setup, key, member);
+  });
   std::map<std::string, std::uint64_t> fingerprints;
-  for (const auto& [part, describe_part] : {std::pair{"mesh", &describe_mesh},
-                                            {"materials", &describe_materials},
-                                            {"supports", &describe_supports},
-                                            {"loads", &describe_loads},
-                                            {"tools", &describe_tools},
-                                            {"analysis", &describe_analysis}}) {
-    CanonicalForm form;
-    describe_part(Access::data(model), form);
+  for (const auto& [part, form] : parts) {
     if (form.hash() != CanonicalForm().hash()) fingerprints[part] = form.hash();
   }
   return fingerprints;
+}
+
+std::map<std::string, std::uint64_t> fingerprints_of(const Model& model, FingerprintForm version) {
+  return fingerprints_of(Access::data(model).mesh, model.setup(), version);
 }
 
 }  // namespace tetfem::detail

@@ -8,6 +8,7 @@
 
 #include "io/files.hpp"
 #include "io/text.hpp"
+#include "solver/terms/term.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -15,18 +16,10 @@ namespace {
 
 std::string header_of(const Setup& setup) {
   std::string header = "time";
-  const auto add_vector = [&](const std::string& name, char quantity) {
-    for (const char axis : {'x', 'y', 'z'}) header += ',' + csv_text(fmt::format("{}_{}{}", name, quantity, axis));
-  };
-  for (const Probe& probe : setup.probes) add_vector(probe.name, 'u');
-  for (const Support& support : setup.supports) {
-    add_vector(support.name, 'f');
-    add_vector(support.name, 't');
-  }
-  for (const Tool& tool : setup.tools) {
-    add_vector(tool.name, 'p');
-    add_vector(tool.name, 'f');
-    add_vector(tool.name, 't');
+  for (const Reading& reading : readings_of(setup, {})) {
+    for (std::size_t i = 0; i < reading.values.size(); ++i) {
+      header += ',' + csv_text(reading.values.size() == 1 ? reading.column : reading.column + "xyz"[i]);
+    }
   }
   Energies energies;
   if (setup.analysis.type == AnalysisType::dynamics && setup.analysis.energy_balance) energies.balance.emplace();
@@ -49,7 +42,7 @@ std::vector<std::pair<std::string, double>> named_energies(const Energies& energ
 }
 
 History::History(std::filesystem::path path, const Setup& setup, double kept_time)
-    : path_(std::move(path)), header_(header_of(setup)) {
+    : path_(std::move(path)), setup_(setup), header_(header_of(setup)) {
   if (kept_time < 0) return;
   std::ifstream file(path_);
   std::string line;
@@ -68,14 +61,8 @@ History::History(std::filesystem::path path, const Setup& setup, double kept_tim
 
 void History::add(double time, const Measurements& measurements) {
   std::string text = fmt::format("{:.15g}", time);
-  for (const Vector& probe : measurements.probes) text += fmt::format(",{}", fmt::join(probe, ","));
-  for (const Reaction& reaction : measurements.reactions) {
-    text += fmt::format(",{},{}", fmt::join(reaction.force, ","), fmt::join(reaction.torque, ","));
-  }
-  for (const Wrench& tool : measurements.tools) {
-    text += fmt::format(",{},{},{}", fmt::join(tool.position, ","), fmt::join(tool.force, ","),
-                        fmt::join(tool.torque, ","));
-  }
+  for (const Reading& reading : readings_of(setup_, measurements))
+    text += fmt::format(",{}", fmt::join(reading.values, ","));
   for (const auto& energy : named_energies(measurements.energies)) text += fmt::format(",{}", energy.second);
   rows_ += text + '\n';
   if (Clock::now() >= next_write_) flush();

@@ -17,6 +17,7 @@ namespace tetfem::detail {
 class History {
  public:
   /// Keeps the file's rows up to `kept_time` (s), if that is not negative. Throws `InputError` if it has other columns.
+  /// The set-up must outlive it.
   History(std::filesystem::path path, const Setup& setup, double kept_time);
 
   /// Writes the file too, unless it was written a moment ago.
@@ -27,6 +28,7 @@ class History {
   using Clock = std::chrono::steady_clock;
 
   std::filesystem::path path_;
+  const Setup& setup_;
   std::string header_;
   std::string rows_;
   Clock::time_point next_write_ = Clock::now();

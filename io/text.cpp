@@ -7,18 +7,6 @@
 #include <algorithm>
 
 namespace tetfem::detail {
-namespace {
-
-template <class Item, class Label>
-std::string short_list(const std::vector<Item>& items, Label label) {
-  constexpr std::size_t most = 24;
-  if (items.empty()) return "none";
-  std::string list = label(items.front());
-  for (std::size_t i = 1; i < std::min(items.size(), most); ++i) list += ", " + label(items[i]);
-  return items.size() > most ? fmt::format("{} and {} more", list, items.size() - most) : list;
-}
-
-}  // namespace
 
 std::string plain_text(std::string_view text) {
   using Json = nlohmann::json;
@@ -44,29 +32,6 @@ std::string csv_text(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string text_of(const Vector& vector) { return fmt::format("({:.6g})", fmt::join(vector, ", ")); }
-
-std::string text_of(const Box& box) { return fmt::format("from {} to {}", text_of(box.low), text_of(box.high)); }
-
-std::string label_of(const Group& group) {
-  std::string name = fmt::format(R"("{}")", plain_text(group.name));
-  if (!group.tag) return name;
-  return group.name.empty() ? std::to_string(*group.tag) : fmt::format("{} {}", *group.tag, name);
-}
-
-std::string list_of(const std::vector<Group>& groups) {
-  return short_list(groups,
-                    [](const Group& group) { return fmt::format("{} ({})", label_of(group), group.members.size()); });
-}
-
-std::string list_of(const std::vector<DataArray>& arrays) {
-  return short_list(arrays, [](const DataArray& array) { return fmt::format(R"("{}")", plain_text(array.name)); });
 }
 
 std::string base64_of(std::span<const std::byte> bytes) {

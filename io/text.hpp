@@ -1,13 +1,12 @@
 #pragma once
 
-// Names and numbers as text, for people and for files.
+// Users' text, made safe for messages and for files.
 
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "tetfem/mesh_file.hpp"
+#include "solver/common/text.hpp"
 
 namespace tetfem::detail {
 
@@ -18,15 +17,5 @@ namespace tetfem::detail {
 /// One cell, which a spreadsheet will not take for a formula.
 [[nodiscard]] std::string csv_text(std::string_view text);
 [[nodiscard]] std::string base64_of(std::span<const std::byte> bytes);
-
-/// "1 node", "2 nodes".
-[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
-[[nodiscard]] std::string text_of(const Vector& vector);
-[[nodiscard]] std::string text_of(const Box& box);
-
-[[nodiscard]] std::string label_of(const Group& group);
-/// The first few, or "none".
-[[nodiscard]] std::string list_of(const std::vector<Group>& groups);
-[[nodiscard]] std::string list_of(const std::vector<DataArray>& arrays);
 
 }  // namespace tetfem::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// Small jobs between steps. Each has the form of a stage; see surface.hpp.
+// Small kernels between steps. Each has a `size()`, and is called once for each index below that.
 
 #include <variant>
 
@@ -14,17 +14,17 @@ template <class Real>
 struct ExportKernel {
   int count;
   const Vec4<Real>* field;
-  const std::int32_t* original_node;
+  const std::int32_t* pairs;  // [count][2]: a node of the device, and the caller's number for it
   Vec3<Real>* out;
 
   [[nodiscard]] TETFEM_INLINE int size() const { return count; }
-  TETFEM_INLINE void operator()(int node) const { out[original_node[node]] = xyz(field[node]); }
+  TETFEM_INLINE void operator()(int index) const { out[pairs[2 * index + 1]] = xyz(field[pairs[2 * index]]); }
 };
 
 /// Ties free nodes of the boundary to a tool, and adds the nodes that it then holds to `Contact::held_count`.
 template <class Real>
 struct GraspKernel {
-  NodeFields<Real> nodes;
+  StageInputs<Real> in;
   Contact<Real> contact;
   int tool;
   Vec3<Real> position;
@@ -35,7 +35,7 @@ struct GraspKernel {
   TETFEM_INLINE void operator()(int index) const {
     const int node = contact.nodes[index].node;
     Vec4<Real>& grasp = contact.grasps[node];
-    const Vec3<Real> on_tool = to_tool * ((xyz(nodes.rest[node]) - position) + xyz(nodes.displacement[node]));
+    const Vec3<Real> on_tool = to_tool * ((xyz(in.rest[node]) - position) + xyz(in.displacement[node]));
     if (grasp.w == 0 && distance_to(contact.tools[tool].body, on_tool).value <= reach)
       grasp = with_w(on_tool, Real(tool + 1));
     if (grasp.w == Real(tool + 1)) add_to(*contact.held_count, Real(1));

@@ -39,7 +39,7 @@ class Executor {
   virtual void start_copy(void* to, const void* from, std::size_t bytes) = 0;
   /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles. The executor
   /// supplies the topology's partition interface and the halo's messages.
-  virtual void bind(const Problem<Real>& problem, const Surface<Real>& surface, const Halo<Real>& halo,
+  virtual void bind(const Problem<Real>& problem, const TermStages<Real>& stages, const Halo<Real>& halo,
                     std::span<const Tile> host_tiles, int boundary_value_count) = 0;
 
   /// The caller fills the first `count` rows of a batch, then launches it.
@@ -54,8 +54,8 @@ class Executor {
   virtual void start_visit(const NodeTask& task) = 0;
   virtual void run(const AuxiliaryKernel<Real>& kernel) = 0;
   virtual void wait() = 0;
-  /// The sums of `Contact::wrenches` over the faces, in a fixed order: [tools][wrench_size].
-  virtual std::span<const double> sum_wrenches() = 0;
+  /// The totals of `TermStages::results` on this rank, as the last force pass with boundary values left them.
+  virtual std::span<const double> sum_results() = 0;
 
   /// The last `StepRow::publish` reached. Safe from any thread.
   [[nodiscard]] virtual std::int64_t published_steps() const = 0;

@@ -25,6 +25,8 @@ class Communicator {
   virtual void start(std::span<const Swap> swaps) = 0;
   virtual void poll() = 0;
   virtual void finish() = 0;
+  /// Replaces each value by the sum of all ranks', added in their order.
+  virtual void sum(std::span<double> values) = 0;
   [[nodiscard]] virtual bool reaches_gpu_memory() const = 0;
 
  protected:

@@ -79,7 +79,17 @@ struct NodeTask {
 /// `a` without its held components.
 template <class Real>
 TETFEM_INLINE Vec3<double> free_part(const NodeFields<Real>& nodes, int node, const Vec3<double>& a) {
-  return has_conditions(nodes.velocity[node]) ? by_constraints(nodes.constraint_map[node], Vec3<double>{}, a) : a;
+  return has_conditions(nodes.velocity[node])
+             ? by_constraints(nodes, node, nodes.constraint_map[node], Vec3<double>{}, a)
+             : a;
+}
+
+template <class Real>
+TETFEM_INLINE bool can_move(const NodeFields<Real>& nodes, int node) {
+  // The trace of the projection counts the free directions.
+  return free_part(nodes, node, {1, 0, 0}).x + free_part(nodes, node, {0, 1, 0}).y +
+             free_part(nodes, node, {0, 0, 1}).z >
+         0.5;
 }
 
 template <class Real>
@@ -91,8 +101,7 @@ TETFEM_INLINE Vec3<double> external_force(const NodeFields<Real>& nodes, int nod
 template <class Real>
 TETFEM_INLINE void reduce_stability(const NodeFields<Real>& nodes, int node, Reduction& reduction) {
   const Vec3<double> found = widened(nodes.scratch[node]);
-  const Vec3<double> freedom = free_part(nodes, node, {1, 1, 1});
-  if (dot(freedom, freedom) > 0) {
+  if (!has_conditions(nodes.velocity[node]) || can_move(nodes, node)) {
     reduction.peak_stiffness_ratio =
         larger(reduction.peak_stiffness_ratio, found.x * magnitude(nodes.velocity[node].w));
   }
@@ -108,6 +117,18 @@ TETFEM_INLINE void fit_inertia(const NodeFields<Real>& nodes, int node, double m
   Real& inverse = nodes.velocity[node].w;
   const auto fitted = static_cast<Real>(4 / (margin * nodes.scratch[node].x));
   if (fitted > 0) inverse = inverse < 0 ? -fitted : fitted;  // a state that is not finite must not free the node
+}
+
+/// Of the node's loads one by one. A load that springs or a tool bear at the same node leaves no sum to judge by.
+template <class Real>
+TETFEM_INLINE double separate_load_squares(const NodeFields<Real>& nodes, int node) {
+  if (nodes.load_starts == nullptr) return 0;
+  double squares = 0;
+  for (int i = nodes.load_starts[node]; i < nodes.load_starts[node + 1]; ++i) {
+    const Vec3<double> load = free_part(nodes, node, widened(force_of(nodes.loads[i], nodes.present_values)));
+    squares += dot(load, load);
+  }
+  return squares;
 }
 
 /// Returns the out-of-balance force.
@@ -127,7 +148,7 @@ TETFEM_INLINE Vec3<double> reduce_balance(const NodeFields<Real>& nodes, int nod
   const double stiffness = dot(change, widened(nodes.saved_partner[node]) - residual);
 
   reduction.residual_squares += dot(residual, residual);
-  reduction.load_squares += dot(load, load);
+  reduction.load_squares += larger(dot(load, load), separate_load_squares(nodes, node));
   reduction.change_momentum_squares += inertia * inertia * moved;
   reduction.rounding_squares += unit_roundoff<Real> * unit_roundoff<Real> * inertia * inertia * size;
   reduction.by_inertia = reduction.by_inertia + Movement{inertia * size, inertia * moved, stiffness};
@@ -156,9 +177,10 @@ TETFEM_INLINE void observe(const NodeFields<Real>& nodes, int node, const NodeTa
   const Vec3<double> velocity = present_velocity(nodes, node, task);
   reduction.kinetic_energy += inertia * dot(velocity, velocity) / 2;
   if (task.lag > 0 && has_conditions(nodes.velocity[node])) {
-    reduction.work = reduction.work + work_over(task.lag * widened(nodes.velocity[node]), task.lag,
-                                                nodes.constraint_map[node], task.damping * inertia,
-                                                external_force(nodes, node, task), widened(nodes.scratch[node]));
+    reduction.work =
+        reduction.work + work_over(nodes, node, nodes.constraint_map[node], task.lag * widened(nodes.velocity[node]),
+                                   task.lag, task.damping * inertia, external_force(nodes, node, task),
+                                   widened(nodes.scratch[node]));
   }
   if (node < nodes.watched_count) {
     const int watched = nodes.watched[node];

@@ -15,11 +15,50 @@ TETFEM_INLINE bool has_conditions(const Vec4<Real>& velocity) {
   return velocity.w < 0;
 }
 
-/// `held` in the components that a support holds, and `free` in the others.
+/// `held` along the axes that the map holds, and `free` along the others.
 template <class Real>
-TETFEM_INLINE Vec3<Real> by_constraints(const ConstraintMap& by, const Vec3<Real>& held, const Vec3<Real>& free) {
+TETFEM_INLINE Vec3<Real> by_axes(const ConstraintMap& by, const Vec3<Real>& held, const Vec3<Real>& free) {
   return {by.of_axis[0] != 0 ? held.x : free.x, by.of_axis[1] != 0 ? held.y : free.y,
           by.of_axis[2] != 0 ? held.z : free.z};
+}
+
+template <class Real, class Visit>
+TETFEM_INLINE void for_each_listed(const NodeFields<Real>& nodes, int node, const ConstraintMap& by, Visit visit) {
+  if (by.listed == 0) return;
+  TETFEM_ROLL
+  for (int i = nodes.constraint_starts[node]; i < nodes.constraint_starts[node + 1]; ++i) visit(nodes.constraints[i]);
+}
+
+/// `held` in all directions that supports hold, and `free` in the others.
+template <class Real, class T>
+TETFEM_INLINE Vec3<T> by_constraints(const NodeFields<Real>& nodes, int node, const ConstraintMap& by,
+                                     const Vec3<T>& held, const Vec3<T>& free) {
+  const auto in_t = [](const Vec3<Real>& a) { return Vec3<T>{a.x, a.y, a.z}; };
+  Vec3<T> mixed = by_axes(by, held, free);
+  for_each_listed(nodes, node, by, [&](const NodeConstraint<Real>& constraint) {
+    mixed = mixed + dot(in_t(constraint.direction), held - free) * in_t(constraint.dual);
+  });
+  return mixed;
+}
+
+/// The displacement that a constraint asks for, along its direction.
+template <class Real>
+TETFEM_INLINE Real prescribed_by(const NodeConstraint<Real>& constraint, const Vec4<Real>* boundary_values,
+                                 int support_count, const Vec4<Real>& rest) {
+  const Vec4<Real> shift = boundary_values[constraint.support];
+  Real value =
+      dot(constraint.direction, xyz(shift)) + constraint.offset * boundary_values[support_count + constraint.support].w;
+  if (shift.w != 0) {
+    const Vec4<Real>* rows = boundary_values + static_cast<int>(shift.w);
+    value += dot(constraint.direction, Mat3<Real>{xyz(rows[0]), xyz(rows[1]), xyz(rows[2])} * xyz(rest));
+  }
+  return value;
+}
+
+template <class Real>
+TETFEM_INLINE Vec3<Real> force_of(const NodeLoad<Real>& load, const Vec4<Real>* boundary_values) {
+  const Vec4<Real> value = boundary_values[load.boundary_value];
+  return {load.weight.x * value.x, load.weight.y * value.y, load.weight.z * value.z};
 }
 
 /// The sum of the node's loads, without its weight.
@@ -30,17 +69,15 @@ TETFEM_INLINE Vec3<Real> applied_force(const NodeFields<Real>& nodes, int node, 
   TETFEM_ROLL
   for (int i = nodes.load_starts[node], end = nodes.load_starts[node + 1]; i < end; ++i) {
     const NodeLoad<Real> load = nodes.loads[i];
-    const Vec4<Real> boundary_value = boundary_values[load.boundary_value];
-    sum = sum + Vec3<Real>{load.weight.x * boundary_value.x, load.weight.y * boundary_value.y,
-                           load.weight.z * boundary_value.z};
+    sum = sum + force_of(load, boundary_values);
   }
   return sum;
 }
 
 /// `u`, with its held components where their supports put them. The three boundary values are loaded side by side.
 template <bool may_turn, class Real>
-TETFEM_INLINE Vec3<Real> driven(Vec3<Real> u, const ConstraintMap& by, const Vec4<Real>* boundary_values,
-                                const Vec4<Real>& rest) {
+TETFEM_INLINE Vec3<Real> placed_by_axes(Vec3<Real> u, const ConstraintMap& by, const Vec4<Real>* boundary_values,
+                                        const Vec4<Real>& rest) {
   Vec3<Real> matrices{};
   const auto place = [&](int axis, Real Vec4<Real>::*component, Real& value, Real& matrix) {
     if (by.of_axis[axis] == 0) return;
@@ -61,11 +98,11 @@ TETFEM_INLINE Vec3<Real> driven(Vec3<Real> u, const ConstraintMap& by, const Vec
 
 /// Over `travel`, which takes `span` seconds: the work of loads and supports, the loss to damping, and the work done
 /// on the elements. The kinetic energy that supports give their own nodes is left out.
-template <class Real>
-TETFEM_INLINE Vec3<Real> work_over(const Vec3<Real>& travel, Real span, const ConstraintMap& by, Real damping_mass,
-                                   const Vec3<Real>& external_force, const Vec3<Real>& internal_force) {
-  const Vec3<Real> drag = (damping_mass * reciprocal(span)) * travel;
-  return {dot(by_constraints(by, internal_force + drag, external_force), travel), dot(drag, travel),
+template <class Real, class T>
+TETFEM_INLINE Vec3<T> work_over(const NodeFields<Real>& nodes, int node, const ConstraintMap& by, const Vec3<T>& travel,
+                                T span, T damping_mass, const Vec3<T>& external_force, const Vec3<T>& internal_force) {
+  const Vec3<T> drag = (damping_mass * reciprocal(span)) * travel;
+  return {dot(by_constraints(nodes, node, by, internal_force + drag, external_force), travel), dot(drag, travel),
           dot(internal_force, travel)};
 }
 
@@ -91,18 +128,24 @@ TETFEM_INLINE NodeMotion<Real> advance_node(const NodeFields<Real>& nodes, int n
     const ConstraintMap by = nodes.constraint_map[node];
     const auto hold = [&](const Vec3<Real>& placed) {
       u = placed;
-      v = by_constraints(by, reciprocal(row.dt) * (u - xyz(old.displacement)), v);
+      v = by_axes(by, reciprocal(row.dt) * (u - xyz(old.displacement)), v);
     };
     if (nodes.only_translations) {
-      hold(driven<false>(u, by, boundary_values, nodes.rest[node]));
+      hold(placed_by_axes<false>(u, by, boundary_values, nodes.rest[node]));
       return {with_w(u, old.displacement.w), with_w(v, old.velocity.w)};
     }
     const Vec3<Real> applied = applied_force(nodes, node, boundary_values);
     v = v + mobility * applied;
-    hold(driven<true>(xyz(old.displacement) + row.dt * v, by, boundary_values, nodes.rest[node]));
+    hold(placed_by_axes<true>(xyz(old.displacement) + row.dt * v, by, boundary_values, nodes.rest[node]));
+    for_each_listed(nodes, node, by, [&](const NodeConstraint<Real>& constraint) {
+      const Vec3<Real>& along = constraint.direction;
+      const Real wanted = prescribed_by(constraint, boundary_values, nodes.support_count, nodes.rest[node]);
+      u = u + (wanted - dot(along, u)) * constraint.dual;
+      v = v + (reciprocal(row.dt) * (wanted - dot(along, xyz(old.displacement))) - dot(along, v)) * constraint.dual;
+    });
     if (nodes.work != nullptr && counts_work) {
       const Real ahead = Real(0.5) * row.dt;
-      const Vec3<Real> work = work_over(row.behind * xyz(old.velocity) + ahead * v, row.behind + ahead, by,
+      const Vec3<Real> work = work_over(nodes, node, by, row.behind * xyz(old.velocity) + ahead * v, row.behind + ahead,
                                         row.damping * reciprocal(-old.velocity.w),
                                         old.displacement.w * row.gravity + applied, internal_force);
       add_to(nodes.work[node].x, work.x);

@@ -14,6 +14,17 @@ namespace tetfem::detail {
 /// Per axis, the support that holds a node: 1 + its index, or 0 for none.
 struct alignas(8) ConstraintMap {
   std::uint16_t of_axis[3];
+  std::uint16_t listed;  // 1 if axes cannot say how the node is held. It then has `NodeConstraint`s in their place
+};
+
+/// A support holds a node along `direction`. Moving the node along `dual` changes that component, and no other that is
+/// held. `dual` is 0 once the support has let go, and while earlier constraints already hold the direction.
+template <class Real>
+struct alignas(4 * sizeof(Real)) NodeConstraint {
+  Vec3<Real> direction;
+  Real offset;  // the node's own displacement along it, m
+  Vec3<Real> dual;
+  std::int32_t support;
 };
 
 /// The force is `weight` times its boundary value, component by component.
@@ -39,8 +50,11 @@ struct NodeFields {
   Vec4<Real>* velocity;      // half a step behind. w: 1 / inertia, negated if the node has conditions
 
   // Conditions. Other nodes never read these.
-  bool only_translations;  // there is no rotation, load or energy balance, so a shorter path will do
+  bool only_translations;  // supports only move nodes along axes, with no loads or energy balance: a shorter path
   const ConstraintMap* constraint_map;
+  int support_count;
+  const std::int32_t* constraint_starts;  // and one more; null if no node has listed constraints
+  NodeConstraint<Real>* constraints;
   const std::int32_t* load_starts;  // and one more; null with no loads
   NodeLoad<Real>* loads;
   Vec3<Real>* work;  // `work_over` the steps since the state was saved; null with no energy balance
@@ -78,13 +92,14 @@ struct alignas(16) StepRow {
   Real damping;          // 1/s
 };
 
-/// Consecutive steps. Each has a row of boundary values: for each support its displacement after the step, then each
-/// load's vector. If a support's w is not 0, the three rows of a matrix start at that boundary value, and the matrix
-/// times the rest position is added.
+/// Consecutive steps. Each has a row of boundary values, which starts with each support's displacement. If its w is not
+/// 0, the three rows of a matrix start at that index, and the matrix times the rest position is added. With listed
+/// constraints or springs, each support then has one more value: 1, 1, 1 until it lets go, and in w the factor on its
+/// nodes' own displacements. The force terms' values follow.
 template <class Real>
 struct StepTable {
   const StepRow<Real>* rows;
-  const Vec4<Real>* boundary_values;  // [rows][drive_count]
+  const Vec4<Real>* boundary_values;  // [rows][boundary_value_count]
   int boundary_value_count;
 };
 

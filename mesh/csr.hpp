@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -11,6 +12,20 @@ namespace tetfem::detail {
 template <class Container>
 [[nodiscard]] int count_of(const Container& items) {
   return static_cast<int>(items.size());
+}
+
+/// Sorts, and drops repeats.
+template <class T>
+void make_rising(std::vector<T>& items) {
+  std::sort(items.begin(), items.end());
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+/// For each of `count` items, whether it is among the `members`.
+[[nodiscard]] inline std::vector<bool> mask_of(std::span<const std::int32_t> members, std::size_t count) {
+  std::vector<bool> mask(count);
+  for (const int member : members) mask[member] = true;
+  return mask;
 }
 
 /// Compressed rows of indices: the one type for every graph and incidence list.

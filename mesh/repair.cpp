@@ -75,6 +75,15 @@ std::vector<double> solid_volumes(const TetMesh& mesh) {
   return volumes;
 }
 
+std::vector<bool> solid_corners(const TetMesh& mesh, const std::vector<double>& volumes) {
+  std::vector<bool> is_corner(mesh.nodes.size());
+  for (int tet = 0; tet < count_of(volumes); ++tet) {
+    if (volumes[tet] == 0) continue;
+    for (const int node : mesh.tets[tet]) is_corner[node] = true;
+  }
+  return is_corner;
+}
+
 Repairs repair(TetMesh& mesh) {
   const std::vector<double> volumes = solid_volumes(mesh);
   const std::vector<char> repeats = TetIndex(mesh).repeats();

@@ -15,6 +15,9 @@ void validate(const TetMesh& mesh);
 /// Validates, and returns each tetrahedron's signed volume, or 0 if it is flat. Throws if they all are.
 [[nodiscard]] std::vector<double> solid_volumes(const TetMesh& mesh);
 
+/// Per node, whether it is a corner of a tetrahedron whose volume among those is not 0.
+[[nodiscard]] std::vector<bool> solid_corners(const TetMesh& mesh, const std::vector<double>& volumes);
+
 struct Repairs {
   MeshReport report;
   std::vector<std::int32_t> original_tet;  // [tetrahedra kept]

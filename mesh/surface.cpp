@@ -38,6 +38,32 @@ std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<
   return boundary;
 }
 
+FoundFaces find_faces(const TetMesh& mesh, std::vector<Triangle> wanted) {
+  std::vector<bool> chosen(mesh.nodes.size());
+  for (Triangle& face : wanted) {
+    face = sorted_corners(face);
+    for (const int node : face) chosen[node] = true;
+  }
+  make_rising(wanted);
+  const auto place_of = [&](const Triangle& face) {
+    const auto found = std::ranges::lower_bound(wanted, sorted_corners(face));
+    return found != wanted.end() && *found == sorted_corners(face) ? found - wanted.begin() : -1;
+  };
+  std::vector<int> owners(wanted.size());
+  for (const Tet& tet : mesh.tets) {
+    for (const auto& [a, b, c] : face_corners) {
+      if (!chosen[tet[a]] || !chosen[tet[b]] || !chosen[tet[c]]) continue;
+      if (const auto place = place_of({tet[a], tet[b], tet[c]}); place >= 0) ++owners[place];
+    }
+  }
+  FoundFaces found{.boundary = boundary_triangles(mesh, chosen)};
+  std::erase_if(found.boundary, [&](const Triangle& face) { return place_of(face) < 0; });
+  for (int i = 0; i < count_of(wanted); ++i) {
+    if (owners[i] != 1) (owners[i] == 0 ? found.missing : found.inner).push_back(wanted[i]);
+  }
+  return found;
+}
+
 Boundary boundary_of(const TetMesh& mesh) {
   Boundary boundary{{{}, boundary_triangles(mesh, std::vector<bool>(mesh.nodes.size(), true))}, {}};
   std::vector<std::int32_t> vertex_of(mesh.nodes.size(), -1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -15,6 +16,20 @@ inline constexpr std::array<std::array<int, 3>, 4> face_corners{{{1, 2, 3}, {0, 
 
 /// The faces of a repaired mesh that belong to just one tetrahedron, and whose three nodes are `chosen`.
 [[nodiscard]] std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<bool>& chosen);
+
+struct FoundFaces {
+  std::vector<Triangle> boundary{};  // as `boundary_triangles` gives them
+  std::vector<Triangle> inner{};     // this and the next have their corners rising
+  std::vector<Triangle> missing{};   // no face of any tetrahedron
+};
+
+/// Looks triples of nodes up in a repaired mesh. Neither their order nor repeats matter.
+[[nodiscard]] FoundFaces find_faces(const TetMesh& mesh, std::vector<Triangle> wanted);
+
+[[nodiscard]] inline Triangle sorted_corners(Triangle face) {
+  std::ranges::sort(face);
+  return face;
+}
 
 /// The whole boundary of a repaired mesh, with vertices of its own.
 struct Boundary {

@@ -10,11 +10,6 @@ namespace tetfem::python {
 using detail::Names;
 using detail::names_of;
 
-inline Names<CurveShape> names_of(CurveShape /*tag*/) {
-  using enum CurveShape;
-  return {{"auto", automatic}, {"step", step}, {"linear", linear},
-          {"smooth", smooth},  {"sine", sine}, {"table", table}};
-}
 inline Names<NodalField> names_of(NodalField /*tag*/) {
   using enum NodalField;
   return {{"displacement", displacement}, {"velocity", velocity}, {"internal_force", internal_force}};

@@ -13,10 +13,7 @@
 
 namespace tetfem::python {
 
-template <class T, template <class...> class Template>
-inline constexpr bool is_a = false;
-template <template <class...> class Template, class... Arguments>
-inline constexpr bool is_a<Template<Arguments...>, Template> = true;
+using detail::is_a;
 
 template <class T>
 concept Text = std::same_as<T, std::string> || std::same_as<T, std::filesystem::path>;
@@ -118,6 +115,8 @@ T from_python(nb::handle source) {
     value = found->second;
   } else if constexpr (is_a<T, std::optional>) {
     value = from_python<typename T::value_type>(source);
+  } else if constexpr (std::same_as<T, std::variant<std::int64_t, std::string>>) {
+    value = PyUnicode_Check(source.ptr()) ? T(text_from_python(source)) : T(from_python<std::int64_t>(source));
   } else if constexpr (NumericRow<T>) {
     value = from_numpy<T>(source).at(0);
   } else if constexpr (NumericVector<T>) {

@@ -4,6 +4,7 @@
 
 #include <concepts>
 
+#include "solver/schema/schema.hpp"
 #include "tetfem/io.hpp"
 #include "tetfem/realtime.hpp"
 
@@ -25,6 +26,7 @@ const char* list_fields(Is<Group> auto& it, const auto& field) {
   field("members", it.members);
   field("tag", it.tag);
   field("name", it.name);
+  field("faces", it.faces, IfEmpty::none);
   return "Group";
 }
 
@@ -41,112 +43,20 @@ const char* list_fields(Is<MeshFile> auto& it, const auto& field) {
   return "Mesh";
 }
 
-const char* list_fields(Is<Curve> auto& it, const auto& field) {
-  field("shape", it.shape);
-  field("start", it.start);
-  field("end", it.end);
-  field("frequency", it.frequency);
-  field("points", it.points, IfEmpty::none);
-  return "Curve";
+// The records of a set-up, and its selectors.
+template <detail::HasSchema Record>
+const char* list_fields(Record& it, const auto& field) {
+  detail::for_each_field(it, [&](const detail::Key& key, auto& value) {
+    field(key.name, value, key.python == detail::InPython::required ? IfEmpty::array : IfEmpty::none);
+  });
+  return detail::Schema<std::remove_const_t<Record>>::name;
 }
 
-const char* list_fields(Is<Material> auto& it, const auto& field) {
-  field("model", it.model);
-  field("parameters", it.parameters);
-  field("density", it.density);
-  field("tets", it.tets, IfEmpty::none);
-  field("young_per_tet", it.young_per_tet, IfEmpty::none);
-  field("fibres", it.fibres);
-  field("prony", it.prony, IfEmpty::none);
-  return "Material";
-}
-
-const char* list_fields(Is<Rotation> auto& it, const auto& field) {
-  field("axis", it.axis);
-  field("origin", it.origin);
-  field("degrees", it.degrees);
-  return "Rotation";
-}
-
-const char* list_fields(Is<Support> auto& it, const auto& field) {
+const char* list_fields(Is<Selection> auto& it, const auto& field) {
   field("nodes", it.nodes);
-  field("name", it.name);
-  field("displacement", it.displacement);
-  field("rotation", it.rotation);
-  field("curve", it.curve);
-  return "Support";
-}
-
-const char* list_fields(Is<Force> auto& it, const auto& field) {
-  field("nodes", it.nodes);
-  field("total", it.total);
-  field("curve", it.curve);
-  return "Force";
-}
-
-template <class Load>
-requires Is<Load, Traction> || Is<Load, Pressure>
-const char* list_fields(Load& it, const auto& field) {
-  field("nodes", it.nodes);
-  field("value", it.value);
-  field("curve", it.curve);
-  return Is<Load, Traction> ? "Traction" : "Pressure";
-}
-
-const char* list_fields(Is<Probe> auto& it, const auto& field) {
-  field("point", it.point);
-  field("name", it.name);
-  return "Probe";
-}
-
-const char* list_fields(Is<Pose> auto& it, const auto& field) {
-  field("position", it.position);
-  field("orientation", it.orientation);
-  return "Pose";
-}
-
-const char* list_fields(Is<Tool> auto& it, const auto& field) {
-  field("shape", it.shape);
-  field("name", it.name);
-  field("radius", it.radius);
-  field("length", it.length);
-  field("size", it.size);
-  field("surface", it.surface, IfEmpty::none);
-  field("resolution", it.resolution);
-  field("friction", it.friction);
-  field("stiffness", it.stiffness);
-  field("path", it.path);
-  field("curve", it.curve);
-  return "Tool";
-}
-
-const char* list_fields(Is<Analysis> auto& it, const auto& field) {
-  field("type", it.type);
-  field("duration", it.duration);
-  field("steps", it.steps);
-  field("time_step", it.time_step);
-  field("damping", it.damping);
-  field("max_added_mass", it.max_added_mass);
-  field("energy_balance", it.energy_balance);
-  field("tolerance", it.tolerance);
-  field("max_iterations", it.max_iterations);
-  return "Analysis";
-}
-
-const char* list_fields(Is<Setup> auto& it, const auto& field) {
-  field("element", it.element);
-  field("materials", it.materials);
-  field("supports", it.supports);
-  field("forces", it.forces);
-  field("tractions", it.tractions);
-  field("pressures", it.pressures);
-  field("gravity", it.gravity);
-  field("gravity_curve", it.gravity_curve);
-  field("initial_velocities", it.initial_velocities, IfEmpty::none);
-  field("probes", it.probes);
-  field("tools", it.tools);
-  field("analysis", it.analysis);
-  return "Setup";
+  field("faces", it.faces, IfEmpty::none);
+  field("description", it.description);
+  return "Selection";
 }
 
 const char* list_fields(Is<Scene> auto& it, const auto& field) {
@@ -201,6 +111,8 @@ const char* list_fields(Is<MeshReport> auto& it, const auto& field) {
   field("volume", it.volume);
   field("low", it.bounds.low);
   field("high", it.bounds.high);
+  field("left_out", it.left_out);
+  field("merged_nodes", it.merged_nodes);
   return "MeshReport";
 }
 

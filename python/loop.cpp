@@ -41,6 +41,8 @@ void bind_loop(nb::module_& module) {
            [](GuardedLoop& loop, int tool, nb::handle pose) { return loop->post_pose(tool, from_python<Pose>(pose)); })
       .def("post_grasp", [](GuardedLoop& loop, int tool, double reach) { loop->post_grasp(tool, reach); })
       .def("post_release", [](GuardedLoop& loop, int tool) { loop->post_release(tool); })
+      .def("post_load", [](GuardedLoop& loop, nb::handle key,
+                           nb::handle value) { loop->post_load(text_from_python(key), from_numpy<double>(value)); })
       .def("latest_force", [](GuardedLoop& loop, int tool) { return to_python(loop->latest_force(tool)); })
       .def("latest_snapshot", [](GuardedLoop& loop) { return to_python(loop->latest_snapshot()); })
       .def("statistics", [](GuardedLoop& loop) { return to_python(loop->statistics()); })

@@ -27,6 +27,13 @@ void bind_model(nb::module_& module) {
     const auto own = from_python<Scene>(scene);
     return without_gil([&] { return build_model(own); });
   });
+  module.def("select", [](nb::handle mesh, nb::handle selector, nb::handle setup) {
+    const MeshFile own_mesh{tet_mesh_of(mesh), from_python<std::vector<Group>>(mesh.attr("regions")),
+                            from_python<std::vector<Group>>(mesh.attr("node_sets"))};
+    const auto where = from_python<Selector>(selector);
+    const auto own_setup = from_python<Setup>(setup);
+    return to_python(without_gil([&] { return select(own_mesh, where, own_setup); }));
+  });
   module.def("stretch_test_supports",
              [](nb::handle mesh) { return to_python(stretch_test_supports(tet_mesh_of(mesh))); });
 }

@@ -72,6 +72,8 @@ void bind_steering(nb::class_<Guarded>& bound) {
            [=](Guarded& self, int traction, nb::handle value) { self.idle().set_traction(traction, vector(value)); })
       .def("set_pressure", [](Guarded& self, int pressure, double value) { self.idle().set_pressure(pressure, value); })
       .def("set_gravity", [=](Guarded& self, nb::handle gravity) { self.idle().set_gravity(vector(gravity)); })
+      .def("set_load", [](Guarded& self, nb::handle key,
+                          nb::handle value) { self.idle().set_load(text_from_python(key), from_numpy<double>(value)); })
       .def("grasp", [](Guarded& self, int tool,
                        double reach) { return self.use([&](Simulation& it) { return it.grasp(tool, reach); }); })
       .def("release", [](Guarded& self, int tool) { self.use([&](Simulation& it) { it.release(tool); }); })

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "solver/model/conditions.hpp"
+
 namespace tetfem::detail {
 
 /// Some of a whole's items. Arrays over them are [layers][items][width].
@@ -43,8 +45,14 @@ struct Subset {
 /// Where a part lies in the whole.
 struct Numbering {
   Subset nodes;
-  Subset tets;   // among the simulated ones
-  Subset faces;  // among those of the contact
+  Subset tets;                           // among the simulated ones
+  std::map<std::string, Subset> tables;  // the rows of those that have nodes
+
+  [[nodiscard]] const Subset& of(const StateField& field) const {
+    return field.domain == StateField::over_nodes  ? nodes
+           : field.domain == StateField::over_tets ? tets
+                                                   : tables.at(field.domain);
+  }
 };
 
 }  // namespace tetfem::detail

@@ -14,6 +14,7 @@
 
 #include "ranks/partitioner.hpp"
 #include "report/recording.hpp"
+#include "solver/schema/schema.hpp"
 
 // These list all of a struct's members, so one that is added but not listed does not compile.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
@@ -49,53 +50,53 @@ void load(Archive& archive, Path& path) {
 
 namespace tetfem {
 
-TETFEM_BYTES(Analysis)
+template <detail::HasSchema Record>
+void serialize(auto& archive, Record& record) {
+  detail::for_each_field(record, [&](const detail::Key& /*key*/, auto& value) { archive(value); });
+}
+
 TETFEM_BYTES(ElementResult)
 TETFEM_BYTES(MeshReport)
 TETFEM_BYTES(MidsideNode)
-TETFEM_BYTES(Pose)
-TETFEM_BYTES(PronyTerm)
-TETFEM_BYTES(Rotation)
 TETFEM_BYTES(TimeStepReport)
-TETFEM_MEMBERS(Curve, shape, start, end, frequency, points)
 TETFEM_MEMBERS(DataArray, name, components, values, integer)
-TETFEM_MEMBERS(Force, nodes, total, curve)
 TETFEM_MEMBERS(Group, tag, name, members, faces)
-TETFEM_MEMBERS(Material, model, parameters, density, tets, young_per_tet, fibres, prony)
 TETFEM_MEMBERS(MeshFile, mesh, regions, node_sets, point_arrays, cell_arrays, midside_nodes, notes, sources)
-TETFEM_MEMBERS(Pressure, nodes, pascals, curve)
-TETFEM_MEMBERS(Probe, name, point)
 TETFEM_MEMBERS(Result, displacements, velocities, elements, precision)
 TETFEM_MEMBERS(Scene, path, mesh_path, mesh_file, setup, samples, default_material, stretch_test, selections, origins)
-TETFEM_MEMBERS(Setup, element, materials, supports, forces, tractions, pressures, gravity, gravity_curve,
-               initial_velocities, probes, analysis, tools)
-TETFEM_MEMBERS(Support, name, nodes, displacement, rotation, curve)
 TETFEM_MEMBERS(TetMesh, nodes, tets)
-TETFEM_MEMBERS(Tool, name, shape, radius, length, size, surface, resolution, friction, stiffness, path, curve)
-TETFEM_MEMBERS(Traction, nodes, pascals, curve)
 TETFEM_MEMBERS(TriangleMesh, vertices, triangles)
 
 namespace detail {
 
-TETFEM_BYTES(ContactFace<double>)
-TETFEM_BYTES(ConstraintMap)
 TETFEM_BYTES(MaterialEntry<double>)
 TETFEM_BYTES(PlaceInTet)
 TETFEM_BYTES(Relaxation<double>)
 TETFEM_BYTES(Vec)
-TETFEM_MEMBERS(ContactModel, grids, faces, nodes, stiffnesses)
+TETFEM_MEMBERS(Conditions, controls, gravity_control, value_count, unit_values, has_support_states, has_stages, tables,
+               fields, results, stiffnesses, contact_stiffness)
+TETFEM_MEMBERS(Control, key, kind, curve, keys, width, thickness, first_value)
 TETFEM_MEMBERS(Csr, offsets, items)
 TETFEM_MEMBERS(MaterialArrays, entries, terms, entry_of_unit, scales, fibres)
 TETFEM_MEMBERS(MaterialSet, arrays, parameters, tet_count, history_terms, channels, uniform, own_volume_strains)
-TETFEM_MEMBERS(ModelData, mesh, setup, report, time_step, longest_step, warnings, input_tets, original_tet, materials,
-               masses, inertias, compliances, volume_factors, constraint_map, loads, curves, contact, probes, watched,
+TETFEM_MEMBERS(ModelData, mesh, setup, report, time_step, longest_step, warnings, input_tets, original_tet,
+               merged_nodes, materials, masses, inertias, compliances, volume_factors, conditions, probes, watched,
                pivots, part)
-TETFEM_MEMBERS(NodalLoad, vector, nodes, weights, follower_faces)
-TETFEM_MEMBERS(Numbering, nodes, tets, faces)
+TETFEM_MEMBERS(Numbering, nodes, tets, tables)
 TETFEM_MEMBERS(Patch, nodes, rest, held, faces, frames)
 TETFEM_MEMBERS(PatchFrame, time, tools, per_node, per_face)
-TETFEM_MEMBERS(SampledDistances, values, points, low, spacing)
+TETFEM_MEMBERS(ResultSums, name, domain, count)
+TETFEM_MEMBERS(StateField, name, domain, width, layers)
 TETFEM_MEMBERS(Subset, members, whole_count)
+TETFEM_MEMBERS(Tables, by_name)
+
+void serialize(auto& archive, Table& table) {
+  auto& [arity, row_bytes, bytes] = table;
+  std::size_t size = bytes.size();
+  archive(arity, row_bytes, size);
+  bytes.resize(size);
+  archive(cereal::binary_data(bytes.data(), size));
+}
 
 void serialize(auto& archive, Part& value) {
   auto& [ranks, input_tet, neighbours, shared, ghost] = value;

@@ -1,10 +1,12 @@
 #include "ranks/partitioner.hpp"
 
+#include <cstring>
 #include <map>
 #include <numeric>
 
 #include "io/pieces.hpp"
 #include "mesh/ordering.hpp"
+#include "solver/schema/schema.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -34,31 +36,25 @@ void renumber(Nodes& nodes, const std::vector<std::int32_t>& number) {
   for (std::int32_t& node : nodes) node = number[node];
 }
 
-// The lists of nodes and tetrahedra have done their work, and are left out.
-Setup cut_setup(const Setup& whole, const Subset& nodes) {
-  Setup setup{.element = whole.element,
-              .materials = {},
-              .gravity = whole.gravity,
-              .gravity_curve = whole.gravity_curve,
-              .initial_velocities = nodes.cut(whole.initial_velocities),
-              .probes = whole.probes,
-              .analysis = whole.analysis,
-              .tools = whole.tools};
-  for (const Material& material : whole.materials) {
-    setup.materials.push_back({.model = material.model,
-                               .parameters = material.parameters,
-                               .density = material.density,
-                               .prony = material.prony});
+// What the items list for single nodes and tetrahedra has done its work, and is left out.
+template <class T>
+void drop_mesh_lists(T& value) {
+  if constexpr (std::same_as<T, std::vector<std::int32_t>> || std::same_as<T, std::vector<FaceNodes>> ||
+                std::same_as<T, std::vector<double>> || std::same_as<T, std::vector<Vector>> ||
+                std::same_as<T, std::vector<std::vector<Vector>>>) {
+    value = T();
+  } else if constexpr (HasSchema<T>) {
+    for_each_field(value, [](const Key& /*key*/, auto& member) { drop_mesh_lists(member); });
+  } else if constexpr (RecordList<T>) {
+    for (auto& item : value) drop_mesh_lists(item);
   }
-  const auto copy_without_nodes = [](const auto& from, auto& to) {
-    to = from;
-    for (auto& item : to) item.nodes = std::vector<std::int32_t>();
-  };
-  copy_without_nodes(whole.supports, setup.supports);
-  copy_without_nodes(whole.forces, setup.forces);
-  copy_without_nodes(whole.tractions, setup.tractions);
-  copy_without_nodes(whole.pressures, setup.pressures);
-  return setup;
+}
+
+// The nodes of one row.
+std::vector<std::int32_t> nodes_of_row(const Table& table, std::size_t row) {
+  std::vector<std::int32_t> nodes(table.arity);
+  std::memcpy(nodes.data(), &table.bytes[row * table.row_bytes], std::span(nodes).size_bytes());
+  return nodes;
 }
 
 MaterialSet cut_materials(const MaterialSet& whole, const Subset& tets) {
@@ -87,6 +83,7 @@ void cut_arrays(const std::vector<DataArray>& whole, const Subset& items, const 
 
 Partitioner::Partitioner(const ModelData& whole, int most_parts)
     : whole_(whole),
+      setup_(whole.setup),
       tets_(without_empty_rows(group_by_key(split_tets(whole.mesh, whole.report.bounds, most_parts), most_parts))) {
   std::vector<std::int32_t> last_part(whole.mesh.nodes.size(), absent);
   for (int part = 0; part < count(); ++part) {
@@ -100,76 +97,92 @@ Partitioner::Partitioner(const ModelData& whole, int most_parts)
   }
   parts_of_node_ = transpose(nodes_, count_of(whole.mesh.nodes));
 
-  std::vector<std::int32_t> part_of_face(whole.contact.faces.size());
-  std::ranges::transform(whole.contact.faces, part_of_face.begin(),
-                         [&](const auto& face) { return first_part_with(face.nodes); });
-  faces_ = group_by_key(part_of_face, count());
+  for (const auto& [name, table] : whole.conditions.tables.by_name) {
+    if (table.arity > 0) rows_[name] = deal_rows(table);
+  }
+  drop_mesh_lists(setup_);
+}
+
+// See `Table`.
+Csr Partitioner::deal_rows(const Table& table) const {
+  Csr parts_of_row;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::vector<std::int32_t> nodes = nodes_of_row(table, row);
+    if (table.arity == 1) {
+      std::ranges::copy(parts_of_node_[nodes[0]], std::back_inserter(parts_of_row.items));
+    } else {
+      parts_of_row.items.push_back(first_part_with(nodes));
+    }
+    parts_of_row.close_row();
+  }
+  return transpose(parts_of_row, count());
 }
 
 // For the corners of a tetrahedron or of one of its faces, there is one.
 int Partitioner::first_part_with(std::span<const std::int32_t> nodes) const {
-  return *std::ranges::find_if(parts_of_node_[nodes.front()], [&](int part) {
+  const std::span parts = parts_of_node_[nodes.front()];
+  const auto found = std::ranges::find_if(parts, [&](int part) {
     return std::ranges::all_of(nodes, [&](int node) { return std::ranges::binary_search(parts_of_node_[node], part); });
   });
+  assert_that(found != parts.end(), "the nodes of a row lie in one tetrahedron");
+  return *found;
 }
 
 Numbering Partitioner::numbering(int part) const {
-  return {subset_of(nodes_[part], whole_.mesh.nodes.size()), subset_of(tets_[part], whole_.mesh.tets.size()),
-          subset_of(faces_[part], whole_.contact.faces.size())};
+  Numbering found{
+      subset_of(nodes_[part], whole_.mesh.nodes.size()), subset_of(tets_[part], whole_.mesh.tets.size()), {}};
+  for (const auto& [name, rows] : rows_) found.tables[name] = subset_of(rows[part], whole_.item_count(name));
+  return found;
 }
 
 ModelData Partitioner::model(int part, const Numbering& numbering) const {
-  const auto& [nodes, tets, faces] = numbering;
+  const auto& [nodes, tets, tables] = numbering;
   std::vector<std::int32_t> number(nodes.whole_count, absent);
   for (int node = 0; node < count_of(nodes.members); ++node) number[nodes.members[node]] = node;
 
   ModelData cut{.mesh = {nodes.cut(whole_.mesh.nodes), tets.cut(whole_.mesh.tets)},
-                .setup = cut_setup(whole_.setup, nodes),
+                .setup = setup_,
                 .report = whole_.report,
                 .time_step = whole_.time_step,
                 .longest_step = whole_.longest_step,
                 .warnings = whole_.warnings,
                 .input_tets = count_of(tets.members),
                 .original_tet = std::vector<std::int32_t>(tets.members.size()),
+                .merged_nodes = {},
                 .materials = cut_materials(whole_.materials, tets),
                 .masses = nodes.cut(whole_.masses),
                 .inertias = nodes.cut(whole_.inertias),
                 .compliances = nodes.cut(whole_.compliances),
                 .volume_factors = nodes.cut(whole_.volume_factors),
-                .constraint_map = nodes.cut(whole_.constraint_map),
-                .loads = {},
-                .curves = whole_.curves,
-                .contact = {whole_.contact.grids, faces.cut(whole_.contact.faces),
-                            present(whole_.contact.nodes, number), nodes.cut(whole_.contact.stiffnesses)},
+                .conditions = cut_conditions(numbering, number),
                 .probes = {},
                 .watched = present(whole_.watched, number),
                 .pivots = whole_.pivots,
                 .part = links(part, numbering)};
   std::iota(cut.original_tet.begin(), cut.original_tet.end(), 0);
   for (Tet& tet : cut.mesh.tets) renumber(tet, number);
-  for (ContactFace<double>& face : cut.contact.faces) renumber(face.nodes, number);
-  cut_conditions(part, number, cut);
-  return cut;
-}
-
-// Every copy of a node bears the whole of a fixed load. A face under pressure, like a probe, goes to one part.
-void Partitioner::cut_conditions(int part, const std::vector<std::int32_t>& number, ModelData& cut) const {
-  for (const NodalLoad& whole : whole_.loads) {
-    NodalLoad load{whole.value, present(whole.nodes, number), {}, {}};
-    for (int i = 0; i < count_of(whole.weights); ++i) {
-      if (number[whole.nodes[i]] != absent) load.weights.push_back(whole.weights[i]);
-    }
-    for (const Triangle& face : whole.follower_faces) {
-      if (number[face[0]] != absent && first_part_with(face) == part)
-        renumber(load.follower_faces.emplace_back(face), number);
-    }
-    cut.loads.push_back(std::move(load));
-  }
-  for (const PlaceInTet& probe : whole_.probes) {
+  cut.setup.initial_velocities = nodes.cut(whole_.setup.initial_velocities);
+  for (const PlaceInTet& probe : whole_.probes) {  // each goes to one part
     const bool here = first_part_with(probe.nodes) == part;
     cut.probes.push_back(here ? probe : PlaceInTet{});
     if (here) renumber(cut.probes.back().nodes, number);
   }
+  return cut;
+}
+
+Conditions Partitioner::cut_conditions(const Numbering& numbering, const std::vector<std::int32_t>& number) const {
+  Conditions cut = whole_.conditions;
+  cut.stiffnesses = numbering.nodes.cut(cut.stiffnesses);
+  for (const auto& [name, rows] : numbering.tables) {
+    Table& table = cut.tables.by_name.at(name);
+    table.bytes = rows.cut(table.bytes, table.row_bytes);
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      std::vector<std::int32_t> nodes = nodes_of_row(table, row);
+      renumber(nodes, number);
+      std::memcpy(&table.bytes[row * table.row_bytes], nodes.data(), std::span(nodes).size_bytes());
+    }
+  }
+  return cut;
 }
 
 Part Partitioner::links(int part, const Numbering& numbering) const {

@@ -22,11 +22,14 @@ class Partitioner {
 
  private:
   [[nodiscard]] int first_part_with(std::span<const std::int32_t> nodes) const;
-  void cut_conditions(int part, const std::vector<std::int32_t>& number, ModelData& cut) const;
+  [[nodiscard]] Csr deal_rows(const Table& table) const;
+  [[nodiscard]] Conditions cut_conditions(const Numbering& numbering, const std::vector<std::int32_t>& number) const;
   [[nodiscard]] Part links(int part, const Numbering& numbering) const;
 
   const ModelData& whole_;
-  Csr tets_, nodes_, faces_;  // of each part
+  Setup setup_;                      // as every part has it
+  Csr tets_, nodes_;                 // of each part
+  std::map<std::string, Csr> rows_;  // and of each table that has nodes
   Csr parts_of_node_;
 };
 

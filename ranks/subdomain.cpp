@@ -4,20 +4,15 @@
 #include "io/read_result.hpp"
 #include "ranks/packing.hpp"
 #include "solver/api/access.hpp"
-#include "solver/engine/engine_state.hpp"
 
 namespace tetfem::detail {
 namespace {
 
-const Subset& subset_for(const FieldRecord& field, const Numbering& numbering) {
-  return field.over == Over::nodes ? numbering.nodes : field.over == Over::tets ? numbering.tets : numbering.faces;
-}
-
 // Records that are not fields are the same on every rank.
 Records cut_records(const Records& whole, const ModelData& model, const Numbering& numbering) {
   Records part;
-  for (const FieldRecord& field : field_records(model)) {
-    part[field.name] = subset_for(field, numbering).cut(RecordReader(whole).list(field.name, field.size), field.width);
+  for (const StateField& field : model.conditions.fields) {
+    part[field.name] = numbering.of(field).cut(RecordReader(whole).list(field.name, model.size_of(field)), field.width);
   }
   for (const auto& [name, values] : whole) part.try_emplace(name, values);
   return part;
@@ -27,7 +22,7 @@ Records cut_records(const Records& whole, const ModelData& model, const Numberin
 
 Subdomain::Subdomain(MpiRanks& ranks, const Partitioner& partitioner, const Scene& scene, const Model& model,
                      const std::optional<State>& state)
-    : ranks_(ranks), fingerprints_(problem_records(model)) {
+    : ranks_(ranks), fingerprints_(problem_records(model)), merged_nodes_(Access::data(model).merged_nodes) {
   const std::string whole_scene = packed(scene);
   for (int rank = partitioner.count() - 1; rank >= 0; --rank) {  // its own last, to keep
     numbering_ = partitioner.numbering(rank);
@@ -73,8 +68,8 @@ void Subdomain::write_checkpoint(const std::filesystem::path& path, const State&
   const ModelData& data = Access::data(model());
   Records whole;
   gather(Access::data(state).records, [&](const Numbering& numbering, const Records& part) {
-    for (const FieldRecord& field : field_records(data)) {
-      subset_for(field, numbering).paste(part.at(field.name), whole[field.name], field.width);
+    for (const StateField& field : data.conditions.fields) {
+      numbering.of(field).paste(part.at(field.name), whole[field.name], field.width);
     }
     for (const auto& [name, values] : part) whole.try_emplace(name, values);
   });
@@ -102,6 +97,8 @@ Result Subdomain::gather_result(const Result& own, const MeshFile& whole) {
     numbering.nodes.paste(part.first.velocities, result.velocities);
     Subset{part.second, whole.mesh.tets.size()}.paste(part.first.elements, result.elements);
   });
+  copy_to_merged(merged_nodes_, result.displacements);
+  copy_to_merged(merged_nodes_, result.velocities);
   interpolate_midside_nodes(whole, result);
   return result;
 }

@@ -47,7 +47,8 @@ class Subdomain {
   Records state_;
   // The whole scene is needed again for the results. Till then each rank keeps a slice of its bytes.
   std::string slice_;
-  Records fingerprints_;  // of the whole problem, on rank 0
+  Records fingerprints_;                  // of the whole problem, on rank 0
+  std::vector<MergedNode> merged_nodes_;  // likewise
 };
 
 }  // namespace tetfem::detail

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "solver/api/access.hpp"
+#include "solver/model/constraints.hpp"
 #include "tetfem/skin.hpp"
 
 namespace tetfem::detail {
@@ -21,11 +22,6 @@ bool is_kept(std::int64_t index, std::int64_t last, std::int64_t most) {
   return index < last && index % stride == 0;
 }
 
-Triangle sorted(Triangle face) {
-  std::ranges::sort(face);
-  return face;
-}
-
 std::vector<std::int32_t> input_tets_of(const ModelData& model, const Patch& patch,
                                         const std::vector<bool>& on_surface) {
   std::map<Triangle, int> place;
@@ -35,7 +31,7 @@ std::vector<std::int32_t> input_tets_of(const ModelData& model, const Patch& pat
     const Tet& nodes = model.mesh.tets[tet];
     for (const auto& [a, b, c] : face_corners) {
       if (!on_surface[nodes[a]] || !on_surface[nodes[b]] || !on_surface[nodes[c]]) continue;
-      const auto found = place.find(sorted({nodes[a], nodes[b], nodes[c]}));
+      const auto found = place.find(sorted_corners({nodes[a], nodes[b], nodes[c]}));
       if (found != place.end()) tets[found->second] = model.original_tet[tet];
     }
   }
@@ -50,7 +46,7 @@ std::array<float, sizeof...(Values)> as_floats(Values... values) {
 }  // namespace
 
 Triangle Patch::sorted_nodes_of(int face) const {
-  return sorted({nodes[faces[face][0]], nodes[faces[face][1]], nodes[faces[face][2]]});
+  return sorted_corners({nodes[faces[face][0]], nodes[faces[face][1]], nodes[faces[face][2]]});
 }
 
 Recorder::Recorder(const Model& model) {
@@ -59,10 +55,11 @@ Recorder::Recorder(const Model& model) {
   patch_.nodes.assign(skin.nodes().begin(), skin.nodes().end());
   patch_.rest = skin.rest().vertices;
   patch_.faces = skin.rest().triangles;
+  const std::vector<bool> supported = supported_nodes(data);
   std::vector<bool> on_surface(data.mesh.nodes.size());
   for (const int node : patch_.nodes) {
     on_surface[node] = true;
-    patch_.held.push_back(data.held_axes(node) > 0 ? 1 : 0);
+    patch_.held.push_back(supported[node] ? 1 : 0);
   }
   tet_of_face_ = input_tets_of(data, patch_, on_surface);
 

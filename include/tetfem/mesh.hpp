@@ -40,6 +40,8 @@ struct MeshReport {
   std::int64_t bodies = 0;        ///< Pieces that share no node.
   double volume = 0;              ///< m^3.
   Box bounds;                     ///< Of the simulated nodes.
+  std::int64_t left_out = 0;      ///< Tetrahedra of `Setup::leave_out`.
+  std::int64_t merged_nodes = 0;  ///< Joined to another by `Setup::merge_nodes`. They move with that one.
 };
 
 }  // namespace tetfem

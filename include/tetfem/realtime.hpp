@@ -77,6 +77,9 @@ class RealTimeLoop {
   void post_release(int tool);
   [[nodiscard]] ForceSample latest_force(int tool);
 
+  /// `Simulation::set_load`, at the start of the next frame. For each key, from one thread at a time.
+  void post_load(std::string_view key, std::span<const double> value);
+
   /// From one thread at a time. It stays as it is until the next call.
   [[nodiscard]] const Snapshot& latest_snapshot();
 

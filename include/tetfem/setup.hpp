@@ -36,6 +36,7 @@ struct Material {
   /// For each fibre family, its direction at rest: one for all, or one for each tetrahedron of the whole mesh.
   std::vector<std::vector<Vector>> fibres{};
   std::vector<PronyTerm> prony{};
+  std::string name{};
 };
 
 /// Right-handed about `axis`. The curve scales the angle.
@@ -53,6 +54,12 @@ struct Support {
   std::array<std::optional<double>, 3> displacement{0.0, 0.0, 0.0};
   std::optional<Rotation> rotation{};
   Curve curve{};
+  std::optional<Vector> normal{};  ///< Makes it a roller, which holds only the component along this direction.
+  /// One for each node of the whole mesh, m, added to `displacement`. Empty means zeros.
+  std::vector<Vector> displacements{};
+  std::optional<double> stiffness{};  ///< Makes it a bed of springs under its faces, Pa/m.
+  std::optional<double> until{};      ///< It lets go at this time, s.
+  std::vector<FaceNodes> faces{};     ///< As for a `Traction`. `nodes` may then be empty.
 };
 
 /// Shared equally among its nodes. It keeps its direction.
@@ -60,20 +67,26 @@ struct Force {
   std::vector<std::int32_t> nodes;
   Vector total{};  ///< N.
   Curve curve{};
+  std::string name{};
 };
 
-/// On the boundary triangles whose three nodes are listed. It keeps its direction.
+/// On the `faces` or, with none, on the boundary triangles whose three nodes are listed. It keeps its direction.
 struct Traction {
   std::vector<std::int32_t> nodes;
   Vector value{};  ///< Pa, over the area at rest.
   Curve curve{};
+  std::string name{};
+  std::vector<FaceNodes> faces{};  ///< Inner ones too. `nodes` must then be empty, or hold all their corners.
+  std::optional<Vector> total{};   ///< In place of `value`: N, spread by area at rest.
 };
 
-/// On the boundary triangles whose three nodes are listed. It follows the deformed surface.
+/// On the boundary's faces, which are given as for a `Traction`. It follows the deformed surface.
 struct Pressure {
   std::vector<std::int32_t> nodes;
   double value = 0;  ///< Pa. Positive pushes on the solid.
   Curve curve{};
+  std::string name{};
+  std::vector<FaceNodes> faces{};
 };
 
 /// A material point whose displacement `Simulation::measure` reports.
@@ -116,6 +129,8 @@ struct Setup {
   std::vector<Probe> probes{};
   Analysis analysis{};
   std::vector<Tool> tools{};
+  std::vector<std::int32_t> leave_out{};  ///< Tetrahedra that are not simulated.
+  double merge_nodes = 0;                 ///< Nodes nearer to each other than this are joined, m.
 };
 
 /// Supports for a stretch test along the longest side of the bounding box: "held" fixes the nodes in its lowest 5%,

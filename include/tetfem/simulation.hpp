@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tetfem/model.hpp"
@@ -86,6 +87,8 @@ class Simulation {
   void set_traction(int traction, const Vector& value);
   void set_pressure(int pressure, double value);
   void set_gravity(const Vector& gravity);
+  /// The same for any load, by a key such as `force[0].torque` or `pressure[2].value`. docs/embedding.md lists them.
+  void set_load(std::string_view key, std::span<const double> value);
 
   /// Ties to the tool the nodes of the surface that are within `reach` (m) of it now, and that no tool holds yet.
   /// Returns how many nodes it then holds.

@@ -136,6 +136,13 @@ tetfem_error tetfem_setup_set_tool_path(tetfem_setup* setup, int32_t tool, const
 tetfem_error tetfem_setup_set_curve(tetfem_setup* setup, int32_t item, int32_t index, int32_t curve,
                                     const double* numbers, int32_t count);
 
+// These three set anything by its key, such as "support[0].normal" or "pressure[1].cavity". An index one past the end
+// of a list adds an item. `count` is of numbers, and none unsets what is optional. docs/c-api.md has the keys.
+
+tetfem_error tetfem_setup_set_numbers(tetfem_setup* setup, const char* key, const double* numbers, int32_t count);
+tetfem_error tetfem_setup_set_integers(tetfem_setup* setup, const char* key, const int32_t* integers, int32_t count);
+tetfem_error tetfem_setup_set_text(tetfem_setup* setup, const char* key, const char* text);
+
 // Models -----------------------------------------------------------------------------------------------------------
 
 /// A checked problem. It is immutable, and may be shared between threads.
@@ -240,6 +247,9 @@ tetfem_error tetfem_simulation_set_force(tetfem_simulation* simulation, int32_t 
 tetfem_error tetfem_simulation_set_traction(tetfem_simulation* simulation, int32_t traction, const double value[3]);
 tetfem_error tetfem_simulation_set_pressure(tetfem_simulation* simulation, int32_t pressure, double value);
 tetfem_error tetfem_simulation_set_gravity(tetfem_simulation* simulation, const double gravity[3]);
+/// Any load, by a key such as "force[0].torque". `count` is of numbers.
+tetfem_error tetfem_simulation_set_load(tetfem_simulation* simulation, const char* key, const double* numbers,
+                                        int32_t count);
 
 /// Ties the surface nodes within `reach` of the tool to it. `held`, which may be null, gets how many it then holds.
 tetfem_error tetfem_simulation_grasp(tetfem_simulation* simulation, int32_t tool, double reach, int32_t* held);
@@ -354,6 +364,9 @@ tetfem_error tetfem_loop_post_pose(tetfem_loop* loop, int32_t tool, const tetfem
 tetfem_error tetfem_loop_post_grasp(tetfem_loop* loop, int32_t tool, double reach);
 tetfem_error tetfem_loop_post_release(tetfem_loop* loop, int32_t tool);
 tetfem_error tetfem_loop_get_force(tetfem_loop* loop, int32_t tool, tetfem_force_sample* sample);
+
+/// `tetfem_simulation_set_load`, at the start of the next frame. For each key, from one thread at a time.
+tetfem_error tetfem_loop_post_load(tetfem_loop* loop, const char* key, const double* numbers, int32_t count);
 
 /// From one thread at a time. Its arrays stay as they are until the next call.
 tetfem_error tetfem_loop_get_snapshot(tetfem_loop* loop, tetfem_snapshot* snapshot);

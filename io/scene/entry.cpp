@@ -7,7 +7,9 @@
 #include <sstream>
 
 #include "io/files.hpp"
+#include "io/text.hpp"
 #include "solver/common/spelling.hpp"
+#include "solver/schema/schema.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -36,6 +38,16 @@ std::string_view syntax_hint(const toml::parse_error& error, const std::string& 
   return "";
 }
 
+// The keys of a scene that stand before its first table.
+Words top_level_keys() {
+  Words keys{"mesh", "scale", "region_array"};
+  for_each_member<Setup>([&]<class Value>(const Key& key, Value Setup::* /*member*/) {
+    if (key.scene != InScene::special && !RecordList<Value> && !std::same_as<Value, Analysis>)
+      keys.emplace_back(key.name);
+  });
+  return keys;
+}
+
 std::string_view kind_of(const toml::node& node) {
   if (node.is_table()) return "a table";
   if (node.is_array()) return "a list";
@@ -55,8 +67,6 @@ toml::table parse_toml(const std::filesystem::path& path) {
                                  error.source().begin.column, error.description(), syntax_hint(error, text)));
   }
 }
-
-Words top_level_keys() { return {"mesh", "scale", "element", "region_array", "gravity", "gravity_curve"}; }
 
 Entry Entry::child(const toml::node& node, std::string setting) const {
   Entry entry = *this;
@@ -78,7 +88,7 @@ std::string Entry::title() const {
   return is_table() && last == setting_ ? fmt::format("[[{}]]", key) : "each item of " + key;
 }
 
-void Entry::refuse(const std::string& why) const { throw InputError(fmt::format("{}: {}", place(), why)); }
+void Entry::refuse(const std::string& why) const { throw InputError(fmt::format("{}: {}", place(), plain_text(why))); }
 
 void Entry::refuse_type(std::string_view wanted) const {
   refuse(fmt::format("{} must be {}, not {}", title(), wanted, kind_of(*node_)));

@@ -17,9 +17,6 @@ using Words = std::vector<std::string>;
 /// Throws `InputError`, naming the line.
 [[nodiscard]] toml::table parse_toml(const std::filesystem::path& path);
 
-/// The keys of a scene that stand before its first table.
-[[nodiscard]] Words top_level_keys();
-
 /// A view of one value in a scene file. Asked for what it is not, it throws `InputError` with its file and line.
 class Entry {
  public:

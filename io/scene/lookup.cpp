@@ -7,78 +7,64 @@
 #include "io/formats/mesh_builder.hpp"
 #include "io/text.hpp"
 #include "mesh/csr.hpp"
+#include "tetfem/error.hpp"
 
 namespace tetfem::detail {
 namespace {
 
-std::string quoted_or_tag(const Entry& wanted) {
-  return wanted.is_text() ? fmt::format(R"("{}")", wanted.text()) : std::to_string(wanted.integer());
-}
-
-// Null if there is none. Digits in quotes are a name if a group has it, and otherwise a tag.
-const Group* find_group(const Entry& wanted, const std::vector<Group>& groups) {
-  const std::string word = wanted.is_text() ? wanted.text() : std::to_string(wanted.integer());
-  std::vector<const Group*> named;
-  std::vector<const Group*> tagged;
-  for (const Group& group : groups) {
-    if (wanted.is_text() && !word.empty() && group.name == word) named.push_back(&group);
-    if (group.tag && std::to_string(*group.tag) == word) tagged.push_back(&group);
+// `site` is "cell" or "point", and `item` what has the numbers.
+const DataArray& find_array(const Entry& name, int components, const std::vector<DataArray>& arrays, const char* site,
+                            const char* item) {
+  const auto array = std::ranges::find(arrays, name.text(), &DataArray::name);
+  if (array == arrays.end()) {
+    name.refuse(fmt::format(R"(text in quotes names a {0} array here, and the mesh has no "{1}". Its {0} arrays: {2})",
+                            site, name.text(), list_of(arrays)));
   }
-  const std::vector<const Group*>& found = named.empty() ? tagged : named;
-  if (found.size() > 1) {
-    wanted.refuse(
-        fmt::format("{} could mean {} or {}", quoted_or_tag(wanted), label_of(*found[0]), label_of(*found[1])));
+  if (array->components != components) {
+    name.refuse(fmt::format(R"(the {} array "{}" must have {} for each {}, but has {})", site, name.text(),
+                            counted(components, "number"), item, array->components));
   }
-  return found.empty() ? nullptr : found.front();
+  return *array;
 }
 
 }  // namespace
 
+GroupName group_name(const Entry& name) { return name.is_text() ? GroupName(name.text()) : GroupName(name.integer()); }
+
 std::vector<std::int32_t> tets_of_regions(const Entry& regions, const MeshFile& mesh_file) {
   std::vector<std::int32_t> tets;
   for (const Entry& wanted : regions.one_or_more()) {
-    const Group* region = find_group(wanted, mesh_file.regions);
-    if (region == nullptr) {
-      const bool could_choose = mesh_file.regions.empty() && !mesh_file.cell_arrays.empty();
-      wanted.refuse(fmt::format(
-          "the mesh has no region {}. Its regions: {}{}", quoted_or_tag(wanted), list_of(mesh_file.regions),
-          could_choose ? ". region_array takes them from one of its cell arrays: " + list_of(mesh_file.cell_arrays)
-                       : ""));
+    const GroupName name = group_name(wanted);
+    try {
+      std::ranges::copy(find_region(mesh_file, name).members, std::back_inserter(tets));
+    } catch (const InputError& error) {
+      wanted.refuse(error.what());
     }
-    if (region->members.empty()) wanted.refuse(fmt::format("region {} has no tetrahedra", quoted_or_tag(wanted)));
-    tets.insert(tets.end(), region->members.begin(), region->members.end());
   }
   make_rising(tets);
   return tets;
 }
 
-Selection nodes_of_set(const Entry& set, const MeshFile& mesh_file) {
-  if (const Group* node_set = find_group(set, mesh_file.node_sets)) {
-    return {node_set->members, "of the node set " + label_of(*node_set)};
+std::int32_t read_node(const Entry& node, const TetMesh& mesh) {
+  const std::int64_t number = node.integer();
+  if (number < 0 || number >= std::ssize(mesh.nodes)) {
+    node.refuse(fmt::format("there is no node {}: the mesh has {}, numbered from 0", number, mesh.nodes.size()));
   }
-  const Group* region = find_group(set, mesh_file.regions);
-  if (region == nullptr) {
-    set.refuse(fmt::format("the mesh has no set {}. Its node sets: {}. Its regions: {}", quoted_or_tag(set),
-                           list_of(mesh_file.node_sets), list_of(mesh_file.regions)));
-  }
-  std::vector<std::int32_t> nodes;
-  for (const int tet : region->members) {
-    nodes.insert(nodes.end(), mesh_file.mesh.tets[tet].begin(), mesh_file.mesh.tets[tet].end());
-  }
-  return {std::move(nodes), "of the region " + label_of(*region)};
+  return static_cast<std::int32_t>(number);
 }
 
 const DataArray& cell_array(const Entry& name, int components, const MeshFile& mesh_file) {
-  const auto array = std::ranges::find(mesh_file.cell_arrays, name.text(), &DataArray::name);
-  if (array == mesh_file.cell_arrays.end()) {
-    name.refuse(fmt::format(R"(text in quotes names a cell array here, and the mesh has no "{}". Its cell arrays: {})",
-                            name.text(), list_of(mesh_file.cell_arrays)));
-  }
-  if (array->components != components) {
-    name.refuse(fmt::format(R"(the cell array "{}" must have {} for each element, but has {})", name.text(),
-                            counted(components, "number"), array->components));
-  }
-  return *array;
+  return find_array(name, components, mesh_file.cell_arrays, "cell", "element");
+}
+
+const DataArray& point_array(const Entry& name, int components, const MeshFile& mesh_file) {
+  return find_array(name, components, mesh_file.point_arrays, "point", "node");
+}
+
+std::vector<Vector> vectors_of(const DataArray& array) {
+  std::vector<Vector> vectors(array.values.size() / 3);
+  for (std::size_t i = 0; i < array.values.size(); ++i) vectors[i / 3][i % 3] = array.values[i];
+  return vectors;
 }
 
 std::vector<Group> regions_of_array(const Entry& name, const MeshFile& mesh_file) {

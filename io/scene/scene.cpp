@@ -5,38 +5,17 @@
 
 #include "io/files.hpp"
 #include "io/outputs.hpp"
-#include "io/scene/lookup.hpp"
-#include "io/scene/parts.hpp"
+#include "io/scene/origins.hpp"
+#include "io/scene/reader.hpp"
 #include "io/text.hpp"
-#include "tetfem/error.hpp"
+#include "solver/schema/checks.hpp"
 
 namespace tetfem {
 namespace {
 
 using detail::Entry;
 using detail::most_samples;
-
-// The nearest of the setting and its parents that was given somewhere.
-std::string origin_of(const Scene& scene, std::string setting) {
-  while (!setting.empty()) {
-    if (const auto found = scene.origins.find(setting); found != scene.origins.end()) return found->second;
-    const std::size_t parent_end = setting.find_last_of(".[");
-    setting.resize(parent_end == std::string::npos ? 0 : parent_end);
-  }
-  return scene.path.string();
-}
-
-// Runs `action`, and puts before its error where the setting was given, or else the mesh's name.
-template <class Action>
-auto with_origin(const Scene& scene, Action action) {
-  try {
-    return action();
-  } catch (const SettingError& error) {
-    throw SettingError(error.setting(), fmt::format("{}: {}", origin_of(scene, error.setting()), error.what()));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", scene.mesh_path.string(), error.what()));
-  }
-}
+using detail::with_origin;
 
 void read_named_mesh(const Entry& name, double scale, Scene& scene) {
   const std::string text = name.text();
@@ -55,26 +34,6 @@ double read_scale(const Entry& root, std::optional<double> scale) {
   const double factor = scale.value_or(key ? key->positive_number() : 1);
   if (!(factor > 0) || std::isinf(factor)) throw InputError(fmt::format("--scale: must be above 0, not {}", factor));
   return factor;
-}
-
-void read_analysis(const Entry& table, Scene& scene) {
-  table.allow_only({"type", "duration", "steps", "time_step", "damping", "max_added_mass", "tolerance",
-                    "max_iterations", "energy_balance", "samples"});
-  Analysis& analysis = scene.setup.analysis;
-  if (const auto type = table.find("type")) {
-    analysis.type = type->choice(detail::names_of(AnalysisType{}));
-  } else if (table.find("duration") || table.find("steps")) {
-    analysis.type = AnalysisType::dynamics;
-  }
-  if (const auto key = table.find("duration")) analysis.duration = key->number();
-  if (const auto key = table.find("steps")) analysis.steps = key->integer();
-  if (const auto key = table.find("time_step")) analysis.time_step = key->number();
-  if (const auto key = table.find("damping")) analysis.damping = key->number();
-  if (const auto key = table.find("max_added_mass")) analysis.max_added_mass = key->number();
-  if (const auto key = table.find("tolerance")) analysis.tolerance = key->number();
-  if (const auto key = table.find("max_iterations")) analysis.max_iterations = key->integer();
-  if (const auto key = table.find("energy_balance")) analysis.energy_balance = key->boolean();
-  if (const auto key = table.find("samples")) scene.samples = key->integer();
 }
 
 // The flag is the setting's last word, with hyphens.
@@ -134,32 +93,17 @@ void settle_analysis(Scene& scene) {
   }
 }
 
-bool has_conditions(const Setup& setup) {
-  return !setup.supports.empty() || !setup.forces.empty() || !setup.tractions.empty() || !setup.pressures.empty() ||
-         setup.gravity != Vector{} || !setup.initial_velocities.empty() || !setup.tools.empty();
-}
-
 }  // namespace
 
 Scene read_scene(const std::filesystem::path& path, const SceneOverrides& overrides) {
   const bool is_scene = detail::extension_of(path) == ".toml";
   const toml::table document = is_scene ? detail::parse_toml(path) : toml::table{};
   const Entry root(document, path);
-  detail::Words keys = detail::top_level_keys();
-  keys.insert(keys.end(), {"material", "support", "force", "traction", "pressure", "initial_velocity", "probe", "tool",
-                           "analysis"});
-  root.allow_only(keys);
+  root.allow_only(detail::scene_keys_of<Setup>());
 
   Scene scene{.path = path, .mesh_path = path};
   Setup& setup = scene.setup;
   root.list_origins(scene.origins);
-  setup.analysis.energy_balance = true;
-  if (const auto analysis = root.find("analysis")) read_analysis(*analysis, scene);
-  override_analysis(overrides, scene);
-  settle_analysis(scene);
-  if (const auto element = root.find("element")) setup.element = element->choice(detail::names_of(Element{}));
-  override_setting(overrides.element, "element", setup.element, scene);
-
   const double scale = read_scale(root, overrides.scale);
   if (is_scene) {
     read_named_mesh(root.at("mesh"), scale, scene);
@@ -169,14 +113,20 @@ Scene read_scene(const std::filesystem::path& path, const SceneOverrides& overri
   if (const auto name = root.find("region_array"))
     scene.mesh_file.regions = detail::regions_of_array(*name, scene.mesh_file);
 
-  detail::read_materials(root, scene);
+  setup.analysis.energy_balance = true;
+  detail::SceneReader reader(scene, scale);
+  reader.read_setup(root);
+  for (const std::string& side : overrides.fixed_sides) reader.fix_side(side);
+  override_analysis(overrides, scene);
+  settle_analysis(scene);
   override_materials(overrides, scene);
-  detail::read_conditions(root, overrides.fixed_sides, scale, scene);
-  detail::read_tools(root, scale, scene);
+  override_setting(overrides.element, "element", setup.element, scene);
   override_setting(overrides.gravity, "gravity", setup.gravity, scene);
-  scene.stretch_test = !has_conditions(setup);
-  if (scene.stretch_test)
-    setup.supports = with_origin(scene, [&] { return stretch_test_supports(scene.mesh_file.mesh); });
+  scene.stretch_test = !detail::has_conditions(setup);
+  if (scene.stretch_test) {
+    setup.supports =
+        with_origin(scene, [&] { return stretch_test_supports(detail::edited_mesh(scene.mesh_file.mesh, setup)); });
+  }
   return scene;
 }
 

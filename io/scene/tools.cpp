@@ -4,22 +4,20 @@
 #include <cmath>
 #include <numbers>
 
-#include "io/scene/parts.hpp"
+#include "io/scene/reader.hpp"
 #include "io/text.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
 namespace {
 
-Words tool_keys(ToolShape shape) {
-  std::map<ToolShape, Words> of_shape{{ToolShape::sphere, {"radius"}},
-                                      {ToolShape::capsule, {"radius", "length"}},
-                                      {ToolShape::box, {"size"}},
-                                      {ToolShape::mesh, {"surface", "scale", "resolution"}}};
-  Words keys = of_shape[shape];
-  keys.insert(keys.end(),
-              {"name", "shape", "position", "rotation", "displacement", "curve", "path", "friction", "stiffness"});
-  return keys;
+// The keys that only some shapes take. A shape requires all of its own, apart from a mesh's last two.
+std::map<ToolShape, Words> keys_of_shapes() {
+  return {{ToolShape::plane, {}},
+          {ToolShape::sphere, {"radius"}},
+          {ToolShape::capsule, {"radius", "length"}},
+          {ToolShape::box, {"size"}},
+          {ToolShape::mesh, {"surface", "scale", "resolution"}}};
 }
 
 // What the table leaves out stays as in `pose`.
@@ -53,7 +51,6 @@ void read_path(const Entry& path, Tool& tool) {
 
 void read_tool_motion(const Entry& table, Tool& tool) {
   tool.path = {read_pose(table, {})};
-  tool.curve = read_curve(table.find("curve"));
   const std::optional<std::string> kind = table.which_of({"displacement", "path"});
   if (kind != "displacement" && table.find("curve"))
     table.at("curve").refuse("a tool's curve needs a displacement to scale");
@@ -74,31 +71,26 @@ void read_tool_surface(const Entry& table, double mesh_scale, Scene& scene, Tool
     table.at("surface").refuse(plain_text(error.what()));
   }
   scene.mesh_file.sources.push_back(path);
-  if (const auto cells = table.find("resolution")) {
-    tool.resolution = static_cast<int>(std::clamp<std::int64_t>(cells->integer(), INT32_MIN, INT32_MAX));
-  }
 }
 
 }  // namespace
 
-void read_tools(const Entry& root, double scale, Scene& scene) {
-  const std::vector<Entry> tables = root.tables("tool");
-  for (const std::string& name : read_names(tables, "tool")) {
-    const Entry& table = tables[scene.setup.tools.size()];
-    if (std::ranges::count(scene.setup.supports, name, &Support::name) > 0) {
-      table.refuse(fmt::format(R"(a support is named "{}" too)", name));
-    }
-    Tool tool{name, table.at("shape").choice(names_of(ToolShape{}))};
-    table.allow_only(tool_keys(tool.shape));
-    if (tool.shape == ToolShape::sphere || tool.shape == ToolShape::capsule) tool.radius = table.at("radius").number();
-    if (tool.shape == ToolShape::capsule) tool.length = table.at("length").number();
-    if (tool.shape == ToolShape::box) tool.size = table.at("size").vector();
-    if (tool.shape == ToolShape::mesh) read_tool_surface(table, scale, scene, tool);
-    if (const auto key = table.find("friction")) tool.friction = key->number();
-    if (const auto key = table.find("stiffness")) tool.stiffness = key->number();
-    read_tool_motion(table, tool);
-    scene.setup.tools.push_back(std::move(tool));
+void SceneReader::read(const Entry& table, Tool& tool) {
+  read(table.at("shape"), tool.shape);
+  const Words own = keys_of_shapes().at(tool.shape);
+  Words keys = keys_of<Tool>();
+  for (const auto& [shape, of_shape] : keys_of_shapes()) {
+    for (const std::string& key : of_shape) std::erase(keys, key);
   }
+  keys.insert(keys.begin(), own.begin(), own.end());
+  table.allow_only(keys);
+  if (tool.shape == ToolShape::mesh) {
+    read_tool_surface(table, scale_, scene_, tool);
+  } else {
+    for (const std::string& key : own) static_cast<void>(table.at(key));
+  }
+  read_fields(table, tool);
+  read_tool_motion(table, tool);
 }
 
 }  // namespace tetfem::detail

@@ -64,12 +64,13 @@ class CpuExecutor final : public Executor<Real> {
 
   void start_copy(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
 
-  void bind(const Problem<Real>& problem, const Surface<Real>& surface, const Halo<Real>& halo,
+  void bind(const Problem<Real>& problem, const TermStages<Real>& stages, const Halo<Real>& halo,
             std::span<const Tile> host_tiles, int boundary_value_count) override {
     problem_ = problem;
-    surface_ = surface;
+    stages_ = stages;
+    communicator_ = halo.communicator;
     if (halo.neighbour_count > 0) problem_.topology.interface = &interface_.emplace(problem_, halo);
-    wrenches_.resize(surface.contact.tool_count * wrench_size);
+    results_.resize(stages.results.count);
     // A thread without enough work costs more at the barriers than it saves.
     const int units = problem.topology.unit_count;
     threads_ = std::clamp(host_tiles.empty() ? units / elements_per_thread : units, 1, threads_);
@@ -101,7 +102,7 @@ class CpuExecutor final : public Executor<Real> {
   void check_stability(CheckFor purpose) override {
     on_team([&](const TileScratch<Real>& scratch) {
       kernels_.check_stability(problem_, purpose, scratch);
-      run_bound_stages(problem_.nodes, surface_, RunStageOnTeam{});
+      if (stages_.bound.size() > 0) run_on_team(stages_.bound);
     });
   }
 
@@ -133,13 +134,9 @@ class CpuExecutor final : public Executor<Real> {
 
   void wait() override {}
 
-  std::span<const double> sum_wrenches() override {
-    const std::size_t faces = surface_.contact.face_count;
-    for (std::size_t row = 0; row < wrenches_.size(); ++row) {
-      const Real* first = surface_.contact.wrenches + row * faces;
-      wrenches_[row] = std::accumulate(first, first + faces, 0.0);
-    }
-    return wrenches_;
+  std::span<const double> sum_results() override {
+    for (int row = 0; row < stages_.results.count; ++row) results_[row] = sum_of_row(stages_.results, row);
+    return results_;
   }
 
   [[nodiscard]] std::int64_t published_steps() const override { return published_.load(); }
@@ -160,7 +157,7 @@ class CpuExecutor final : public Executor<Real> {
 
   // For every thread of the team.
   void step(const StepInputs<Real>& inputs, const TileScratch<Real>& scratch) const {
-    run_surface_stages(problem_.nodes, surface_, inputs, RunStageOnTeam{});
+    run_stages(stages_, inputs, StagesOnTeam{communicator_});
     kernels_.step(problem_, inputs, scratch);
   }
 
@@ -187,7 +184,8 @@ class CpuExecutor final : public Executor<Real> {
   CpuKernels<Real> kernels_;
   std::vector<std::vector<Block>> memory_;
   Problem<Real> problem_{};
-  Surface<Real> surface_{};
+  TermStages<Real> stages_{};
+  Communicator* communicator_ = nullptr;
   std::optional<CpuInterface<Real>> interface_;
   StepTable<Real> table_{};
   std::vector<StepRow<Real>> rows_;
@@ -196,7 +194,7 @@ class CpuExecutor final : public Executor<Real> {
   std::vector<LocalNode<Real>> local_nodes_;
   std::vector<Vec4<Real>> local_sums_;
   std::vector<Reduction> reductions_;
-  std::vector<double> wrenches_;
+  std::vector<double> results_;
   std::atomic<std::int64_t> published_ = 0;
 };
 

@@ -2,19 +2,9 @@
 
 #include <omp.h>
 
-#include "kernels/halo.hpp"
+#include "kernels/cpu/stages.hpp"
 
 namespace tetfem::detail {
-
-/// For every thread of a team.
-struct RunStageOnTeam {
-  // By value, or each store would make the compiler load the stage's pointers again.
-  [[gnu::flatten]] void operator()(const auto stage) const {
-    const int size = stage.size();
-#pragma omp for schedule(static, 64)
-    for (int index = 0; index < size; ++index) stage(index);
-  }
-};
 
 /// Only the team's first thread, which is the simulation's caller, touches the communicator.
 template <class Real>
@@ -29,7 +19,7 @@ class CpuInterface final : public PartitionInterface {
   }
 
   void send(Traffic traffic) override {
-    RunStageOnTeam{}(HaloStage<Real, true>(problem_, halo_, traffic));
+    run_on_team(HaloStage<Real, true>(problem_, halo_, traffic));
     if (omp_get_thread_num() == 0) halo_.start_swaps(traffic, swaps_);
   }
 
@@ -40,7 +30,7 @@ class CpuInterface final : public PartitionInterface {
   void receive(Traffic traffic) override {
     if (omp_get_thread_num() == 0) halo_.communicator->finish();
 #pragma omp barrier
-    RunStageOnTeam{}(HaloStage<Real, false>(problem_, halo_, traffic));
+    run_on_team(HaloStage<Real, false>(problem_, halo_, traffic));
   }
 
  private:

@@ -69,12 +69,13 @@ class CudaExecutor final : public Executor<Real> {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream_), "copying within the GPU");
   }
 
-  void bind(const Problem<Real>& problem, const Surface<Real>& surface, const Halo<Real>& halo,
+  void bind(const Problem<Real>& problem, const TermStages<Real>& stages, const Halo<Real>& halo,
             std::span<const Tile> host_tiles, int boundary_value_count) override {
     const GpuScope scope(gpu_.number);
     problem_ = problem;
-    surface_ = surface;
-    if (wrench_rows() > 0) wrenches_ = allocate_mapped(wrench_rows() * sizeof(double));
+    stages_ = stages;
+    if (stages.results.count > 0) results_ = allocate_mapped(stages.results.count * sizeof(double));
+    if (stages.summands.count > 0) communicator_ = halo.communicator;
     const Topology& topology = problem.topology;
     if (topology.layout == Layout::tiled) {
       texture_.emplace(topology.fans, std::size_t{2} * topology.fan_count, settings_.texture_width_limit);
@@ -96,7 +97,7 @@ class CudaExecutor final : public Executor<Real> {
     table_memory_ = allocate_zeroed(table_bytes(boundary_value_count), "the table of steps");
     table_ = {as<StepRow<Real>>(table_memory_), boundary_values_in(table_memory_), boundary_value_count};
     for (Staging& staging : staging_) staging = {allocate_mapped(table_bytes(boundary_value_count)), make_event()};
-    if (!resident_ && !interface_) capture_graph();  // the host has a part in each pass over a partition interface
+    if (!resident_ && !interface_ && !communicator_) capture_graph();  // the host takes part in steps across ranks
   }
 
   // Two batches are in flight at most: enough to keep the GPU busy, and few enough to cancel promptly.
@@ -113,7 +114,7 @@ class CudaExecutor final : public Executor<Real> {
     check(cudaMemcpyAsync(table_memory_.get(), staging.table.get(), table_bytes(table_.boundary_value_count),
                           cudaMemcpyHostToDevice, stream_),
           "sending the table of steps");
-    wrenches_summed_ = false;
+    results_summed_ = false;
     if (resident_ && !launch_resident(problem_, context_, *resident_, table_, count)) resident_.reset();
     if (graph_ && count == capacity_) {
       check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph of steps");
@@ -125,22 +126,22 @@ class CudaExecutor final : public Executor<Real> {
 
   void find_forces(const StepInputs<Real>& inputs) override {
     const GpuScope scope(gpu_.number);
-    wrenches_summed_ = false;
+    results_summed_ = false;
     launch_one(inputs);
   }
 
   void check_stability(CheckFor purpose) override {
     const GpuScope scope(gpu_.number);
     launch_stability_check(problem_, context_, purpose);
-    launch_bound_stages(problem_.nodes, surface_, context_);
+    launch_bound_stage(stages_.bound, context_);
   }
 
-  // The wrenches come along, so that a frame needs just one wait.
+  // The terms' results come along, so that a frame needs just one wait.
   Reduction visit_nodes(const NodeTask& task) override {
     const GpuScope scope(gpu_.number);
     Reduction& result = as<Mapped>(mapped_)->reduction;
     launch_node_task(problem_.nodes, task, as<Reduction>(reductions_), &result, stream_);
-    wait_with_wrenches();
+    wait_with_results();
     return result;
   }
 
@@ -160,12 +161,12 @@ class CudaExecutor final : public Executor<Real> {
     wait_for(idle_.get(), "running time steps or summing over the nodes", longest_frame);
   }
 
-  std::span<const double> sum_wrenches() override {
-    if (!wrenches_summed_) {
+  std::span<const double> sum_results() override {
+    if (!results_summed_) {
       const GpuScope scope(gpu_.number);
-      wait_with_wrenches();
+      wait_with_results();
     }
-    return {as<double>(wrenches_), static_cast<std::size_t>(wrench_rows())};
+    return {as<double>(results_), static_cast<std::size_t>(stages_.results.count)};
   }
 
   [[nodiscard]] std::int64_t published_steps() const override {
@@ -184,15 +185,10 @@ class CudaExecutor final : public Executor<Real> {
     Event finished;
   };
 
-  [[nodiscard]] int wrench_rows() const { return surface_.contact.tool_count * wrench_size; }
-
-  void wait_with_wrenches() {
-    if (!wrenches_summed_ && wrench_rows() > 0) {
-      launch_row_sums(surface_.contact.wrenches, wrench_rows(), surface_.contact.face_count, as<double>(wrenches_),
-                      stream_);
-    }
+  void wait_with_results() {
+    if (!results_summed_ && stages_.results.count > 0) launch_row_sums(stages_.results, as<double>(results_), stream_);
     wait();
-    wrenches_summed_ = true;
+    results_summed_ = true;
   }
 
   DeviceMemory allocate_zeroed(std::size_t bytes, const char* purpose) {
@@ -235,7 +231,7 @@ class CudaExecutor final : public Executor<Real> {
   }
 
   void launch_one(const StepInputs<Real>& inputs) {
-    launch_surface_stages(problem_.nodes, surface_, inputs, context_);
+    launch_stages(stages_, inputs, context_, communicator_);
     launch_step(problem_, context_, inputs);
   }
 
@@ -270,8 +266,8 @@ class CudaExecutor final : public Executor<Real> {
   cudaStream_t stream_ = nullptr;  // that, or the application's
   Event idle_;
   PinnedMemory mapped_;
-  PinnedMemory wrenches_;
-  bool wrenches_summed_ = false;
+  PinnedMemory results_;
+  bool results_summed_ = false;
   std::vector<DeviceMemory> arrays_;
   DeviceMemory reductions_;
   DeviceMemory table_memory_;
@@ -281,7 +277,8 @@ class CudaExecutor final : public Executor<Real> {
   GraphExec graph_;
 
   Problem<Real> problem_{};
-  Surface<Real> surface_{};
+  TermStages<Real> stages_{};
+  Communicator* communicator_ = nullptr;  // only if each step has sums to add up over the ranks
   LaunchContext context_{};
   std::optional<CudaInterface<Real>> interface_;
   StepTable<Real> table_{};

@@ -31,7 +31,7 @@ template <class Real>
 void launch_stability_check(const Problem<Real>& problem, const LaunchContext& context, CheckFor purpose);
 
 /// Many steps in one cooperative launch, with every tile resident on a multiprocessor. Only for tiled gather, with no
-/// partition interface and no surface stages, which need the positions of other tiles' nodes.
+/// partition interface and no stages, which need the positions of other tiles' nodes.
 struct ResidentLaunch {
   int threads;
   int shared_bytes;

@@ -10,12 +10,13 @@
 
 namespace tetfem::detail {
 
+/// With a communicator, the host waits for the reductions and adds up those of all ranks.
 template <class Real>
-void launch_surface_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const StepInputs<Real>& step,
-                           const LaunchContext& context);
+void launch_stages(const TermStages<Real>& stages, const StepInputs<Real>& step, const LaunchContext& context,
+                   Communicator* communicator);
 
 template <class Real>
-void launch_bound_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const LaunchContext& context);
+void launch_bound_stage(const StiffnessBoundStage<Real>& stage, const LaunchContext& context);
 
 template <class Real>
 void launch_auxiliary(const AuxiliaryKernel<Real>& kernel, const LaunchContext& context);
@@ -23,9 +24,9 @@ void launch_auxiliary(const AuxiliaryKernel<Real>& kernel, const LaunchContext& 
 template <class Real, bool packing>
 void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContext& context);
 
-/// `values` is [rows][columns]. `sums` may be mapped host memory.
+/// `totals` may be mapped host memory.
 template <class Real>
-void launch_row_sums(const Real* values, int rows, int columns, double* sums, cudaStream_t stream);
+void launch_row_sums(const Rows<Real>& rows, double* totals, cudaStream_t stream);
 
 /// Fixed, so that the order of the sums is the same on every GPU.
 inline constexpr int reduction_blocks = 256;

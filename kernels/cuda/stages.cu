@@ -1,3 +1,5 @@
+#include <vector>
+
 #include "gpu/launch.cuh"
 #include "kernels/cuda/node_kernels.hpp"
 
@@ -6,32 +8,38 @@ namespace {
 
 constexpr int block_size = 128;
 
-template <class Stage>
-__global__ void __launch_bounds__(block_size) run_stage(const __grid_constant__ Stage stage) {
+// Each stage has whole blocks, one stage after the other.
+template <class Stages>
+__global__ void __launch_bounds__(block_size) run_phase(const __grid_constant__ Stages phase) {
   wait_for_previous_kernel();
-  const int index = blockIdx.x * block_size + threadIdx.x;
-  if (index < stage.size()) stage(index);
+  int index = blockIdx.x * block_size + threadIdx.x;
+  phase.for_each([&](const auto& stage) {
+    if (index >= 0 && index < stage.size()) stage(index);
+    index -= (stage.size() + block_size - 1) / block_size * block_size;
+  });
 }
 
-struct LaunchStage {
-  const LaunchContext& context;
+template <class... Stages>
+void launch_phase(const Phase<Stages...>& phase, const LaunchContext& context) {
+  const unsigned blocks = (blocks_for(static_cast<const Stages&>(phase).size(), block_size) + ...);
+  if (blocks == 0) return;
+  launch("launching a force term's kernel", {context.stream, blocks, block_size, 0, context.overlap_launches},
+         run_phase<Phase<Stages...>>, phase);
+}
 
-  template <class Stage>
-  void operator()(const Stage& stage) const {
-    if (stage.size() == 0) return;  // in a part with no surface
-    launch("launching a surface kernel",
-           {context.stream, blocks_for(stage.size(), block_size), block_size, 0, context.overlap_launches},
-           run_stage<Stage>, stage);
-  }
-};
+template <class Stage>
+void launch_alone(const Stage& stage, const LaunchContext& context) {
+  launch_phase(Phase<Stage>{stage}, context);
+}
 
 constexpr int sum_threads = 1024;
 
 // A block takes a row, and adds it up in a fixed tree.
 template <class Real>
-__global__ void __launch_bounds__(sum_threads) sum_rows(const Real* values, int columns, double* sums) {
+__global__ void __launch_bounds__(sum_threads) sum_rows(Rows<Real> rows, double* totals) {
   __shared__ double partials[sum_threads];
-  const Real* row = values + std::ptrdiff_t{columns} * blockIdx.x;
+  const Real* row = rows.values + rows.starts[blockIdx.x];
+  const auto columns = static_cast<int>(rows.starts[blockIdx.x + 1] - rows.starts[blockIdx.x]);
   double own = 0;
 #pragma unroll 8
   for (int column = threadIdx.x; column < columns; column += sum_threads) own += row[column];
@@ -40,51 +48,66 @@ __global__ void __launch_bounds__(sum_threads) sum_rows(const Real* values, int 
     __syncthreads();
     if (threadIdx.x < half) partials[threadIdx.x] += partials[threadIdx.x + half];
   }
-  if (threadIdx.x == 0) sums[blockIdx.x] = partials[0];
+  if (threadIdx.x == 0) totals[blockIdx.x] = partials[0];
 }
+
+// See `run_stages`.
+struct StagesOnStream {
+  const LaunchContext& context;
+  Communicator* communicator;
+
+  template <class Stages>
+  void phase(const Stages& stages) const {
+    launch_phase(stages, context);
+  }
+
+  void reduce(const Rows<double>& rows, double* sums) const {
+    launch_row_sums(rows, sums, context.stream);
+    if (communicator == nullptr) return;
+    std::vector<double> on_host(rows.count);
+    copy_and_wait(on_host.data(), sums, rows.count * sizeof(double), context.stream);
+    communicator->sum(on_host);
+    copy_and_wait(sums, on_host.data(), rows.count * sizeof(double), context.stream);
+  }
+};
 
 }  // namespace
 
 template <class Real>
-void launch_surface_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const StepInputs<Real>& step,
-                           const LaunchContext& context) {
-  run_surface_stages(nodes, surface, step, LaunchStage{context});
+void launch_stages(const TermStages<Real>& stages, const StepInputs<Real>& step, const LaunchContext& context,
+                   Communicator* communicator) {
+  run_stages(stages, step, StagesOnStream{context, communicator});
 }
 
 template <class Real>
-void launch_bound_stages(const NodeFields<Real>& nodes, const Surface<Real>& surface, const LaunchContext& context) {
-  run_bound_stages(nodes, surface, LaunchStage{context});
+void launch_bound_stage(const StiffnessBoundStage<Real>& stage, const LaunchContext& context) {
+  launch_alone(stage, context);
 }
 
 template <class Real>
 void launch_auxiliary(const AuxiliaryKernel<Real>& kernel, const LaunchContext& context) {
-  std::visit(LaunchStage{context}, kernel);
+  std::visit([&](const auto& chosen) { launch_alone(chosen, context); }, kernel);
 }
 
 template <class Real, bool packing>
 void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContext& context) {
-  LaunchStage{context}(stage);
+  launch_alone(stage, context);
 }
 
 template <class Real>
-void launch_row_sums(const Real* values, int rows, int columns, double* sums, cudaStream_t stream) {
-  launch("launching a sum over the surface", {stream, static_cast<unsigned>(rows), sum_threads}, sum_rows<Real>, values,
-         columns, sums);
+void launch_row_sums(const Rows<Real>& rows, double* totals, cudaStream_t stream) {
+  launch("launching a force term's sums", {stream, static_cast<unsigned>(rows.count), sum_threads}, sum_rows<Real>,
+         rows, totals);
 }
 
-template void launch_surface_stages(const NodeFields<float>&, const Surface<float>&, const StepInputs<float>&,
-                                    const LaunchContext&);
-template void launch_bound_stages(const NodeFields<float>&, const Surface<float>&, const LaunchContext&);
-template void launch_auxiliary(const AuxiliaryKernel<float>&, const LaunchContext&);
-template void launch_halo_stage(const HaloStage<float, true>&, const LaunchContext&);
-template void launch_halo_stage(const HaloStage<float, false>&, const LaunchContext&);
-template void launch_row_sums(const float*, int, int, double*, cudaStream_t);
-template void launch_surface_stages(const NodeFields<double>&, const Surface<double>&, const StepInputs<double>&,
-                                    const LaunchContext&);
-template void launch_bound_stages(const NodeFields<double>&, const Surface<double>&, const LaunchContext&);
-template void launch_auxiliary(const AuxiliaryKernel<double>&, const LaunchContext&);
-template void launch_halo_stage(const HaloStage<double, true>&, const LaunchContext&);
-template void launch_halo_stage(const HaloStage<double, false>&, const LaunchContext&);
-template void launch_row_sums(const double*, int, int, double*, cudaStream_t);
+#define TETFEM_INSTANTIATE(Real)                                                                                      \
+  template void launch_stages(const TermStages<Real>&, const StepInputs<Real>&, const LaunchContext&, Communicator*); \
+  template void launch_bound_stage(const StiffnessBoundStage<Real>&, const LaunchContext&);                           \
+  template void launch_auxiliary(const AuxiliaryKernel<Real>&, const LaunchContext&);                                 \
+  template void launch_halo_stage(const HaloStage<Real, true>&, const LaunchContext&);                                \
+  template void launch_halo_stage(const HaloStage<Real, false>&, const LaunchContext&);                               \
+  template void launch_row_sums(const Rows<Real>&, double*, cudaStream_t);
+TETFEM_INSTANTIATE(float)
+TETFEM_INSTANTIATE(double)
 
 }  // namespace tetfem::detail

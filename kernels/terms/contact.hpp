@@ -3,13 +3,11 @@
 // Penalty contact between rigid tools and the boundary's triangles. Each pair has at most one contact, which stands for
 // all the points of the triangle that are inside the tool.
 
-#include "kernels/problem.hpp"
 #include "kernels/terms/distance.hpp"
+#include "kernels/terms/phase.hpp"
 
 namespace tetfem::detail {
 
-/// A tool's boundary values are its position, then the rows of its rotation.
-inline constexpr int values_per_pose = 4;
 /// Force, then torque about the tool's position.
 inline constexpr int wrench_size = 6;
 /// The normal force leads the depth by this share of a step, which damps the contact's own ringing.
@@ -47,22 +45,13 @@ struct ContactState {
   Vec4<Real> on_tool;
 };
 
-/// A node of the boundary.
-template <class Real>
-struct ContactNode {
-  std::int32_t node;
-  std::int32_t load;  // into `NodeFields::loads`
-  std::int32_t first_corner, end_corner;
-  Real stiffness;  // bounds what the tools add to it
-};
-
 template <class Real>
 struct Contact {
   int tool_count, face_count, node_count;
   int first_value;
   const ToolData<Real>* tools;
   const ContactFace<Real>* faces;
-  const ContactNode<Real>* nodes;
+  const LoadedNode* nodes;
   const std::int32_t* corners;  // each node's, numbered 3 face + corner
   Vec4<Real>* grasps;           // per node of the mesh: a point of the tool. w: 1 + the tool, or 0 for none
   Real* held_count;             // see `GraspKernel`
@@ -134,9 +123,8 @@ class Penetration {
 /// The forces of every tool on one triangle.
 template <class Real>
 struct ContactStage {
-  NodeFields<Real> nodes;
+  StageInputs<Real> in;
   Contact<Real> contact;
-  StepInputs<Real> step;
 
   [[nodiscard]] TETFEM_INLINE int size() const { return contact.face_count; }
 
@@ -146,17 +134,17 @@ struct ContactStage {
     bool clear = true;
     for (int tool = 0; tool < contact.tool_count && clear; ++tool) clear = is_clear(tool, face, in_world);
     if (!clear || contact.quiet[index] == 0) return find_forces(index, clear);
-    for (int tool = 0; tool < contact.tool_count && step.row != nullptr; ++tool) touch_of(tool, index).on_face.w = 0;
+    for (int tool = 0; tool < contact.tool_count && in.step.row != nullptr; ++tool) touch_of(tool, index).on_face.w = 0;
   }
 
  private:
   [[nodiscard]] TETFEM_INLINE const Vec4<Real>* pose_of(int tool) const {
-    return step.boundary_values + contact.first_value + tool * values_per_pose;
+    return in.step.boundary_values + contact.first_value + tool * values_per_pose;
   }
 
   [[nodiscard]] TETFEM_INLINE Facet<Real> facet_of(const ContactFace<Real>& face) const {
     const auto position = [&](int corner) {
-      return xyz(nodes.rest[face.nodes[corner]]) + xyz(nodes.displacement[face.nodes[corner]]);
+      return xyz(in.rest[face.nodes[corner]]) + xyz(in.displacement[face.nodes[corner]]);
     };
     return {position(0), position(1), position(2)};
   }
@@ -166,13 +154,13 @@ struct ContactStage {
     const auto held = [&](int corner) { return contact.grasps[face.nodes[corner]].w == Real(number + 1); };
     if (held(0) || held(1) || held(2)) return false;
     const ToolData<Real>& tool = contact.tools[number];
-    const Vec4<Real>* boundary_values = pose_of(number);
+    const Vec4<Real>* pose = pose_of(number);
     const auto square = [](const Vec3<Real>& x) { return dot(x, x); };
     const Real sides = square(facet.b - facet.a) + square(facet.c - facet.a);
-    if (square(facet.a - xyz(boundary_values[0])) > 2 * (tool.outer_radius * tool.outer_radius + sides)) return true;
+    if (square(facet.a - xyz(pose[0])) > 2 * (tool.outer_radius * tool.outer_radius + sides)) return true;
     const Vec3<Real> middle = Real(1.0 / 3) * (facet.a + facet.b + facet.c);
-    const Mat3<Real> to_world{xyz(boundary_values[1]), xyz(boundary_values[2]), xyz(boundary_values[3])};
-    const Real gap = distance_to(tool.body, transposed(to_world) * (middle - xyz(boundary_values[0]))).value;
+    const Mat3<Real> to_world{xyz(pose[1]), xyz(pose[2]), xyz(pose[3])};
+    const Real gap = distance_to(tool.body, transposed(to_world) * (middle - xyz(pose[0]))).value;
     const auto short_of_gap = [&](const Vec3<Real>& corner) { return square(corner - middle) < gap * gap; };
     return gap > 0 && short_of_gap(facet.a) && short_of_gap(facet.b) && short_of_gap(facet.c);
   }
@@ -183,16 +171,15 @@ struct ContactStage {
     for (int tool = 0; tool < contact.tool_count; ++tool) {
       if (contact.tool_count > 1 && is_clear(tool, face, facet_of(face))) {
         store_wrench(tool, index, {}, {});
-        if (step.row != nullptr) touch_of(tool, index).on_face.w = 0;
+        if (in.step.row != nullptr) touch_of(tool, index).on_face.w = 0;
         continue;
       }
-      const Vec4<Real>* boundary_values = pose_of(tool);
-      const Mat3<Real> to_world{xyz(boundary_values[1]), xyz(boundary_values[2]), xyz(boundary_values[3])};
+      const Vec4<Real>* pose = pose_of(tool);
+      const Mat3<Real> to_world{xyz(pose[1]), xyz(pose[2]), xyz(pose[3])};
       // The displacement is added last, to a small number, so that more of its digits count.
       const auto on_tool = [&](int corner) {
         const int node = face.nodes[corner];
-        return transposed(to_world) *
-               ((xyz(nodes.rest[node]) - xyz(boundary_values[0])) + xyz(nodes.displacement[node]));
+        return transposed(to_world) * ((xyz(in.rest[node]) - xyz(pose[0])) + xyz(in.displacement[node]));
       };
       const Facet<Real> facet{on_tool(0), on_tool(1), on_tool(2)};
       const Facet<Real> forces = forces_of(tool, index, face, facet);
@@ -242,8 +229,8 @@ struct ContactStage {
     if (!grasped && penetration.found()) {
       ContactState<Real> touch = stored;
       forces = press(penetration, tool.friction, stiffness, facet, touch);
-      if (step.row != nullptr) stored = touch;
-    } else if (step.row != nullptr) {
+      if (in.step.row != nullptr) stored = touch;
+    } else if (in.step.row != nullptr) {
       stored.on_face.w = 0;
     }
     return forces;
@@ -278,32 +265,20 @@ struct ContactStage {
 /// One node of the boundary gathers the forces on its triangles' corners.
 template <class Real>
 struct ContactGatherStage {
-  NodeLoad<Real>* loads;
+  StageInputs<Real> in;
   Contact<Real> contact;
 
   [[nodiscard]] TETFEM_INLINE int size() const { return contact.node_count; }
   TETFEM_INLINE void operator()(int index) const {
-    const ContactNode<Real> node = contact.nodes[index];
+    const LoadedNode node = contact.nodes[index];
     Vec3<Real> sum{};
-    for (int i = node.first_corner; i < node.end_corner; ++i) sum = sum + contact.corner_forces[contact.corners[i]];
-    Vec3<Real>& weight = loads[node.load].weight;
+    for (int i = node.first; i < node.end; ++i) sum = sum + contact.corner_forces[contact.corners[i]];
+    Vec3<Real>& weight = in.loads[node.load].weight;
 #ifndef __CUDA_ARCH__
     // Mostly both are 0, and writing would take the cache line from the core that reads it.
     if (weight.x == sum.x && weight.y == sum.y && weight.z == sum.z) return;
 #endif
     weight = sum;
-  }
-};
-
-/// After a stability pass. A tool may touch any node before the next stability check, so all of them count as touched.
-template <class Real>
-struct StiffnessBoundStage {
-  Vec4<Real>* scratch;
-  Contact<Real> contact;
-
-  [[nodiscard]] TETFEM_INLINE int size() const { return contact.node_count; }
-  TETFEM_INLINE void operator()(int index) const {
-    scratch[contact.nodes[index].node].x += contact.nodes[index].stiffness;
   }
 };
 

@@ -23,7 +23,7 @@ from ._files import (
     write_result,
 )
 from ._loop import RealTimeLoop
-from ._mesh import Group, Mesh, Surface
+from ._mesh import Group, Mesh, Selection, Surface
 from ._model import Model, Skin, stretch_test_supports
 from ._pyvista import from_pyvista, to_pyvista
 from ._results import (
@@ -41,6 +41,7 @@ from ._results import (
     TimeStepReport,
     Wrench,
 )
+from ._select import select
 from ._setup import Analysis, Curve, Force, Material, Pose, Pressure, Probe, Rotation, Setup, Support, Tool, Traction
 from ._simulation import Options, Simulation
 
@@ -71,6 +72,7 @@ __all__ = [
     "Result",
     "Rotation",
     "Scene",
+    "Selection",
     "SettingError",
     "Setup",
     "Simulation",
@@ -93,6 +95,7 @@ __all__ = [
     "read_mesh",
     "read_scene",
     "read_surface",
+    "select",
     "stretch_test_supports",
     "to_pyvista",
     "write_checkpoint",

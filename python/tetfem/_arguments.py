@@ -128,12 +128,17 @@ def selection(value: Any, name: str) -> NDArray[Any]:
 
 
 def position_of(key: int | str, names: Sequence[str], kind: str) -> int:
-    """Of a tool or support, given by position or by name."""
+    """Of an item of the set-up, given by position or by name."""
     if not isinstance(key, str):
         return integer(key, kind, bits=32)
     if names.count(key) != 1:
         raise InputError(f"{names.count(key)} {kind}s are named {key!r}; the names are {list(names)}")
     return names.index(key)
+
+
+def load_value(value: Any) -> Floats:
+    """A number or a vector, as a flat array."""
+    return floats(None)(np.atleast_1d(host_array(value, "value")), "value")
 
 
 vector = floats(3)

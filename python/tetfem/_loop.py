@@ -7,7 +7,7 @@ from typing import Self, cast
 
 from . import _arguments as arguments
 from . import _native
-from ._arguments import number
+from ._arguments import AnyArray, number
 from ._records import revive
 from ._results import ForceSample, LoopStatistics, Snapshot
 from ._setup import Pose
@@ -30,6 +30,7 @@ class RealTimeLoop:
         stale_periods: float = 3,
     ) -> None:
         self._tool = arguments.instance(simulation, "simulation", Simulation)._tool
+        self._position = simulation._position
         self._native = _native.Loop(
             simulation._native,
             number(period, "period"),
@@ -55,6 +56,26 @@ class RealTimeLoop:
     def post_release(self, tool: int | str) -> None:
         """`Simulation.release`, at the start of the next frame."""
         self._native.post_release(self._tool(tool))
+
+    def post_load(self, key: str, value: AnyArray) -> None:
+        """`Simulation.set_load`, at the start of the next frame, which takes the latest value of each load."""
+        self._native.post_load(arguments.instance(key, "key", str), arguments.load_value(value))
+
+    def post_force(self, force: int | str, total: AnyArray) -> None:
+        """`Simulation.set_force`, as `post_load` does it."""
+        self.post_load(f"force[{self._position(force, 'force')}].total", total)
+
+    def post_traction(self, traction: int | str, value: AnyArray) -> None:
+        """`Simulation.set_traction`, as `post_load` does it."""
+        self.post_load(f"traction[{self._position(traction, 'traction')}].value", value)
+
+    def post_pressure(self, pressure: int | str, value: float) -> None:
+        """`Simulation.set_pressure`, as `post_load` does it."""
+        self.post_load(f"pressure[{self._position(pressure, 'pressure')}].value", value)
+
+    def post_gravity(self, gravity: AnyArray) -> None:
+        """`Simulation.set_gravity`, as `post_load` does it."""
+        self.post_load("gravity", gravity)
 
     def latest_force(self, tool: int | str) -> ForceSample:
         """The tool's wrench in the last finished frame. Check its `freshness` before rendering it."""

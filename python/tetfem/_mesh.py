@@ -33,6 +33,17 @@ class Group(CheckedRecord):
     _: KW_ONLY
     tag: int | None = None
     name: str = ""
+    faces: Annotated[NDArray[Any], arguments.indices(None, 3)] | None = None  # of a set that the file gives as faces
+
+
+class Selection(CheckedRecord):
+    """What `select` picked. A support or a load takes it in place of its nodes."""
+
+    nodes: Annotated[NDArray[Any], arguments.indices(None)]
+    _: KW_ONLY
+    # None if a surface load has just the boundary triangles whose three nodes are selected.
+    faces: Annotated[NDArray[Any], arguments.indices(None, 3)] | None = None
+    description: str = ""
 
 
 class Mesh(CheckedRecord):

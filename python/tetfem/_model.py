@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import warnings
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,34 +21,37 @@ from ._results import MeshReport, TimeStepReport
 from ._setup import Setup, Support
 
 
-def _with_indices(part: Any, setting: str, key: str, count: int) -> Any:
-    chosen = getattr(part, key)
-    if chosen is None:
-        return part
-    fault = None
-    if chosen.dtype == bool:
-        if len(chosen) != count:
-            fault = f"has a mask of {len(chosen)} for {count} {key}"
-        chosen = np.flatnonzero(chosen)
-    if fault is None and len(chosen) > 0:
-        return dataclasses.replace(part, **{key: chosen})
-    error = SettingError(f"{setting} {fault or f'selects no {key}'}")
+def _refuse(setting: str, fault: str) -> NoReturn:
+    error = SettingError(f"{setting} {fault}")
     error.setting = setting
     raise error
 
 
+def _indices(chosen: Any, setting: str, kind: str, mesh: Mesh) -> Any:
+    if chosen is None or chosen.dtype != bool:
+        return chosen
+    if len(chosen) != len(getattr(mesh, kind)):
+        _refuse(setting, f"has a mask of {len(chosen)} for {len(getattr(mesh, kind))} {kind}")
+    return np.flatnonzero(chosen)
+
+
+def _fitted_item(item: Any, kind: str, index: int, mesh: Mesh) -> Any:
+    changes: dict[str, Any] = {"name": item.name or f"{kind}_{index + 1}"}
+    for key in vars(item).keys() & {"nodes", "tets"}:
+        chosen = changes[key] = _indices(getattr(item, key), f"{kind}[{index}]", key, mesh)
+        if chosen is not None and len(chosen) == 0 and getattr(item, "faces", None) is None:
+            _refuse(f"{kind}[{index}]", f"selects no {key}")
+    return dataclasses.replace(item, **changes)
+
+
 def fitted_setup(setup: Setup, mesh: Mesh) -> Setup:
     """With indices in place of masks, and a scene's default names."""
-    lists = {}
-    for kind in "material", "support", "force", "traction", "pressure", "probe", "tool":
-        parts = lists[f"{kind}s"] = list(getattr(setup, f"{kind}s"))
-        key = "tets" if kind == "material" else "nodes"
-        for index, part in enumerate(parts):
-            if hasattr(part, key):
-                parts[index] = _with_indices(part, f"{kind}[{index}]", key, len(getattr(mesh, key)))
-            if getattr(part, "name", None) == "":
-                parts[index] = dataclasses.replace(parts[index], name=f"{kind}_{index + 1}")
-    return dataclasses.replace(setup, **lists)  # type: ignore[arg-type]
+    changes: dict[str, Any] = {
+        name: [_fitted_item(item, name.removesuffix("s"), index, mesh) for index, item in enumerate(items)]
+        for name, items in vars(setup).items()
+        if isinstance(items, tuple)
+    }
+    return dataclasses.replace(setup, leave_out=_indices(setup.leave_out, "leave_out", "tets", mesh), **changes)
 
 
 class Model:

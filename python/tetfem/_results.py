@@ -31,6 +31,8 @@ class MeshReport(Record):
     volume: float  # m^3
     low: Floats  # with `high`, the corners of the bounding box, m
     high: Floats
+    left_out: int = 0  # by `Setup.leave_out`
+    merged_nodes: int = 0  # by `Setup.merge_nodes`
 
 
 class TimeStepReport(Record):

@@ -80,8 +80,6 @@ class Simulation:
             threads=threads,
         )
         self._model = arguments.instance(model, "model", Model)
-        self._tool_names = [tool.name for tool in model.setup.tools]
-        self._support_names = [support.name for support in model.setup.supports]
         self._native = _native.start(model._native, options, _stream_handle(stream), stream)
 
     @property
@@ -134,20 +132,24 @@ class Simulation:
 
     def move_support(self, support: int | str, displacement: AnyArray, *, degrees: float = 0) -> None:
         """As `move_tool`. `degrees` is for a support that has a rotation; free components stay free."""
-        index = arguments.position_of(support, self._support_names, "support")
+        index = self._position(support, "support")
         self._native.move_support(index, vector(displacement, "displacement"), number(degrees, "degrees"))
 
-    def set_force(self, force: int, total: AnyArray) -> None:
-        """Gives the force at this position in the set-up a new `total` (N), in place of its curve, from now on."""
-        self._native.set_force(integer(force, "force", bits=32), vector(total, "total"))
+    def set_force(self, force: int | str, total: AnyArray) -> None:
+        """Gives a force, by position or name, a new `total` (N) in place of its curve, from now on."""
+        self._native.set_force(self._position(force, "force"), vector(total, "total"))
 
-    def set_traction(self, traction: int, value: AnyArray) -> None:
+    def set_traction(self, traction: int | str, value: AnyArray) -> None:
         """As `set_force`, in Pa."""
-        self._native.set_traction(integer(traction, "traction", bits=32), vector(value, "value"))
+        self._native.set_traction(self._position(traction, "traction"), vector(value, "value"))
 
-    def set_pressure(self, pressure: int, value: float) -> None:
+    def set_pressure(self, pressure: int | str, value: float) -> None:
         """As `set_force`, in Pa."""
-        self._native.set_pressure(integer(pressure, "pressure", bits=32), number(value, "value"))
+        self._native.set_pressure(self._position(pressure, "pressure"), number(value, "value"))
+
+    def set_load(self, key: str, value: AnyArray) -> None:
+        """As `set_force`, for any load, by a key such as "force[0].torque"."""
+        self._native.set_load(arguments.instance(key, "key", str), arguments.load_value(value))
 
     def set_gravity(self, gravity: AnyArray) -> None:
         """As `set_force`, in m/s^2."""
@@ -219,4 +221,7 @@ class Simulation:
         return cast(Measurements, revive(self._native.measure()))
 
     def _tool(self, tool: int | str) -> int:
-        return arguments.position_of(tool, self._tool_names, "tool")
+        return self._position(tool, "tool")
+
+    def _position(self, item: int | str, kind: str) -> int:
+        return arguments.position_of(item, [each.name for each in getattr(self._model.setup, f"{kind}s")], kind)

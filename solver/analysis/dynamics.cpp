@@ -15,6 +15,8 @@ constexpr std::int64_t first_interval = 32;
 constexpr std::int64_t steps_between_rises = 4096;
 // A stability limit that has shrunk this much means elements stretched out of all proportion.
 constexpr double collapsed_limit = 1e-3;
+// A release within this share of a step of where the run stops anyway happens there.
+constexpr double release_slack = 1e-3;
 constexpr double never = std::numeric_limits<double>::infinity();
 
 // Shorter on a large mesh, where taking an interval back loses more time.
@@ -30,7 +32,7 @@ Dynamics::Dynamics(Engine& engine, const ModelData& model, Controls& controls, R
       analysis_(model.setup.analysis),
       controls_(controls),
       control_(control),
-      factors_(model.curves.size()) {
+      factors_(controls.size()) {
   restart();
 }
 
@@ -74,16 +76,23 @@ StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
   bool interrupted = false;
   while (now_.time < goal.time && now_.step < goal.step && failing_element_ < 0) {
     if ((interrupted = control_.take_stop())) break;
-    const std::int64_t to_goal = plan_interval(goal);
+    release_due_supports();
+    // A run by time lands on the next release. One by steps passes it by less than a step.
+    const double release = controls_.next_release();
+    const Goal stop{by_steps || release > goal.time - release_slack * state_.allowed_dt ? goal.time : release,
+                    goal.step};
+    std::int64_t to_goal = plan_interval(stop);
+    if (by_steps) to_goal = std::llround(std::min<double>(to_goal, std::ceil((release - now_.time) / dt_)));
     control_.forecast(engine_.steps_started(), done(), (by_steps ? 1 : dt_) / (end - origin));
     const std::int64_t wanted = std::min(to_goal, state_.next_check - now_.step);
     if (engine_.step(wanted, *this) < wanted) {
       take_back();
     } else {
-      if (wanted == to_goal && !by_steps) now_.time = goal.time;
+      if (wanted == to_goal && !by_steps) now_.time = stop.time;
       review_interval(wanted);
     }
   }
+  release_due_supports();
   control_.forecast(0, done());
   return {.status = failing_element_ >= 0 ? Status::diverged
                     : interrupted         ? Status::interrupted
@@ -94,6 +103,20 @@ StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
           .inverted_elements = std::llround(state_.inverted_elements),
           .inversions = inversions_,
           .failing_element = failing_element_};
+}
+
+// Only ever at a saved state, so no rollback undoes it. What kinetic energy the supports gave their nodes is now work.
+void Dynamics::release_due_supports() {
+  const auto free_kinetic_energy = [&] {
+    return model_.keeps_balance() ? engine_.visit_nodes({.job = NodeJob::observe}).kinetic_energy : 0;
+  };
+  while (controls_.next_release() <= now_.time + release_slack * state_.allowed_dt) {
+    assert_that(now_.step == state_.saved.step, "supports let go at a saved state");
+    const double before = free_kinetic_energy();
+    controls_.release_next();
+    engine_.update_constraints();
+    state_.work.x += free_kinetic_energy() - before;
+  }
 }
 
 // Sets the step for now, and returns how many such steps reach the goal.
@@ -179,7 +202,7 @@ double Dynamics::run_length() const {
   return now_.step == 0 ? never : now_.time * (static_cast<double>(analysis_.steps) / static_cast<double>(now_.step));
 }
 
-Ramp Dynamics::factor(int channel) const { return evaluate(controls_.curve(channel), now_.time, run_length()); }
+Ramp Dynamics::factor(int control) const { return evaluate(controls_.curve(control), now_.time, run_length()); }
 
 TimeState Dynamics::time_state() const {
   TimeState time_state{{}, now_.last_dt / 2, state_.work};
@@ -219,18 +242,20 @@ void Dynamics::load(const RecordReader& reader) {
   static_cast<void>(engine_.save_motion());
 }
 
-// Loads act around the step's start, and supports reach their places at its end.
 StepSpec Dynamics::next_step() {
-  const int supports = count_of(model_.setup.supports);
   const double time = now_.time;
-  for (int i = supports; i < count_of(factors_); ++i) {
-    factors_[i] = i <= model_.gravity_channel()
-                      ? load_factor(controls_.curve(i), time - now_.last_dt / 2, time, time + dt_ / 2, run_length())
-                      : factor(i).value;
+  for (int i = 0; i < controls_.size(); ++i) {
+    if (controls_.kind(i) == ControlKind::load) {
+      factors_[i] = load_factor(controls_.curve(i), time - now_.last_dt / 2, time, time + dt_ / 2, run_length());
+    } else if (controls_.kind(i) != ControlKind::support) {
+      factors_[i] = factor(i).value;
+    }
   }
   ++now_.step;
   now_.time += dt_;
-  for (int i = 0; i < supports; ++i) factors_[i] = factor(i).value;
+  for (int i = 0; i < controls_.size(); ++i) {
+    if (controls_.kind(i) == ControlKind::support) factors_[i] = factor(i).value;
+  }
   return {std::exchange(now_.last_dt, dt_), dt_, analysis_.damping, now_.time, factors_};
 }
 

@@ -17,7 +17,7 @@ class Dynamics final : public Procedure, private StepSource {
   void restart() override;
   [[nodiscard]] double time() const override { return now_.time; }
   [[nodiscard]] TimeState time_state() const override;
-  [[nodiscard]] Ramp factor(int channel) const override;
+  [[nodiscard]] Ramp factor(int control) const override;
   void store(Records& records) override;
   void load(const RecordReader& reader) override;
 
@@ -49,6 +49,7 @@ class Dynamics final : public Procedure, private StepSource {
 
   /// Progress is shown from `origin` to `end`, which count in the unit of the goal.
   StepReport integrate(const Goal& goal, double origin, double end);
+  void release_due_supports();
   [[nodiscard]] std::int64_t plan_interval(const Goal& goal);
   [[nodiscard]] Reduction check_stability();
   [[nodiscard]] double stability_limit(const Reduction& check) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/analysis/procedure.hpp"
+#include "solver/terms/term.hpp"
 
 namespace tetfem::detail {
 
@@ -12,10 +13,8 @@ class PostProcessor {
   /// Starts the energy balance afresh.
   void zero(const TimeState& time_state);
   [[nodiscard]] Measurements measure(const Procedure& procedure);
-  /// As the engine last found them.
-  void read_wrenches(const Procedure& procedure, std::span<Wrench> out);
-  /// At the present.
-  void find_wrenches(const Procedure& procedure, std::span<Wrench> out);
+  /// Brings the engine's results to the present.
+  void find_results(const TimeState& time_state);
   /// Into the engine's `scratch`; see `NodeJob::find_velocity`.
   void find_velocities(const TimeState& time_state);
   void read_velocities(const TimeState& time_state, std::span<Vector> out);
@@ -38,8 +37,8 @@ class PostProcessor {
 
   Reduction visit_at(const TimeState& time_state, NodeJob job);
   Totals observe(const TimeState& time_state);
-  [[nodiscard]] std::vector<Reaction> reactions(const TimeState& time_state) const;
-  [[nodiscard]] std::vector<Vector> probes() const;
+  void add_reactions(const Observation& now, Measurements& measurements) const;
+  [[nodiscard]] std::vector<Vector> probes(const Observation& now) const;
   [[nodiscard]] EnergyBalance balance(const Totals& now) const;
 
   const ModelData& model_;

@@ -11,7 +11,7 @@ namespace tetfem::detail {
 
 /// Where an analysis stands between its calls.
 struct TimeState {
-  std::vector<Ramp> factors;  // of the model's curves
+  std::vector<Ramp> factors;  // of the controls
   double lag = 0;             // of the engine's velocities and histories, s
   Vec3<double> work{};        // up to that far behind; see `work_over`
 };
@@ -30,8 +30,8 @@ class Procedure {
   virtual void restart() = 0;
   [[nodiscard]] virtual double time() const = 0;
   [[nodiscard]] virtual TimeState time_state() const = 0;
-  /// The present factor of one of the model's curves.
-  [[nodiscard]] virtual Ramp factor(int channel) const = 0;
+  /// The present factor of a control.
+  [[nodiscard]] virtual Ramp factor(int control) const = 0;
 
   virtual void store(Records& records) = 0;
   /// After the engine's state has been loaded.

@@ -3,23 +3,20 @@
 #include <cmath>
 
 #include "mesh/geometry.hpp"
-#include "solver/terms/tools.hpp"
 
 namespace tetfem::detail {
 namespace {
 
-// Per node, how far its supports move it as their factors go `from` `to`, along the axis where that is furthest.
+// Per node, how far its supports move it as their factors go `from` `to`, along the direction where that is furthest.
 std::vector<double> travels_of(const ModelData& model, const Controls& controls, std::span<const double> from,
                                std::span<const double> to) {
   std::vector<double> travels(model.mesh.nodes.size());
-  for (const int node : model.watched) {
-    for (int axis = 0; axis < 3; ++axis) {
-      const int index = model.constraint_map[node].of_axis[axis] - 1;
-      if (index < 0) continue;
-      const Vec travel = controls.rates(index, {from[index], to[index] - from[index], 0}, node).velocity;
-      travels[node] = std::max(travels[node], std::abs(array_of(travel)[axis]));
-    }
-  }
+  const auto add = [&](const auto& row) {
+    const double travel = controls.prescribed(row, {from[row.support], to[row.support] - from[row.support], 0}).slope;
+    travels[row.nodes[0]] = std::max(travels[row.nodes[0]], std::abs(travel));
+  };
+  std::ranges::for_each(model.table(constraint_table), add);
+  std::ranges::for_each(model.table(bed_table), add);
   return travels;
 }
 
@@ -32,22 +29,20 @@ double tool_ramp_steps(const ModelData& model, const Controls& controls, std::sp
                        std::span<const double> to) {
   constexpr int pieces = 32;
   double steps = 0;
-  for (int tool = 0; tool < count_of(model.setup.tools); ++tool) {
-    const int channel = model.tool_channel(tool);
-    const auto frame = [&](int piece) {
-      return controls.frame(tool, std::lerp(from[channel], to[channel], 1.0 * piece / pieces));
-    };
+  for (int i = 0; i < controls.size(); ++i) {
+    if (controls.kind(i) != ControlKind::pose) continue;
+    const auto frame = [&](int piece) { return controls.frame(i, std::lerp(from[i], to[i], 1.0 * piece / pieces)); };
     double fastest = 0;
     for (int piece = 0; piece < pieces; ++piece) {
-      const ToolFrame before = frame(piece);
-      const ToolFrame after = frame(piece + 1);
+      const RigidFrame before = frame(piece);
+      const RigidFrame after = frame(piece + 1);
       fastest = std::max(
           fastest, length_of(after.position - before.position) +
                        diagonal_of(model.report.bounds) / 2 * norm_bound(after.rotation + -1.0 * before.rotation));
     }
-    steps = std::max(steps,
-                     pieces * fastest *
-                         std::max(50 / average_element_size(model), 50 * tool_data<double>(model, tool).inverse_depth));
+    steps =
+        std::max(steps, pieces * fastest *
+                            std::max(50 / average_element_size(model), 50 / model.conditions.controls[i].thickness));
   }
   return steps;
 }
@@ -77,12 +72,14 @@ double farthest_prescribed(const ModelData& model, const Controls& controls, std
       const RigidMotion motion = motion_of(model.setup.supports[support], controls.travel(support, factors[support]));
       farthest = std::max(farthest, length_of(motion.displacement_at(vec_of(model.report.bounds.low))));
     }
-    for (int tool = 0; tool < count_of(model.setup.tools); ++tool) {
-      const Vec position = controls.frame(tool, factors[model.tool_channel(tool)]).position;
+    for (int i = 0; i < controls.size(); ++i) {
+      if (controls.kind(i) != ControlKind::pose) continue;
+      const Vec position = controls.frame(i, factors[i]).position;
       farthest = std::max(farthest, length_of(position - vec_of(model.report.bounds.low)));
     }
   }
-  return farthest;
+  for (const Constraint& row : model.table(constraint_table)) farthest = std::max(farthest, std::abs(row.offset));
+  return model.part.most(farthest);
 }
 
 }  // namespace tetfem::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a static solve's ramp asks of the supports and tools, as the factors of the model's curves go `from` `to`.
+// What a static solve's ramp asks of the supports and tools, as the factors of the controls go `from` `to`.
 
 #include "solver/model/controls.hpp"
 

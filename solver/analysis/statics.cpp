@@ -23,18 +23,16 @@ constexpr double stable_stiffness_ratio = 4;
 // A node that has gone this many times the body's size, and its supports' travel, is running away.
 constexpr double runaway = 10;
 
-bool any_load_acts(const ModelData& model, const Controls& controls, std::span<const double> factors) {
-  for (int channel = count_of(model.setup.supports); channel <= model.gravity_channel(); ++channel) {
-    if (length_of(controls.vector(channel, factors[channel])) > 0) return true;
+bool any_load_acts(const Controls& controls, std::span<const double> factors) {
+  for (int i = 0; i < controls.size(); ++i) {
+    if (controls.kind(i) == ControlKind::load && length_of(controls.vector(i, factors[i])) > 0) return true;
   }
   return false;
 }
 
 ContactRounding contact_rounding_of(const ModelData& model, double roundoff) {
   const double grain = roundoff * diagonal_of(model.report.bounds);
-  const double stiffest =
-      model.part.most(model.contact.nodes.empty() ? 0 : std::ranges::max(model.contact.stiffnesses));
-  return {grain * stiffest, grain * std::sqrt(static_cast<double>(model.report.nodes))};
+  return {grain * model.conditions.contact_stiffness, grain * std::sqrt(static_cast<double>(model.report.nodes))};
 }
 
 }  // namespace
@@ -45,7 +43,7 @@ Statics::Statics(Engine& engine, const ModelData& model, Controls& controls, Run
       controls_(controls),
       control_(control),
       contact_rounding_(contact_rounding_of(model, engine.roundoff())),
-      from_(model.curves.size()),
+      from_(controls.size()),
       to_(from_),
       factors_(from_) {
   restart();
@@ -68,7 +66,7 @@ StepReport Statics::advance(double seconds) {
   return solve(now + seconds, now, now + seconds);
 }
 
-Ramp Statics::factor(int channel) const { return {factors_[channel], 0, 0}; }
+Ramp Statics::factor(int control) const { return {factors_[control], 0, 0}; }
 
 TimeState Statics::time_state() const {
   TimeState time_state;
@@ -114,11 +112,24 @@ void Statics::load(const RecordReader& reader) {
   take_balance();
 }
 
+// A support lets go from the equilibrium of its time, since friction remembers the way there.
 StepReport Statics::solve(double goal, double origin, double end) {
-  if (controls_.begin(time(), goal, factors_) || goal != state_.goal_time) aim_at(goal);
+  bool steered = controls_.begin(time(), goal, factors_);
+  while (controls_.next_release() <= goal * (1 + 1e-12)) {
+    const StepReport held =
+        find_equilibrium(std::min(controls_.next_release(), goal), std::exchange(steered, false), origin, end);
+    if (held.status != Status::converged) return held;
+    controls_.release_next();
+    engine_.update_constraints();
+    restart();
+  }
+  return find_equilibrium(goal, steered, origin, end);
+}
+
+StepReport Statics::find_equilibrium(double goal, bool steered, double origin, double end) {
+  if (steered || goal != state_.goal_time) aim_at(goal);
   if (!state_.under_way) {
-    state_.convergence =
-        Convergence(model_.setup.analysis.tolerance, contact_rounding_, any_load_acts(model_, controls_, to_));
+    state_.convergence = Convergence(model_.setup.analysis.tolerance, contact_rounding_, any_load_acts(controls_, to_));
     state_.under_way = true;
     state_.first_iteration = state_.iterations;
     state_.cutbacks = 0;

@@ -20,7 +20,7 @@ class Statics final : public Procedure, private StepSource {
   void restart() override;
   [[nodiscard]] double time() const override;
   [[nodiscard]] TimeState time_state() const override;
-  [[nodiscard]] Ramp factor(int channel) const override;
+  [[nodiscard]] Ramp factor(int control) const override;
   void store(Records& records) override;
   void load(const RecordReader& reader) override;
 
@@ -50,6 +50,7 @@ class Statics final : public Procedure, private StepSource {
 
   /// Progress is shown from the time `origin` to `end`.
   StepReport solve(double goal, double origin, double end);
+  StepReport find_equilibrium(double goal, bool steered, double origin, double end);
   void aim_at(double goal);
   [[nodiscard]] Status relax(double origin, double end);
   [[nodiscard]] double time_at(double share_of_ramp) const;
@@ -76,7 +77,7 @@ class Statics final : public Procedure, private StepSource {
   ContactRounding contact_rounding_;
 
   State state_;
-  std::vector<double> from_, to_, factors_;  // of the model's curves: at the ramp's ends, and now
+  std::vector<double> from_, to_, factors_;  // of the controls: at the ramp's ends, and now
   std::optional<Shape> last_whole_;          // from before elements first inverted: what a diverged solve leaves
 };
 

@@ -1,26 +1,19 @@
 #include "mesh/repair.hpp"
+#include "mesh/touching.hpp"
+#include "solver/common/text.hpp"
+#include "solver/model/equilibrium.hpp"
 #include "solver/model/masses.hpp"
 #include "solver/model/probes.hpp"
-#include "solver/model/supports.hpp"
-#include "solver/terms/loads.hpp"
-#include "solver/terms/tools.hpp"
+#include "solver/schema/checks.hpp"
+#include "solver/terms/term.hpp"
 
 namespace tetfem {
 namespace detail {
 namespace {
 
 void check_analysis(const Analysis& analysis) {
-  const Setting setting("analysis");
-  (setting / "duration").require_not_negative(analysis.duration, "the duration");
-  (setting / "steps").require_not_negative(static_cast<double>(analysis.steps), "the number of steps");
-  (setting / "time_step").require_not_negative(analysis.time_step, "the time step");
-  (setting / "damping").require_not_negative(analysis.damping, "the damping");
-  (setting / "max_added_mass").require_not_negative(analysis.max_added_mass, "the mass that scaling may add");
-  (setting / "tolerance").require_positive(analysis.tolerance, "the tolerance");
-  (setting / "max_iterations")
-      .require_positive(static_cast<double>(analysis.max_iterations), "the limit on iterations");
   if (analysis.type == AnalysisType::dynamics && analysis.duration > 0 && analysis.steps > 0) {
-    setting.refuse("a dynamic analysis takes either a duration or a number of steps, not both");
+    Setting("analysis").refuse("a dynamic analysis takes either a duration or a number of steps, not both");
   }
 }
 
@@ -30,20 +23,11 @@ void check_initial_velocities(const ModelData& model) {
   if (!velocities.empty() && velocities.size() != model.mesh.nodes.size()) {
     setting.refuse("there are {} initial velocities for {} nodes", velocities.size(), model.mesh.nodes.size());
   }
-  for (const Vector& velocity : velocities) setting.require_finite(velocity, "an initial velocity");
 }
 
 // A static analysis with no duration lasts until its curves have ended.
 void fit_duration_to_curves(Setup& setup) {
-  double end = last_knot(setup.gravity_curve);
-  const auto extend = [&](const auto& list) {
-    for (const auto& item : list) end = std::max(end, last_knot(item.curve));
-  };
-  extend(setup.supports);
-  extend(setup.forces);
-  extend(setup.tractions);
-  extend(setup.pressures);
-  extend(setup.tools);
+  const double end = last_named_time(setup);
   Analysis& analysis = setup.analysis;
   if (analysis.type == AnalysisType::statics && analysis.duration == 0 && end > 1 && std::isfinite(end))
     analysis.duration = end;
@@ -53,8 +37,9 @@ void fit_duration_to_curves(Setup& setup) {
 void limit_step_to_curves(ModelData& model) {
   constexpr int steps_per_period = 20;
   double frequency = 0;
-  for (const Curve& curve : model.curves)
-    frequency = std::max(frequency, curve.shape == CurveShape::sine ? curve.frequency : 0);
+  for (const Control& control : model.conditions.controls) {
+    if (control.curve.shape == CurveShape::sine) frequency = std::max(frequency, control.curve.frequency);
+  }
   model.longest_step = model.setup.analysis.time_step;
   if (frequency == 0 || !model.is_dynamic()) return;
   const double needed = 1 / (steps_per_period * frequency);
@@ -66,10 +51,51 @@ void limit_step_to_curves(ModelData& model) {
   }
 }
 
+bool has_loads(const ModelData& model) {
+  return model.setup.gravity != Vector{} ||
+         std::ranges::any_of(model.table(load_table), [](const NodalLoad& load) { return load.control >= 0; });
+}
+
+// Returns each node's body.
+std::vector<std::int32_t> adopt_mesh(ModelData& model, TetMesh mesh) {
+  model.input_tets = count_of(mesh.tets);
+  MeshEdits edits = edit_mesh(mesh, model.setup);
+  Repairs repairs = repair(mesh);
+  model.mesh = std::move(mesh);
+  model.original_tet = std::move(repairs.original_tet);
+  model.merged_nodes = std::move(edits.merged);
+  model.report = repairs.report;
+  model.report.degenerate -= model.report.left_out = edits.left_out;
+  model.report.unused_nodes -= model.report.merged_nodes = count_of(model.merged_nodes);
+  return std::move(repairs.body_of_node);
+}
+
+void declare_state_fields(ModelData& model) {
+  const int histories = 6 * model.materials.history_terms;
+  model.conditions.fields = {{displacement_field, StateField::over_nodes, 3},
+                             {velocity_field, StateField::over_nodes, 3},
+                             {history_field, StateField::over_tets, 1, histories},
+                             {dropped_history_field, StateField::over_tets, 1, histories}};
+}
+
+void warn_of_touching_bodies(ModelData& model, std::span<const std::int32_t> body_of_node) {
+  if (model.report.bodies < 2) return;
+  const std::optional<TouchingBodies> touching = find_touching_bodies(model.mesh, body_of_node);
+  if (!touching) return;
+  std::string cure = "Their meshes do not match there, so mesh them together, with shared nodes";
+  if (touching->node_gap) {
+    const double distance = std::max(2 * *touching->node_gap, 1e-7 * diagonal_of(model.report.bounds));
+    cure = fmt::format("If they are one body, join them with merge_nodes = {:.1g}", distance);
+  }
+  model.warnings.push_back(
+      fmt::format("two bodies touch face to face near {} m, but share no node, and will pass through each other. {}",
+                  text_of(touching->place), cure));
+}
+
 // A loaded or touched body of metres that its own weight would crush was most likely drawn in millimetres.
 void warn_of_units(ModelData& model, std::span<const RestModuli> moduli) {
   const double size = std::ranges::max(sides_of(model.report.bounds));
-  if ((!model.has_loads() && model.setup.tools.empty()) || size < 2) return;
+  if ((!has_loads(model) && model.setup.tools.empty()) || size < 2) return;
   const MaterialTable<double> table = model.materials.law().table;
   // Of a column that its weight would strain by about 100%, m.
   double tallest = std::numeric_limits<double>::infinity();
@@ -91,30 +117,27 @@ Model::Model(std::shared_ptr<const detail::ModelData> data) : data_(std::move(da
 
 Model Model::build(TetMesh mesh, Setup setup) {
   using namespace detail;
+  check_values(setup);
   check_analysis(setup.analysis);
   fit_duration_to_curves(setup);
   auto data = std::make_shared<ModelData>();
   ModelData& model = *data;
-  model.input_tets = count_of(mesh.tets);
-  Repairs repairs = repair(mesh);
-  model.mesh = std::move(mesh);
   model.setup = std::move(setup);
-  model.report = repairs.report;
-  model.original_tet = std::move(repairs.original_tet);
+  const std::vector<std::int32_t> body_of_node = adopt_mesh(model, std::move(mesh));
 
   model.materials = assign_materials(model.setup, model.mesh, model.original_tet, model.input_tets);
   const std::vector<RestModuli> moduli = rest_moduli(model.materials);
   lump_masses(model, moduli);
+  declare_state_fields(model);
   assign_supports(model);
-  assign_loads(model);
-  assign_tools(model, moduli);
+  for (const Term* term : force_terms()) term->prepare(model, moduli);
   check_initial_velocities(model);
   place_probes(model);
-  if (!model.is_dynamic() && model.has_loads() && model.setup.tools.empty())
-    check_loads_are_held(model, repairs.body_of_node);
+  if (!model.is_dynamic() && has_loads(model) && model.setup.tools.empty()) check_loads_are_held(model, body_of_node);
   limit_step_to_curves(model);
   scale_masses(model, moduli);
   warn_of_units(model, moduli);
+  warn_of_touching_bodies(model, body_of_node);
   return Model(std::move(data));
 }
 

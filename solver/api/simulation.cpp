@@ -14,6 +14,7 @@
 #include "solver/common/vectors.hpp"
 #include "solver/engine/element_results.hpp"
 #include "solver/engine/engine_state.hpp"
+#include "solver/terms/tools.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem {
@@ -56,7 +57,7 @@ void SimulationState::check_nodal(std::size_t size) const { require_size(size, m
 StepReport SimulationState::finish(const StepReport& report) {
   const bool stepped = std::exchange(steps_at_wrenches, engine->steps_started()) != engine->steps_started();
   if (stepped && (report.status == Status::completed || report.status == Status::converged)) {
-    post_processor.read_wrenches(*procedure, wrenches);
+    read_wrenches();
   } else {
     find_wrenches();
   }
@@ -64,7 +65,17 @@ StepReport SimulationState::finish(const StepReport& report) {
 }
 
 void SimulationState::find_wrenches() {
-  if (!wrenches.empty()) post_processor.find_wrenches(*procedure, wrenches);
+  if (wrenches.empty()) return;
+  post_processor.find_results(procedure->time_state());
+  read_wrenches();
+}
+
+void SimulationState::read_wrenches() {
+  if (wrenches.empty()) return;
+  const std::span results = engine->results();
+  for (int tool = 0; tool < count_of(wrenches); ++tool) {
+    wrenches[tool] = wrench_of(model, controls, results, tool, procedure->factor(tool_control(model, tool)).value);
+  }
 }
 
 Simulation Access::simulation(const Model& model, const Options& options, const Tuning& tuning) {
@@ -122,6 +133,7 @@ void Simulation::restore_state(const State& state) {
   const detail::RecordReader reader(state.data_->records);
   detail::load_engine_state(state_->model, *state_->engine, reader);
   state_->controls.load(reader);
+  state_->engine->update_constraints();
   state_->procedure->load(reader);
   state_->post_processor.list_state(reader);
   state_->find_wrenches();
@@ -136,10 +148,9 @@ void Simulation::set_state(std::span<const Vector> displacements, std::span<cons
       }
     }
   }
+  for (const detail::StateField& field : state_->model.conditions.fields) state_->engine->write_state(field.name, {});
   state_->engine->write(Field::displacement, displacements);
   state_->engine->write(Field::half_step_velocity, state_->model.is_dynamic() ? velocities : std::span<const Vector>{});
-  state_->engine->history_variables().write_history({});
-  state_->engine->history_variables().write_contacts({});
   state_->procedure->restart();
   state_->post_processor.zero(state_->procedure->time_state());
   state_->find_wrenches();
@@ -148,11 +159,13 @@ void Simulation::set_state(std::span<const Vector> displacements, std::span<cons
 void Simulation::read_displacements(std::span<Vector> out) {
   state_->check_nodal(out.size());
   state_->engine->read(Field::displacement, out);
+  detail::copy_to_merged(state_->model.merged_nodes, out);
 }
 
 void Simulation::read_velocities(std::span<Vector> out) {
   state_->check_nodal(out.size());
   state_->post_processor.read_velocities(state_->procedure->time_state(), out);
+  detail::copy_to_merged(state_->model.merged_nodes, out);
 }
 
 void Simulation::read_internal_forces(std::span<Vector> out) {

@@ -16,6 +16,8 @@ struct SimulationState {
   /// After each run, for the wrenches.
   StepReport finish(const StepReport& report);
   void find_wrenches();
+  /// As the engine last found them.
+  void read_wrenches();
 
   Model owner;
   const ModelData& model;

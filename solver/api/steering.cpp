@@ -1,19 +1,56 @@
 // What a `Simulation`'s user can change between calls.
 
+#include "solver/api/steering.hpp"
+
+#include <fmt/format.h>
+
 #include "solver/api/simulation_state.hpp"
 #include "solver/common/requirements.hpp"
+#include "solver/common/text.hpp"
+#include "solver/terms/tools.hpp"
 
 namespace tetfem {
+namespace detail {
+
+void require_pose(const Pose& pose) {
+  if (!std::ranges::all_of(value_of(pose), [](double number) { return std::isfinite(number); })) {
+    throw InputError("a tool's pose has a quaternion of 0, or is not finite");
+  }
+}
+
+LoadCommand command_for_load(const ModelData& model, std::string_view key, std::span<const double> value) {
+  const std::vector<Control>& controls = model.conditions.controls;
+  const int index = model.conditions.find_control(key);
+  if (index < 0 || controls[index].kind != ControlKind::load) {
+    std::vector<std::string> keys;
+    for (const Control& control : controls) {
+      if (control.kind == ControlKind::load) keys.push_back(control.key);
+    }
+    throw InputError(fmt::format(R"(the set-up has no load "{}"; it has {})", key, short_list(keys, std::identity{})));
+  }
+  if (count_of(value) != controls[index].width) {
+    throw InputError(fmt::format("{} takes {}, not {}", key, counted(controls[index].width, "number"), value.size()));
+  }
+  const Vector vector{value[0], value[1 % value.size()], value[2 % value.size()]};
+  if (!is_finite(vector)) throw InputError(fmt::format("{} is not finite", key));
+  if (index == model.conditions.gravity_control && model.keeps_balance() && !model.all_nodes_count_work()) {
+    throw InputError("the energy balance cannot follow a gravity that the set-up does not have");
+  }
+  return {index, vector};
+}
+
+}  // namespace detail
+
 namespace {
 
 using detail::require_item;
+using detail::tool_control;
 
-// The message is put together only on failure, since these calls must not allocate.
-void aim(detail::SimulationState& state, int channel, const detail::Controls::Value& value, const char* what) {
-  if (!std::ranges::all_of(value, [](double number) { return std::isfinite(number); })) {
-    throw InputError(fmt::format("{} is not finite", what));
-  }
-  state.controls.aim(channel, value);
+void set_item(Simulation& simulation, const char* list, int index, std::size_t count, const char* member,
+              std::span<const double> value) {
+  require_item(index, count, list);
+  const detail::Conditions& conditions = detail::Access::data(simulation.model()).conditions;
+  simulation.set_load(conditions.controls[conditions.control_of(list, index, member)].key, value);
 }
 
 }  // namespace
@@ -21,7 +58,7 @@ void aim(detail::SimulationState& state, int channel, const detail::Controls::Va
 void Simulation::move_tool(int tool, const Pose& pose) {
   require_item(tool, state_->model.setup.tools.size(), "tool");
   detail::require_pose(pose);
-  state_->controls.aim(state_->model.tool_channel(tool), detail::value_of(pose));
+  state_->controls.aim(tool_control(state_->model, tool), detail::value_of(pose));
 }
 
 void Simulation::move_support(int support, const Vector& displacement, double degrees) {
@@ -31,51 +68,47 @@ void Simulation::move_support(int support, const Vector& displacement, double de
     throw InputError(
         fmt::format(R"(support "{}" cannot turn; give it a rotation in the set-up)", supports[support].name));
   }
-  aim(*state_, support, {displacement[0], displacement[1], displacement[2], degrees}, "a support's motion");
+  if (!detail::is_finite(displacement) || !std::isfinite(degrees)) throw InputError("a support's motion is not finite");
+  const double nodal = state_->controls.travel(support, state_->procedure->factor(support).value).nodal;
+  state_->controls.aim(support, {displacement[0], displacement[1], displacement[2], degrees, nodal});
+}
+
+void Simulation::set_load(std::string_view key, std::span<const double> value) {
+  const auto [control, vector] = detail::command_for_load(state_->model, key, value);
+  state_->controls.aim(control, {vector[0], vector[1], vector[2]});
 }
 
 void Simulation::set_force(int force, const Vector& total) {
-  const Setup& setup = state_->model.setup;
-  require_item(force, setup.forces.size(), "force");
-  aim(*state_, detail::count_of(setup.supports) + force, {total[0], total[1], total[2]}, "a force");
+  set_item(*this, "force", force, state_->model.setup.forces.size(), "total", total);
 }
 
 void Simulation::set_traction(int traction, const Vector& value) {
-  const Setup& setup = state_->model.setup;
-  require_item(traction, setup.tractions.size(), "traction");
-  aim(*state_, detail::count_of(setup.supports) + detail::count_of(setup.forces) + traction,
-      {value[0], value[1], value[2]}, "a traction");
+  set_item(*this, "traction", traction, state_->model.setup.tractions.size(), "value", value);
 }
 
 void Simulation::set_pressure(int pressure, double value) {
-  const std::vector<Pressure>& pressures = state_->model.setup.pressures;
-  require_item(pressure, pressures.size(), "pressure");
-  aim(*state_, state_->model.gravity_channel() - detail::count_of(pressures) + pressure, {value, value, value},
-      "a pressure");
+  set_item(*this, "pressure", pressure, state_->model.setup.pressures.size(), "value", {&value, 1});
 }
 
-void Simulation::set_gravity(const Vector& gravity) {
-  if (state_->model.keeps_balance() && !state_->model.all_nodes_count_work()) {
-    throw InputError("the energy balance cannot follow a gravity that the set-up does not have");
-  }
-  aim(*state_, state_->model.gravity_channel(), {gravity[0], gravity[1], gravity[2]}, "gravity");
-}
+void Simulation::set_gravity(const Vector& gravity) { set_load("gravity", gravity); }
 
 int Simulation::grasp(int tool, double reach) {
   require_item(tool, state_->model.setup.tools.size(), "tool");
   detail::require_reach(reach);
-  const double factor = state_->procedure->factor(state_->model.tool_channel(tool)).value;
-  return state_->engine->history_variables().grasp(tool, state_->controls.frame(tool, factor), reach);
+  const int control = tool_control(state_->model, tool);
+  const detail::RigidFrame frame = state_->controls.frame(control, state_->procedure->factor(control).value);
+  return detail::grasp_with(state_->model, state_->engine->term_device(), tool, frame, reach);
 }
 
 void Simulation::release(int tool) {
   require_item(tool, state_->model.setup.tools.size(), "tool");
-  state_->engine->history_variables().release(tool);
+  detail::release_from(state_->engine->term_device(), tool);
 }
 
 Pose Simulation::tool_pose(int tool) const {
   require_item(tool, state_->model.setup.tools.size(), "tool");
-  return state_->controls.pose(tool, state_->procedure->factor(state_->model.tool_channel(tool)).value);
+  const int control = tool_control(state_->model, tool);
+  return state_->controls.pose(control, state_->procedure->factor(control).value);
 }
 
 std::span<const Wrench> Simulation::tool_wrenches() const { return state_->wrenches; }

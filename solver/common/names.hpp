@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "tetfem/setup.hpp"
+#include "tetfem/selection.hpp"
 #include "tetfem/simulation.hpp"
 
 namespace tetfem::detail {
@@ -37,6 +37,15 @@ inline Names<AnalysisType> names_of(AnalysisType /*tag*/) {
 inline Names<ToolShape> names_of(ToolShape /*tag*/) {
   using enum ToolShape;
   return {{"plane", plane}, {"sphere", sphere}, {"capsule", capsule}, {"box", box}, {"mesh", mesh}};
+}
+inline Names<CurveShape> names_of(CurveShape /*tag*/) {
+  using enum CurveShape;
+  return {{"auto", automatic}, {"step", step}, {"linear", linear},
+          {"smooth", smooth},  {"sine", sine}, {"table", table}};
+}
+inline Names<Selector::Side> names_of(Selector::Side /*tag*/) {
+  using enum Selector::Side;
+  return {{"xmin", xmin}, {"xmax", xmax}, {"ymin", ymin}, {"ymax", ymax}, {"zmin", zmin}, {"zmax", zmax}};
 }
 inline Names<Status> names_of(Status /*tag*/) {
   return {{"completed", Status::completed},

@@ -1,6 +1,14 @@
 #include "solver/common/part.hpp"
 
+#include <functional>
+
 namespace tetfem::detail {
+
+void Ranks::sum(std::span<double> values) {
+  Part whole;
+  whole.ranks = this;
+  whole.merge_each(values, std::plus{});
+}
 
 void Part::sum_across_interface(std::span<double> per_node) const {
   if (neighbours.empty()) return;

@@ -19,6 +19,7 @@ class Ranks : public Communicator {
   [[nodiscard]] virtual int size() const = 0;
   /// `all` gets every rank's `own`, in their order.
   virtual void all_gather(std::span<const std::byte> own, std::span<std::byte> all) = 0;
+  void sum(std::span<double> values) final;
 
  protected:
   ~Ranks() = default;

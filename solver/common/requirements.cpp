@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "solver/model/controls.hpp"
+#include "tetfem/error.hpp"
 
 namespace tetfem::detail {
 
@@ -17,12 +17,6 @@ void require_item(int index, std::size_t count, const char* kind) {
 void require_size(std::size_t size, std::size_t wanted, const char* of) {
   if (size != wanted)
     throw InputError(fmt::format("an array has {} entries, but the mesh has {} {}", size, wanted, of));
-}
-
-void require_pose(const Pose& pose) {
-  if (!std::ranges::all_of(value_of(pose), [](double number) { return std::isfinite(number); })) {
-    throw InputError("a tool's pose has a quaternion of 0, or is not finite");
-  }
 }
 
 void require_reach(double reach) {

@@ -4,15 +4,12 @@
 
 #include <cstddef>
 
-#include "tetfem/tool.hpp"
-
 namespace tetfem::detail {
 
 /// `kind` names a list of the set-up, which has `count` items.
 void require_item(int index, std::size_t count, const char* kind);
 /// An array must have an entry for each of the mesh's `wanted` things, which `of` names.
 void require_size(std::size_t size, std::size_t wanted, const char* of);
-void require_pose(const Pose& pose);
 void require_reach(double reach);
 
 }  // namespace tetfem::detail

@@ -13,8 +13,8 @@ class DeformedMesh {
   DeformedMesh(const ModelData& model, Engine& engine)
       : model_(model),
         displacements_(model.mesh.nodes.size()),
-        history_(engine.history_variables().read_history()),
-        law_(model.materials.law(history_.values.data())) {
+        history_(engine.read_state(history_field)),
+        law_(model.materials.law(history_.data())) {
     engine.read(Field::displacement, displacements_);
     if (model.setup.element == Element::anp) find_pressures();
   }
@@ -53,7 +53,7 @@ class DeformedMesh {
   const ModelData& model_;
   std::vector<Vector> displacements_;
   std::array<std::vector<double>, most_pressure_channels> pressures_;
-  PronyHistory history_;
+  std::vector<double> history_;
   MixedLaw<double> law_;
 };
 

@@ -7,7 +7,7 @@
 #include "kernels/cpu/cpu_executor.hpp"
 #include "kernels/cuda/cuda_executor.hpp"
 #include "mesh/parallel.hpp"
-#include "solver/layout/arena.hpp"
+#include "solver/device/arena.hpp"
 #include "solver/layout/upload.hpp"
 
 namespace tetfem::detail {
@@ -31,14 +31,14 @@ class TypedEngine final : public Engine {
       : model_(model),
         controls_(controls),
         executor_(make_executor<Real>(target, plan)),
-        uploaded_(upload(model, target.options, plan, *executor_)),
+        order_(std::make_shared<const std::vector<std::int32_t>>(plan.original_node)),
+        uploaded_(model, target.options, plan, *order_, *executor_),
         problem_(uploaded_.problem),
-        boundary_values_(Controls::boundary_value_count(model)),
+        boundary_values_(model.conditions.value_count),
         samples_(model.watched.size()),
-        order_(std::make_shared<const std::vector<std::int32_t>>(std::move(plan.original_node))),
-        history_variables_(make_history_variables(model, *executor_, uploaded_, order_)),
+        results_(uploaded_.stages.results.count),
         staging_(make_field_copy()) {
-    executor_->bind(problem_, uploaded_.surface, uploaded_.halo, plan.tiling.tiles, count_of(boundary_values_));
+    executor_->bind(problem_, uploaded_.stages, uploaded_.halo, plan.tiling.tiles, count_of(boundary_values_));
     facts_ = {.device_bytes = uploaded_.bytes,
               .colors = problem_.topology.color_count,
               .tiles = count_of(plan.tiling.tiles),
@@ -77,13 +77,13 @@ class TypedEngine final : public Engine {
   void find_forces(double lag) override { executor_->find_forces({nullptr, nullptr, static_cast<Real>(lag)}); }
 
   Reduction visit_with_forces(NodeTask task, std::span<const double> factors) override {
-    if (problem_.nodes.present_values != nullptr) {
+    if (problem_.nodes.loads != nullptr || model_.conditions.has_stages) {
       controls_.fill_boundary_values(factors, boundary_values_.data());
       executor_->copy(problem_.nodes.present_values, boundary_values_.data(),
                       boundary_values_.size() * sizeof(Vec4<Real>));
     }
     executor_->find_forces({nullptr, problem_.nodes.present_values, static_cast<Real>(task.lag)});
-    if (task.job == NodeJob::read_balance) history_variables_->save();
+    if (task.job == NodeJob::read_balance) uploaded_.fields.save();
     task.gravity = controls_.gravity(factors);
     return visit_nodes(task);
   }
@@ -95,20 +95,26 @@ class TypedEngine final : public Engine {
   }
 
   Vec3<double> save_motion() override {
-    history_variables_->save();
+    uploaded_.fields.save();
     if (model_.keeps_balance()) return visit_nodes({.job = NodeJob::save_motion}).work;
     executor_->start_visit({.job = NodeJob::save_motion});
     return {};
   }
 
   void restore_motion() override {
-    history_variables_->restore();
+    uploaded_.fields.restore();
     visit_nodes({.job = NodeJob::restore_motion});
   }
 
   void restore_at_rest() override {
-    history_variables_->restore();
+    uploaded_.fields.restore();
     visit_nodes({.job = NodeJob::restore_at_rest});
+  }
+
+  void update_constraints() override {
+    if (!uploaded_.constraints) return;
+    const std::vector<NodeConstraint<Real>>& constraints = uploaded_.constraints->at(controls_.released_by());
+    executor_->copy(problem_.nodes.constraints, constraints.data(), std::span(constraints).size_bytes());
   }
 
   void read(Field field, std::span<Vector> out) override {
@@ -127,11 +133,14 @@ class TypedEngine final : public Engine {
     Vec3<Real>*& out = exports_.at(static_cast<int>(purpose));
     if (out == nullptr) {
       Arena arena;
-      if (order_on_device_ == nullptr) arena.add(order_on_device_, *order_);
+      if (export_pairs_ == nullptr) arena.add(export_pairs_, pairs_for_export());
       arena.add_zeros(out, model_.mesh.nodes.size());
       arena.place(*executor_);
     }
-    executor_->run(ExportKernel<Real>{problem_.nodes.count, memory_of(field), order_on_device_, out});
+    // A force belongs to just one of the nodes that were joined.
+    const int count =
+        problem_.nodes.count + (purpose == NodalField::internal_force ? 0 : count_of(model_.merged_nodes));
+    executor_->run(ExportKernel<Real>{count, memory_of(field), export_pairs_, out});
     executor_->wait();
     return out;
   }
@@ -154,17 +163,19 @@ class TypedEngine final : public Engine {
     });
   }
 
-  HistoryVariables& history_variables() override { return *history_variables_; }
-
-  void read_wrenches(std::span<Wrench> out) override {
-    if (out.empty()) return;
-    const double* sums = executor_->sum_wrenches().data();
-    for (Wrench& wrench : out) {
-      std::copy_n(sums, 3, wrench.force.begin());
-      std::copy_n(sums + 3, 3, wrench.torque.begin());
-      sums += wrench_size;
-    }
+  std::vector<double> read_state(const std::string& name) override { return uploaded_.fields.read(name); }
+  void write_state(const std::string& name, std::span<const double> values) override {
+    uploaded_.fields.write(name, values);
   }
+
+  std::span<const double> results() override {
+    if (results_.empty()) return {};
+    std::ranges::copy(executor_->sum_results(), results_.begin());
+    model_.part.merge_each(std::span(results_), std::plus{});
+    return results_;
+  }
+
+  AnyTermDevice term_device() override { return TermDevice<Real>{*executor_, uploaded_.stages}; }
 
   std::int64_t inversions() override {
     unsigned long long count = 0;
@@ -185,11 +196,22 @@ class TypedEngine final : public Engine {
   [[nodiscard]] const LayoutFacts& facts() const override { return facts_; }
   [[nodiscard]] std::string device_name() const override { return executor_->name(); }
 
- private:
-  Reduction visit_nodes(const NodeTask& task) {
+  Reduction visit_nodes(const NodeTask& task) override {
     const Reduction reduction = model_.part.merged(executor_->visit_nodes(task), merge);
     known_finished_ = started_;
     return reduction;
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::int32_t> pairs_for_export() const {
+    std::vector<std::int32_t> pairs;
+    std::vector<std::int32_t> number(model_.mesh.nodes.size());
+    for (int node = 0; node < count_of(*order_); ++node) {
+      pairs.insert(pairs.end(), {node, (*order_)[node]});
+      number[(*order_)[node]] = node;
+    }
+    for (const auto& [node, kept] : model_.merged_nodes) pairs.insert(pairs.end(), {number[kept], node});
+    return pairs;
   }
 
   [[nodiscard]] Vec4<Real>* memory_of(Field field) const {
@@ -200,18 +222,18 @@ class TypedEngine final : public Engine {
   const ModelData& model_;
   const Controls& controls_;
   std::unique_ptr<Executor<Real>> executor_;
+  NodeOrder order_;
   Uploaded<Real> uploaded_;
   const Problem<Real>& problem_;
   std::vector<Vec4<Real>> boundary_values_;
   std::vector<NodeSample<Real>> samples_;
-  NodeOrder order_;
-  std::unique_ptr<HistoryVariables> history_variables_;
+  std::vector<double> results_;
   FieldCopy staging_;
   LayoutFacts facts_;
-  std::vector<std::int32_t> color_starts_;         // `problem_` points into it
-  const std::int32_t* order_on_device_ = nullptr;  // this and the next are null until they are needed
-  std::array<Vec3<Real>*, 3> exports_{};           // per `NodalField`
-  std::size_t batch_limit_ = 0;                    // the same on all ranks, since they may stop between batches
+  std::vector<std::int32_t> color_starts_;      // `problem_` points into it
+  const std::int32_t* export_pairs_ = nullptr;  // this and the next are null until they are needed
+  std::array<Vec3<Real>*, 3> exports_{};        // per `NodalField`
+  std::size_t batch_limit_ = 0;                 // the same on all ranks, since they may stop between batches
   std::int64_t publish_every_ = INT64_MAX;
   std::int64_t started_ = 0;
   std::atomic<std::int64_t> known_finished_ = 0;

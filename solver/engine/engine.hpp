@@ -4,9 +4,11 @@
 #include <span>
 #include <string>
 
-#include "solver/engine/history_variables.hpp"
+#include "solver/device/term_uploader.hpp"
+#include "solver/engine/field_copy.hpp"
 #include "solver/engine/step_row.hpp"
 #include "solver/layout/plan.hpp"
+#include "solver/model/controls.hpp"
 #include "tetfem/simulation.hpp"
 
 namespace tetfem::detail {
@@ -47,8 +49,10 @@ class Engine {
   virtual std::int64_t step(std::int64_t count, StepSource& source) = 0;
   /// Into `scratch`. The histories are `lag` seconds behind.
   virtual void find_forces(double lag) = 0;
-  /// A force pass, then the task, under the loads that these factors of the model's curves give.
+  /// A force pass, then the task, under the loads that these factors of the controls give.
   virtual Reduction visit_with_forces(NodeTask task, std::span<const double> factors) = 0;
+  /// The task alone.
+  virtual Reduction visit_nodes(const NodeTask& task) = 0;
   /// A stability pass, then the task that reads what it found.
   virtual Reduction check_stability(CheckFor purpose, const NodeTask& task) = 0;
   /// Returns the work since the last save; see `work_over`.
@@ -56,6 +60,8 @@ class Engine {
   virtual void restore_motion() = 0;
   /// Goes back to the last `read_balance`.
   virtual void restore_at_rest() = 0;
+  /// After `Controls::released_by` has changed. It allocates nothing.
+  virtual void update_constraints() = 0;
 
   virtual void read(Field field, std::span<Vector> out) = 0;
   [[nodiscard]] virtual FieldCopy make_field_copy() = 0;
@@ -67,9 +73,12 @@ class Engine {
   virtual void write(Field field, std::span<const Vector> values) = 0;
   /// As the last `observe` job left them.
   virtual void read_samples(std::span<NodeSample<double>> out) = 0;
-  [[nodiscard]] virtual HistoryVariables& history_variables() = 0;
-  /// As the last step or `visit_with_forces` left them.
-  virtual void read_wrenches(std::span<Wrench> out) = 0;
+  /// One of the model's state fields. An empty span means zeros.
+  [[nodiscard]] virtual std::vector<double> read_state(const std::string& name) = 0;
+  virtual void write_state(const std::string& name, std::span<const double> values) = 0;
+  /// The terms' `ResultSums` over all ranks, as the last step or `visit_with_forces` left them.
+  [[nodiscard]] virtual std::span<const double> results() = 0;
+  [[nodiscard]] virtual AnyTermDevice term_device() = 0;
   [[nodiscard]] virtual std::int64_t inversions() = 0;
   virtual void set_inversions(std::int64_t count) = 0;
 

@@ -13,7 +13,7 @@ namespace tetfem::detail {
 struct StepSpec {
   double last_dt, dt, damping;
   double time;                      // at its end
-  std::span<const double> factors;  // of the model's curves: the supports' at its end, and the others' at its start
+  std::span<const double> factors;  // of the controls, each at the time that its kind says
 };
 
 /// Float cannot take a very small share off a velocity. Such damping comes in doses, every so many steps.

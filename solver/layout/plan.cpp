@@ -51,7 +51,7 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
 
 // One tile for each multiprocessor. Empty if the mesh is clearly too large for that.
 std::optional<TileShape> resident_shape(const ModelData& model, const Target& target, const GpuInfo& gpu) {
-  if (target.options.assembly != Assembly::gather || model.has_surface_stages() || !model.part.neighbours.empty() ||
+  if (target.options.assembly != Assembly::gather || model.conditions.has_stages || !model.part.neighbours.empty() ||
       !target.tuning.allow_resident || !gpu.cooperative_launch) {
     return std::nullopt;
   }

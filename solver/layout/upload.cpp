@@ -3,17 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "gpu/trace.hpp"
 #include "kernels/materials/catalogue.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/parallel.hpp"
-#include "solver/layout/arena.hpp"
+#include "solver/device/arena.hpp"
 #include "solver/layout/halo_layout.hpp"
-#include "solver/model/controls.hpp"
-#include "solver/model/masses.hpp"
-#include "solver/terms/tools.hpp"
+#include "solver/terms/term.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -40,34 +37,36 @@ void check_fits_float(const ModelData& model, const Vector& centre) {
 // Which nodes take the slower path through `advance_node`.
 std::vector<bool> nodes_with_conditions(const ModelData& model) {
   std::vector<bool> chosen(model.masses.size(), model.all_nodes_count_work());
-  for (const int node : model.watched) chosen[node] = chosen[node] || model.held_axes(node) > 0;
-  for (const NodalLoad& load : model.loads) {
-    for (const int node : load.nodes) chosen[node] = true;
-  }
-  for (const int node : model.contact.nodes) chosen[node] = true;
+  for (const Constraint& constraint : model.table(constraint_table)) chosen[constraint.nodes[0]] = true;
+  for (const NodalLoad& load : model.table(load_table)) chosen[load.nodes[0]] = true;
   return chosen;
 }
 
 template <class Real>
 class Uploader {
  public:
-  Uploader(const ModelData& model, const Plan& plan) : model_(model), plan_(plan), number_(model.masses.size()) {
-    for (int node = 0; node < count_of(plan.original_node); ++node) number_[plan.original_node[node]] = node;
-  }
+  Uploader(const ModelData& model, const Plan& plan, std::span<const std::int32_t> node_order, Uploaded<Real>& result)
+      : model_(model),
+        plan_(plan),
+        node_order_(node_order),
+        result_(result),
+        terms_(model, node_order, arena_, result.fields, result.stages) {}
 
-  Uploaded<Real> upload(const Options& options, Executor<Real>& executor) && {
+  void upload(const Options& options, Executor<Real>& executor) && {
     add_nodes();
+    add_constraints();
     add_pressures();
     add_working_space();
-    if (!model_.loads.empty() || !model_.setup.tools.empty()) add_loads();
+    for (const Term* term : force_terms()) {
+      if (const auto upload_term = std::get<Term::Upload<Real>>(term->upload)) upload_term(terms_);
+    }
+    terms_.finish(problem_.nodes);
     if (!model_.part.is_whole()) add_halo();
     add_topology(options);
     add_materials();
+    register_histories();
+    assert_that(result_.fields.is_complete(), "every state field has a place on the device");
     result_.bytes = arena_.place(executor);
-    // The tools point into the arena, so they are copied only now that it has its place.
-    if (!tools_.empty()) executor.copy(device_tools_, tools_.data(), tools_.size() * sizeof(ToolData<Real>));
-    result_.surface.contact.tools = device_tools_;
-    return std::move(result_);
   }
 
  private:
@@ -80,19 +79,29 @@ class Uploader {
     std::vector<Vec4<Real>> rest(nodes.count);
     std::vector<Vec4<Real>> displacement(nodes.count);
     std::vector<Vec4<Real>> velocity(nodes.count);
-    std::vector<ConstraintMap> constraint_map(nodes.count);
     parallel_for(nodes.count, light_work, [&](int node) {
       const int original = plan_.original_node[node];
       rest[node] = with_w(narrowed<Real>(vec_of(model_.mesh.nodes[original]) - vec_of(centre)),
                           static_cast<Real>(model_.pressure_factor(original, 0)));
       displacement[node].w = static_cast<Real>(model_.masses[original]);
       velocity[node].w = static_cast<Real>((conditioned[original] ? -1 : 1) / model_.inertias[original]);
-      constraint_map[node] = model_.constraint_map[original];
     });
     arena_.add(nodes.rest, std::move(rest));
     arena_.add(nodes.displacement, std::move(displacement));
     arena_.add(nodes.velocity, std::move(velocity));
-    arena_.add(nodes.constraint_map, std::move(constraint_map));
+    result_.fields.add(displacement_field, nodes.displacement, {.width = 4, .order = node_order_});
+    result_.fields.add(velocity_field, nodes.velocity, {.width = 4, .order = node_order_});
+  }
+
+  void add_constraints() {
+    NodeFields<Real>& nodes = problem_.nodes;
+    nodes.support_count = count_of(model_.setup.supports);
+    nodes.only_translations = model_.conditions.value_count == nodes.support_count && !model_.keeps_balance();
+    arena_.add(nodes.constraint_map, map_constraints(model_, number_, nodes.count));
+    if (!model_.conditions.has_support_states) return;
+    ListedConstraints<Real>& listed = result_.constraints.emplace(model_, number_, nodes.count);
+    arena_.add(nodes.constraint_starts, listed.starts());
+    arena_.add(nodes.constraints, listed.at(0));
   }
 
   void add_pressures() {
@@ -117,8 +126,6 @@ class Uploader {
     arena_.add_unset(nodes.scratch, nodes.count);
     arena_.add_zeros(nodes.saved_displacement, nodes.count);
     arena_.add_zeros(nodes.saved_partner, nodes.count);
-    nodes.only_translations =
-        Controls::boundary_value_count(model_) == count_of(model_.setup.supports) && !model_.keeps_balance();
     arena_.add_zeros(nodes.work, model_.keeps_balance() ? nodes.count : 0);
     arena_.add_zeros(nodes.inversions, 2);
     std::vector<std::int32_t> watched = model_.watched;
@@ -128,107 +135,21 @@ class Uploader {
     arena_.add_unset(nodes.samples, nodes.watched_count);
   }
 
-  void add_loads() {
-    std::vector<std::int32_t> starts(problem_.nodes.count + 1);
-    for (const NodalLoad& load : model_.loads) {
-      for (const int node : load.nodes) ++starts[number_[node] + 1];
-    }
-    for (const int node : model_.contact.nodes) ++starts[number_[node] + 1];
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<std::int32_t> next = starts;
-    std::vector<NodeLoad<Real>> loads(starts.back());
-    std::vector<Follower> followers;
-    std::vector<OppositeEdge> rims;
-    int boundary_value = count_of(model_.setup.supports);
-    for (const NodalLoad& load : model_.loads) {
-      const Csr corners = corners_by_node(load.follower_faces, load.nodes);
-      for (int i = 0; i < count_of(load.nodes); ++i) {
-        const int node = number_[load.nodes[i]];
-        const auto weight = static_cast<Real>(load.weights.empty() ? 0 : load.weights[i]);
-        const int place = next[node]++;
-        loads[place] = {{weight, weight, weight}, boundary_value};
-        if (!load.weights.empty()) continue;
-        surface_loads_.emplace_back(load.nodes[i], place);
-        followers.push_back({node, place, count_of(rims), count_of(rims) + count_of(corners[i])});
-        for (const int corner : corners[i]) {
-          const Triangle& face = load.follower_faces[corner / 3];
-          rims.push_back({number_[face[(corner + 1) % 3]], number_[face[(corner + 2) % 3]]});
-        }
-      }
-      ++boundary_value;
-    }
-    if (!model_.setup.tools.empty()) add_contact(next, loads);
-    result_.surface.follower_count = count_of(followers);
-    arena_.add(result_.surface.followers, std::move(followers));
-    arena_.add(result_.surface.rims, std::move(rims));
-    arena_.add(problem_.nodes.load_starts, std::move(starts));
-    arena_.add(problem_.nodes.loads, std::move(loads));
-    arena_.add_zeros(problem_.nodes.present_values, Controls::boundary_value_count(model_));
-  }
-
-  // For each of the `nodes`, which rise, its corners of the faces, numbered 3 face + corner.
-  static Csr corners_by_node(const std::vector<Triangle>& faces, const std::vector<std::int32_t>& nodes) {
-    std::vector<std::int32_t> keys;
-    for (const Triangle& face : faces) {
-      for (const int node : face)
-        keys.push_back(static_cast<int>(std::ranges::lower_bound(nodes, node) - nodes.begin()));
-    }
-    return group_by_key(keys, count_of(nodes));
-  }
-
-  // Each node of the boundary gets one more load, at its `next` place.
-  void add_contact(const std::vector<std::int32_t>& next, std::vector<NodeLoad<Real>>& loads) {
-    const ContactModel& wide = model_.contact;
-    Contact<Real>& contact = result_.surface.contact;
-    contact.tool_count = count_of(model_.setup.tools);
-    contact.face_count = count_of(wide.faces);
-    contact.node_count = count_of(wide.nodes);
-    contact.first_value = Controls::contact_value(model_) + 1;
-    for (int tool = 0; tool < contact.tool_count; ++tool) tools_.push_back(tool_data<Real>(model_, tool));
-    for (int tool = 0; tool < contact.tool_count; ++tool)
-      arena_.add(tools_[tool].body.grid.values, wide.grids[tool].values);
-    arena_.add_unset(device_tools_, tools_.size());
-
-    std::vector<Triangle> triangles;
-    std::vector<ContactFace<Real>> faces;
-    for (const auto& [nodes, size, stiffness, puncture] : wide.faces) {
-      triangles.push_back({nodes[0], nodes[1], nodes[2]});
-      faces.push_back({{number_[nodes[0]], number_[nodes[1]], number_[nodes[2]]},
-                       static_cast<Real>(size),
-                       static_cast<Real>(stiffness),
-                       static_cast<Real>(puncture)});
-    }
-    Csr corners = corners_by_node(triangles, wide.nodes);
-    const double caution = model_.is_dynamic() ? 1 : 1 / initial_margin;  // this bound has no slack to count on
-    std::vector<ContactNode<Real>> nodes;
-    for (int i = 0; i < contact.node_count; ++i) {
-      const int node = number_[wide.nodes[i]];
-      loads[next[node]] = {{}, Controls::contact_value(model_)};
-      surface_loads_.emplace_back(wide.nodes[i], next[node]);
-      nodes.push_back({node, next[node], corners.offsets[i], corners.offsets[i + 1],
-                       static_cast<Real>(caution * wide.stiffnesses[wide.nodes[i]])});
-    }
-    arena_.add(contact.faces, std::move(faces));
-    arena_.add(contact.nodes, std::move(nodes));
-    arena_.add(contact.corners, std::move(corners.items));
-    arena_.add_zeros(contact.grasps, problem_.nodes.count);
-    arena_.add_unset(contact.held_count, 1);
-    arena_.add_zeros(contact.touches, tools_.size() * wide.faces.size());
-    arena_.add_zeros(result_.saved_touches, tools_.size() * wide.faces.size());
-    arena_.add_zeros(contact.quiet, wide.faces.size());
-    arena_.add_unset(contact.corner_forces, 3 * wide.faces.size());
-    arena_.add_zeros(contact.wrenches, wrench_size * tools_.size() * wide.faces.size());
-  }
-
   void add_halo() {
     std::vector<std::uint8_t> ghost(number_.size());
     for (int node = 0; node < count_of(number_); ++node) ghost[number_[node]] = model_.part.ghost[node];
     arena_.add(problem_.nodes.ghost, std::move(ghost));
 
-    std::vector<std::int32_t> loaded(surface_loads_.size());
-    std::ranges::transform(surface_loads_, loaded.begin(), &SurfaceLoad::first);
+    std::vector<std::int32_t> loaded;
+    std::vector<std::int32_t> slots;
+    const std::span loads = model_.table(load_table);
+    for (int row = 0; row < count_of(loads); ++row) {
+      if (!loads[row].from_faces) continue;
+      loaded.push_back(loads[row].nodes[0]);
+      slots.push_back(terms_.slots()[row]);
+    }
     Csr loads_of_node = group_by_key(loaded, count_of(number_));
-    for (std::int32_t& load : loads_of_node.items) load = surface_loads_[load].second;
+    for (std::int32_t& load : loads_of_node.items) load = slots[load];
     HaloLayout layout = lay_out_halo(model_.part, number_, loads_of_node);
     result_.neighbours = std::move(layout.neighbours);
     Halo<Real>& halo = result_.halo;
@@ -313,35 +234,47 @@ class Uploader {
     arena_.add(table.scales, order.arranged<Real>(arrays.scales, materials.tet_count));
     arena_.add(table.fibres, order.arranged<Real>(arrays.fibres, materials.tet_count));
     if (materials.history_terms == 0) return;
-    result_.history_size = order.tet_at.size() * materials.history_terms * history_fields<Real>;
+    const std::size_t history_size = order.tet_at.size() * materials.history_terms * history_fields<Real>;
     result_.order = std::move(order);
-    arena_.add_zeros(table.history, result_.history_size);
-    arena_.add_unset(result_.saved_history, result_.history_size);
+    arena_.add_zeros(table.history, history_size);
+    result_.fields.roll_back(arena_, table.history, history_size);
   }
 
-  using SurfaceLoad =
-      std::pair<std::int32_t, std::int32_t>;  // a node of the model, and an index of `NodeFields::loads`
+  // Each Prony term has six fields, and in float six more for what rounding dropped from them.
+  void register_histories() {
+    static constexpr Real* all_zeros = nullptr;
+    const auto layout_from = [&](int first) {
+      FieldLayout layout{.order = result_.order.tet_at};
+      for (int i = 0; i < 6 * model_.materials.history_terms; ++i)
+        layout.layers.push_back(i / 6 * history_fields<Real> + first + i % 6);
+      return layout;
+    };
+    Real* const& history = problem_.materials.history;
+    result_.fields.add(history_field, history, layout_from(0));
+    result_.fields.add(dropped_history_field, history_fields<Real> > 6 ? history : all_zeros, layout_from(6));
+  }
 
   const ModelData& model_;
   const Plan& plan_;
-  std::vector<std::int32_t> number_;        // per node of the model, the plan's
-  std::vector<SurfaceLoad> surface_loads_;  // those that stages find
-  Arena arena_;
-  std::vector<ToolData<Real>> tools_;
-  ToolData<Real>* device_tools_ = nullptr;
-  Uploaded<Real> result_;
+  std::span<const std::int32_t> node_order_;
+  Uploaded<Real>& result_;
   Problem<Real>& problem_ = result_.problem;
+  Arena arena_;
+  TermUploader<Real> terms_;
+  std::span<const std::int32_t> number_ = terms_.numbers();  // per node of the model, the device's
 };
 
 }  // namespace
 
 template <class Real>
-Uploaded<Real> upload(const ModelData& model, const Options& options, const Plan& plan, Executor<Real>& executor) {
+Uploaded<Real>::Uploaded(const ModelData& model, const Options& options, const Plan& plan,
+                         std::span<const std::int32_t> node_order, Executor<Real>& executor)
+    : fields(model, executor) {
   const TraceRange range("upload");
-  return Uploader<Real>(model, plan).upload(options, executor);
+  Uploader<Real>(model, plan, node_order, *this).upload(options, executor);
 }
 
-template Uploaded<float> upload(const ModelData&, const Options&, const Plan&, Executor<float>&);
-template Uploaded<double> upload(const ModelData&, const Options&, const Plan&, Executor<double>&);
+template struct Uploaded<float>;
+template struct Uploaded<double>;
 
 }  // namespace tetfem::detail

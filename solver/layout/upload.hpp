@@ -1,28 +1,29 @@
 #pragma once
 
-#include "kernels/executor.hpp"
+#include "solver/device/field_registry.hpp"
+#include "solver/layout/constraint_layout.hpp"
 #include "solver/layout/element_order.hpp"
 
 namespace tetfem::detail {
 
+/// A model on a device. Its members point to each other, so it stays where it is.
 template <class Real>
 struct Uploaded {
+  /// Puts a model at rest into the executor's memory, laid out as planned. It refers to `plan.color_starts`, and to
+  /// `node_order`, which has the model's number for each node of the device.
+  Uploaded(const ModelData& model, const Options& options, const Plan& plan, std::span<const std::int32_t> node_order,
+           Executor<Real>& executor);
+  Uploaded(const Uploaded&) = delete;
+  Uploaded& operator=(const Uploaded&) = delete;
+
   Problem<Real> problem{};
-  Surface<Real> surface{};
+  TermStages<Real> stages{};
+  FieldRegistry<Real> fields;
+  std::optional<ListedConstraints<Real>> constraints;
   Halo<Real> halo{};
   std::vector<Neighbour> neighbours;  // which that points to
+  ElementOrder order;                 // with Prony terms
   std::size_t bytes = 0;
-  // With Prony terms:
-  ElementOrder order;
-  std::size_t history_size = 0;  // in numbers
-  Real* saved_history = nullptr;
-  // With tools:
-  ContactState<Real>* saved_touches = nullptr;
 };
-
-/// Puts a model at rest into the executor's memory, laid out as planned. The problem refers to `plan.color_starts`.
-template <class Real>
-[[nodiscard]] Uploaded<Real> upload(const ModelData& model, const Options& options, const Plan& plan,
-                                    Executor<Real>& executor);
 
 }  // namespace tetfem::detail

@@ -8,63 +8,71 @@
 
 namespace tetfem::detail {
 
-/// A tool's pose as a motion: x goes to `position + rotation x`.
-struct ToolFrame {
+/// A pose as a motion: x goes to `position + rotation x`.
+struct RigidFrame {
   Vec position;
   Mat3<double> rotation;
 };
 
-/// All that acts on one simulation, as channels in the order of the model's curves. A channel's factor, which its curve
-/// gives, picks a value along its keys. It starts as the model says, and the user can take it over.
+/// The model's controls as one simulation has them: each starts as the model says, and a program can take it over.
 class Controls {
  public:
-  /// A vector; for a support, then its angle in degrees; for a tool, then its quaternion.
-  using Value = std::array<double, 7>;
-
   explicit Controls(const ModelData& model);
 
-  [[nodiscard]] int size() const { return count_of(channels_); }
-  [[nodiscard]] const Curve& curve(int channel) const { return channels_[channel].curve; }
+  [[nodiscard]] int size() const { return count_of(states_); }
+  [[nodiscard]] ControlKind kind(int control) const { return model_.conditions.controls[control].kind; }
+  [[nodiscard]] const Curve& curve(int control) const { return states_[control].curve; }
 
   /// The value for the end of the next call.
-  void aim(int channel, const Value& value) { channels_[channel].goal = value; }
+  void aim(int control, const ControlValue& value) { states_[control].goal = value; }
   /// At the start of a call from `now` to `end`, or to the end of the run: makes ramps of what was aimed at, and puts
   /// their present `factors` to 0. Returns whether there were any.
   bool begin(double now, std::optional<double> end, std::span<double> factors);
 
-  [[nodiscard]] Travel travel(int support, double factor) const;
-  [[nodiscard]] NodeRates rates(int support, const Ramp& factor, int node) const;
-  /// Of a load or gravity.
-  [[nodiscard]] Vec vector(int channel, double factor) const;
-  [[nodiscard]] Vec gravity(std::span<const double> factors) const;
-  [[nodiscard]] Pose pose(int tool, double factor) const;
-  [[nodiscard]] ToolFrame frame(int tool, double factor) const;
+  /// The time up to which supports have let go, s. It lags the clock until the analysis has reached that state.
+  [[nodiscard]] double released_by() const { return released_by_; }
+  /// When the next support lets go; infinite if none does.
+  [[nodiscard]] double next_release() const;
+  void release_next() { released_by_ = next_release(); }
 
-  /// See `StepTable`: the supports', the loads', the tools', and the matrices of the supports that turn.
-  [[nodiscard]] static int boundary_value_count(const ModelData& model);
-  /// The boundary value of the tools' forces on the nodes, which is always 1. The tools' own follow it.
-  [[nodiscard]] static int contact_value(const ModelData& model) { return model.gravity_channel(); }
+  [[nodiscard]] Travel travel(int support, double factor) const;
+  /// What a `Constraint` or a `BedSpring` asks of its node, with the derivatives by time.
+  template <class Row>
+  [[nodiscard]] Ramp prescribed(const Row& row, const Ramp& factor) const {
+    return prescribed_motion(model_.setup.supports[row.support], travel(row.support, factor.value), rate(row.support),
+                             factor, vec_of(model_.mesh.nodes[row.nodes[0]]), row.direction, row.offset);
+  }
+  /// Of a load.
+  [[nodiscard]] Vec vector(int control, double factor) const;
+  [[nodiscard]] Vec gravity(std::span<const double> factors) const;
+  [[nodiscard]] Pose pose(int control, double factor) const;
+  [[nodiscard]] RigidFrame frame(int control, double factor) const;
+
+  /// One row of a `StepTable`.
   template <class Real>
-  void fill_boundary_values(std::span<const double> factors, Vec4<Real>* boundary_values) const;
+  void fill_boundary_values(std::span<const double> factors, Vec4<Real>* values) const;
 
   void store(Records& records) const;
   void load(const RecordReader& reader);
 
  private:
-  struct Channel {
+  struct ControlState {
     Curve curve;
-    std::vector<Value> keys;  // two or more, for factors at equal intervals from 0 to 1
+    std::vector<ControlValue> keys;
     bool taken_over = false;
-    std::optional<Value> goal{};
+    std::optional<ControlValue> goal{};
   };
 
   void reset();
-  [[nodiscard]] Value value(int channel, double factor) const;
+  [[nodiscard]] ControlValue value(int control, double factor) const;
+  /// For each unit of the factor.
+  [[nodiscard]] Travel rate(int support) const;
 
   const ModelData& model_;
-  std::vector<Channel> channels_;
+  std::vector<ControlState> states_;
+  double released_by_ = 0;
 };
 
-[[nodiscard]] Controls::Value value_of(const Pose& pose);
+[[nodiscard]] ControlValue value_of(const Pose& pose);
 
 }  // namespace tetfem::detail

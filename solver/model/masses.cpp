@@ -5,6 +5,7 @@
 #include "kernels/elements/passes.hpp"
 #include "mesh/geometry.hpp"
 #include "solver/common/setting.hpp"
+#include "solver/model/constraints.hpp"
 #include "solver/model/nodal_bound.hpp"
 
 namespace tetfem::detail {
@@ -47,7 +48,8 @@ std::vector<double> bound_stiffnesses(ModelData& model, std::span<const RestModu
       bulk_volumes[node] += moduli[tet].bulk * shape.six_volumes / 24;
     }
   }
-  for (const int node : model.contact.nodes) stiffnesses[node] += model.contact.stiffnesses[node];
+  const std::vector<double>& of_terms = model.conditions.stiffnesses;
+  for (int node = 0; node < count_of(of_terms); ++node) stiffnesses[node] += of_terms[node];
   if (!by_nodes) return stiffnesses;
 
   std::vector<double> of_pressures = nodal_pressure_stiffnesses(model);
@@ -96,8 +98,11 @@ void scale_masses(ModelData& model, std::span<const RestModuli> moduli) {
   const std::vector<double>& masses = model.masses;
   std::vector<double> stiffnesses = bound_stiffnesses(model, moduli);  // and then 0 where a node cannot move
   std::pair least{std::numeric_limits<double>::infinity(), -1};        // reach, and its node
+  for_each_node(model.table(constraint_table), [&](std::span<const Constraint> of_node) {
+    const ActiveConstraints for_good(model, of_node, std::numeric_limits<double>::infinity());
+    if (for_good.count() == 3) stiffnesses[of_node.front().nodes[0]] = 0;
+  });
   for (int node = 0; node < count_of(masses); ++node) {
-    if (model.held_axes(node) == 3) stiffnesses[node] = 0;
     if (stiffnesses[node] > 0) least = std::min(least, {masses[node] / stiffnesses[node], node});
   }
   model.inertias = masses;

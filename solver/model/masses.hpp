@@ -12,7 +12,7 @@ inline constexpr double step_safety = 0.9;
 inline constexpr double limit_when_all_held = 1;
 
 /// In statics, inertia over the least that the stiffness bound allows. In most meshes the bound is over three times too
-/// high, and less inertia means fewer iterations, so a solve starts boldly.
+/// high, and less inertia means fewer iterations, so a solve starts with this little.
 inline constexpr double initial_margin = 0.4;
 
 /// Fills in the model's masses and compliances.

@@ -132,7 +132,6 @@ class Assigner {
     const Material& material = setup_.materials[index];
     const Setting setting("material", index);
     const int model = find_model(material, setting);
-    (setting / "density").require_positive(material.density, "the density");
 
     MaterialEntry<double> entry{};
     auto values = material.parameters;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "solver/common/setting.hpp"
+#include "solver/model/constraints.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -11,7 +12,6 @@ namespace {
 constexpr double outside_allowance = 0.25;
 
 PlaceInTet find_place(const ModelData& model, const Probe& probe, const Setting& setting) {
-  setting.require_finite(probe.point, "a probe's point");
   PlaceInTet best{{}, {-outside_allowance}};
   for (int tet = 0; tet < count_of(model.mesh.tets) && std::ranges::min(best.weights) < -1e-9; ++tet) {
     const PlaceInTet place = place_in(model.mesh, tet, vec_of(probe.point));
@@ -28,13 +28,13 @@ PlaceInTet find_place(const ModelData& model, const Probe& probe, const Setting&
 }  // namespace
 
 void place_probes(ModelData& model) {
-  std::vector<bool> probed(model.masses.size());
+  std::vector<bool> watched = supported_nodes(model);
   for (int index = 0; index < count_of(model.setup.probes); ++index) {
     model.probes.push_back(find_place(model, model.setup.probes[index], Setting("probe", index)));
-    for (const int node : model.probes.back().nodes) probed[node] = true;
+    for (const int node : model.probes.back().nodes) watched[node] = true;
   }
-  for (int node = 0; node < count_of(probed); ++node) {
-    if (probed[node] || model.held_axes(node) > 0) model.watched.push_back(node);
+  for (int node = 0; node < count_of(watched); ++node) {
+    if (watched[node]) model.watched.push_back(node);
   }
 }
 

@@ -10,12 +10,7 @@ namespace tetfem {
 
 std::vector<Support> stretch_test_supports(const TetMesh& mesh) {
   constexpr double share = 0.05;
-  const std::vector<double> volumes = detail::solid_volumes(mesh);
-  std::vector<bool> used(mesh.nodes.size());
-  for (int tet = 0; tet < detail::count_of(volumes); ++tet) {
-    if (volumes[tet] == 0) continue;
-    for (const int node : mesh.tets[tet]) used[node] = true;
-  }
+  const std::vector<bool> used = detail::solid_corners(mesh, detail::solid_volumes(mesh));
   const Box box = detail::bounds_of(mesh.nodes, used);
   const Vector sides = detail::sides_of(box);
   const auto axis = std::ranges::max_element(sides) - sides.begin();

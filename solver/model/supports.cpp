@@ -3,6 +3,9 @@
 #include <limits>
 #include <numbers>
 
+#include "solver/model/constraints.hpp"
+#include "solver/model/items.hpp"
+
 namespace tetfem::detail {
 namespace {
 
@@ -16,93 +19,180 @@ Vec spin_of(const Rotation& rotation, double degrees) {
   return (degrees * std::numbers::pi / 180) * unit_along(vec_of(rotation.axis));
 }
 
-void check_support(const Support& support, const ModelData& model, const Setting& setting) {
-  const std::string name = fmt::format(R"(support "{}")", support.name);
-  for (const int node : support.nodes) setting.require_index(node, model.masses.size(), name, "node");
-  if (std::ranges::none_of(support.nodes, [&](int node) { return model.masses[node] > 0; })) {
-    setting.refuse("{} holds no node of any tetrahedron", name);
-  }
-  if (support.displacement == decltype(support.displacement){}) {
-    (setting / "displacement").refuse("{} leaves all three components free", name);
-  }
-  (setting / "displacement").require_finite(array_of(translation_of(support)), "the displacement of " + name);
-  if (!support.rotation) return;
+// As the set-up has it, with the support's curve at `factor`.
+Travel travel_of(const Support& support, double factor) {
+  return {factor * translation_of(support), support.rotation ? factor * support.rotation->degrees : 0,
+          support.displacements.empty() ? 0 : factor};
+}
+
+bool is_plain(const Support& support) {
+  return !support.normal && support.displacements.empty() && !support.until && !support.stiffness;
+}
+
+void check_rotation(const Support& support, const Item& item) {
   if (!is_finite(array_of(spin_of(*support.rotation, support.rotation->degrees))) ||
       !is_finite(support.rotation->origin)) {
-    (setting / "rotation").refuse("the rotation of {} needs an axis that is not zero, and finite numbers", name);
+    (item.setting / "rotation")
+        .refuse("the rotation of {} needs an axis that is not zero, and finite numbers", item.title);
   }
   const Vector axis = support.rotation->axis;
   const auto turns = [&](int i) {
     return support.displacement[i] && (axis[(i + 1) % 3] != 0 || axis[(i + 2) % 3] != 0);
   };
   if (!turns(0) && !turns(1) && !turns(2)) {
-    (setting / "displacement")
-        .refuse("{} leaves free the components that its rotation would move; give them as 0", name);
+    (item.setting / "displacement")
+        .refuse("{} leaves free the components that its rotation would move; give them as 0", item.title);
   }
 }
 
-// Whether two supports keep a component of a node in the same place throughout.
-bool agree(const ModelData& model, int first, int second, int node, int axis) {
-  const Box& box = model.report.bounds;
-  const double rounding = 1e-12 * diagonal_of(box);
-  return std::ranges::all_of(std::array{0.37, 1.0}, [&](double factor) {
-    const auto place = [&](int support) {
-      const RigidMotion motion =
-          motion_of(model.setup.supports[support], travel_of(model.setup.supports[support], factor));
-      return array_of(motion.displacement_at(vec_of(model.mesh.nodes[node])))[axis];
-    };
-    const bool together = model.curves[first] == model.curves[second];
-    return (together ? std::abs(place(first) - place(second)) : std::hypot(place(first), place(second))) <= rounding;
-  });
+void check_roller(const Support& support, const Item& item) {
+  const Setting normal = item.setting / "normal";
+  if (!is_finite(array_of(unit_along(vec_of(*support.normal))))) normal.refuse("the normal of {} is zero", item.title);
+  if (support.rotation) normal.refuse("{} has a normal and a rotation, but a roller's plane cannot turn", item.title);
+  if (std::ranges::count(support.displacement, std::nullopt) > 0) {
+    normal.refuse("{} has a normal, which says what is free; give all three components of its displacement, or none",
+                  item.title);
+  }
 }
 
-Vec pivot_of(const ModelData& model, const Support& support) {
+void check_support(const Support& support, const ModelData& model, const Item& item) {
+  const Setting displacement = item.setting / "displacement";
+  if (support.displacement == decltype(support.displacement){}) {
+    displacement.refuse("{} leaves all three components free", item.title);
+  }
+  displacement.require_finite(array_of(translation_of(support)), "the displacement of " + item.title);
+  if (!support.displacements.empty() && support.displacements.size() != model.mesh.nodes.size()) {
+    displacement.refuse("{} has {} displacements for {} nodes", item.title, support.displacements.size(),
+                        model.mesh.nodes.size());
+  }
+  if (support.normal) check_roller(support, item);
+  if (support.rotation) check_rotation(support, item);
+}
+
+Vec pivot_of(const ModelData& model, const Support& support, std::span<const std::int32_t> nodes) {
   if (support.rotation) return vec_of(support.rotation->origin);
   Vec sum{};
-  int count = 0;
-  for (const int node : support.nodes) {
-    if (model.masses[node] == 0) continue;
-    sum = sum + vec_of(model.mesh.nodes[node]);
-    ++count;
+  for (const int node : nodes) sum = sum + vec_of(model.mesh.nodes[node]);
+  return (1.0 / count_of(nodes)) * sum;
+}
+
+Control control_of_support(ModelData& model, const Support& support, const Setting& setting) {
+  const Travel full = travel_of(support, 1);
+  return {.key = (setting / "displacement").path(),
+          .kind = support.stiffness ? ControlKind::springs : ControlKind::support,
+          .curve = resolved(support.curve, shape_of_motion(moves(support)), model.setup.analysis, setting / "curve"),
+          .keys = {{}, {full.shift.x, full.shift.y, full.shift.z, full.degrees, full.nodal}},
+          .first_value = support.rotation ? model.conditions.add_values(3) : -1};
+}
+
+// A constraint that is not active must ask for what the active ones give, throughout. Motions on different curves
+// cannot make up for each other.
+void check_agrees(const ModelData& model, const ActiveConstraints& active, const Constraint& other) {
+  const std::vector<Support>& supports = model.setup.supports;
+  const int node = other.nodes[0];
+  std::vector<std::pair<const Constraint*, double>> parts{{&other, -1}};  // which add up to nothing
+  for (const auto& [constraint, dual] : active) {
+    if (const double weight = dot(dual, other.direction); std::abs(weight) > 1e-9)
+      parts.emplace_back(constraint, weight);
   }
-  return (1.0 / count) * sum;
+  // Normals are typed with few digits, and arrays saved in float.
+  const bool exact = std::ranges::all_of(parts, [&](const auto& part) { return part.first->plain; });
+  const auto curve_of = [&](const auto& part) -> const Curve& {
+    return model.conditions.controls[part.first->support].curve;
+  };
+  for (const double factor : {0.37, 1.0}) {
+    for (const auto& on_curve : parts) {
+      double sum = 0;
+      double rounding = 1e-12 * diagonal_of(model.report.bounds);
+      for (const auto& part : parts) {
+        if (curve_of(part) != curve_of(on_curve)) continue;
+        const Constraint& constraint = *part.first;
+        const Travel travel = travel_of(supports[constraint.support], factor);
+        const Vec moved =
+            motion_of(supports[constraint.support], travel).displacement_at(vec_of(model.mesh.nodes[node]));
+        sum += part.second * (dot(constraint.direction, moved) + travel.nodal * constraint.offset);
+        if (!exact) rounding += 1e-3 * (length_of(moved) + std::abs(constraint.offset));
+      }
+      if (std::abs(sum) <= rounding) continue;
+      Setting("support", other.support)
+          .refuse(R"(supports "{}" and "{}" move node {} differently along {})",
+                  supports[(&on_curve == &parts.front() ? parts.at(1) : on_curve).first->support].name,
+                  supports[other.support].name, node, direction_text(other.direction));
+    }
+  }
+}
+
+// Supports only ever let go, so those that agree at the start always do.
+void check_overlaps(const ModelData& model) {
+  for_each_node(model.table(constraint_table), [&](std::span<const Constraint> of_node) {
+    if (of_node.front().support == of_node.back().support) return;
+    const ActiveConstraints active(model, of_node, 0);
+    for (const Constraint& other : of_node) {
+      if (std::ranges::count(active, &other, &ActiveConstraints::Active::constraint) == 0)
+        check_agrees(model, active, other);
+    }
+  });
 }
 
 }  // namespace
 
 bool moves(const Support& support) {
-  return length_of(translation_of(support)) != 0 || (support.rotation && support.rotation->degrees != 0);
+  return length_of(translation_of(support)) != 0 || (support.rotation && support.rotation->degrees != 0) ||
+         !support.displacements.empty();
+}
+
+Item item_of_support(const ModelData& model, int index) {
+  return {{"support", index}, fmt::format(R"(support "{}")", model.setup.supports[index].name)};
+}
+
+std::vector<Constraint> constraints_of(const ModelData& model, int index, std::span<const std::int32_t> nodes) {
+  const Support& support = model.setup.supports[index];
+  std::vector<Vec> directions;
+  if (support.normal) directions.push_back(unit_along(vec_of(*support.normal)));
+  for (int axis = 0; axis < 3 && !support.normal; ++axis) {
+    if (support.displacement[axis])
+      directions.push_back({axis == 0 ? 1.0 : 0, axis == 1 ? 1.0 : 0, axis == 2 ? 1.0 : 0});
+  }
+  // Of nodes that were joined, the row of one that the support lists.
+  std::map<std::int32_t, std::int32_t> row_of;
+  for (const int node : support.nodes) {
+    if (model.merged(node) != node) row_of.emplace(model.merged(node), node);
+  }
+  std::vector<Constraint> constraints;
+  for (const int node : nodes) {
+    const int row = row_of.contains(node) ? row_of.at(node) : node;
+    const Vector own = support.displacements.empty() ? Vector{} : support.displacements[row];
+    if (!is_finite(own))
+      (Setting("support", index) / "displacement").refuse("the displacement of node {} is not finite", row);
+    for (const Vec& direction : directions)
+      constraints.push_back({{node}, index, direction, dot(direction, vec_of(own)), is_plain(support)});
+  }
+  return constraints;
 }
 
 void assign_supports(ModelData& model) {
   const std::vector<Support>& supports = model.setup.supports;
   constexpr int most = std::numeric_limits<std::uint16_t>::max();
   if (supports.size() > most) Setting("support").refuse("there are more than {} supports", most);
-  model.constraint_map.resize(model.masses.size());
+  Conditions& conditions = model.conditions;
+  assert_that(conditions.controls.empty() && conditions.value_count == 0, "the supports come before all terms");
+  conditions.has_support_states = !std::ranges::all_of(supports, is_plain);
+  conditions.add_values(count_of(supports) * (conditions.has_support_states ? 2 : 1));
+
+  std::vector<Constraint> constraints;
   for (int index = 0; index < count_of(supports); ++index) {
     const Support& support = supports[index];
-    const Setting setting("support", index);
-    check_support(support, model, setting);
-    model.curves.push_back(
-        resolved(support.curve, shape_of_motion(moves(support)), model.setup.analysis, setting / "curve"));
-    model.pivots.push_back(pivot_of(model, support));
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!support.displacement[axis]) continue;
-      for (const int node : support.nodes) {
-        if (model.masses[node] == 0) continue;
-        std::uint16_t& holder = model.constraint_map[node].of_axis[axis];
-        if (holder == 0) holder = static_cast<std::uint16_t>(index + 1);
-        if (holder != index + 1 && !agree(model, holder - 1, index, node, axis)) {
-          setting.refuse(R"(supports "{}" and "{}" move node {} differently along {})", supports[holder - 1].name,
-                         support.name, node, "xyz"[axis]);
-        }
-      }
-    }
+    const Item item = item_of_support(model, index);
+    const std::vector<std::int32_t> nodes = simulated_nodes(model, support.nodes, support.faces, item);
+    if (nodes.empty()) item.setting.refuse("{} holds no node of any tetrahedron", item.title);
+    check_support(support, model, item);
+    conditions.controls.push_back(control_of_support(model, support, item.setting));
+    model.pivots.push_back(pivot_of(model, support, nodes));
+    if (!support.stiffness) std::ranges::copy(constraints_of(model, index, nodes), std::back_inserter(constraints));
   }
-}
-
-Travel travel_of(const Support& support, double factor) {
-  return {factor * translation_of(support), support.rotation ? factor * support.rotation->degrees : 0};
+  std::ranges::stable_sort(constraints, {}, [](const Constraint& constraint) { return constraint.nodes[0]; });
+  conditions.tables.append(constraint_table, constraints);
+  check_overlaps(model);
 }
 
 RigidMotion motion_of(const Support& support, const Travel& travel) {
@@ -116,18 +206,20 @@ RigidMotion motion_of(const Support& support, const Travel& travel) {
   return motion;
 }
 
-NodeRates rates_of(const Support& support, const Travel& travel, const Travel& rate, const Ramp& factor,
-                   const Vec& rest) {
+Ramp prescribed_motion(const Support& support, const Travel& travel, const Travel& rate, const Ramp& factor,
+                       const Vec& rest, const Vec& direction, double offset) {
+  const RigidMotion motion = motion_of(support, travel);
   Vec tangent = rate.shift;  // derivatives by the factor
   Vec bend{};
   if (support.rotation) {
-    const RigidMotion motion = motion_of(support, travel);
     const Vec spin = spin_of(*support.rotation, rate.degrees);
     const Vec around = cross(spin, add_product(rest - motion.origin, motion.turn, rest - motion.origin));
     tangent = tangent + around;
     bend = cross(spin, around);
   }
-  return {factor.slope * tangent, factor.curvature * tangent + (factor.slope * factor.slope) * bend};
+  const double slope = dot(direction, tangent) + rate.nodal * offset;
+  return {dot(direction, motion.displacement_at(rest)) + travel.nodal * offset, factor.slope * slope,
+          factor.curvature * slope + factor.slope * factor.slope * dot(direction, bend)};
 }
 
 }  // namespace tetfem::detail

@@ -1,24 +1,29 @@
 #pragma once
 
 #include "solver/common/curve.hpp"
-#include "solver/model/model_data.hpp"
+#include "solver/model/constraints.hpp"
+#include "solver/model/items.hpp"
 
 namespace tetfem::detail {
 
 /// As the set-up has it.
 [[nodiscard]] bool moves(const Support& support);
 
-/// Checks the supports, and fills in the model's holders, their curves and their pivots. It needs the masses.
+[[nodiscard]] Item item_of_support(const ModelData& model, int index);
+
+/// How a support would hold these simulated `nodes`, in their order. Throws `SettingError`.
+[[nodiscard]] std::vector<Constraint> constraints_of(const ModelData& model, int index,
+                                                     std::span<const std::int32_t> nodes);
+
+/// Checks the supports, and fills in their controls, constraints and pivots. It needs the masses.
 void assign_supports(ModelData& model);
 
 /// How far a support has gone.
 struct Travel {
   Vec shift;
   double degrees;
+  double nodal;  // the factor on its nodes' own displacements
 };
-
-/// As the set-up has it, with the support's curve at `factor`.
-[[nodiscard]] Travel travel_of(const Support& support, double factor);
 
 /// The displacement `shift + turn (rest - origin)`.
 struct RigidMotion {
@@ -31,12 +36,9 @@ struct RigidMotion {
 
 [[nodiscard]] RigidMotion motion_of(const Support& support, const Travel& travel);
 
-struct NodeRates {
-  Vec velocity, acceleration;
-};
-
-/// Of the point that rests at `rest`. The support has gone `travel`, and goes `rate` for each unit of its factor.
-[[nodiscard]] NodeRates rates_of(const Support& support, const Travel& travel, const Travel& rate, const Ramp& factor,
-                                 const Vec& rest);
+/// The displacement along `direction`, and its derivatives by time, of the point that rests at `rest` and has its own
+/// `offset`. The support has gone `travel`, and goes `rate` for each unit of its factor.
+[[nodiscard]] Ramp prescribed_motion(const Support& support, const Travel& travel, const Travel& rate,
+                                     const Ramp& factor, const Vec& rest, const Vec& direction, double offset);
 
 }  // namespace tetfem::detail

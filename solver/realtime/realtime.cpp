@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "solver/api/access.hpp"
+#include "solver/api/steering.hpp"
 #include "solver/common/names.hpp"
 #include "solver/common/requirements.hpp"
 #include "solver/realtime/latencies.hpp"
@@ -52,7 +53,7 @@ struct FrameStamp {
   LoopClock::time_point published;
 };
 
-struct ToolLine {
+struct ToolMailbox {
   struct Answer {
     ForceSample sample;
     FrameStamp stamp;
@@ -70,6 +71,11 @@ struct ToolLine {
   }
 };
 
+/// The latest value that was posted for a load.
+struct LoadMailbox {
+  TripleBuffer<Vector> values{[] { return Vector{}; }};
+};
+
 /// A snapshot as the loop leaves it. The thread that takes it puts it in order, since the loop has no time to.
 struct RawSnapshot {
   FieldCopy displacements;
@@ -81,13 +87,15 @@ class LoopState {
  public:
   LoopState(Simulation& simulation, LoopOptions options)
       : simulation_(simulation),
+        model_(Access::data(simulation.model())),
         engine_(Access::engine(simulation)),
         options_(checked(std::move(options), simulation.model().setup().analysis)),
-        lines_(simulation.model().setup().tools.size()),
+        tools_(simulation.model().setup().tools.size()),
+        loads_(model_.conditions.controls.size()),
         snapshots_([&] {
-          return RawSnapshot{engine_.make_field_copy(), std::vector<Pose>(lines_.size()), {}};
+          return RawSnapshot{engine_.make_field_copy(), std::vector<Pose>(tools_.size()), {}};
         }),
-        snapshot_{std::vector<Vector>(simulation.model().nodes().size()), std::vector<Pose>(lines_.size())} {
+        snapshot_{std::vector<Vector>(simulation.model().nodes().size()), std::vector<Pose>(tools_.size())} {
     const FrameStamp start{0, simulation.time(), LoopClock::now()};
     publish_forces(start);
     publish_snapshot(start);
@@ -96,13 +104,20 @@ class LoopState {
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }
 
-  ToolLine& line(int tool) {
-    require_item(tool, lines_.size(), "tool");
-    return lines_[tool];
+  ToolMailbox& mailbox(int tool) {
+    require_item(tool, tools_.size(), "tool");
+    return tools_[tool];
+  }
+
+  void post_load(std::string_view key, std::span<const double> value) {
+    const LoadCommand command = command_for_load(model_, key, value);
+    TripleBuffer<Vector>& values = loads_[command.control].values;
+    values.draft() = command.value;
+    values.publish();
   }
 
   ForceSample latest_force(int tool) {
-    TripleBuffer<ToolLine::Answer>& answers = line(tool).answers;
+    TripleBuffer<ToolMailbox::Answer>& answers = mailbox(tool).answers;
     const Freshness at_best = freshness_;  // first, so that a fault comes with the last sound answer
     answers.update();
     auto [sample, stamp] = answers.current();
@@ -121,6 +136,7 @@ class LoopState {
     snapshot_.freshness = aged(at_best, age - std::max(options_.snapshot_period, options_.period));
     if (changed) {
       raw.displacements.unpack(snapshot_.displacements);
+      copy_to_merged(model_.merged_nodes, snapshot_.displacements);
       std::ranges::copy(raw.tools, snapshot_.tools.begin());
       snapshot_.frame = raw.stamp.frame;
       snapshot_.time = raw.stamp.time;
@@ -130,7 +146,7 @@ class LoopState {
 
   [[nodiscard]] LoopStatistics statistics() const {
     const auto within = [&](double share) { return latencies_.percentile(share); };
-    return {latencies_.count(), steps_,       missed_deadlines_, within(0.5),
+    return {latencies_.count(), steps_,       missed_deadtools_, within(0.5),
             within(0.9),        within(0.99), within(0.999),     within(1)};
   }
 
@@ -174,7 +190,7 @@ class LoopState {
 
       due += period;
       if (stamp.published > due) {
-        ++missed_deadlines_;
+        ++missed_deadtools_;
         due = stamp.published;  // lost time stays lost: a burst of frames would jolt the hand
       }
       steps_ = engine_.steps_started() - first_step;
@@ -195,7 +211,12 @@ class LoopState {
 
   // Returns the simulated time.
   double advance() {
-    for (int tool = 0; tool < count_of(lines_); ++tool) apply(tool, lines_[tool]);
+    for (int tool = 0; tool < count_of(tools_); ++tool) apply(tool, tools_[tool]);
+    for (int index = 0; index < count_of(loads_); ++index) {
+      TripleBuffer<Vector>& values = loads_[index].values;
+      const Control& control = model_.conditions.controls[index];
+      if (values.update()) simulation_.set_load(control.key, std::span(values.current()).first(control.width));
+    }
     const StepReport report = simulation_.advance(options_.period);
     if (report.status == Status::completed) return report.time;
     throw Error(
@@ -204,48 +225,50 @@ class LoopState {
             : fmt::format("the simulation was {} at {:g} s", name_of(report.status), report.time));
   }
 
-  void apply(int tool, ToolLine& line) {
-    if (!line.commands.update()) return;
-    const ToolCommands& commands = line.commands.current();
-    if (commands.releases != line.applied.releases) {
+  void apply(int tool, ToolMailbox& mailbox) {
+    if (!mailbox.commands.update()) return;
+    const ToolCommands& commands = mailbox.commands.current();
+    if (commands.releases != mailbox.applied.releases) {
       simulation_.release(tool);
-      line.grasped_nodes = 0;
+      mailbox.grasped_nodes = 0;
     }
-    if (commands.grasps != line.applied.grasps && commands.reach)
-      line.grasped_nodes = simulation_.grasp(tool, *commands.reach);
-    if (commands.poses != line.applied.poses) simulation_.move_tool(tool, commands.pose);
-    line.applied = commands;
+    if (commands.grasps != mailbox.applied.grasps && commands.reach)
+      mailbox.grasped_nodes = simulation_.grasp(tool, *commands.reach);
+    if (commands.poses != mailbox.applied.poses) simulation_.move_tool(tool, commands.pose);
+    mailbox.applied = commands;
   }
 
   void publish_forces(const FrameStamp& stamp) {
-    for (int tool = 0; tool < count_of(lines_); ++tool) {
-      ToolLine& line = lines_[tool];
-      line.answers.draft() = {{.wrench = simulation_.tool_wrenches()[tool],
-                               .pose = line.applied.poses,
-                               .grasped_nodes = line.grasped_nodes},
-                              stamp};
-      line.answers.publish();
+    for (int tool = 0; tool < count_of(tools_); ++tool) {
+      ToolMailbox& mailbox = tools_[tool];
+      mailbox.answers.draft() = {{.wrench = simulation_.tool_wrenches()[tool],
+                                  .pose = mailbox.applied.poses,
+                                  .grasped_nodes = mailbox.grasped_nodes},
+                                 stamp};
+      mailbox.answers.publish();
     }
   }
 
   void publish_snapshot(const FrameStamp& stamp) {
     RawSnapshot& raw = snapshots_.draft();
     engine_.fetch(Field::displacement, raw.displacements);
-    for (int tool = 0; tool < count_of(lines_); ++tool) raw.tools[tool] = simulation_.tool_pose(tool);
+    for (int tool = 0; tool < count_of(tools_); ++tool) raw.tools[tool] = simulation_.tool_pose(tool);
     raw.stamp = stamp;
     snapshots_.publish();
   }
 
   Simulation& simulation_;
+  const ModelData& model_;
   Engine& engine_;
   const LoopOptions options_;
-  std::deque<ToolLine> lines_;
+  std::deque<ToolMailbox> tools_;
+  std::deque<LoadMailbox> loads_;  // per control
   TripleBuffer<RawSnapshot> snapshots_;
   Snapshot snapshot_;  // the reader's
 
   Latencies latencies_;
   std::atomic<std::int64_t> steps_ = 0;
-  std::atomic<std::int64_t> missed_deadlines_ = 0;
+  std::atomic<std::int64_t> missed_deadtools_ = 0;
   std::atomic<Freshness> freshness_ = Freshness::fresh;  // the best that anything can be
   std::string fault_;                                    // written before `freshness_` says so
   const std::string no_fault_;
@@ -260,28 +283,30 @@ RealTimeLoop::RealTimeLoop(Simulation& simulation, LoopOptions options)
 RealTimeLoop::~RealTimeLoop() = default;
 
 std::int64_t RealTimeLoop::post_pose(int tool, const Pose& pose) {
-  detail::ToolLine& line = state_->line(tool);
+  detail::ToolMailbox& mailbox = state_->mailbox(tool);
   detail::require_pose(pose);
-  line.posted.pose = pose;
-  ++line.posted.poses;
-  line.post();
-  return line.posted.poses;
+  mailbox.posted.pose = pose;
+  ++mailbox.posted.poses;
+  mailbox.post();
+  return mailbox.posted.poses;
 }
 
 void RealTimeLoop::post_grasp(int tool, double reach) {
-  detail::ToolLine& line = state_->line(tool);
+  detail::ToolMailbox& mailbox = state_->mailbox(tool);
   detail::require_reach(reach);
-  line.posted.reach = reach;
-  ++line.posted.grasps;
-  line.post();
+  mailbox.posted.reach = reach;
+  ++mailbox.posted.grasps;
+  mailbox.post();
 }
 
 void RealTimeLoop::post_release(int tool) {
-  detail::ToolLine& line = state_->line(tool);
-  line.posted.reach.reset();
-  ++line.posted.releases;
-  line.post();
+  detail::ToolMailbox& mailbox = state_->mailbox(tool);
+  mailbox.posted.reach.reset();
+  ++mailbox.posted.releases;
+  mailbox.post();
 }
+
+void RealTimeLoop::post_load(std::string_view key, std::span<const double> value) { state_->post_load(key, value); }
 
 ForceSample RealTimeLoop::latest_force(int tool) { return state_->latest_force(tool); }
 

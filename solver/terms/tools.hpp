@@ -1,16 +1,25 @@
 #pragma once
 
-#include <span>
+// What the public classes need of the tools, besides their term.
 
-#include "solver/model/model_data.hpp"
+#include "kernels/terms/contact.hpp"
+#include "solver/terms/term.hpp"
 
 namespace tetfem::detail {
 
-/// Checks the tools, adds their curves to the model after gravity's, and prepares the boundary for them.
-void assign_tools(ModelData& model, std::span<const RestModuli> moduli);
+/// The boundary's triangles, in the order that docs/checkpoints.md gives.
+inline constexpr TableName<ContactFace<double>> contact_faces{"contact faces"};
 
-/// With its grid in host memory.
-template <class Real>
-[[nodiscard]] ToolData<Real> tool_data(const ModelData& model, int index);
+[[nodiscard]] inline int tool_control(const ModelData& model, int tool) {
+  return model.conditions.control_of("tool", tool, "path");
+}
+
+/// From the `results` of all ranks, with the tool's control at `factor`. It allocates nothing.
+[[nodiscard]] Wrench wrench_of(const ModelData& model, const Controls& controls, std::span<const double> results,
+                               int tool, double factor);
+
+/// Returns the count of nodes that the tool then holds.
+int grasp_with(const ModelData& model, const AnyTermDevice& device, int tool, const RigidFrame& frame, double reach);
+void release_from(const AnyTermDevice& device, int tool);
 
 }  // namespace tetfem::detail

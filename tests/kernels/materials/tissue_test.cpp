@@ -152,8 +152,9 @@ TEST_P(Tissues, SlowRelaxationIsNotLostInFloat) {
 
   Simulation fine(sheared_cell({{0.5, 60}}, {.type = AnalysisType::dynamics, .duration = 1000, .time_step = 1e-6}),
                   in_float());
-  detail::Access::engine(fine).history_variables().write_history(
-      detail::Access::engine(simulation).history_variables().read_history());
+  for (const char* field : {detail::history_field, detail::dropped_history_field}) {
+    detail::Access::engine(fine).write_state(field, detail::Access::engine(simulation).read_state(field));
+  }
   fine.advance(1e-6);
   const double start = stiffness_left(fine);
   fine.advance(0.2);

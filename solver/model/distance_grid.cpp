@@ -1,4 +1,4 @@
-#include "solver/terms/distance_grid.hpp"
+#include "solver/model/distance_grid.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -30,15 +30,24 @@ class Arena {
 
   template <class T, class Host>
   void add(T*& pointer, std::vector<Host>&& contents) {
-    const auto kept = std::make_shared<std::vector<Host>>(std::move(contents));
-    kept_.push_back(kept);
-    add(pointer, *kept);
+    add(pointer, keep(std::move(contents)));
   }
 
   template <class T>
   void add_zeros(T*& pointer, std::size_t count) {
     add(pointer, std::vector<T>(count));
   }
+
+  /// Keeps `contents` until `place`, which copies an array only after it has set the pointers of all earlier ones.
+  template <class T>
+  std::vector<T>& keep(std::vector<T> contents) {
+    const auto kept = std::make_shared<std::vector<T>>(std::move(contents));
+    kept_.push_back(kept);
+    return *kept;
+  }
+
+  /// For pointers into other arrays.
+  void after_placing(std::function<void()> link) { links_.push_back(std::move(link)); }
 
   /// Returns the bytes taken.
   template <class Real>
@@ -48,6 +57,7 @@ class Arena {
       array.point(memory + array.offset);
       if (array.contents != nullptr) executor.copy(memory + array.offset, array.contents, array.bytes);
     }
+    for (const auto& link : links_) link();
     return bytes_;
   }
 
@@ -60,6 +70,7 @@ class Arena {
   };
   std::vector<Array> arrays_;
   std::vector<std::shared_ptr<void>> kept_;
+  std::vector<std::function<void()>> links_;
   std::size_t bytes_ = 0;
 };
 

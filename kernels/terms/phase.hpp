@@ -1,0 +1,106 @@
+#pragma once
+
+// A force term that depends on the deformation works its forces out ahead of each force pass, in *stages*, and leaves
+// them in the nodes' loads. A stage provides:
+//
+//   in               the `StageInputs`, which the engine fills
+//   size()           its count of items; 0 if the model has no such term
+//   operator()       the work of one item
+//   tangent_product  optionally: how the item's load weight changes with a change of the displacements
+//
+// Stages of one *phase* do not depend on each other, so they share one launch or barrier.
+
+#include <type_traits>
+
+#include "kernels/problem.hpp"
+
+namespace tetfem::detail {
+
+/// A pose's boundary values are its position, then the rows of its rotation.
+inline constexpr int values_per_pose = 4;
+
+/// A node that one item of a term acts on, and its range in a list of that term.
+struct alignas(16) LoadedNode {
+  std::int32_t node;
+  std::int32_t load;  // into `NodeFields::loads`
+  std::int32_t first, end;
+};
+
+/// Rows of numbers, each of which a back end adds up in double and in a fixed order.
+template <class T>
+struct Rows {
+  int count;
+  const std::int64_t* starts;  // and one more
+  T* values;
+};
+
+template <class Real>
+struct StageInputs {
+  const Vec4<Real>* rest;  // see `NodeFields` for these three
+  const Vec4<Real>* displacement;
+  NodeLoad<Real>* loads;
+  StepInputs<Real> step;
+};
+
+template <class... Stages>
+struct Phase : Stages... {
+  template <class Visit>
+  TETFEM_INLINE void for_each(Visit visit) const {
+    (visit(static_cast<const Stages&>(*this)), ...);
+  }
+  template <class Visit>
+  void change_each(Visit visit) {
+    (visit(static_cast<Stages&>(*this)), ...);
+  }
+  [[nodiscard]] bool empty() const { return ((static_cast<const Stages&>(*this).size() == 0) && ...); }
+};
+
+/// After a stability pass: adds the terms' stiffness to that of the elements.
+template <class Real>
+struct StiffnessBoundStage {
+  int count;
+  const std::int32_t* nodes;
+  const Real* stiffnesses;  // N/m
+  Vec4<Real>* scratch;
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return count; }
+  TETFEM_INLINE void operator()(int index) const { scratch[nodes[index]].x += stiffnesses[index]; }
+};
+
+/// All the device's work for the force terms.
+template <class Real, class First, class Second>
+struct PhasedStages {
+  First first;
+  Rows<double> summands;  // the first phase writes them
+  double* sums;           // and the second reads their totals, over all ranks
+  Second second;
+  StiffnessBoundStage<Real> bound;
+  Rows<Real> results;  // stages write them in every step, and they are added up only when the host asks
+
+  template <class Stage>
+  Stage& get() {
+    if constexpr (std::is_base_of_v<Stage, First>) {
+      return first;
+    } else {
+      return second;
+    }
+  }
+};
+
+/// `run` carries out a phase, or the reductions, on some back end. With no boundary values, only the internal forces
+/// are wanted.
+template <class Stages, class Real, class Run>
+void run_stages(const Stages& stages, const StepInputs<Real>& step, const Run& run) {
+  if (step.boundary_values == nullptr) return;
+  const auto run_phase = [&](const auto& phase) {
+    if (phase.empty()) return;
+    auto now = phase;
+    now.change_each([&](auto& stage) { stage.in.step = step; });
+    run.phase(now);
+  };
+  run_phase(stages.first);
+  if (stages.summands.count > 0) run.reduce(stages.summands, stages.sums);
+  run_phase(stages.second);
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,104 @@
+#include "solver/device/term_uploader.hpp"
+
+#include "solver/model/masses.hpp"
+
+namespace tetfem::detail {
+
+template <class Real>
+TermUploader<Real>::TermUploader(const ModelData& data, std::span<const std::int32_t> order, Arena& memory,
+                                 FieldRegistry<Real>& fields, TermStages<Real>& stages)
+    : model(data), arena(memory), order_(order), fields_(fields), stages_(stages), number_(data.masses.size()) {
+  for (int node = 0; node < count_of(order); ++node) number_[order[node]] = node;
+  std::vector<std::int32_t> nodes;
+  std::vector<std::int32_t> values;
+  for (const NodalLoad& load : model.table(load_table)) {
+    nodes.push_back(number_[load.nodes[0]]);
+    values.push_back(load.value);
+  }
+  rows_of_node_ = group_by_key(nodes, count_of(order));
+  rows_of_value_ = group_by_key(values, model.conditions.value_count);
+  slots_.resize(nodes.size());
+  for (int slot = 0; slot < count_of(slots_); ++slot) slots_[rows_of_node_.items[slot]] = slot;
+
+  for (const ResultSums& sums : model.conditions.results) {
+    for (int row = 0; row < sums.count; ++row)
+      result_starts_.push_back(result_starts_.back() + model.item_count(sums.domain));
+  }
+}
+
+template <class Real>
+std::vector<LoadSlot> TermUploader<Real>::loads_of(int value) const {
+  const std::span loads = model.table(load_table);
+  std::vector<LoadSlot> found;
+  for (const int row : rows_of_value_[value]) found.push_back({loads[row].nodes[0], slots_[row]});
+  return found;
+}
+
+template <class Real>
+void TermUploader<Real>::add_results(std::string_view name, Real*& values) {
+  arena.after_placing([&values, &rows = stages_.results, first = result_starts_[model.conditions.first_result(name)]] {
+    values = rows.values + first;
+  });
+}
+
+template <class Real>
+void TermUploader<Real>::add_reduction(std::span<const int> columns, double*& summands, const double*& sums) {
+  arena.after_placing(
+      [&summands, &sums, &stages = stages_, row = summand_starts_.size() - 1, first = summand_starts_.back()] {
+        summands = stages.summands.values + first;
+        sums = stages.sums + row;
+      });
+  for (const int count : columns) summand_starts_.push_back(summand_starts_.back() + count);
+}
+
+template <class Real>
+template <class T>
+void TermUploader<Real>::add_rows(Rows<T>& rows, const std::vector<std::int64_t>& starts) {
+  rows.count = count_of(starts) - 1;
+  if (rows.count == 0) return;
+  arena.add(rows.starts, starts);
+  arena.add_zeros(rows.values, starts.back());
+}
+
+template <class Real>
+void TermUploader<Real>::add_stiffnesses() {
+  const std::vector<double>& all = model.conditions.stiffnesses;
+  const double caution = model.is_dynamic() ? 1 : 1 / initial_margin;  // this bound has no slack to count on
+  std::vector<std::int32_t> nodes;
+  std::vector<Real> stiffnesses;
+  for (int node = 0; node < count_of(all); ++node) {
+    if (all[node] == 0) continue;
+    nodes.push_back(number_[node]);
+    stiffnesses.push_back(static_cast<Real>(caution * all[node]));
+  }
+  stages_.bound.count = count_of(nodes);
+  arena.add(stages_.bound.nodes, std::move(nodes));
+  arena.add(stages_.bound.stiffnesses, std::move(stiffnesses));
+}
+
+template <class Real>
+void TermUploader<Real>::finish(NodeFields<Real>& nodes) {
+  const std::span rows = model.table(load_table);
+  std::vector<NodeLoad<Real>> loads;
+  for (const int row : rows_of_node_.items) loads.push_back({narrowed<Real>(rows[row].weight), rows[row].value});
+  arena.add(nodes.load_starts, rows.empty() ? std::vector<std::int32_t>{} : rows_of_node_.offsets);
+  arena.add(nodes.loads, std::move(loads));
+  arena.add_zeros(nodes.present_values, model.conditions.value_count);
+
+  add_rows(stages_.results, result_starts_);
+  add_rows(stages_.summands, summand_starts_);
+  arena.add_zeros(stages_.sums, stages_.summands.count);
+  add_stiffnesses();
+  arena.after_placing([&stages = stages_, &nodes, has_stages = model.conditions.has_stages] {
+    const auto connect = [&](auto& stage) { stage.in = {nodes.rest, nodes.displacement, nodes.loads, {}}; };
+    stages.first.change_each(connect);
+    stages.second.change_each(connect);
+    stages.bound.scratch = nodes.scratch;
+    assert_that(has_stages || (stages.first.empty() && stages.second.empty()), "a term with stages has said so");
+  });
+}
+
+template class TermUploader<float>;
+template class TermUploader<double>;
+
+}  // namespace tetfem::detail

@@ -1,0 +1,95 @@
+#pragma once
+
+// What the supports and the force terms declare to the rest of the solver, which knows none of them by name.
+
+#include <array>
+#include <string_view>
+
+#include "solver/common/vectors.hpp"
+#include "solver/model/tables.hpp"
+#include "tetfem/curve.hpp"
+
+namespace tetfem::detail {
+
+/// A vector. A support goes on with its angle in degrees and the factor on its nodes' own displacements, and a pose
+/// with its quaternion.
+using ControlValue = std::array<double, 7>;
+
+enum class ControlKind {
+  support,  // its nodes are in place at the end of a step
+  springs,  // a support that pulls on its nodes, from where it is at the start of a step
+  load,     // it acts around the start of a step
+  pose,     // of a rigid body, at the start of a step
+};
+
+/// A quantity that follows a curve, until a program takes it over. The curve's factor picks a value along the keys.
+struct Control {
+  std::string key;  // as users name it, such as `force[0].total`
+  ControlKind kind = ControlKind::load;
+  Curve curve{};                     // never automatic
+  std::vector<ControlValue> keys{};  // two or more, for factors at equal intervals from 0 to 1
+  int width = 3;                     // of a load, as users give it. One number fills the whole vector
+  double thickness = 0;              // of a rigid body: how deep a point can get inside it, m
+  int first_value = -1;              // among a step's boundary values: a load's vector, a pose, or a support's matrix
+};
+
+/// The force on a node is `weight` times a boundary value, component by component. No node has two of one value.
+struct NodalLoad {
+  std::int32_t nodes[1];
+  std::int32_t value;
+  std::int32_t control = -1;  // whose vector that value is; -1 if the force only resists
+  bool from_faces = false;    // each rank finds the weight from its own faces, and the ranks add theirs up
+  Vec weight{};               // at rest. A stage may replace it ahead of each force pass
+};
+inline constexpr TableName<NodalLoad> load_table{"loads"};
+
+/// A part of a simulation's state: [layers][items][width] numbers. Checkpoints store it under its name.
+struct StateField {
+  static constexpr const char* over_nodes = "nodes";
+  static constexpr const char* over_tets = "tets";
+
+  std::string name;
+  std::string domain;  // one of those two, or the table whose rows are the items
+  int width = 1;
+  int layers = 1;
+};
+
+// Every model has these four.
+inline constexpr const char* displacement_field = "displacement";
+inline constexpr const char* velocity_field = "half_step_velocity";
+inline constexpr const char* history_field = "history";  // see viscosity.hpp
+inline constexpr const char* dropped_history_field = "history_dropped";
+
+/// Numbers that a stage writes for each row of a table, and that measurements need added up.
+struct ResultSums {
+  std::string name;
+  std::string domain;
+  int count = 0;
+};
+
+struct Conditions {
+  std::vector<Control> controls;  // the supports' first, in their order. Checkpoints count them in this order
+  int gravity_control = -1;
+  int value_count = 0;                    // boundary values of a step; see `StepTable`
+  std::vector<std::int32_t> unit_values;  // those that are always 1, for weights that are whole forces
+  bool has_support_states = false;        // each support has its second value
+  bool has_stages = false;                // on any rank
+  Tables tables;
+  std::vector<StateField> fields;
+  std::vector<ResultSums> results;
+  std::vector<double> stiffnesses;  // per node, the most that the terms add, N/m. Empty means none
+  double contact_stiffness = 0;     // the largest of those that act on positions, which round coarsely
+
+  /// Returns the index of the first.
+  int add_values(int count) { return (value_count += count) - count; }
+  int add_unit_value() { return unit_values.emplace_back(add_values(1)); }
+
+  /// -1 if there is none. It allocates nothing.
+  [[nodiscard]] int find_control(std::string_view key) const;
+  /// Of the key `list[index].member`, which must exist. It allocates nothing.
+  [[nodiscard]] int control_of(std::string_view list, int index, std::string_view member) const;
+  /// The place of its first sum among those of all `results`.
+  [[nodiscard]] int first_result(std::string_view name) const;
+};
+
+}  // namespace tetfem::detail

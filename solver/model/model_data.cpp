@@ -1,0 +1,34 @@
+#include "solver/model/model_data.hpp"
+
+namespace tetfem::detail {
+
+std::size_t ModelData::item_count(std::string_view domain) const {
+  if (domain == StateField::over_nodes) return mesh.nodes.size();
+  if (domain == StateField::over_tets) return mesh.tets.size();
+  const auto found = conditions.tables.by_name.find(domain);
+  assert_that(found != conditions.tables.by_name.end(), "a domain is the nodes, the tetrahedra or a table");
+  return found->second.rows();
+}
+
+const StateField& ModelData::field(std::string_view name) const {
+  const auto found = std::ranges::find(conditions.fields, name, &StateField::name);
+  assert_that(found != conditions.fields.end(), "a field is declared before it is used");
+  return *found;
+}
+
+void ModelData::add_load(const NodalLoad& load) {
+  assert_that(masses[load.nodes[0]] > 0 && load.value >= 0 && load.value < conditions.value_count,
+              "a load is on a simulated node, and has a boundary value");
+  conditions.tables.append(load_table, {&load, 1});
+}
+
+void ModelData::add_load(int node, int control, const Vec& weight) {
+  add_load({.nodes = {node}, .value = conditions.controls[control].first_value, .control = control, .weight = weight});
+}
+
+void ModelData::add_stiffness(int node, double stiffness) {
+  conditions.stiffnesses.resize(masses.size());
+  conditions.stiffnesses[node] += stiffness;
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,29 @@
+// Tractions, which go by the area at rest and keep their direction.
+
+#include "solver/model/items.hpp"
+#include "solver/terms/term.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+void prepare_tractions(ModelData& model, std::span<const RestModuli> /*moduli*/) {
+  for (int index = 0; index < count_of(model.setup.tractions); ++index) {
+    const Traction& traction = model.setup.tractions[index];
+    const Item item{{"traction", index}, "a traction"};
+    if (traction.total && traction.value != Vector{}) {
+      (item.setting / "total").refuse(R"(a traction has both "value" and "total"; keep one)");
+    }
+    const auto areas = nodal_areas(model.mesh, simulated_faces(model, traction.nodes, traction.faces, item));
+    double whole_area = 0;
+    for (const auto& [node, area] : areas) whole_area += area;
+    const Vec value = traction.total ? (1 / whole_area) * vec_of(*traction.total) : vec_of(traction.value);
+    const int control = add_load_control(model, item.setting, "value", traction.curve, value);
+    for (const auto& [node, area] : areas) model.add_load(node, control, {area, area, area});
+  }
+}
+
+}  // namespace
+
+extern const Term traction_term{.prepare = prepare_tractions};
+
+}  // namespace tetfem::detail
