@@ -13,17 +13,18 @@ constexpr std::string_view generators[] = {"NGEN", "NFILL", "NCOPY", "NMAP", "EL
 
 // An element type is a family, a number and letters for the variant. In these families the number counts the nodes.
 constexpr std::string_view solid_families[] = {"C3D", "DC3D", "AC3D", "EC3D", "Q3D", "FC3D", "SC", "CSS", "COH3D"};
-constexpr std::string_view flat_families[] = {"S",   "DS",    "CPS",  "CPE",  "CPEG", "CAX",  "CGAX",
-                                              "M3D", "SFM3D", "R3D",  "R2D",  "RB2D", "RB3D", "T2D",
-                                              "T3D", "F3D",   "DC1D", "DC2D", "DCAX"};
+constexpr std::string_view face_families[] = {"S",   "DS",    "CPS", "CPE", "CPEG", "CAX", "CGAX",
+                                              "M3D", "SFM3D", "R3D", "F3D", "DC2D", "DCAX"};
+constexpr std::string_view line_families[] = {"R2D", "RB2D", "RB3D", "T2D", "T3D", "DC1D"};
 // Beams, connectors and the like. Each takes one line.
-constexpr std::string_view other_families[] = {"B",     "PIPE",  "STRI",   "SAX",     "MAX",     "RAX",
-                                               "FRAME", "ELBOW", "MASS",   "CONN",    "DCOUP",   "GAP",
-                                               "JOINT", "ITT",   "SPRING", "DASHPOT", "ROTARYI", "HEATCAP"};
+constexpr std::string_view other_families[] = {"B",     "PIPE",   "SAX",     "MAX",     "RAX",    "FRAME",
+                                               "ELBOW", "MASS",   "CONN",    "DCOUP",   "GAP",    "JOINT",
+                                               "ITT",   "SPRING", "DASHPOT", "ROTARYI", "HEATCAP"};
 
 struct ElementType {
   bool is_tet = false;
   std::size_t nodes = 0;  ///< 0 for whatever is on the line.
+  bool is_face = false;
 };
 
 ElementType element_type(const Card& card) {
@@ -40,9 +41,13 @@ ElementType element_type(const Card& card) {
     const char* solid = nodes == 5 ? "pyramid" : nodes == 6 || nodes == 15 ? "wedge" : "hexahedron";
     refuse_solid(fmt::format("{} (type {})", solid, excerpt(name)), card.place);
   }
-  for (const std::string_view family : flat_families) {
+  for (const std::string_view family : face_families) {
+    if (const std::size_t nodes = nodes_after(family); nodes > 0) return {false, nodes, true};
+  }
+  for (const std::string_view family : line_families) {
     if (const std::size_t nodes = nodes_after(family); nodes > 0) return {false, nodes};
   }
+  if (name.starts_with("STRI")) return {.is_face = true};  // STRI65 has 6 nodes
   if (std::ranges::any_of(other_families, [&](std::string_view family) { return name.starts_with(family); })) return {};
   card.place.fail("element type {} is unknown; tetrahedra are C3D4 and C3D10", excerpt(name));
 }
@@ -178,6 +183,8 @@ class AbaqusReader {
       scope.elements.numbering.add(id, *line);
       read_element_nodes(*line, lines, type, scope);
       if (set != nullptr) set->members.push_back(element);
+      model_.element_outlines.push_back(type.is_face ? outline_of_face(model_.nodes_of(element).size())
+                                                     : Outline::none);
       if (type.is_tet) {
         model_.element_tets.push_back(builder_.add_tet(model_.nodes_of(element), *line));
         tet_ids_.push_back(id);

@@ -42,6 +42,7 @@ struct AbaqusModel {
   std::deque<AbaqusScope> scopes;                 ///< The instances, then the rest.
   std::map<std::string, AbaqusScope*> instances;  ///< By name in upper case.
   std::vector<std::int32_t> element_tets;         ///< Per element, its tetrahedron or `no_tet`.
+  std::vector<Outline> element_outlines;          ///< Per element. Tetrahedra have `none`.
   std::vector<std::size_t> element_starts{0};     ///< [elements + 1], into `element_nodes`.
   std::vector<std::int32_t> element_nodes;
 

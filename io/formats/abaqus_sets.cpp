@@ -7,6 +7,12 @@ namespace tetfem::detail {
 namespace {
 
 using Members = std::vector<std::int32_t>;
+using Faces = std::vector<FaceNodes>;
+
+struct Surface {
+  Members nodes;
+  Faces faces;
+};
 
 // S1 to S4: the corners, then the mid-side nodes.
 constexpr std::array<std::array<int, 6>, 4> tet_faces{
@@ -143,16 +149,22 @@ class SetReader {
   }
 
   // With no label, the faces that no other tetrahedron shares.
-  void add_faces(std::int32_t element, const Scanner& label, Members& surface) {
-    if (model_.element_tets[element] == AbaqusModel::no_tet) return append_nodes_of(surface, element, label);
+  void add_faces(std::int32_t element, const Scanner& label, Surface& surface) {
     const std::span<const std::int32_t> nodes = model_.nodes_of(element);
     const std::string_view name = label.trimmed();
+    if (model_.element_tets[element] == AbaqusModel::no_tet) {
+      append_nodes_of(surface.nodes, element, label);
+      const bool is_edge = same_letters(name.substr(0, 1), "E");  // E1 to E4, or EDGE
+      if (!is_edge) append_faces(surface.faces, model_.element_outlines[element], nodes);
+      return;
+    }
     const bool is_face = name.size() == 2 && same_letters(name.substr(0, 1), "S") && name[1] >= '1' && name[1] <= '4';
     if (!name.empty() && !is_face) label.fail("a tetrahedron has faces S1 to S4, not {}", excerpt(name));
     input_.spend(nodes.size(), label);
     for (int face = 0; face < 4; ++face) {
       if (is_face ? face != name[1] - '1' : !is_free(triangle_of(nodes, face))) continue;
-      for (int i = 0; i < (nodes.size() == 4 ? 3 : 6); ++i) surface.push_back(nodes[tet_faces[face][i]]);
+      for (int i = 0; i < (nodes.size() == 4 ? 3 : 6); ++i) surface.nodes.push_back(nodes[tet_faces[face][i]]);
+      append_faces(surface.faces, Outline::triangle, triangle_of(nodes, face));
     }
   }
 
@@ -163,10 +175,12 @@ class SetReader {
     if ((!of_nodes && !of_elements) || card.has("COMBINE") || card.has("CROP")) {
       return builder_.note(fmt::format("surface {} is not a list of faces or nodes, and is left out", excerpt(name)));
     }
-    Members& surface = surfaces_[&scope][name];
+    const auto [entry, is_new] = surfaces_[&scope].try_emplace(name);
+    Surface& surface = entry->second;
+    if (is_new) surfaces_by_key_.insert({{&scope, upper_case(name)}, &surface});
     for (DataLines lines(card); std::optional<Scanner> line = lines.next();) {
       if (of_nodes) {
-        add_field(line->field(), Item::node, scope, surface);
+        add_field(line->field(), Item::node, scope, surface.nodes);
         continue;
       }
       Members elements;
@@ -185,21 +199,67 @@ class SetReader {
     }
   }
 
+  // An element set with a tetrahedron is a region, and has no faces.
+  Faces faces_of(const Members& elements) const {
+    Faces faces;
+    for (const std::int32_t element : elements) {
+      if (model_.element_tets[element] != AbaqusModel::no_tet) return {};
+      append_faces(faces, model_.element_outlines[element], model_.nodes_of(element));
+    }
+    return faces;
+  }
+
+  // Those of the scope's surface, or else of its element set. `key` is the name in upper case.
+  Faces faces_named(const AbaqusScope& scope, const std::string& key) {
+    Faces faces;
+    for (auto [entry, end] = surfaces_by_key_.equal_range({&scope, key}); entry != end; ++entry) {
+      faces.insert(faces.end(), entry->second->faces.begin(), entry->second->faces.end());
+    }
+    const auto set = scope.elements.sets.find(key);
+    return faces.empty() && set != scope.elements.sets.end() ? faces_of(set->second.members) : faces;
+  }
+
+  // A node set takes the name that it shares with a surface or an element set, so it stands for their faces too.
+  Faces faces_of_namesake(const AbaqusScope& scope, const std::string& key, AbaqusItems::Set& set) {
+    Faces faces = faces_named(scope, key);
+    // The assembly and a lone instance draw on the same names.
+    if (faces.empty() && model_.scopes.size() == 2 && &scope == &model_.scopes.back()) {
+      faces = faces_named(model_.scopes.front(), key);
+    }
+    make_rising(faces);
+    make_rising(set.members);
+    const auto is_member = [&](std::int32_t node) { return std::ranges::binary_search(set.members, node); };
+    const auto outside =
+        std::erase_if(faces, [&](const FaceNodes& face) { return !std::ranges::all_of(face, is_member); });
+    if (outside > 0 && !faces.empty()) {
+      builder_.note(
+          fmt::format("node set {} has the corners of only {} of the {} faces of that name, and leaves out the rest",
+                      excerpt(set.name), faces.size(), faces.size() + outside));
+    }
+    return faces;
+  }
+
   // An instance's name goes in front only where it is needed. `suffix` settles a clash between kinds of set.
-  void add_group(Site site, const AbaqusScope& scope, std::string_view name, const char* suffix, Members members) {
+  void add_group(Site site, const AbaqusScope& scope, std::string_view name, const char* suffix, Members members,
+                 Faces faces = {}) {
     if (members.empty()) return;
     const std::string full = scope.name.empty() ? std::string(name) : fmt::format("{}.{}", scope.name, name);
     input_.spend(full.size(), scope.cards.front()->place);
     for (const std::string& choice : {model_.instances.size() > 1 ? full : std::string(name), full, full + suffix}) {
       if (!names_.emplace(site, upper_case(choice)).second) continue;
-      return builder_.add_group(site, choice, std::move(members));
+      return builder_.add_group(site, choice, std::move(members), std::move(faces));
     }
     builder_.note(fmt::format("set {} is left out, as its name is taken", excerpt(full)));
   }
 
   void publish(AbaqusScope& scope) {
-    for (auto& [key, set] : scope.nodes.sets) add_group(Site::nodes, scope, set.name, ".nodes", std::move(set.members));
-    for (auto& [name, nodes] : surfaces_[&scope]) add_group(Site::nodes, scope, name, ".surface", std::move(nodes));
+    for (auto& [key, set] : scope.nodes.sets) {
+      Faces faces = faces_of_namesake(scope, key, set);
+      add_group(Site::nodes, scope, set.name, ".nodes", std::move(set.members), std::move(faces));
+    }
+    for (auto& [name, surface] : surfaces_[&scope]) {
+      add_group(Site::nodes, scope, name, ".surface", std::move(surface.nodes), std::move(surface.faces));
+    }
     for (auto& [key, set] : scope.elements.sets) {
       if (set.internal && set.in_surface) continue;  // Abaqus/CAE makes one for each face label of a surface
       make_rising(set.members);
@@ -213,7 +273,8 @@ class SetReader {
         append_nodes_of(nodes, set.members[i], scope.cards.front()->place);
       }
       add_group(Site::tets, scope, set.name, ".elements", std::move(tets));
-      if (!scope.nodes.sets.contains(key)) add_group(Site::nodes, scope, set.name, ".elements", std::move(nodes));
+      if (scope.nodes.sets.contains(key)) continue;
+      add_group(Site::nodes, scope, set.name, ".elements", std::move(nodes), faces_of(set.members));
     }
   }
 
@@ -221,7 +282,8 @@ class SetReader {
   Input& input_;
   MeshBuilder& builder_;
   std::vector<bool> in_node_set_;  ///< Per element.
-  std::map<const AbaqusScope*, std::map<std::string_view, Members>> surfaces_;
+  std::map<const AbaqusScope*, std::map<std::string_view, Surface>> surfaces_;
+  std::multimap<std::pair<const AbaqusScope*, std::string>, const Surface*> surfaces_by_key_;  ///< In upper case.
   std::vector<Triangle> all_triangles_;  ///< Sorted. Made when first needed.
   std::set<std::pair<Site, std::string>> names_;
 };

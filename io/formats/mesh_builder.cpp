@@ -54,22 +54,27 @@ std::int32_t MeshBuilder::add_tet(std::span<const std::int32_t> nodes, const Sca
   return tet_count() - 1;
 }
 
-std::vector<std::int32_t>& MeshBuilder::members(const TagKey& key) {
+MeshBuilder::Tagged& MeshBuilder::tagged(const TagKey& key) {
   if (last_tagged_ == nullptr || last_tagged_->first != key) last_tagged_ = &*tagged_.try_emplace(key).first;
   return last_tagged_->second;
 }
 
-void MeshBuilder::tag_tet(std::int64_t tag, std::int32_t tet) { members({0, tag}).push_back(tet); }
+void MeshBuilder::tag_tet(std::int64_t tag, std::int32_t tet) { tagged({0, tag}).members.push_back(tet); }
 
 void MeshBuilder::tag_nodes(int dimension, std::int64_t tag, std::span<const std::int32_t> nodes) {
   if (tag == 0) return;
-  std::vector<std::int32_t>& set = members({3 - dimension, tag});
+  std::vector<std::int32_t>& set = tagged({3 - dimension, tag}).members;
   set.insert(set.end(), nodes.begin(), nodes.end());
 }
 
-void MeshBuilder::add_boundary_cell(int dimension, std::span<const std::int64_t> tags,
+void MeshBuilder::add_boundary_cell(int dimension, Outline outline, std::span<const std::int64_t> tags,
                                     std::span<const std::int32_t> nodes) {
-  for (const std::int64_t tag : tags) tag_nodes(dimension, tag, nodes);
+  for (const std::int64_t tag : tags) {
+    if (tag == 0) continue;
+    tag_nodes(dimension, tag, nodes);
+    Tagged& set = tagged({3 - dimension, tag});
+    if (!append_faces(set.faces, outline, nodes)) set.lacks_faces = true;
+  }
   count_boundary_cell(std::ranges::any_of(tags, [](std::int64_t tag) { return tag != 0; }));
 }
 
@@ -82,10 +87,13 @@ void MeshBuilder::name_tag(int dimension, std::int64_t tag, std::string_view nam
   tag_names_[{3 - dimension, tag}] = name;
 }
 
-void MeshBuilder::add_group(Site site, std::string name, std::vector<std::int32_t> members) {
+void MeshBuilder::add_group(Site site, std::string name, std::vector<std::int32_t> members,
+                            std::vector<FaceNodes> faces) {
   if (members.empty()) return;
   make_rising(members);
-  (site == Site::nodes ? file_.node_sets : file_.regions).push_back({{}, std::move(name), std::move(members)});
+  make_rising(faces);
+  (site == Site::nodes ? file_.node_sets : file_.regions)
+      .push_back({{}, std::move(name), std::move(members), std::move(faces)});
 }
 
 DataArray& MeshBuilder::array(Site site, const std::string& name, std::size_t components, const Scanner& place) {
@@ -117,10 +125,10 @@ void MeshBuilder::add_ids(Site site, std::span<const std::int64_t> ids, std::int
 
 void MeshBuilder::add_region_array() {
   std::vector<double> tags;
-  for (const auto& [key, tets] : tagged_) {
+  for (const auto& [key, region] : tagged_) {
     if (key.first != 0) break;
     tags.resize(tet_count());
-    for (const std::int32_t tet : tets) {
+    for (const std::int32_t tet : region.members) {
       if (tags[tet] == 0) tags[tet] = static_cast<double>(key.second);
     }
   }
@@ -138,13 +146,20 @@ void MeshBuilder::note_abrupt_end(const Scanner& file) {
 
 void MeshBuilder::finish_groups() {
   constexpr std::array kinds{"", "surface", "line", "point"};
-  for (auto& [key, items] : tagged_) {
+  for (auto& [key, group] : tagged_) {
     const auto [kind, tag] = key;
     std::string name = tag_names_[key];
     // Points, lines and faces may share a tag, so their sets always get a name.
     if (name.empty() && kind != 0) name = fmt::format("{}_{}", kinds[kind], tag);
-    make_rising(items);
-    if (!items.empty()) (kind == 0 ? file_.regions : file_.node_sets).push_back({tag, name, std::move(items)});
+    if (group.members.empty()) continue;
+    if (group.lacks_faces) {  // some of its faces would pass for all of them
+      note(fmt::format("set {} has a polygon of more than four corners, so it has nodes but no faces", excerpt(name)));
+      group.faces.clear();
+    }
+    make_rising(group.members);
+    make_rising(group.faces);
+    (kind == 0 ? file_.regions : file_.node_sets)
+        .push_back({tag, name, std::move(group.members), std::move(group.faces)});
   }
 }
 

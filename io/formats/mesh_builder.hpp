@@ -3,6 +3,7 @@
 #include <map>
 #include <span>
 
+#include "io/formats/faces.hpp"
 #include "io/formats/input.hpp"
 #include "tetfem/mesh_file.hpp"
 
@@ -43,16 +44,21 @@ class MeshBuilder {
   std::int32_t add_tet(std::span<const std::int32_t> nodes, const Scanner& place, const EdgeOrder& edges = usual_edges);
   /// `node` is in no tetrahedron, and moves with the earlier node `original`.
   void add_twin(std::int32_t node, std::int32_t original) { twins_.push_back({node, original}); }
-  /// A point (`dimension` 0), line or face. Its nodes join the set of each of its tags.
-  void add_boundary_cell(int dimension, std::span<const std::int64_t> tags, std::span<const std::int32_t> nodes);
+  /// A point (`dimension` 0), line or face. Its nodes, and a face's triangles, join the set of each of its tags.
+  void add_boundary_cell(int dimension, Outline outline, std::span<const std::int64_t> tags,
+                         std::span<const std::int32_t> nodes);
+  /// The same, where every face is a triangle or quadrilateral of first or second order.
+  void add_boundary_cell(int dimension, std::span<const std::int64_t> tags, std::span<const std::int32_t> nodes) {
+    add_boundary_cell(dimension, dimension == 2 ? outline_of_face(nodes.size()) : Outline::none, tags, nodes);
+  }
   /// For a point, line or face whose sets are made by `add_group`.
   void count_boundary_cell(bool in_node_set);
 
   void tag_tet(std::int64_t tag, std::int32_t tet);
-  /// Adds to the set of a tagged point (`dimension` 0), line or face. Tag 0 means none.
+  /// Adds nodes alone to the set of a tagged point (`dimension` 0), line or face. Tag 0 means none.
   void tag_nodes(int dimension, std::int64_t tag, std::span<const std::int32_t> nodes);
   void name_tag(int dimension, std::int64_t tag, std::string_view name);
-  void add_group(Site site, std::string name, std::vector<std::int32_t> members);
+  void add_group(Site site, std::string name, std::vector<std::int32_t> members, std::vector<FaceNodes> faces);
 
   /// The array of this name, with room for all nodes or tetrahedra so far. Values that are never set are NaN. The
   /// reference is good until the next call.
@@ -70,10 +76,15 @@ class MeshBuilder {
 
  private:
   using TagKey = std::pair<int, std::int64_t>;  ///< 3 - dimension, so that faces come before lines; tag.
+  struct Tagged {
+    std::vector<std::int32_t> members;
+    std::vector<FaceNodes> faces;
+    bool lacks_faces = false;  ///< It has a cell whose triangles cannot be told.
+  };
 
   std::vector<DataArray>& arrays(Site site) { return site == Site::nodes ? file_.point_arrays : file_.cell_arrays; }
   void add_unless_present(Site site, DataArray array);
-  std::vector<std::int32_t>& members(const TagKey& key);
+  Tagged& tagged(const TagKey& key);
   void finish_groups();
   void finish_midside_nodes();
 
@@ -81,8 +92,8 @@ class MeshBuilder {
   MeshFile file_;
   std::vector<std::array<std::int32_t, 2>> edge_of_node_;  ///< -1 for nodes on no edge.
   std::vector<std::array<std::int32_t, 2>> twins_;
-  std::map<TagKey, std::vector<std::int32_t>> tagged_;
-  std::pair<const TagKey, std::vector<std::int32_t>>* last_tagged_ = nullptr;
+  std::map<TagKey, Tagged> tagged_;
+  std::pair<const TagKey, Tagged>* last_tagged_ = nullptr;
   std::map<TagKey, std::string> tag_names_;
   std::map<std::pair<Site, std::string>, std::size_t> array_positions_;
   std::int64_t boundary_cells_ = 0;

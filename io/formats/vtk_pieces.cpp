@@ -15,23 +15,24 @@ struct CellType {
   int number;
   int dimension;
   int nodes;  ///< 0 for any number.
+  Outline outline = Outline::none;
 };
 
 constexpr CellType cell_types[] = {
     {VTK_TETRA, 3, 4},
     {VTK_QUADRATIC_TETRA, 3, 10},
     {VTK_LAGRANGE_TETRAHEDRON, 3, 0},
-    {VTK_TRIANGLE, 2, 3},
-    {VTK_TRIANGLE_STRIP, 2, 0},
-    {VTK_POLYGON, 2, 0},
-    {VTK_PIXEL, 2, 4},
-    {VTK_QUAD, 2, 4},
-    {VTK_QUADRATIC_TRIANGLE, 2, 6},
-    {VTK_BIQUADRATIC_TRIANGLE, 2, 7},
-    {VTK_QUADRATIC_QUAD, 2, 8},
-    {VTK_BIQUADRATIC_QUAD, 2, 9},
-    {VTK_LAGRANGE_TRIANGLE, 2, 0},
-    {VTK_LAGRANGE_QUADRILATERAL, 2, 0},
+    {VTK_TRIANGLE, 2, 3, Outline::triangle},
+    {VTK_TRIANGLE_STRIP, 2, 0, Outline::strip},
+    {VTK_POLYGON, 2, 0, Outline::polygon},
+    {VTK_PIXEL, 2, 4, Outline::quadrilateral},
+    {VTK_QUAD, 2, 4, Outline::quadrilateral},
+    {VTK_QUADRATIC_TRIANGLE, 2, 6, Outline::triangle},
+    {VTK_BIQUADRATIC_TRIANGLE, 2, 7, Outline::triangle},
+    {VTK_QUADRATIC_QUAD, 2, 8, Outline::quadrilateral},
+    {VTK_BIQUADRATIC_QUAD, 2, 9, Outline::quadrilateral},
+    {VTK_LAGRANGE_TRIANGLE, 2, 0, Outline::triangle},
+    {VTK_LAGRANGE_QUADRILATERAL, 2, 0, Outline::quadrilateral},
     {VTK_LINE, 1, 2},
     {VTK_POLY_LINE, 1, 0},
     {VTK_QUADRATIC_EDGE, 1, 3},
@@ -192,7 +193,7 @@ class PieceJoiner {
         cell_ids_.push_back(first_cell + cell);
         if (tags != nullptr) builder_.tag_tet(tag, tet);
       } else {
-        builder_.add_boundary_cell(type.dimension, {&tag, 1}, nodes);
+        builder_.add_boundary_cell(type.dimension, type.outline, {&tag, 1}, nodes);
       }
     }
     if (entry != entries)

@@ -8,6 +8,20 @@
 
 namespace tetfem::testing {
 
+/// What is wrong with the faces of a node set whose members rise and are in range. Empty if nothing is.
+inline std::string broken_promise(const Group& set) {
+  if (std::ranges::adjacent_find(set.faces, std::greater_equal()) != set.faces.end())
+    return "a list of faces is not rising";
+  for (const FaceNodes& face : set.faces) {
+    if (face[0] >= face[1] || face[1] >= face[2]) return "the corners of a face are not rising";
+    for (const int node : face) {
+      if (!std::ranges::binary_search(set.members, node))
+        return "a corner of a face is out of range, or not in its set";
+    }
+  }
+  return {};
+}
+
 /// What is wrong with a `MeshFile`, whatever file it came from. Empty if nothing is.
 inline std::string broken_promise(const MeshFile& file) {
   const auto nodes = std::ssize(file.mesh.nodes);
@@ -28,6 +42,8 @@ inline std::string broken_promise(const MeshFile& file) {
       const auto& members = group.members;
       if (members.empty() || members.front() < 0 || members.back() >= limit) return "a group is empty or out of range";
       if (std::ranges::adjacent_find(members, std::greater_equal()) != members.end()) return "a group is not rising";
+      if (groups == &file.regions && !group.faces.empty()) return "a region has faces";
+      if (std::string fault = broken_promise(group); !fault.empty()) return fault;
     }
   }
   for (const auto& [arrays, length] : {std::pair{&file.cell_arrays, tets}, std::pair{&file.point_arrays, nodes}}) {
