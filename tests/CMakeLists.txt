@@ -68,7 +68,7 @@ if(TETFEM_IO)
   add_test_program(
     io_tests io/checkpoint_test.cpp io/formats/reading_formats_test.cpp io/formats/reading_test.cpp io/formats/reading_vtk_test.cpp solver/analysis/reference_test.cpp
     io/result_test.cpp io/scene/scene_test.cpp io/scene/selection_test.cpp support/block_scene.cpp support/reading.cpp
-    support/scratch_folder.cpp)
+    support/scratch_folder.cpp io/formats/faces_test.cpp)
   target_link_libraries(io_tests PRIVATE tetfem::io nlohmann_json::nlohmann_json PkgConfig::xxhash ${VTK_LIBRARIES})
   target_compile_definitions(io_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

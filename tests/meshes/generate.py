@@ -3,6 +3,9 @@
 
 The mesh is the box [0, 3] x [0, 1] x [0, 0.5]. Region 1, "soft", is x < 1, and region 2, "stiff", is the rest.
 Surface 11, "base", is the face x = 0.
+
+A second mesh goes into sheets/: the sheet [0, 2] x [0, 1] x [0, 0.25], one element thick. Surface 5, "sides", is both
+of its large sides. In the formats that have names, "top" is the side z = 0.25 again.
 """
 
 import importlib
@@ -17,6 +20,7 @@ meshio: Any = importlib.import_module("meshio")
 numpy: Any = importlib.import_module("numpy")
 
 WRITTEN = Path(__file__).with_name("written")
+SHEETS = Path(__file__).with_name("sheets")
 
 GEOMETRY = """
 Point(1) = {0, 0, 0};
@@ -57,6 +61,29 @@ GMSH = {
     "quadratic.inp": ("-order 2", WITH_NODE_SETS),
 }
 
+SHEET = """
+Point(1) = {0, 0, 0};
+edge[] = Extrude {0, 1, 0} { Point{1}; Layers{1}; };
+bottom[] = Extrude {2, 0, 0} { Line{edge[1]}; Layers{2}; };
+sheet[] = Extrude {0, 0, 0.25} { Surface{bottom[1]}; Layers{1}; };
+Physical Volume("sheet", 1) = {sheet[1]};
+Physical Surface("sides", 5) = {bottom[1], sheet[0]};
+"""
+TOP = 'Physical Surface("top", 6) = {sheet[0]};'
+
+GMSH_SHEETS = {
+    "1.msh": ("-format msh1", TOP),
+    "22_binary.msh": ("-format msh22 -bin", TOP),
+    "22_partitioned.msh": ("-format msh22 -part 2", TOP),
+    "40.msh": ("-format msh40", TOP),
+    "41_partitioned.msh": ("-format msh41 -part 2", TOP),
+    "41_quadratic_binary.msh": ("-format msh41 -bin -order 2", TOP),
+    "text.vtk": ("", ""),
+    "linear.mesh": ("", BY_PHYSICAL_TAG),
+    "linear.inp": ("", TOP),
+    "quadratic.inp": ("-order 2", TOP + WITH_NODE_SETS),
+}
+
 # File name: meshio's module, and its options.
 MESHIO: dict[str, tuple[str, dict[str, object]]] = {
     "22.msh": ("gmsh", {"fmt_version": "2.2", "binary": False}),
@@ -79,11 +106,11 @@ MESHIO: dict[str, tuple[str, dict[str, object]]] = {
 }
 
 
-def write_with_gmsh(scratch: Path) -> None:
-    for name, (options, extra) in GMSH.items():
-        (scratch / "box.geo").write_text(f"{GEOMETRY}{extra}\n")
+def write_with_gmsh(scratch: Path, geometry: str, dialects: dict[str, tuple[str, str]], target: Path) -> None:
+    for name, (options, extra) in dialects.items():
+        (scratch / "box.geo").write_text(f"{geometry}{extra}\n")
         subprocess.run(["gmsh", "-3", "-v", "1", "box.geo", *options.split(), "-o", name], cwd=scratch, check=True)
-        shutil.copy(scratch / name, WRITTEN / f"gmsh_{name}")
+        shutil.copy(scratch / name, target / f"gmsh_{name}")
 
 
 def write_with_meshio() -> None:
@@ -121,9 +148,22 @@ def write_with_tetgen(scratch: Path) -> None:
             shutil.copy(scratch / f"box.1.{extension}", WRITTEN / f"tetgen_{name}.{extension}")
 
 
+def write_sheets(scratch: Path) -> None:
+    SHEETS.mkdir(exist_ok=True)
+    write_with_gmsh(scratch, SHEET, GMSH_SHEETS, SHEETS)
+    mesh = meshio.read(SHEETS / "gmsh_text.vtk")
+    meshio.vtu.write(str(SHEETS / "meshio_zlib.vtu"), mesh)
+    tets = meshio.Mesh(mesh.points, {"tetra": mesh.get_cells_type("tetra")})
+    meshio.tetgen.write(str(SHEETS / "meshio_linear.node"), tets)
+    # meshio writes no .face file.
+    faces = [f"{i} {a} {b} {c} 5\n" for i, (a, b, c) in enumerate(mesh.get_cells_type("triangle"))]
+    (SHEETS / "meshio_linear.face").write_text(f"{len(faces)} 1\n{''.join(faces)}")
+
+
 if __name__ == "__main__":
     WRITTEN.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        write_with_gmsh(Path(folder))
+        write_with_gmsh(Path(folder), GEOMETRY, GMSH, WRITTEN)
         write_with_tetgen(Path(folder))
+        write_sheets(Path(folder))
     write_with_meshio()
