@@ -4,7 +4,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 TABLE = Path("docs/architecture.md")
@@ -20,16 +20,31 @@ CONFINED = (
 )
 
 
+def row_of(path: str, rows: Collection[str]) -> str | None:
+    """The longest row that holds the path. In a folder that is split into rows, each subfolder needs one."""
+    holding = [row for row in rows if path.startswith(row)]
+    if not holding:
+        return None
+    row = max(holding, key=len)
+    is_split = any(other != row and other.startswith(row) for other in rows)
+    return None if is_split and "/" in path.removeprefix(row) else row
+
+
 def read_rules(text: str) -> dict[str, set[str]]:
-    """For each folder, the folders and single headers that it may include."""
+    """For each row's folder, the rows and single headers that it may include."""
+    table = re.findall(r"(?m)^\| `((?:\w+/)+)` \|.*\|(.*)\|$", text)
     rules: dict[str, set[str]] = {}
-    for folder, uses in re.findall(r"(?m)^\| `(\w+/)[\w/]*` \|.*\|(.*)\|$", text):
-        allowed = {folder, PUBLIC}
+    for folder, uses in table:
+        allowed = {folder}
         for name in re.findall(r"`(.+?)`", uses):
-            used, _, header = name.partition("/")
-            if f"{used}/" not in rules:
+            is_header = bool(Path(name).suffix)
+            if is_header:
+                used = [row_of(name, dict(table))]
+            else:
+                used = [row for row, _ in table if row.startswith(f"{name.rstrip('/')}/")]
+            if not used or not all(row in rules for row in used):
                 raise SystemExit(f"{TABLE}: {folder} uses {name}, which is not in a row above it")
-            allowed |= {name} if header else rules[f"{used}/"]
+            allowed |= {name} if is_header else {each for row in used if row for each in rules[row]}
         rules[folder] = allowed
     return rules
 
@@ -41,15 +56,16 @@ def find_own(header: str, source: Path) -> str | None:
 
 
 def violations(source: Path, rules: dict[str, set[str]]) -> Iterator[str]:
-    name, folder = source.as_posix(), f"{source.parts[0]}/"
-    if folder not in rules and folder not in INSPECTORS:
-        yield f"{name}: {folder} has no row in {TABLE}"
+    name = source.as_posix()
+    folder = row_of(name, rules)
+    if folder is None and not name.startswith(INSPECTORS):
+        yield f"{name}: {source.parent.as_posix()}/ has no row in {TABLE}"
         return
     for number, line in enumerate(source.read_text().splitlines(), 1):
         if not (found := re.match(r'\s*#\s*include\s*[<"](.+?)[>"]', line)):
             continue
         if own := find_own(found[1], source):
-            if folder in rules and not own.startswith(tuple(rules[folder])):
+            if folder and not own.startswith(PUBLIC) and rules[folder].isdisjoint({own, row_of(own, rules)}):
                 yield f"{name}:{number}: {folder} may not use {own}; see {TABLE}"
             continue
         for library, headers, users in CONFINED:
