@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_compile_options(${TETFEM_COLD_OPTIONS})
-add_library(tetfem_cli STATIC arguments.cpp diagnosis.cpp monitor.cpp page.cpp printing.cpp stages.cpp summary.cpp)
+list_sources(sources *.cpp EXCEPT main.cpp main_mpi.cpp)
+add_library(tetfem_cli STATIC ${sources})
 target_compile_definitions(tetfem_cli PRIVATE TETFEM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tetfem_cli PUBLIC tetfem::io tetfem_report tetfem_internal Threads::Threads
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)

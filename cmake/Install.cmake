@@ -5,6 +5,11 @@ include(GNUInstallDirs)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 
+if(TETFEM_QUICK)
+  install(CODE [[message(FATAL_ERROR "scripts/run built for this CPU alone. First run: cmake -B build && cmake --build build")]]
+          ALL_COMPONENTS)
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tetfem)
 
 function(install_library name)

@@ -1,9 +1,11 @@
 # Applies TETFEM_SANITIZE to all C++ code. Such a build should be quick to compile, so it is barely optimised.
-# Defines TETFEM_KERNEL_OPTIONS, for the CPU kernels; TETFEM_LIGHT_CHECKS, for them, the tests and the benchmarks; and
+# Defines TETFEM_KERNEL_OPTIONS, for the CPU kernels; TETFEM_LIGHT_CHECKS, for them, the tests and the benchmarks;
+# TETFEM_HOST_OPTIONS, for set-up and files, whose loops gain nothing from -O3; and
 # TETFEM_COLD_OPTIONS, for code that takes longer to optimise than it will ever run.
 
 if(NOT TETFEM_SANITIZE)
   set(TETFEM_KERNEL_OPTIONS -O3)
+  set(TETFEM_HOST_OPTIONS $<$<CONFIG:Release>:-O2>)
   set(TETFEM_COLD_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
   return()
 elseif(TETFEM_SANITIZE STREQUAL address)

@@ -1,4 +1,5 @@
-target_sources(tetfem_core PRIVATE checker.cpp greedy.cpp)
+add_batch(tetfem_core coloring *.cpp EXCEPT no_cuda.cpp)
 if(TETFEM_WITH_CUDA)
-  target_sources(tetfem_core PRIVATE gpu_colorer.cu)
+  list_sources(sources *.cu)
+  target_sources(tetfem_core PRIVATE ${sources})
 endif()

@@ -18,7 +18,7 @@ struct Coloring {
 [[nodiscard]] Coloring color_on_host(const ConflictGraph& graph);
 
 /// Parallel greedy colouring on a GPU, of a graph in host memory. The same graph always gets the same colours.
-/// Only in builds with CUDA.
+/// Throws `SystemError` in a build without CUDA.
 [[nodiscard]] Coloring color_on_gpu(const ConflictGraph& graph, int gpu);
 
 /// Two neighbours of one colour, or twice a vertex that has no valid colour. Empty if the colouring is proper.

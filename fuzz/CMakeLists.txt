@@ -2,8 +2,8 @@ add_compile_definitions(TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(NOT TETFEM_FUZZERS)
   # Never built: it gives the linter these files' flags.
-  add_library(fuzzer_sources OBJECT EXCLUDE_FROM_ALL checkpoint_fuzzer.cpp mesh_fuzzer.cpp scene_fuzzer.cpp
-                                                     stl_fuzzer.cpp)
+  list_sources(sources *.cpp)
+  add_library(fuzzer_sources OBJECT EXCLUDE_FROM_ALL ${sources})
   target_link_libraries(fuzzer_sources PRIVATE tetfem_internal)
   target_compile_definitions(fuzzer_sources PRIVATE TETFEM_FUZZED_FILE="a.vtk")
   set_target_properties(fuzzer_sources PROPERTIES UNITY_BUILD OFF)
@@ -17,6 +17,7 @@ endif()
 # Every parser is in tetfem_io. TETFEM_SANITIZE covers the solver behind them.
 set(sanitizers -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all)
 target_compile_options(tetfem_io PUBLIC ${sanitizers} -O1 -D_GLIBCXX_ASSERTIONS)
+target_compile_options(tetfem_io_settings INTERFACE ${sanitizers} -O1 -D_GLIBCXX_ASSERTIONS)
 target_link_options(tetfem_io PUBLIC ${sanitizers})
 
 function(add_fuzzer name source)

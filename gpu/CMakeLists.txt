@@ -1,7 +1,7 @@
 if(TETFEM_WITH_CUDA)
-  target_sources(tetfem_core PRIVATE runtime.cpp trace.cpp)
+  add_batch(tetfem_core gpu *.cpp EXCEPT no_cuda.cpp OPTIONS ${TETFEM_HOST_OPTIONS} USES CUDA::cudart_static)
   # The static runtime loads the driver only when asked, so the same binary runs where there is none.
   target_link_libraries(tetfem_core PRIVATE CUDA::cudart_static)
 else()
-  target_sources(tetfem_core PRIVATE no_cuda.cpp)
+  add_batch(tetfem_core no_cuda no_cuda.cpp ../coloring/no_cuda.cpp ../kernels/no_cuda.cpp OPTIONS ${TETFEM_COLD_OPTIONS})
 endif()

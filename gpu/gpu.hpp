@@ -7,7 +7,8 @@
 
 namespace tetfem::detail {
 
-inline constexpr bool built_with_cuda = TETFEM_WITH_CUDA != 0;
+/// Settled by the linker, so that adding CUDA to a build does not compile the host code again.
+extern const bool built_with_cuda;
 
 struct GpuCensus {
   int count = 0;

@@ -4,6 +4,8 @@
 
 namespace tetfem::detail {
 
+const bool built_with_cuda = false;
+
 GpuCensus count_gpus() { return {0, "this build of tetfem has no CUDA support"}; }
 
 GpuInfo describe_gpu(int /*number*/) { throw SystemError("no CUDA device can be used: " + count_gpus().why_none); }

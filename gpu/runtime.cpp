@@ -35,6 +35,8 @@ void check(cudaError_t status, const char* doing) {
       fmt::format("CUDA failed while {}: {} ({})", doing, cudaGetErrorString(status), cudaGetErrorName(status)));
 }
 
+const bool built_with_cuda = true;
+
 GpuCensus count_gpus() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);

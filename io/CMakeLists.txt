@@ -4,17 +4,19 @@ find_package(tomlplusplus 3.3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
 
-add_library(
-  tetfem_io SHARED
-  checkpoint.cpp files.cpp fingerprint.cpp history.cpp outputs.cpp pieces.cpp read_mesh.cpp read_result.cpp
-  recorded_run.cpp result_grid.cpp text.cpp time_series.cpp vtk_messages.cpp write_result.cpp
-  scene/conditions.cpp scene/curve.cpp scene/entry.cpp scene/lookup.cpp scene/materials.cpp scene/scene.cpp
-  scene/selector.cpp scene/tools.cpp
-  ${PROJECT_SOURCE_DIR}/capi/files.cpp)
-add_subdirectory(formats)
+add_library(tetfem_io_settings INTERFACE)
+target_link_libraries(tetfem_io_settings INTERFACE tetfem_internal ${VTK_LIBRARIES} nlohmann_json::nlohmann_json
+                                                   tomlplusplus::tomlplusplus Threads::Threads PkgConfig::xxhash)
+
+add_library(tetfem_io SHARED)
 add_library(tetfem::io ALIAS tetfem_io)
-target_link_libraries(
-  tetfem_io PUBLIC tetfem::core
-  PRIVATE tetfem_internal ${VTK_LIBRARIES} nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus Threads::Threads
-          PkgConfig::xxhash)
+target_link_libraries(tetfem_io PUBLIC tetfem::core PRIVATE tetfem_io_settings)
 target_link_options(tetfem_io PRIVATE LINKER:-Bsymbolic-functions)
+
+list_source_folders(folders)
+list(REMOVE_ITEM folders scene)
+foreach(folder ${folders})
+  add_batch(tetfem_io io_${folder} ${folder}/*.cpp OPTIONS ${TETFEM_HOST_OPTIONS})
+endforeach()
+add_batch(tetfem_io io_top *.cpp ../capi/files.cpp OPTIONS ${TETFEM_HOST_OPTIONS})
+add_batch(tetfem_io io_scene scene/*.cpp OPTIONS ${TETFEM_COLD_OPTIONS})

@@ -1,2 +1,1 @@
-target_sources(tetfem_core PRIVATE bisection.cpp csr.cpp fans.cpp generators.cpp geometry.cpp ordering.cpp partition.cpp
-                                   quality.cpp repair.cpp slots.cpp surface.cpp tet_index.cpp tiles.cpp)
+add_batch(tetfem_core mesh *.cpp)

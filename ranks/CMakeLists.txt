@@ -6,6 +6,7 @@ if(NOT MPI_FOUND OR NOT cereal_FOUND)
   return()
 endif()
 
-add_library(tetfem_ranks STATIC partitioner.cpp mpi_ranks.cpp subdomain.cpp)
+list_sources(sources *.cpp)
+add_library(tetfem_ranks STATIC ${sources})
 target_compile_options(tetfem_ranks PRIVATE ${TETFEM_COLD_OPTIONS})
 target_link_libraries(tetfem_ranks PUBLIC tetfem::io tetfem_internal PRIVATE cereal::cereal MPI::MPI_CXX)

@@ -26,7 +26,7 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_library(tetfem_report STATIC drawn_surface.cpp page_file.cpp recording.cpp
-                                 ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
+list_sources(sources *.cpp)
+add_library(tetfem_report STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
 target_compile_options(tetfem_report PRIVATE ${TETFEM_COLD_OPTIONS})
 target_link_libraries(tetfem_report PUBLIC tetfem::io tetfem_internal)

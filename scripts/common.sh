@@ -2,8 +2,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=$root/build
-build_packages=(g++ ninja-build cmake pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
-  libjs-chart.js libjs-three libmetis-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev)
+build_packages=(g++ ninja-build cmake pkg-config python3 libcli11-dev libfmt-dev libjs-chart.js libjs-three libmetis-dev
+  libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev)
+test_packages=(libeigen3-dev libgmock-dev libgtest-dev)
 mpi_packages=(libcereal-dev libopenmpi-dev openmpi-bin procps)
 # For the tests of the report, which are skipped without it. Ubuntu has Chromium only as a snap.
 browser_packages=()
@@ -29,11 +30,32 @@ install_missing() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# Installs what the build needs, and configures it. The CUDA toolkit is used if it is there, and never installed.
+cache_has() { grep -qsx "$1" "$build_folder/CMakeCache.txt"; }
+
+# Installs what the build needs, and configures it. Arguments go to cmake. With --quick, a folder that has no whole
+# build yet gets only what fem_solve needs on this CPU.
+# A new folder uses the CUDA toolkit if there is a GPU, or if TETFEM_CUDA=ON. The toolkit is never installed.
 configure() {
-  install_missing "${build_packages[@]}"
-  [[ $# == 0 && -f $build_folder/compile_commands.json ]] ||
-    CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$build_folder" "$@" >&2
+  local quick=OFF options=()
+  if [[ ${1-} == --quick ]]; then
+    shift
+    install_missing "${build_packages[@]}"
+    quick=ON
+    [[ ! -f $build_folder/compile_commands.json ]] || cache_has TETFEM_QUICK:INTERNAL=ON || quick=OFF
+  else
+    install_missing "${build_packages[@]}" "${test_packages[@]}"
+  fi
+  export TETFEM_QUICK_BUILD=$quick # for `build` too, which runs cmake again when files come or go
+  if [[ -n ${TETFEM_CUDA-} ]]; then
+    cache_has "TETFEM_CUDA:.*=$TETFEM_CUDA" || options=(-DTETFEM_CUDA:STRING="$TETFEM_CUDA")
+  elif ! cache_has 'TETFEM_CUDA:.*'; then
+    options=(-DTETFEM_CUDA:STRING=AUTO)
+  fi
+  options+=("$@")
+  if ((${#options[@]} > 0)) || [[ ! -f $build_folder/compile_commands.json ]] ||
+    ! cache_has "TETFEM_QUICK:INTERNAL=$quick"; then
+    CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$build_folder" "${options[@]}" >&2
+  fi
 }
 
 build() {

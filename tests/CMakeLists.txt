@@ -1,8 +1,15 @@
-find_package(Eigen3 REQUIRED)
-find_package(GTest 1.12 REQUIRED)
 include(GoogleTest)
 
-add_library(tetfem_test_support STATIC support/fixtures.cpp support/oracle.cpp)
+# A new file joins core_tests, or io_tests if it is under io/. Shared code in support/ serves both.
+list_sources(io_sources io/*.cpp io/*/*.cpp capi/files_test.cpp solver/analysis/reference_test.cpp
+             support/block_scene.cpp support/reading.cpp support/scratch_folder.cpp)
+list_sources(support_sources support/*.cpp EXCEPT ${io_sources} support/materials.cpp support/spectra.cpp)
+list_sources(gpu_sources gpu/*.cpp)
+list_sources(package_sources package/*/*.cpp)
+list_sources(core_sources */*.cpp */*/*.cpp
+             EXCEPT ${io_sources} ${support_sources} ${gpu_sources} ${package_sources} solver/api/allocation_test.cpp)
+
+add_library(tetfem_test_support STATIC ${support_sources})
 target_link_libraries(tetfem_test_support PUBLIC tetfem::core tetfem_internal GTest::gmock GTest::gtest_main
                       PRIVATE Eigen3::Eigen)
 # The oracle is not under test, and Eigen crawls unless it is optimised. It gets a namespace of its own, or the linker
@@ -26,24 +33,24 @@ function(add_test_program name)
   endforeach()
 endfunction()
 
-add_test_program(core_tests coloring/coloring_test.cpp kernels/conformance_test.cpp solver/terms/contact_test.cpp solver/analysis/dynamics_test.cpp kernels/materials/material_test.cpp
-                 solver/terms/loads_test.cpp solver/model/model_test.cpp solver/analysis/robustness_test.cpp kernels/materials/tissue_test.cpp
-                 solver/api/simulation_test.cpp solver/analysis/statics_test.cpp mesh/tiling_test.cpp)
-target_sources(core_tests PRIVATE solver/api/device_array_test.cpp solver/api/many_at_once_test.cpp solver/realtime/realtime_test.cpp solver/api/skin_test.cpp
-                                  solver/model/stable_step_test.cpp)
-target_sources(core_tests PRIVATE kernels/materials/material_models_test.cpp mesh/quality_test.cpp support/materials.cpp support/spectra.cpp)
+add_test_program(core_tests ${core_sources})
 set_source_files_properties(support/spectra.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all")
-target_link_libraries(core_tests PRIVATE Eigen3::Eigen)
+target_link_libraries(core_tests PRIVATE Eigen3::Eigen tetfem_optional_cuda)
 if(TETFEM_WITH_CUDA)
-  target_sources(core_tests PRIVATE gpu/gpu_failure_test.cpp)
-  target_link_libraries(core_tests PRIVATE CUDA::cudart_static)
+  target_sources(core_tests PRIVATE ${gpu_sources})
 endif()
+# GoogleTest's headers are slow to read, so there are just two batches.
+set_target_properties(core_tests PROPERTIES UNITY_BUILD_MODE GROUP)
+list_sources(solver_sources solver/*.cpp solver/*/*.cpp EXCEPT ${io_sources})
+set_source_files_properties(${core_sources} ${gpu_sources} PROPERTIES UNITY_GROUP others)
+set_source_files_properties(${solver_sources} PROPERTIES UNITY_GROUP solver)
 
 if(NOT TETFEM_SANITIZE) # sanitizers have allocators of their own
   add_test_program(allocation_tests solver/api/allocation_test.cpp)
 
   # The loop's threads meet only in its own source, so only that needs ThreadSanitizer, which cannot see into OpenMP.
-  add_executable(thread_tests solver/realtime/realtime_test.cpp ${PROJECT_SOURCE_DIR}/solver/realtime.cpp)
+  list_sources(loop_sources solver/realtime/*.cpp ../solver/realtime/*.cpp)
+  add_executable(thread_tests ${loop_sources})
   target_link_libraries(thread_tests PRIVATE tetfem_test_support OpenMP::OpenMP_CXX)
   target_compile_options(thread_tests PRIVATE -fsanitize=thread -O0 -g1)
   target_link_options(thread_tests PRIVATE -fsanitize=thread)
@@ -54,9 +61,10 @@ endif()
 
 # If wide kernels shared an inline function with other code, the linker might hand that copy to every CPU.
 foreach(instruction_set avx2 avx512)
-  if(TARGET tetfem_cpu_${instruction_set})
+  if(TARGET tetfem_cpu_${instruction_set}_float)
     add_test(NAME CpuKernels.ShareNoCode/${instruction_set}
-             COMMAND ${CMAKE_NM} --defined-only --demangle $<TARGET_OBJECTS:tetfem_cpu_${instruction_set}>)
+             COMMAND ${CMAKE_NM} --defined-only --demangle $<TARGET_OBJECTS:tetfem_cpu_${instruction_set}_float>
+                     $<TARGET_OBJECTS:tetfem_cpu_${instruction_set}_double>)
     set_tests_properties(CpuKernels.ShareNoCode/${instruction_set}
                          PROPERTIES PASS_REGULAR_EXPRESSION "cpu_kernels" FAIL_REGULAR_EXPRESSION " W ")
   endif()
@@ -65,10 +73,7 @@ endforeach()
 if(TETFEM_IO)
   find_package(nlohmann_json REQUIRED)
   find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOLegacy IOXML)
-  add_test_program(
-    io_tests io/checkpoint_test.cpp io/formats/reading_formats_test.cpp io/formats/reading_test.cpp io/formats/reading_vtk_test.cpp solver/analysis/reference_test.cpp
-    io/result_test.cpp io/scene/scene_test.cpp io/scene/selection_test.cpp support/block_scene.cpp support/reading.cpp
-    support/scratch_folder.cpp)
+  add_test_program(io_tests ${io_sources})
   target_link_libraries(io_tests PRIVATE tetfem::io nlohmann_json::nlohmann_json PkgConfig::xxhash ${VTK_LIBRARIES})
   target_compile_definitions(io_tests PRIVATE TETFEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

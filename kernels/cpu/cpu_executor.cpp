@@ -36,15 +36,6 @@ class FlushSubnormals {
 };
 
 template <class Real>
-CpuKernels<Real> kernels_for([[maybe_unused]] InstructionSet instruction_set) {
-#ifdef TETFEM_WIDE_KERNELS
-  if (instruction_set == InstructionSet::avx512) return cpu_kernels<Real, InstructionSet::avx512>();
-  if (instruction_set == InstructionSet::avx2) return cpu_kernels<Real, InstructionSet::avx2>();
-#endif
-  return cpu_kernels<Real, InstructionSet::baseline>();
-}
-
-template <class Real>
 class CpuExecutor final : public Executor<Real> {
  public:
   CpuExecutor(int threads, InstructionSet instruction_set)
@@ -201,17 +192,6 @@ class CpuExecutor final : public Executor<Real> {
 };
 
 }  // namespace
-
-InstructionSet best_instruction_set() {
-#ifdef TETFEM_WIDE_KERNELS
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return InstructionSet::baseline;
-  const bool avx512 =
-      __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-  return avx512 ? InstructionSet::avx512 : InstructionSet::avx2;
-#else
-  return InstructionSet::baseline;
-#endif
-}
 
 template <class Real>
 std::unique_ptr<Executor<Real>> make_cpu_executor(int threads, InstructionSet instruction_set) {

@@ -7,8 +7,6 @@
 
 namespace tetfem::detail {
 
-[[nodiscard]] InstructionSet best_instruction_set();
-
 /// `instruction_set` must not be above the best.
 template <class Real>
 [[nodiscard]] std::unique_ptr<Executor<Real>> make_cpu_executor(int threads, InstructionSet instruction_set);

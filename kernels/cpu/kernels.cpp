@@ -1,4 +1,4 @@
-// Compiled once for each instruction set, which TETFEM_INSTRUCTION_SET names.
+// Compiled once for each instruction set and precision, which TETFEM_INSTRUCTION_SET and TETFEM_REAL name.
 
 #include "kernels/cpu/kernels.hpp"
 
@@ -52,13 +52,8 @@ void check_stability(const Problem<Real>& problem, CheckFor purpose, const TileS
 }  // namespace
 
 template <>
-CpuKernels<float> cpu_kernels<float, InstructionSet::TETFEM_INSTRUCTION_SET>() {
-  return {step<float>, check_stability<float>};
-}
-
-template <>
-CpuKernels<double> cpu_kernels<double, InstructionSet::TETFEM_INSTRUCTION_SET>() {
-  return {step<double>, check_stability<double>};
+CpuKernels<TETFEM_REAL> cpu_kernels<TETFEM_REAL, InstructionSet::TETFEM_INSTRUCTION_SET>() {
+  return {step<TETFEM_REAL>, check_stability<TETFEM_REAL>};
 }
 
 }  // namespace tetfem::detail

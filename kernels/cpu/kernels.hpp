@@ -30,4 +30,11 @@ struct CpuKernels {
 template <class Real, InstructionSet>
 CpuKernels<Real> cpu_kernels();
 
+/// The widest that both this CPU and this build have. Throws `SystemError` if they have none in common.
+[[nodiscard]] InstructionSet best_instruction_set();
+
+/// Throws `SystemError` if this CPU or this build lacks the instruction set.
+template <class Real>
+[[nodiscard]] CpuKernels<Real> kernels_for(InstructionSet instruction_set);
+
 }  // namespace tetfem::detail

@@ -14,7 +14,7 @@ struct CudaSettings {
   void* stream = nullptr;                      // see `Options`
 };
 
-/// Only in builds with CUDA.
+/// Throws `SystemError` in a build without CUDA.
 template <class Real>
 [[nodiscard]] std::unique_ptr<Executor<Real>> make_cuda_executor(const GpuInfo& gpu, const CudaSettings& settings);
 

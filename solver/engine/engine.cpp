@@ -15,10 +15,9 @@ namespace {
 
 template <class Real>
 std::unique_ptr<Executor<Real>> make_executor(const Target& target, const Plan& plan) {
-  if constexpr (built_with_cuda) {
-    if (target.gpu)
-      return make_cuda_executor<Real>(*target.gpu,
-                                      {plan.resident, target.tuning.texture_width_limit, target.options.stream});
+  if (target.gpu) {
+    return make_cuda_executor<Real>(*target.gpu,
+                                    {plan.resident, target.tuning.texture_width_limit, target.options.stream});
   }
   return make_cpu_executor<Real>(target.options.threads,
                                  target.tuning.instruction_set.value_or(best_instruction_set()));

@@ -94,9 +94,7 @@ Coloring color_units(const Csr& unit_nodes, int node_count, const GpuInfo* gpu) 
   const TraceRange range("colour");
   const Csr node_units = transpose(unit_nodes, node_count);
   const ConflictGraph graph = ConflictGraph::of_sharing(unit_nodes, node_units);
-  if constexpr (built_with_cuda) {
-    if (gpu != nullptr) return color_on_gpu(graph, gpu->number);
-  }
+  if (gpu != nullptr) return color_on_gpu(graph, gpu->number);
   return color_on_host(graph);
 }
 

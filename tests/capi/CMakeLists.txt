@@ -1,9 +1,4 @@
-# These join the programs that are there, which saves reading GoogleTest's headers again.
-target_sources(core_tests PRIVATE bits_test.cpp refusals_test.cpp)
-if(TETFEM_IO)
-  target_sources(io_tests PRIVATE files_test.cpp)
-endif()
-
+# The C++ files here are part of core_tests and io_tests.
 add_executable(c_tests from_c_test.c)
 set_target_properties(c_tests PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(c_tests PRIVATE -Wall -Wextra -Wpedantic -Wstrict-prototypes $<$<BOOL:${TETFEM_WERROR}>:-Werror>)

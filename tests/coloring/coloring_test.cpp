@@ -38,9 +38,7 @@ Csr random_graph(int vertices, double density) {
 class Colorings : public OnEachDevice {
  protected:
   static Coloring color(const ConflictGraph& graph) {
-    if constexpr (detail::built_with_cuda) {
-      if (GetParam() == Device::cuda) return detail::color_on_gpu(graph, 0);
-    }
+    if (GetParam() == Device::cuda) return detail::color_on_gpu(graph, 0);
     return detail::color_on_host(graph);
   }
 

@@ -1,0 +1,28 @@
+# Source lists come from the folders, and each folder is compiled as one file: a batch.
+
+# list_sources(VARIABLE PATTERN... [EXCEPT FILE...]), relative to the current folder.
+function(list_sources variable)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" EXCEPT)
+  file(GLOB found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${arg_UNPARSED_ARGUMENTS})
+  list(REMOVE_ITEM found "" ${arg_EXCEPT})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# The subfolders of the current folder that hold sources.
+function(list_source_folders variable)
+  list_sources(found */*.cpp)
+  list(TRANSFORM found REPLACE "/.*" "")
+  list(REMOVE_DUPLICATES found)
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# add_batch(LIBRARY NAME PATTERN... [EXCEPT FILE...] [OPTIONS FLAG...] [USES TARGET...])
+# Adds the target tetfem_NAME to a shared library. It is compiled with the settings of the target LIBRARY_settings.
+function(add_batch library name)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "EXCEPT;OPTIONS;USES")
+  list_sources(sources ${arg_UNPARSED_ARGUMENTS} EXCEPT ${arg_EXCEPT})
+  add_library(tetfem_${name} OBJECT ${sources})
+  target_link_libraries(tetfem_${name} PRIVATE ${library}_settings ${arg_USES})
+  target_compile_options(tetfem_${name} PRIVATE ${arg_OPTIONS})
+  target_sources(${library} PRIVATE $<TARGET_OBJECTS:tetfem_${name}>)
+endfunction()
