@@ -149,7 +149,7 @@ Ending execute(const Arguments& arguments, const Scene& scene, const Model& mode
   if (!checkpointing.resume.empty() && part.leads()) {
     say(stdout, "Resumed   {} at step {}\n", checkpointing.resume.string(), outcome.first_step);
   }
-  outcome.resumed_from_other_faces = run.origin().had_other_faces;
+  outcome.resumed_from_other_faces = run.began_with_other_faces();
   {
     const Monitor monitor(simulation, run, interrupts, arguments.progress);
     const auto solve_start = std::chrono::steady_clock::now();

@@ -83,8 +83,8 @@ void RecordedRun::resume(const Model& model) {
                               bookmark_.samples <= most_samples && (!dynamic || bookmark_.met_tolerance == 0),
                           "run");
   });
-  origin_.had_other_faces = records.contains(corrected_faces_record);
-  if (origin_.had_other_faces) bookmark_.met_tolerance = 0;  // that equilibrium was of other loads
+  other_faces_ = records.contains(corrected_faces_record);
+  if (other_faces_) bookmark_.met_tolerance = 0;  // that equilibrium was of other loads
   if (dynamic) origin_.fraction = fraction_reached(analysis, saved);
   if (!outputs_.are_sampled()) return;
 

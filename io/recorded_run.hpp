@@ -47,6 +47,8 @@ class RecordedRun {
   [[nodiscard]] bool last_save_failed() const { return last_save_failed_; }
   /// Where the run began. Its fraction is 0 in statics.
   [[nodiscard]] Progress origin() const { return origin_; }
+  /// See `corrected_faces_record`.
+  [[nodiscard]] bool began_with_other_faces() const { return other_faces_; }
   /// The least `StepReport::time_step` at any sample, s.
   [[nodiscard]] double shortest_time_step() const { return bookmark_.shortest_time_step; }
 
@@ -77,6 +79,7 @@ class RecordedRun {
   Outputs outputs_;
   Checkpointing checkpointing_;
   Bookmark bookmark_;
+  bool other_faces_ = false;
   Progress origin_;
   std::int64_t first_unsynced_sample_ = 0;
   bool last_save_failed_ = false;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "mesh/csr.hpp"
+#include "mesh/geometry.hpp"
 #include "mesh/parallel.hpp"
 
 namespace tetfem::detail {
@@ -29,14 +30,6 @@ struct HalfEdge {
   bool rising;  // whether the face runs from the lower node to the higher
 };
 
-Vector minus(const Vector& a, const Vector& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-double norm(const Vector& a) { return std::sqrt(dot(a, a)); }
-Vector cross(const Vector& a, const Vector& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
-// Twice the area long.
 Vector normal_of(const Nodes& nodes, const Triangle& face) {
   return cross(minus(nodes[face[1]], nodes[face[0]]), minus(nodes[face[2]], nodes[face[0]]));
 }

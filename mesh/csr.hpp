@@ -17,7 +17,7 @@ template <class Container>
 /// Sorts, and drops repeats.
 template <class T>
 void make_rising(std::vector<T>& items) {
-  std::sort(items.begin(), items.end());
+  if (!std::is_sorted(items.begin(), items.end())) std::sort(items.begin(), items.end());
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 

@@ -1,10 +1,19 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "tetfem/mesh.hpp"
 
 namespace tetfem::detail {
+
+// Arithmetic on positions. The solver has the kernels' tensors for that, which `mesh/` may not use.
+[[nodiscard]] inline Vector minus(const Vector& a, const Vector& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
+[[nodiscard]] inline double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+[[nodiscard]] inline double norm(const Vector& a) { return std::sqrt(dot(a, a)); }
+[[nodiscard]] inline Vector cross(const Vector& a, const Vector& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
 
 /// Positive if the first three corners run anticlockwise, seen from the fourth.
 [[nodiscard]] double signed_volume(const std::vector<Vector>& nodes, const Tet& tet);

@@ -33,12 +33,6 @@ constexpr double opposed = 0.9998;        // 1 degree
 constexpr double endless = std::numeric_limits<double>::infinity();
 constexpr Box empty_box{{endless, endless, endless}, {-endless, -endless, -endless}};
 
-Vector minus(const Vector& a, const Vector& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-double norm(const Vector& a) { return std::sqrt(dot(a, a)); }
-Vector cross(const Vector& a, const Vector& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
 Vector along(const Vector& from, double factor, const Vector& step) {
   return {from[0] + factor * step[0], from[1] + factor * step[1], from[2] + factor * step[2]};
 }

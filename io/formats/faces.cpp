@@ -29,9 +29,4 @@ bool append_faces(std::vector<FaceNodes>& faces, Outline outline, std::span<cons
   return true;
 }
 
-void make_rising(std::vector<FaceNodes>& faces) {
-  std::ranges::sort(faces);
-  faces.erase(std::unique(faces.begin(), faces.end()), faces.end());
-}
-
 }  // namespace tetfem::detail

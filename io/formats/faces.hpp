@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "mesh/csr.hpp"
 #include "tetfem/mesh.hpp"
 
 namespace tetfem::detail {
@@ -17,8 +18,5 @@ enum class Outline { none, triangle, quadrilateral, strip, polygon };
 /// A quadrilateral gives both halves along both diagonals. Returns false for a polygon of more than four corners,
 /// whose triangles cannot be told.
 bool append_faces(std::vector<FaceNodes>& faces, Outline outline, std::span<const std::int32_t> nodes);
-
-/// Sorts, and drops repeats.
-void make_rising(std::vector<FaceNodes>& faces);
 
 }  // namespace tetfem::detail

@@ -26,11 +26,6 @@ void refuse_solid(std::string_view solid, const Scanner& place) {
   place.fail("it has a {}, and only tetrahedra can be simulated; mesh the whole body with tetrahedra", solid);
 }
 
-void make_rising(std::vector<std::int32_t>& members) {
-  if (!std::ranges::is_sorted(members)) std::ranges::sort(members);
-  members.erase(std::unique(members.begin(), members.end()), members.end());
-}
-
 void MeshBuilder::reserve(std::size_t nodes, std::size_t tets) {
   file_.mesh.nodes.reserve(nodes);
   file_.mesh.tets.reserve(tets);

@@ -5,6 +5,7 @@
 
 #include "io/formats/faces.hpp"
 #include "io/formats/input.hpp"
+#include "mesh/csr.hpp"
 #include "tetfem/mesh_file.hpp"
 
 namespace tetfem::detail {
@@ -99,8 +100,5 @@ class MeshBuilder {
   std::int64_t boundary_cells_ = 0;
   std::int64_t ignored_cells_ = 0;  ///< The boundary cells that are in no node set.
 };
-
-/// Sorts, and drops repeats.
-void make_rising(std::vector<std::int32_t>& members);
 
 }  // namespace tetfem::detail

@@ -30,7 +30,7 @@ class SceneReader {
     constexpr auto field = std::get<index>(Schema<Record>::fields);
     constexpr const char* key = field.key.setting_name();
     const bool required =
-        field.key.scene == InScene::required && !(field.key.unless != nullptr && table.find(field.key.unless));
+        field.key.scene == InScene::required && !(*field.key.unless != 0 && table.find(field.key.unless));
     if (!required && !table.find(key)) return;
     auto& value = record.*field.member;
     if constexpr (field.key.scene == InScene::special) {

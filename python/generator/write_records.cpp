@@ -102,7 +102,7 @@ std::string declaration_of(const Key& key, PythonField field) {
   std::string assignment = " = " + field.value;
   if (key.python == InPython::required) {
     assignment =
-        key.unless != nullptr ? fmt::format(R"( = fields.required_unless("{}", {}))", key.unless, field.value) : "";
+        *key.unless != 0 ? fmt::format(R"( = fields.required_unless("{}", {}))", key.unless, field.value) : "";
   }
   return fmt::format("    {}: {}{}{}\n", key.name, field.type, assignment, remark_of(key));
 }

@@ -49,7 +49,7 @@ void check_roller(const Support& support, const Item& item) {
   const Setting normal = item.setting / "normal";
   if (!is_finite(array_of(unit_along(vec_of(*support.normal))))) normal.refuse("the normal of {} is zero", item.title);
   if (support.rotation) normal.refuse("{} has a normal and a rotation, but a roller's plane cannot turn", item.title);
-  if (std::ranges::count(support.displacement, std::nullopt) > 0) {
+  if (!(support.displacement[0] && support.displacement[1] && support.displacement[2])) {
     normal.refuse("{} has a normal, which says what is free; give all three components of its displacement, or none",
                   item.title);
   }

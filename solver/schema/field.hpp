@@ -33,8 +33,8 @@ struct Key {
   Check check = Check::none;
   InScene scene = InScene::optional;
   InPython python = InPython::keyword;
-  const char* unless = nullptr;   // a key that can be given in place of this required one
-  const char* setting = nullptr;  // its name in scenes and in a `SettingError`, if that is another
+  const char* unless = "";   // a key that can be given in place of this required one
+  const char* setting = "";  // its name in scenes and in a `SettingError`, if that is another
   bool of_tets = false;           // its indices count tetrahedra, and not nodes
   Matters matters = Matters::always;
   const char* part = nullptr;  // in a `Setup`: the fingerprint that it goes into
@@ -42,7 +42,7 @@ struct Key {
   /// nothing while it has its default, so that older checkpoints still match.
   const char* stored = nullptr;
 
-  [[nodiscard]] constexpr const char* setting_name() const { return setting != nullptr ? setting : name; }
+  [[nodiscard]] constexpr const char* setting_name() const { return *setting != 0 ? setting : name; }
 };
 
 template <class Record, class Value>
