@@ -68,6 +68,7 @@ struct Force {
   Vector total{};  ///< N.
   Curve curve{};
   std::string name{};
+  std::optional<Vector> torque{};  ///< N m, about the present centre of the nodes. It adds no net force.
 };
 
 /// On the `faces` or, with none, on the boundary triangles whose three nodes are listed. It keeps its direction.

@@ -125,8 +125,13 @@ struct Schema<Force> {
                             .check = Check::finite,
                             .scene = InScene::required,
                             .python = InPython::required,
+                            .unless = "torque",
                             .stored = "value"}),
-      field(&Force::curve, curve_key), field(&Force::name, name_key)};
+      field(&Force::curve, curve_key), field(&Force::name, name_key),
+      field(&Force::torque, {.name = "torque",
+                             .unit = "N m",
+                             .help = "about the present centre of the nodes, with no net force",
+                             .check = Check::finite})};
 };
 
 template <>
