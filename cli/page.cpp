@@ -9,6 +9,7 @@
 #include "report/drawn_surface.hpp"
 #include "report/page_file.hpp"
 #include "solver/common/names.hpp"
+#include "solver/schema/schema.hpp"
 
 namespace tetfem::cli {
 namespace {
@@ -60,6 +61,30 @@ Json list_json(const std::vector<Item>& items, Convert convert) {
   return list;
 }
 
+// What the supports and loads were given, where it has a unit and is not zero: [label, numbers, unit].
+Json loads_json(const Setup& setup) {
+  Json rows = Json::array();
+  const auto add = [&]<class T>(const std::string& label, const detail::Key& key, const T& value) {
+    if constexpr (std::same_as<T, std::optional<double>> || std::same_as<T, std::optional<Vector>>) {
+      if (*key.unit != 0 && value) rows.push_back({label, *value, key.unit});
+    } else if constexpr (std::same_as<T, double> || std::same_as<T, Vector>) {
+      if (*key.unit != 0 && value != T{}) rows.push_back({label, value, key.unit});
+    }
+  };
+  detail::for_each_field(setup, [&](const detail::Key& /*list*/, const auto& items) {
+    if constexpr (requires { items[0].nodes; }) {
+      for (const auto& item : items) {
+        detail::for_each_field(item, [&](const detail::Key& key, const auto& value) {
+          add(std::string(detail::Schema<std::remove_cvref_t<decltype(item)>>::name) + ' ' + item.name + ": " +
+                  key.name,
+              key, value);
+        });
+      }
+    }
+  });
+  return rows;
+}
+
 Json settings_json(const Scene& scene) {
   const Setup& setup = scene.setup;
   const Analysis& analysis = setup.analysis;
@@ -76,9 +101,7 @@ Json settings_json(const Scene& scene) {
           {"stretch_test", scene.stretch_test},
           {"selections", scene.selections},
           {"materials", list_json(setup.materials, material_json)},
-          {"forces", list_json(setup.forces, [](const Force& force) { return force.total; })},
-          {"tractions", list_json(setup.tractions, [](const Traction& traction) { return traction.value; })},
-          {"pressures", list_json(setup.pressures, [](const Pressure& pressure) { return pressure.value; })},
+          {"loads", loads_json(setup)},
           {"supports", list_json(setup.supports, name)},
           {"probes", list_json(setup.probes, name)},
           {"tools", list_json(setup.tools, tool_json)}};

@@ -19,27 +19,6 @@ namespace {
 // in the last digits that mesh files carry.
 constexpr double flatness_limit = 1e-7;
 
-// Numbers the bodies in the order of their lowest nodes, and returns how many there are.
-int find_bodies(const TetMesh& mesh, const std::vector<bool>& used, std::vector<std::int32_t>& body_of_node) {
-  std::vector<std::int32_t> parent(mesh.nodes.size());  // never above the node itself
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root_of = [&](int node) {
-    while (parent[node] != node) node = parent[node] = parent[parent[node]];
-    return node;
-  };
-  for (const Tet& tet : mesh.tets) {
-    const Tet roots{root_of(tet[0]), root_of(tet[1]), root_of(tet[2]), root_of(tet[3])};
-    const int lowest = std::ranges::min(roots);
-    for (const int root : roots) parent[root] = lowest;
-  }
-  int bodies = 0;
-  body_of_node.assign(parent.size(), -1);
-  for (int node = 0; node < count_of(parent); ++node) {
-    if (used[node]) body_of_node[node] = parent[node] == node ? bodies++ : body_of_node[parent[node]];
-  }
-  return bodies;
-}
-
 }  // namespace
 
 void validate(const TetMesh& mesh) {
@@ -82,6 +61,26 @@ std::vector<bool> solid_corners(const TetMesh& mesh, const std::vector<double>& 
     for (const int node : mesh.tets[tet]) is_corner[node] = true;
   }
   return is_corner;
+}
+
+int find_bodies(const TetMesh& mesh, const std::vector<bool>& used, std::vector<std::int32_t>& body_of_node) {
+  std::vector<std::int32_t> parent(mesh.nodes.size());  // never above the node itself
+  std::iota(parent.begin(), parent.end(), 0);
+  const auto root_of = [&](int node) {
+    while (parent[node] != node) node = parent[node] = parent[parent[node]];
+    return node;
+  };
+  for (const Tet& tet : mesh.tets) {
+    const Tet roots{root_of(tet[0]), root_of(tet[1]), root_of(tet[2]), root_of(tet[3])};
+    const int lowest = std::ranges::min(roots);
+    for (const int root : roots) parent[root] = lowest;
+  }
+  int bodies = 0;
+  body_of_node.assign(parent.size(), -1);
+  for (int node = 0; node < count_of(parent); ++node) {
+    if (used[node]) body_of_node[node] = parent[node] == node ? bodies++ : body_of_node[parent[node]];
+  }
+  return bodies;
 }
 
 Repairs repair(TetMesh& mesh) {

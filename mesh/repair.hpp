@@ -18,6 +18,9 @@ void validate(const TetMesh& mesh);
 /// Per node, whether it is a corner of a tetrahedron whose volume among those is not 0.
 [[nodiscard]] std::vector<bool> solid_corners(const TetMesh& mesh, const std::vector<double>& volumes);
 
+/// Numbers the bodies in the order of their lowest nodes, and returns how many there are. Nodes not `used` get -1.
+int find_bodies(const TetMesh& mesh, const std::vector<bool>& used, std::vector<std::int32_t>& body_of_node);
+
 struct Repairs {
   MeshReport report;
   std::vector<std::int32_t> original_tet;  // [tetrahedra kept]

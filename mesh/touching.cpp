@@ -257,7 +257,9 @@ std::optional<TouchingBodies> find_touching_bodies(const TetMesh& mesh, std::spa
   boxes.reserve(triangles.size());
   for (const Triangle& triangle : triangles) {
     const interfaces::Facet face = interfaces::facet_of(nodes, triangle);
-    const interfaces::BodyBox reach{interfaces::reach_of(nodes, face), body_of_node[triangle[0]]};
+    const interfaces::BodyBox reach{
+        interfaces::reach_of(nodes, face),
+        std::max({body_of_node[triangle[0]], body_of_node[triangle[1]], body_of_node[triangle[2]]})};
     if (!interfaces::overlap(reach.box, zones[reach.body])) continue;
     faces.push_back(face);
     boxes.push_back(reach);

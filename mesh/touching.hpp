@@ -15,7 +15,8 @@ struct TouchingBodies {
 };
 
 /// Whether bodies of a repaired mesh lie face to face, within about 1% of a face's size. Their meshes need not match.
-/// Meeting along an edge or at a point does not count. `body_of_node` is that of `Repairs`.
+/// Meeting along an edge or at a point does not count. `body_of_node` is that of `Repairs`, or that from before nodes
+/// were merged: a face is of the highest body among its nodes.
 [[nodiscard]] std::optional<TouchingBodies> find_touching_bodies(const TetMesh& mesh,
                                                                  std::span<const std::int32_t> body_of_node);
 

@@ -111,9 +111,7 @@ function settingRows() {
     settings.stretch_test && ["Assumed", "a stretch test, since there are no supports or loads"],
     ...settings.selections.map((selection) => ["Selected", selection]),
     settings.gravity.some(Boolean) && ["Gravity", `(${settings.gravity.join(", ")}) m/s²`],
-    ...settings.forces.map((force) => ["Force", quantityText(force, "N")]),
-    ...settings.tractions.map((traction) => ["Traction", quantityText(traction, "Pa")]),
-    ...settings.pressures.map((pressure) => ["Pressure", quantityText(pressure, "Pa")]),
+    ...settings.loads.map(([label, value, unit]) => [label, quantityText(value, unit)]),
     ...settings.tools.map((tool) => [`Tool ${tool.name}`, toolText(tool)]),
   ];
 }

@@ -56,6 +56,20 @@ bool has_loads(const ModelData& model) {
          std::ranges::any_of(model.table(load_table), [](const NodalLoad& load) { return load.control >= 0; });
 }
 
+void warn_of_touching_bodies(ModelData& model, std::span<const std::int32_t> body_of_node) {
+  if (std::ranges::max(body_of_node) == 0) return;
+  const std::optional<TouchingBodies> touching = find_touching_bodies(model.mesh, body_of_node);
+  if (!touching) return;
+  std::string cure = "Their meshes do not match there, so mesh them together, with shared nodes";
+  if (touching->node_gap) {
+    const double distance = std::max(2 * *touching->node_gap, 1e-7 * diagonal_of(model.report.bounds));
+    cure = fmt::format("If they are one body, join them with merge_nodes = {:.1g}", distance);
+  }
+  model.warnings.push_back(fmt::format(
+      "two bodies touch face to face near {} m, but are not joined there, and will pass through each other. {}",
+      text_of(touching->place), cure));
+}
+
 // Returns each node's body.
 std::vector<std::int32_t> adopt_mesh(ModelData& model, TetMesh mesh) {
   model.input_tets = count_of(mesh.tets);
@@ -67,6 +81,8 @@ std::vector<std::int32_t> adopt_mesh(ModelData& model, TetMesh mesh) {
   model.report = repairs.report;
   model.report.degenerate -= model.report.left_out = edits.left_out;
   model.report.unused_nodes -= model.report.merged_nodes = count_of(model.merged_nodes);
+  // Merging may join bodies at a few nodes, and leave the faces between those apart.
+  warn_of_touching_bodies(model, model.merged_nodes.empty() ? repairs.body_of_node : edits.body_before_merging);
   return std::move(repairs.body_of_node);
 }
 
@@ -76,20 +92,6 @@ void declare_state_fields(ModelData& model) {
                              {velocity_field, StateField::over_nodes, 3},
                              {history_field, StateField::over_tets, 1, histories},
                              {dropped_history_field, StateField::over_tets, 1, histories}};
-}
-
-void warn_of_touching_bodies(ModelData& model, std::span<const std::int32_t> body_of_node) {
-  if (model.report.bodies < 2) return;
-  const std::optional<TouchingBodies> touching = find_touching_bodies(model.mesh, body_of_node);
-  if (!touching) return;
-  std::string cure = "Their meshes do not match there, so mesh them together, with shared nodes";
-  if (touching->node_gap) {
-    const double distance = std::max(2 * *touching->node_gap, 1e-7 * diagonal_of(model.report.bounds));
-    cure = fmt::format("If they are one body, join them with merge_nodes = {:.1g}", distance);
-  }
-  model.warnings.push_back(
-      fmt::format("two bodies touch face to face near {} m, but share no node, and will pass through each other. {}",
-                  text_of(touching->place), cure));
 }
 
 // A loaded or touched body of metres that its own weight would crush was most likely drawn in millimetres.
@@ -137,7 +139,6 @@ Model Model::build(TetMesh mesh, Setup setup) {
   limit_step_to_curves(model);
   scale_masses(model, moduli);
   warn_of_units(model, moduli);
-  warn_of_touching_bodies(model, body_of_node);
   return Model(std::move(data));
 }
 

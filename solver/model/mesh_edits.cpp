@@ -19,7 +19,7 @@ std::int64_t leave_out_tets(TetMesh& mesh, std::vector<std::int32_t> tets) {
   return count_of(tets);
 }
 
-std::vector<MergedNode> merge_near_nodes(TetMesh& mesh, double distance) {
+void merge_near_nodes(TetMesh& mesh, double distance, MeshEdits& edits) {
   const std::vector<double> volumes = solid_volumes(mesh);
   // Calls `joined(a, b)` for each edge that is simulated.
   const auto require_edges = [&](auto joined) {
@@ -37,17 +37,17 @@ std::vector<MergedNode> merge_near_nodes(TetMesh& mesh, double distance) {
     }
   };
   require_edges([&](int a, int b) { return length_of(vec_of(mesh.nodes[a]) - vec_of(mesh.nodes[b])) < distance; });
-  const std::vector<std::int32_t> kept = find_coincident_nodes(mesh.nodes, solid_corners(mesh, volumes), distance);
+  const std::vector<bool> used = solid_corners(mesh, volumes);
+  find_bodies(mesh, used, edits.body_before_merging);
+  const std::vector<std::int32_t> kept = find_coincident_nodes(mesh.nodes, used, distance);
   require_edges([&](int a, int b) { return kept[a] == kept[b]; });  // through a chain of other nodes
 
   for (Tet& tet : mesh.tets) {
     for (std::int32_t& node : tet) node = kept[node];
   }
-  std::vector<MergedNode> merged;
   for (int node = 0; node < count_of(kept); ++node) {
-    if (kept[node] != node) merged.push_back({node, kept[node]});
+    if (kept[node] != node) edits.merged.push_back({node, kept[node]});
   }
-  return merged;
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ MeshEdits edit_mesh(TetMesh& mesh, const Setup& setup) {
     validate(mesh);
     edits.left_out = leave_out_tets(mesh, setup.leave_out);
   }
-  if (setup.merge_nodes > 0) edits.merged = merge_near_nodes(mesh, setup.merge_nodes);
+  if (setup.merge_nodes > 0) merge_near_nodes(mesh, setup.merge_nodes, edits);
   return edits;
 }
 

@@ -16,6 +16,7 @@ using MergedNode = std::array<std::int32_t, 2>;
 struct MeshEdits {
   std::int64_t left_out = 0;
   std::vector<MergedNode> merged;
+  std::vector<std::int32_t> body_before_merging;  // per node; empty with no `merge_nodes`
 };
 
 /// All numbers stay as they are: a tetrahedron that is left out collapses to a point, and a node that is joined to

@@ -14,6 +14,7 @@ struct ToolRow {
   ToolData<double> data;
   std::size_t first_distance;  // its grid's, among `tool_distances`
   int load_value;              // of all tools' forces on the nodes
+  int control;
 };
 constexpr TableName<ToolRow> tool_table{"tools"};
 constexpr TableName<float> tool_distances{"tool distances"};
@@ -99,7 +100,8 @@ void add_tool(ModelData& model, int index, int load_value) {
   Conditions& conditions = model.conditions;
   const SampledDistances grid =
       tool.shape == ToolShape::mesh ? sample_distances(tool.surface, tool.resolution, setting) : SampledDistances{};
-  const ToolRow row{data_of(tool, grid), conditions.tables[tool_distances].size(), load_value};
+  const ToolRow row{data_of(tool, grid), conditions.tables[tool_distances].size(), load_value,
+                    count_of(conditions.controls)};
   conditions.tables.append(tool_table, {&row, 1});
   conditions.tables.append(tool_distances, grid.values);
 
@@ -262,6 +264,8 @@ extern const Term tool_term{.prepare = prepare_tools,
                             .upload = {upload_tools<float>, upload_tools<double>},
                             .measure = measure_tools,
                             .report = report_tools};
+
+int tool_control(const ModelData& model, int tool) { return model.table(tool_table)[tool].control; }
 
 Wrench wrench_of(const ModelData& model, const Controls& controls, std::span<const double> results, int tool,
                  double factor) {

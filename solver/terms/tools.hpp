@@ -10,9 +10,7 @@ namespace tetfem::detail {
 /// The boundary's triangles, in the order that docs/checkpoints.md gives.
 inline constexpr TableName<ContactFace<double>> contact_faces{"contact faces"};
 
-[[nodiscard]] inline int tool_control(const ModelData& model, int tool) {
-  return model.conditions.control_of("tool", tool, "path");
-}
+[[nodiscard]] int tool_control(const ModelData& model, int tool);
 
 /// From the `results` of all ranks, with the tool's control at `factor`. It allocates nothing.
 [[nodiscard]] Wrench wrench_of(const ModelData& model, const Controls& controls, std::span<const double> results,

@@ -35,6 +35,8 @@ TEST_F(CApiMistakes, EveryFunctionRefusesNull) {
         tetfem_setup_set_support_rotation, tetfem_setup_add_force, tetfem_setup_add_traction, tetfem_setup_add_pressure,
         tetfem_setup_set_gravity, tetfem_setup_add_tool, tetfem_setup_add_mesh_tool, tetfem_setup_set_tool_contact,
         tetfem_setup_set_tool_path, tetfem_setup_set_curve);
+  check(tetfem_setup_set_numbers, tetfem_setup_set_integers, tetfem_setup_set_text, tetfem_simulation_set_load,
+        tetfem_loop_post_load);
   check(tetfem_model_build, tetfem_model_get_count, tetfem_model_get_warning, tetfem_model_get_time_step);
   check(tetfem_simulation_create, tetfem_simulation_get_options, tetfem_simulation_advance, tetfem_simulation_run_to,
         tetfem_simulation_get_progress, tetfem_simulation_cancel, tetfem_simulation_move_tool,

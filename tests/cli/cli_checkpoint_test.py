@@ -16,6 +16,8 @@ from cli_support import CPU, FOREVER, PROGRAM, Case
 FIXTURES = Path(__file__).resolve().parent.parent / "compatibility"
 DYNAMIC = FIXTURES / "dynamic.toml"
 STATIC = FIXTURES / "static.toml"
+LID_RIM = [node for node in range(64, 96) if node % 16 not in (5, 6, 9, 10)]
+LOADS = FIXTURES / "loads.toml"
 STEERED = FIXTURES / "tools.toml"
 RECORDED = ("--output", "u.csv", "--output", "u.vtu", "--output", "u.pvd", *CPU)
 SAVING = ("--checkpoint", "state", "--checkpoint-every", "0.001")
@@ -180,7 +182,7 @@ class Compatibility(CheckpointCase):
         self.assert_ends_as_expected(scene)
 
     def test_the_fixtures_finish_with_any_strategy_and_precision(self):
-        for scene in (DYNAMIC, STATIC, STEERED):
+        for scene in (DYNAMIC, STATIC, STEERED, LOADS):
             for options in (
                 (),
                 ("--assembly", "colored", "--layout", "flat", "--precision", "double"),
@@ -188,6 +190,20 @@ class Compatibility(CheckpointCase):
             ):
                 with self.subTest(scene=scene.name, options=options):
                     self.finish(scene, scene.with_suffix(".checkpoint"), *CPU, *options)
+
+    def test_a_solve_that_loaded_other_faces_opens_and_is_put_right(self):
+        rim = FIXTURES / "rim.toml"
+        wanted = self.summary(rim, *CPU)["max_displacement"]
+        resumed = self.summary(rim, *CPU, "--resume", rim.with_suffix(".checkpoint"))
+        self.assertAlmostEqual(resumed["max_displacement"] / wanted, 1, delta=1e-3)
+        self.assertIn("loaded other faces", resumed["warnings"][-1])
+
+    def test_a_new_checkpoint_tells_faces_from_their_nodes(self):
+        text = (FIXTURES / "rim.toml").read_text().replace("set = 5", f"nodes = {LID_RIM}")
+        shutil.copy(FIXTURES / "lidded.vtk", self.folder)
+        (self.folder / "nodes.toml").write_text(text)
+        self.solve("nodes.toml", *CPU, "--checkpoint", "state")
+        self.assertIn("differs in its loads", self.solve(FIXTURES / "rim.toml", "--resume", "state", status=2).stderr)
 
 
 class AcrossDevices(CheckpointCase):

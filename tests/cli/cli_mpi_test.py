@@ -9,13 +9,13 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from cli_checkpoint_test import DYNAMIC, STATIC
+from cli_checkpoint_test import DYNAMIC, LOADS, STATIC
 from cli_support import BEAM, CPU, FOREVER, PROGRAM, legacy, records_in
 from mpi_support import MPI_PROGRAM, RanksCase, arrays_in
 
 TESTS = Path(__file__).resolve().parent.parent
 EXACTLY = ("--precision", "double")
-# The fixture has three materials, Prony terms, fibres and every kind of load. These tools lie across any partition interface.
+# The fixture has three materials, Prony terms, fibres and loads. These tools lie across any partition interface.
 TOOLS = """
 [[tool]]
 name = "wall"
@@ -64,10 +64,25 @@ class EverythingCase(RanksCase):
             method = ("--assembly", assembly, "--layout", layout, *device)
             self.assert_same_answers(self.answers(ranks, *problem, *method), wanted, 1e-8, method)
 
+    def check_loads(self, *device):
+        """Beds, rollers, releases, torques, named faces, a cavity and joined nodes; also from a checkpoint."""
+        wanted = self.answers(0, LOADS, *EXACTLY, *CPU)
+        del wanted["tools"]
+        for ranks in 2, 3:
+            self.assert_same_answers(self.answers(ranks, LOADS, *EXACTLY, *device), wanted, 1e-8, ranks)
+        resume = ("--resume", LOADS.with_suffix(".checkpoint"), "--checkpoint", "state", "--output", "u.csv")
+        self.on_ranks(3, LOADS, *device, *resume)
+        self.assert_close(self.field("u.csv"), wanted["field"], 1e-3)
+        self.on_ranks(0, LOADS, *CPU, "--resume", "state", "--output", "u.csv")
+        self.assert_close(self.field("u.csv"), wanted["field"], 1e-3)
+
 
 class RanksMatch(EverythingCase):
     def test_dynamics_matches_one_process_with_every_strategy(self):
         self.check_every_strategy(*CPU)
+
+    def test_every_kind_of_support_and_load_matches_one_process(self):
+        self.check_loads(*CPU)
 
     def test_statics_matches_one_process(self):
         problem = (self.everything(STATIC), *EXACTLY, *CPU, "--element", "anp")
@@ -266,6 +281,9 @@ class RanksOnGpus(EverythingCase):
         tried = subprocess.run([PROGRAM, STATIC, "--device", "cuda"], cwd=self.folder, capture_output=True, check=False)
         if b"no CUDA device can be used" in tried.stderr:
             self.skipTest("there is no GPU")
+
+    def test_every_kind_of_support_and_load_matches_the_cpu(self):
+        self.check_loads("--device", "cuda")
 
     def test_dynamics_matches_one_process_with_every_strategy(self):
         self.check_every_strategy("--device", "cuda")

@@ -292,6 +292,21 @@ TEST_F(SceneFaults, ThatTheModelFindsGetTheirLineToo) {
                   {"[analysis]\ntype = 'dynamic'", 2, "duration"}});
 }
 
+TEST_F(SceneFaults, OfSupportsLoadsAndMeshEditsGetTheirLine) {
+  expect_refused({{held + "normal = [0, 0, 0]", 4, "is zero"},
+                  {held + "stiffness = 0", 4, "above 0"},
+                  {held + "until = -1", 4, "above 0"},
+                  {held + "displacement = 'shift'", 4, "point array"},
+                  {held + "[[force]]\nnodes = [44]\ntorque = [0, 0, 1]", 6, "one line"},
+                  {held + "[[traction]]\nside = 'zmax'\nvalue = [0, 0, 1]\ntotal = [0, 0, 1]", 7, "keep one"},
+                  {held + "[[pressure]]\nvalue = 1\ncavity = [0.005, 0.004, 0.003]", 6, "in no cavity"},
+                  {"\nleave_out = ['air']", 3, "no region"},
+                  {"\nleave_out = [1, 2]", 3, "leaves no tetrahedron"},
+                  {"\nmerge_nodes = 0.5\n" + held, 3, "would join two corners"},
+                  {"\nmerge_nodes = -1", 3, "0 or more"},
+                  {held + "merge_nodes = 1", 4, "top of the file"}});
+}
+
 TEST_F(SceneFaults, OfOverridesNameTheFlag) {
   EXPECT_THAT(refusal_of(tissue, {.poisson = 0.7}), StartsWith("--poisson: "));
   EXPECT_THAT(refusal_of("", {.density = -1}), StartsWith("--density: "));
