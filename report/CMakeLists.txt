@@ -25,8 +25,11 @@ add_custom_command(
   DEPENDS embed.cmake ${page}/page.html ${page}/page.css ${scripts} ${notices}
   VERBATIM)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# A target with a generated file waits for its libraries to be linked, and so does all that uses it. This one has none.
+add_library(tetfem_page_text OBJECT ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
+target_link_libraries(tetfem_page_text PRIVATE tetfem_internal)
 
 list_sources(sources *.cpp)
-add_library(tetfem_report STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
+add_library(tetfem_report STATIC ${sources} $<TARGET_OBJECTS:tetfem_page_text>)
 target_compile_options(tetfem_report PRIVATE ${TETFEM_COLD_OPTIONS})
 target_link_libraries(tetfem_report PUBLIC tetfem::io tetfem_internal)
