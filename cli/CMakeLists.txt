@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_compile_options(${TETFEM_COLD_OPTIONS})
+add_compile_options(${TETFEM_GLUE_OPTIONS})
 list_sources(sources *.cpp EXCEPT main.cpp main_mpi.cpp)
 add_library(tetfem_cli STATIC ${sources})
 target_compile_definitions(tetfem_cli PRIVATE TETFEM_VERSION="${PROJECT_VERSION}")

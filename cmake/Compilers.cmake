@@ -61,6 +61,8 @@ target_compile_options(
   tetfem_internal
   INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-psabi;-fno-math-errno>"
             "$<$<COMPILE_LANGUAGE:CUDA>:-ftz=true;-lineinfo;-Xcompiler=-Wall,-Wextra>")
+# GCC then seldom stops to collect its garbage.
+target_compile_options(tetfem_internal INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
 if(TETFEM_WITH_CUDA AND CMAKE_VERSION VERSION_LESS 3.25.2)
   # These versions do not know that nvcc has C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

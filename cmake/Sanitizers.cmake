@@ -1,12 +1,16 @@
 # Applies TETFEM_SANITIZE to all C++ code. Such a build should be quick to compile, so it is barely optimised.
-# Defines TETFEM_KERNEL_OPTIONS, for the CPU kernels; TETFEM_LIGHT_CHECKS, for them, the tests and the benchmarks;
-# TETFEM_HOST_OPTIONS, for set-up and files, whose loops gain nothing from -O3; and
-# TETFEM_COLD_OPTIONS, for code that takes longer to optimise than it will ever run.
+# Defines the options of each kind of code:
+#   TETFEM_KERNEL_OPTIONS  the CPU kernels
+#   TETFEM_HOST_OPTIONS    set-up and files
+#   TETFEM_COLD_OPTIONS    code that takes longer to optimise than it will ever run
+#   TETFEM_GLUE_OPTIONS    the same, where it is mostly templates of other libraries
+#   TETFEM_LIGHT_CHECKS    added for the CPU kernels, the tests and the benchmarks
 
 if(NOT TETFEM_SANITIZE)
   set(TETFEM_KERNEL_OPTIONS -O3)
   set(TETFEM_HOST_OPTIONS $<$<CONFIG:Release>:-O2>)
   set(TETFEM_COLD_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  set(TETFEM_GLUE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Og>)
   return()
 elseif(TETFEM_SANITIZE STREQUAL address)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
