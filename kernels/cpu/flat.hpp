@@ -7,6 +7,25 @@
 namespace tetfem::detail {
 namespace {
 
+/// What `count` consecutive elements give one of their corners. All passes share this: unrolled over the lanes and the
+/// strategies in each of them, it would be nearly half of all the code to compile.
+template <class Sums, class Contribution>
+TETFEM_OUTLINE void deposit_lanes(const Sums& shared, int first, int count, int corner,
+                                  const Contribution& contribution) {
+  const Topology topology = shared.topology;  // a copy, which no store can change
+  const Sums sums{shared.partials, topology};
+  for_each_lane(contribution, [&](int lane, auto value) {
+    if (lane >= count) return;
+    const int source = flat_source(topology.unit_count, first + lane, corner);
+    const int node = topology.tets[first + lane].nodes[corner];
+    if constexpr (std::is_arithmetic_v<decltype(value)>) {
+      sums.deposit(source, node, value);
+    } else {
+      sums.deposit(source, node, {value[0], value[1], value[2]});
+    }
+  });
+}
+
 /// Up to a pack of consecutive elements, as fans of length 1. Spare lanes repeat the last one, and store nothing.
 template <class Pass>
 struct ElementLanes {
@@ -41,15 +60,7 @@ struct ElementLanes {
   }
 
   TETFEM_INLINE void store(int corner, const Contribution& contribution) const {
-    for_each_lane(contribution, [&](int lane, auto value) {
-      if (lane >= count) return;
-      const int source = flat_source(sums.topology.unit_count, first + lane, corner);
-      if constexpr (std::is_same_v<Contribution, T>) {
-        sums.deposit(source, node(lane, corner), value);
-      } else {
-        sums.deposit(source, node(lane, corner), {value[0], value[1], value[2]});
-      }
-    });
+    deposit_lanes(sums, first, count, corner, contribution);
   }
   TETFEM_INLINE void store_ring(int /*k*/, const Contribution& contribution) const { store(2, contribution); }
   TETFEM_INLINE void store_ends(const Contribution& origin, const Contribution& axis, const Contribution& last) const {

@@ -24,7 +24,9 @@ TEST(CApiKeys, BuildWhatCxxBuilds) {
   set_numbers(setup, "force[0].torque", {0, 0, 0});
   set_numbers(setup, "material[0].young", {5000});
   set_numbers(setup, "material[0].poisson", {0.3});
-  const Owner<tetfem_simulation> simulation = simulation_of(model_of(setup), {.device = TETFEM_DEVICE_CPU});
+  auto options = blank<tetfem_options>();
+  options.device = TETFEM_DEVICE_CPU;
+  const Owner<tetfem_simulation> simulation = simulation_of(model_of(setup), options);
   const Vector torque{0, 0, 1e-4};
   ok(tetfem_simulation_set_load(simulation.get(), "force[0].torque", torque.data(), 3));
   auto report = blank<tetfem_step_report>();

@@ -56,8 +56,9 @@ TEST_P(MeshEdits, JoinedCubesStretchAsOneBarAndAllTheirNodesMove) {
   const Field u = displacements_of(simulation, mesh);
   EXPECT_LT(relative_error(u, field_of(mesh, [](const Vector& x) { return Vector{0, 0, 0.01 * x[2]}; })), 1e-6);
   const DeviceArray array = simulation.device_array(NodalField::displacement);
-  if (GetParam() == Device::cpu)
-    EXPECT_EQ(Field(static_cast<const Vector*>(array.data), static_cast<const Vector*>(array.data) + u.size()), u);
+  if (GetParam() != Device::cpu) return;
+  const auto* exported = static_cast<const Vector*>(array.data);
+  EXPECT_EQ(Field(exported, exported + u.size()), u);
 }
 
 TEST_P(MeshEdits, TheLoopSetsLoadsAndMovesJoinedNodes) {
