@@ -101,8 +101,8 @@ std::string declaration_of(const Key& key, PythonField field) {
   if (key.python == InPython::required && field.type == "Indices | None") field = {"Nodes", "()"};
   std::string assignment = " = " + field.value;
   if (key.python == InPython::required) {
-    assignment =
-        *key.unless != 0 ? fmt::format(R"( = fields.required_unless("{}", {}))", key.unless, field.value) : "";
+    assignment = *key.unless != 0 ? fmt::format(R"( = fields.required_unless("{}", {}))", key.unless, field.value)
+                                  : " = fields.required()";
   }
   return fmt::format("    {}: {}{}{}\n", key.name, field.type, assignment, remark_of(key));
 }

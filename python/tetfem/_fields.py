@@ -56,6 +56,11 @@ def required_unless(keyword: str, default: object) -> Any:
     return _RequiredUnless(keyword, default)
 
 
+def required() -> Any:
+    """Marks a field that must always be given. To a type checker it can then follow one that is `required_unless`."""
+    return _RequiredUnless("", None)
+
+
 class SetupRecord(CheckedRecord):
     """A part of a set-up."""
 

@@ -16,7 +16,7 @@ struct TimeState {
   Vec3<double> work{};        // up to that far behind; see `work_over`
 };
 
-/// Dynamics or statics: it boundary values an engine through the model's analysis.
+/// Dynamics or statics: it takes an engine through the model's analysis.
 class Procedure {
  public:
   Procedure() = default;

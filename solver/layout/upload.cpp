@@ -20,7 +20,11 @@ namespace {
 void check_fits_float(const ModelData& model, const Vector& centre) {
   std::vector<Vector> rounded = model.mesh.nodes;
   for (Vector& node : rounded) {
-    for (int axis = 0; axis < 3; ++axis) node[axis] = static_cast<float>(node[axis] - centre[axis]);
+    for (int axis = 0; axis < 3; ++axis) {
+      // Volatile, or GCC 12's vectoriser drops the trip through float.
+      const volatile auto narrow = static_cast<float>(node[axis] - centre[axis]);
+      node[axis] = narrow;
+    }
   }
   std::vector<char> spoilt(model.mesh.tets.size());
   parallel_for(count_of(spoilt), light_work, [&](int index) {

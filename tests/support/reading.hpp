@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <regex>
 
 #include "tetfem/mesh_file.hpp"
 
@@ -12,6 +13,10 @@ namespace tetfem::testing {
 /// Bytes by file name.
 using Files = std::map<std::string, std::string>;
 using Members = std::vector<std::int32_t>;
+
+[[nodiscard]] inline bool has(const std::string& name, const char* pattern) {
+  return std::regex_search(name, std::regex(pattern));
+}
 
 /// A path under tests/meshes.
 [[nodiscard]] std::filesystem::path mesh_path(const std::string& name);

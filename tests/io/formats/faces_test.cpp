@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <regex>
 
 #include "tests/support/reading.hpp"
 #include "tetfem/io.hpp"
@@ -16,8 +15,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using Faces = std::vector<FaceNodes>;
-
-bool has(const std::string& name, const char* pattern) { return std::regex_search(name, std::regex(pattern)); }
 
 Faces faces_of(const MeshFile& file, const std::string& name) {
   const auto set = std::ranges::find(file.node_sets, name, &Group::name);
@@ -177,13 +174,13 @@ TEST(Faces, AreLeftOutOfASetWithALargePolygon) {
   EXPECT_THAT(file.notes, Contains(HasSubstr("polygon")));
 }
 
-const std::string deck =
+const std::string sheet_deck =
     "*Node\n" + nodes_in_a_row("{0},{0},0,0\n") + "*Element,type=C3D4,elset=e\n1,1,2,3,4\n2,2,3,4,5\n";
 
 TEST(AbaqusFaces, FollowTheLabels) {
   const std::map<std::string, FaceNodes> faces{
       {"S1", {0, 1, 2}}, {"s2", {0, 1, 3}}, {"S3", {1, 2, 3}}, {"S4", {0, 2, 3}}};
-  for (const std::string& mesh : {deck, bytes_of("quirks/c3d10_continued.inp")}) {
+  for (const std::string& mesh : {sheet_deck, bytes_of("quirks/c3d10_continued.inp")}) {
     for (const auto& [label, face] : faces) {
       EXPECT_THAT(faces_of(parse("a.inp", mesh + "*Surface,name=s\n1," + label + "\n"), "s"), ElementsAre(face));
     }
@@ -191,7 +188,7 @@ TEST(AbaqusFaces, FollowTheLabels) {
 }
 
 TEST(AbaqusFaces, AreTheFreeOnesWhereThereIsNoLabel) {
-  const MeshFile file = parse("a.inp", deck + "*Surface,name=one\n1\n*Surface,name=all\ne,\n");
+  const MeshFile file = parse("a.inp", sheet_deck + "*Surface,name=one\n1\n*Surface,name=all\ne,\n");
   EXPECT_EQ(faces_of(file, "one"), (Faces{{0, 1, 2}, {0, 1, 3}, {0, 2, 3}}));
   EXPECT_EQ(faces_of(file, "all"), (Faces{{0, 1, 2}, {0, 1, 3}, {0, 2, 3}, {1, 2, 4}, {1, 3, 4}, {2, 3, 4}}));
 }
@@ -221,7 +218,7 @@ TEST(AbaqusFaces, ComeFromShellsButNotFromBeams) {
     const MeshFile file =
         parse("a.inp", fmt::format("{}*Element,type={},elset=set\n3,{}\n*Element,type=T3D2,elset=set\n4,9,10\n"
                                    "*Surface,name=side\nset,SNEG\n*Surface,name=edge\nset,E1\n",
-                                   deck, type, nodes));
+                                   sheet_deck, type, nodes));
     EXPECT_EQ(faces_of(file, "set"), faces) << type;
     EXPECT_EQ(faces_of(file, "side"), faces) << type;
     EXPECT_THAT(faces_of(file, "edge"), IsEmpty()) << type;
@@ -232,14 +229,14 @@ TEST(AbaqusFaces, GoToANodeSetOfTheSameName) {
   const std::string nodes = "*Nset,nset=Top\n5,4,3,2,1\n";
   const std::string surface = "*Surface,name=TOP\n1,S1\n";
   const std::string shell = "*Element,type=S3,elset=top\n3,1,2,4\n";
-  const MeshFile file = parse("a.inp", deck + nodes + surface + shell);
+  const MeshFile file = parse("a.inp", sheet_deck + nodes + surface + shell);
   EXPECT_THAT(members_of(file.node_sets, "Top"), ElementsAre(0, 1, 2, 3, 4));
   EXPECT_EQ(faces_of(file, "Top"), (Faces{{0, 1, 2}}));
   EXPECT_EQ(faces_of(file, "TOP.surface"), (Faces{{0, 1, 2}}));
-  EXPECT_EQ(faces_of(parse("a.inp", deck + nodes + shell), "Top"), (Faces{{0, 1, 3}}));
-  EXPECT_THAT(faces_of(parse("a.inp", deck + nodes + shell + "*Elset,elset=top\n1\n"), "Top"), IsEmpty());
+  EXPECT_EQ(faces_of(parse("a.inp", sheet_deck + nodes + shell), "Top"), (Faces{{0, 1, 3}}));
+  EXPECT_THAT(faces_of(parse("a.inp", sheet_deck + nodes + shell + "*Elset,elset=top\n1\n"), "Top"), IsEmpty());
 
-  const std::string assembly = "*Part,name=p\n" + deck + surface +
+  const std::string assembly = "*Part,name=p\n" + sheet_deck + surface +
                                "*End Part\n*Instance,name=i,part=p\n*End Instance\n"
                                "*Nset,nset=top,instance=i\n1,2,3,4\n";
   EXPECT_EQ(faces_of(parse("a.inp", assembly), "top"), (Faces{{0, 1, 2}}));
@@ -247,7 +244,7 @@ TEST(AbaqusFaces, GoToANodeSetOfTheSameName) {
 }
 
 TEST(AbaqusFaces, GoToANodeSetOnlyIfItHasTheirCorners) {
-  const MeshFile file = parse("a.inp", deck + "*Nset,nset=top\n1,2,3\n*Surface,name=top\n1,S1\n1,S2\n");
+  const MeshFile file = parse("a.inp", sheet_deck + "*Nset,nset=top\n1,2,3\n*Surface,name=top\n1,S1\n1,S2\n");
   EXPECT_THAT(members_of(file.node_sets, "top"), ElementsAre(0, 1, 2));
   EXPECT_EQ(faces_of(file, "top"), (Faces{{0, 1, 2}}));
   EXPECT_EQ(faces_of(file, "top.surface"), (Faces{{0, 1, 2}, {0, 1, 3}}));

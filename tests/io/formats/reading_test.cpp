@@ -20,8 +20,6 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-bool has(const std::string& name, const char* pattern) { return std::regex_search(name, std::regex(pattern)); }
-
 Files written_files() {
   Files files;
   for (const auto& entry : fs::directory_iterator(mesh_path("written"))) {

@@ -45,7 +45,8 @@ TEST_P(SurfaceLoads, ATotalIsSpreadByAreaAlsoOnInnerFaces) {
   const TetMesh mesh = detail::make_box({3, 2, 2}, {0.03, 0.02, 0.02});
   Simulation simulation(
       Model::build(mesh,
-                   {.materials = {{"corotational", {{"young", {1e4}}, {"poisson", {0}}}}},
+                   {.element = Element::t4,
+                    .materials = {{"corotational", {{"young", {1e4}}, {"poisson", {0}}}}},
                     .supports = {{"", side_of(mesh, 2, 0)}},
                     .tractions = {{.nodes = {}, .faces = faces_at_heights(mesh, {0.01}), .total = Vector{0, 0, 0.06}}},
                     .analysis = {.tolerance = 1e-10}}),
