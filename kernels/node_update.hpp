@@ -137,13 +137,8 @@ TETFEM_INLINE NodeMotion<Real> advance_node(const NodeFields<Real>& nodes, int n
     const Vec3<Real> applied = applied_force(nodes, node, boundary_values);
     v = v + mobility * applied;
     hold(placed_by_axes<true>(xyz(old.displacement) + row.dt * v, by, boundary_values, nodes.rest[node]));
-    for_each_listed(nodes, node, by, [&](const NodeConstraint<Real>& constraint) {
-      const Vec3<Real>& along = constraint.direction;
-      const Real wanted = prescribed_by(constraint, boundary_values, nodes.support_count, nodes.rest[node]);
-      u = u + (wanted - dot(along, u)) * constraint.dual;
-      v = v + (reciprocal(row.dt) * (wanted - dot(along, xyz(old.displacement))) - dot(along, v)) * constraint.dual;
-    });
-    if (nodes.work != nullptr && counts_work) {
+    const auto count_work = [&] {
+      if (nodes.work == nullptr || !counts_work) return;
       const Real ahead = Real(0.5) * row.dt;
       const Vec3<Real> work = work_over(nodes, node, by, row.behind * xyz(old.velocity) + ahead * v, row.behind + ahead,
                                         row.damping * reciprocal(-old.velocity.w),
@@ -151,6 +146,18 @@ TETFEM_INLINE NodeMotion<Real> advance_node(const NodeFields<Real>& nodes, int n
       add_to(nodes.work[node].x, work.x);
       add_to(nodes.work[node].y, work.y);
       add_to(nodes.work[node].z, work.z);
+    };
+    // Most nodes list no constraint. With a branch of their own, they pass no loop on a GPU.
+    if (by.listed == 0) [[likely]] {
+      count_work();
+    } else {
+      for_each_listed(nodes, node, by, [&](const NodeConstraint<Real>& constraint) {
+        const Vec3<Real>& along = constraint.direction;
+        const Real wanted = prescribed_by(constraint, boundary_values, nodes.support_count, nodes.rest[node]);
+        u = u + (wanted - dot(along, u)) * constraint.dual;
+        v = v + (reciprocal(row.dt) * (wanted - dot(along, xyz(old.displacement))) - dot(along, v)) * constraint.dual;
+      });
+      count_work();
     }
   }
   return {with_w(u, old.displacement.w), with_w(v, old.velocity.w)};

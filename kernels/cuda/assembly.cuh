@@ -88,8 +88,9 @@ inline constexpr int node_block_size = 128;
 
 /// Blocks run from the last node to the first: the newest partial sums are still in the cache, and the nodes written
 /// last are the first that the next pass reads.
+/// Twelve loads in flight need some 80 registers, which the compiler spends only if told that 6 blocks are enough.
 template <class Pass, int sources_in_flight, bool only_translations>
-__global__ void __launch_bounds__(node_block_size)
+__global__ void __launch_bounds__(node_block_size, sources_in_flight > 4 && sizeof(typename Pass::Real) == 4 ? 6 : 0)
     finish_shared_nodes(const __grid_constant__ PassLaunch<Pass> launch) {
   const Pass& pass = knowing<only_translations>(launch.pass);
   const int node = launch.topology.first_shared_node + (gridDim.x - 1 - blockIdx.x) * node_block_size + threadIdx.x;
