@@ -87,11 +87,11 @@ class LoopState {
  public:
   LoopState(Simulation& simulation, LoopOptions options)
       : simulation_(simulation),
-        model_(Access::data(simulation.model())),
+        model_(simulation.model()),
         engine_(Access::engine(simulation)),
         options_(checked(std::move(options), simulation.model().setup().analysis)),
         tools_(simulation.model().setup().tools.size()),
-        loads_(model_.conditions.controls.size()),
+        loads_(Access::data(model_).conditions.controls.size()),
         snapshots_([&] {
           return RawSnapshot{engine_.make_field_copy(), std::vector<Pose>(tools_.size()), {}};
         }),
@@ -110,7 +110,7 @@ class LoopState {
   }
 
   void post_load(std::string_view key, std::span<const double> value) {
-    const LoadCommand command = command_for_load(model_, key, value);
+    const LoadCommand command = command_for_load(Access::data(model_), key, value);
     TripleBuffer<Vector>& values = loads_[command.control].values;
     values.draft() = command.value;
     values.publish();
@@ -136,7 +136,7 @@ class LoopState {
     snapshot_.freshness = aged(at_best, age - std::max(options_.snapshot_period, options_.period));
     if (changed) {
       raw.displacements.unpack(snapshot_.displacements);
-      copy_to_merged(model_.merged_nodes, snapshot_.displacements);
+      copy_to_merged(Access::data(model_).merged_nodes, snapshot_.displacements);
       std::ranges::copy(raw.tools, snapshot_.tools.begin());
       snapshot_.frame = raw.stamp.frame;
       snapshot_.time = raw.stamp.time;
@@ -214,7 +214,7 @@ class LoopState {
     for (int tool = 0; tool < count_of(tools_); ++tool) apply(tool, tools_[tool]);
     for (int index = 0; index < count_of(loads_); ++index) {
       TripleBuffer<Vector>& values = loads_[index].values;
-      const Control& control = model_.conditions.controls[index];
+      const Control& control = Access::data(model_).conditions.controls[index];
       if (values.update()) simulation_.set_load(control.key, std::span(values.current()).first(control.width));
     }
     const StepReport report = simulation_.advance(options_.period);
@@ -258,7 +258,7 @@ class LoopState {
   }
 
   Simulation& simulation_;
-  const ModelData& model_;
+  const Model model_;  // a copy, since a stopped loop may outlive its simulation
   Engine& engine_;
   const LoopOptions options_;
   std::deque<ToolMailbox> tools_;
