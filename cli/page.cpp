@@ -73,12 +73,11 @@ Json loads_json(const Setup& setup) {
   };
   detail::for_each_field(setup, [&](const detail::Key& /*list*/, const auto& items) {
     if constexpr (requires { items[0].nodes; }) {
-      for (const auto& item : items) {
-        detail::for_each_field(item, [&](const detail::Key& key, const auto& value) {
-          add(std::string(detail::Schema<std::remove_cvref_t<decltype(item)>>::name) + ' ' + item.name + ": " +
-                  key.name,
-              key, value);
-        });
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        const std::string title = std::string(detail::Schema<std::remove_cvref_t<decltype(items[i])>>::name) + ' ' +
+                                  (items[i].name.empty() ? std::to_string(i + 1) : items[i].name);
+        detail::for_each_field(
+            items[i], [&](const detail::Key& key, const auto& value) { add(title + ": " + key.name, key, value); });
       }
     }
   });

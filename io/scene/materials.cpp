@@ -15,7 +15,7 @@ Words parameters_of(const Entry& table) {
 
 }  // namespace
 
-void SceneReader::read(const Entry& entry, std::vector<std::vector<Vector>>& fibres) const {
+void SceneReader::read(const Entry& entry, std::vector<std::vector<Vector>>& fibres) {
   std::vector<Entry> families = entry.one_or_more();
   if (families.size() == 3 && !families[0].is_list() && !families[0].is_text()) families = {entry};  // one direction
   for (const Entry& family : families) {

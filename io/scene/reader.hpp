@@ -51,10 +51,11 @@ class SceneReader {
     if (!tables.empty()) items.assign(tables.size(), Item{});
     for (std::size_t i = 0; i < tables.size(); ++i) {
       read(tables[i], items[i]);
-      items[i].name = names[i];
+      // Results list these three kinds by name.
+      constexpr bool needs_name = std::same_as<Item, Support> || std::same_as<Item, Probe> || std::same_as<Item, Tool>;
+      if (needs_name || tables[i].find("name")) items[i].name = names[i];
       if constexpr (requires { items[i].nodes; }) {
-        const bool named = std::same_as<Item, Support> || tables[i].find("name");
-        note_selection(title_of(kind, i, named ? names[i] : ""),
+        note_selection(title_of(kind, i, items[i].name),
                        place_item(items[i], select(tables[i], takes_faces(items[i]))));
       }
     }
@@ -91,8 +92,8 @@ class SceneReader {
   static void read(const Entry& entry, std::array<double, 2>& point);
   static void read(const Entry& entry, std::array<Vector, 2>& corners);
   static void read(const Entry& entry, GroupName& name) { name = group_name(entry); }
-  void read(const Entry& entry, std::optional<std::vector<std::int32_t>>& nodes) const;
-  void read(const Entry& entry, std::vector<std::vector<Vector>>& fibres) const;
+  void read(const Entry& entry, std::optional<std::vector<std::int32_t>>& nodes);
+  void read(const Entry& entry, std::vector<std::vector<Vector>>& fibres);
 
   void read(const Entry& entry, Curve& curve);
   void read(const Entry& table, Selector::Sphere& sphere);

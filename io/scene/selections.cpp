@@ -45,7 +45,7 @@ void SceneReader::read(const Entry& entry, std::array<Vector, 2>& corners) {
   corners = {both[0].vector(), both[1].vector()};
 }
 
-void SceneReader::read(const Entry& entry, std::optional<std::vector<std::int32_t>>& nodes) const {
+void SceneReader::read(const Entry& entry, std::optional<std::vector<std::int32_t>>& nodes) {
   nodes.emplace();
   for (const Entry& node : entry.one_or_more()) nodes->push_back(read_node(node, scene_.mesh_file.mesh));
 }

@@ -36,7 +36,9 @@ def _indices(chosen: Any, setting: str, kind: str, mesh: Mesh) -> Any:
 
 
 def _fitted_item(item: Any, kind: str, index: int, mesh: Mesh) -> Any:
-    changes: dict[str, Any] = {"name": item.name or f"{kind}_{index + 1}"}
+    changes: dict[str, Any] = {}
+    if not item.name and kind in ("support", "probe", "tool"):
+        changes["name"] = f"{kind}_{index + 1}"
     for key in vars(item).keys() & {"nodes", "tets"}:
         chosen = changes[key] = _indices(getattr(item, key), f"{kind}[{index}]", key, mesh)
         if chosen is not None and len(chosen) == 0 and getattr(item, "faces", None) is None:
@@ -77,7 +79,7 @@ class Model:
 
     @property
     def setup(self) -> Setup:
-        """With indices in place of masks, and with every name filled in."""
+        """With indices in place of masks, and with a name for every support, probe and tool."""
         return self._setup
 
     @property
