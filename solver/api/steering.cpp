@@ -83,7 +83,14 @@ void Simulation::set_force(int force, const Vector& total) {
 }
 
 void Simulation::set_traction(int traction, const Vector& value) {
-  set_item(*this, "traction", traction, state_->model.setup.tractions.size(), "value", value);
+  const std::vector<Traction>& tractions = state_->model.setup.tractions;
+  require_item(traction, tractions.size(), "traction");
+  if (tractions[traction].total) {
+    throw InputError(fmt::format(
+        R"(traction {0} was given as a total in N, not in Pa; change it with set_load and the key "traction[{0}].total")",
+        traction));
+  }
+  set_item(*this, "traction", traction, tractions.size(), "value", value);
 }
 
 void Simulation::set_pressure(int pressure, double value) {

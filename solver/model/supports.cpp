@@ -53,6 +53,12 @@ void check_roller(const Support& support, const Item& item) {
     normal.refuse("{} has a normal, which says what is free; give all three components of its displacement, or none",
                   item.title);
   }
+  const Vec shift = translation_of(support);
+  const double across = dot(shift, unit_along(vec_of(*support.normal)));
+  if (across * across < 1e-12 * dot(shift, shift)) {
+    (item.setting / "displacement")
+        .refuse("the displacement of {} lies in its plane, along which a roller leaves the nodes free", item.title);
+  }
 }
 
 void check_support(const Support& support, const ModelData& model, const Item& item) {

@@ -35,7 +35,7 @@ struct Key {
   InPython python = InPython::keyword;
   const char* unless = "";   // a key that can be given in place of this required one
   const char* setting = "";  // its name in scenes and in a `SettingError`, if that is another
-  bool of_tets = false;           // its indices count tetrahedra, and not nodes
+  bool of_tets = false;      // its indices count tetrahedra, and not nodes
   Matters matters = Matters::always;
   const char* part = nullptr;  // in a `Setup`: the fingerprint that it goes into
   /// Only for the fields of the first release, which a fingerprint always holds, under this name. Any other adds

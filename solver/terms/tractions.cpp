@@ -16,9 +16,13 @@ void prepare_tractions(ModelData& model, std::span<const RestModuli> /*moduli*/)
     const auto areas = nodal_areas(model.mesh, simulated_faces(model, traction.nodes, traction.faces, item));
     double whole_area = 0;
     for (const auto& [node, area] : areas) whole_area += area;
-    const Vec value = traction.total ? (1 / whole_area) * vec_of(*traction.total) : vec_of(traction.value);
-    const int control = add_load_control(model, item.setting, "value", traction.curve, value);
-    for (const auto& [node, area] : areas) model.add_load(node, control, {area, area, area});
+    // A program changes it in the unit in which it was given.
+    const int control = add_load_control(model, item.setting, traction.total ? "total" : "value", traction.curve,
+                                         vec_of(traction.total.value_or(traction.value)));
+    for (const auto& [node, area] : areas) {
+      const double weight = traction.total ? area / whole_area : area;
+      model.add_load(node, control, {weight, weight, weight});
+    }
   }
 }
 

@@ -189,6 +189,7 @@ TEST(SupportFaults, AreRefusedWithTheirCause) {
   EXPECT_THAT(refusal({changed([](Support& s) { s.normal = Vector{}; })}), HasSubstr("is zero"));
   EXPECT_THAT(refusal({changed([](Support& s) { s.rotation = Rotation{}; })}), HasSubstr("cannot turn"));
   EXPECT_THAT(refusal({changed([](Support& s) { s.displacement[0].reset(); })}), HasSubstr("all three components"));
+  EXPECT_THAT(refusal({changed([](Support& s) { s.displacement[1] = 0.1; })}), HasSubstr("lies in its plane"));
   EXPECT_THAT(refusal({changed([](Support& s) { s.displacements.resize(3); })}), HasSubstr("3 displacements for 8"));
   EXPECT_THAT(refusal({changed([](Support& s) { s.displacements.assign(8, {NAN, 0, 0}); })}), HasSubstr("not finite"));
   EXPECT_THAT(refusal({changed([](Support& s) { s.until = 0; })}), HasSubstr("until must be above 0"));

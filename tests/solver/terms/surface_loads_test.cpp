@@ -54,6 +54,11 @@ TEST_P(SurfaceLoads, ATotalIsSpreadByAreaAlsoOnInnerFaces) {
   ASSERT_EQ(simulation.run().status, Status::converged);
   const Field wanted = field_of(mesh, [](const Vector& x) { return Vector{0, 0, 0.01 * std::min(x[2], 0.01)}; });
   EXPECT_LT(relative_error(displacements_of(simulation, mesh), wanted), 1e-7);
+
+  EXPECT_THAT(message_of([&] { simulation.set_traction(0, {0, 0, 0.1}); }), HasSubstr("traction[0].total"));
+  simulation.set_load("traction[0].total", Vector{0, 0, 0.1});
+  ASSERT_EQ(simulation.run().status, Status::converged);
+  EXPECT_NEAR(simulation.measure().reactions[0].force[2], -0.1, 1e-8);
 }
 
 RUN_ON_EACH_DEVICE(SurfaceLoads);
