@@ -215,7 +215,7 @@ class Assignment {
   static void fill(T& value, const double*& next) {
     if constexpr (std::is_integral_v<T>) {
       using Limits = std::numeric_limits<T>;
-      const double most = std::min<double>(Limits::max(), 1e18);
+      const double most = std::min(static_cast<double>(Limits::max()), 1e18);
       if (!(*next == std::floor(*next) && *next <= most && *next >= (Limits::is_signed ? -most : 0))) {
         throw InputError(fmt::format("it takes a whole number of at most {:g}, not {}", most, *next));
       }

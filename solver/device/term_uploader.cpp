@@ -80,6 +80,7 @@ template <class Real>
 void TermUploader<Real>::finish(NodeFields<Real>& nodes) {
   const std::span rows = model.table(load_table);
   std::vector<NodeLoad<Real>> loads;
+  loads.reserve(rows.size());
   for (const int row : rows_of_node_.items) loads.push_back({narrowed<Real>(rows[row].weight), rows[row].value});
   arena.add(nodes.load_starts, rows.empty() ? std::vector<std::int32_t>{} : rows_of_node_.offsets);
   arena.add(nodes.loads, std::move(loads));

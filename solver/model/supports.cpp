@@ -3,6 +3,7 @@
 #include <limits>
 #include <numbers>
 
+#include "mesh/csr.hpp"
 #include "solver/model/constraints.hpp"
 #include "solver/model/items.hpp"
 
@@ -73,6 +74,15 @@ void check_support(const Support& support, const ModelData& model, const Item& i
   }
   if (support.normal) check_roller(support, item);
   if (support.rotation) check_rotation(support, item);
+}
+
+// Those of one node stay in the order of their supports.
+std::vector<Constraint> by_node(std::span<const Constraint> constraints, int node_count) {
+  std::vector<std::int32_t> nodes(constraints.size());
+  std::ranges::transform(constraints, nodes.begin(), [](const Constraint& constraint) { return constraint.nodes[0]; });
+  std::vector<Constraint> sorted(constraints.size());
+  std::ranges::transform(group_by_key(nodes, node_count).items, sorted.begin(), [&](int i) { return constraints[i]; });
+  return sorted;
 }
 
 Vec pivot_of(const ModelData& model, const Support& support, std::span<const std::int32_t> nodes) {
@@ -196,8 +206,7 @@ void assign_supports(ModelData& model) {
     model.pivots.push_back(pivot_of(model, support, nodes));
     if (!support.stiffness) std::ranges::copy(constraints_of(model, index, nodes), std::back_inserter(constraints));
   }
-  std::ranges::stable_sort(constraints, {}, [](const Constraint& constraint) { return constraint.nodes[0]; });
-  conditions.tables.append(constraint_table, constraints);
+  conditions.tables.append(constraint_table, by_node(constraints, count_of(model.mesh.nodes)));
   check_overlaps(model);
 }
 

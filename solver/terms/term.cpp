@@ -2,6 +2,7 @@
 
 namespace tetfem::detail {
 
+// NOLINTNEXTLINE(readability-redundant-declaration): each is defined in its own file, which a unity build joins to this
 extern const Term force_term, traction_term, pressure_term, gravity_term, tool_term, bed_term;
 
 std::span<const Term* const> force_terms() {

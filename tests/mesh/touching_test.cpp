@@ -114,7 +114,11 @@ TEST(TouchingBodies, AreNotThoseWithAGapOrThatMeetAtAnEdgeOrAPoint) {
 
 TEST(TouchingBodies, AreFoundAmongManyThatMeetAtEdges) {
   LooseBodies bodies;
-  for (int cell = 0; cell < 125; cell += 2) bodies.add(1, {1.0 * (cell % 5), 1.0 * (cell / 5 % 5), 1.0 * (cell / 25)});
+  for (int cell = 0; cell < 125; cell += 2) {
+    const int row = cell / 5 % 5;
+    const int layer = cell / 25;
+    bodies.add(1, {1.0 * (cell % 5), 1.0 * row, 1.0 * layer});
+  }
   EXPECT_FALSE(bodies.touching());
   const auto found = bodies.add(1, {2, 2, 5}).touching();
   ASSERT_TRUE(found);

@@ -182,7 +182,8 @@ TEST(AbaqusFaces, FollowTheLabels) {
       {"S1", {0, 1, 2}}, {"s2", {0, 1, 3}}, {"S3", {1, 2, 3}}, {"S4", {0, 2, 3}}};
   for (const std::string& mesh : {sheet_deck, bytes_of("quirks/c3d10_continued.inp")}) {
     for (const auto& [label, face] : faces) {
-      EXPECT_THAT(faces_of(parse("a.inp", mesh + "*Surface,name=s\n1," + label + "\n"), "s"), ElementsAre(face));
+      const std::string surface = std::string("*Surface,name=s\n1,").append(label).append("\n");
+      EXPECT_THAT(faces_of(parse("a.inp", mesh + surface), "s"), ElementsAre(face));
     }
   }
 }
