@@ -7,6 +7,7 @@
 
 #include "kernels/auxiliary.hpp"
 #include "kernels/halo.hpp"
+#include "kernels/implicit/algebra.hpp"
 #include "kernels/node_tasks.hpp"
 #include "kernels/terms/stages.hpp"
 
@@ -53,6 +54,9 @@ class Executor {
   /// The same, with the reduction thrown away.
   virtual void start_visit(const NodeTask& task) = 0;
   virtual void run(const AuxiliaryKernel<Real>& kernel) = 0;
+  virtual void run_algebra(const AlgebraKernel& kernel) = 0;
+  /// `totals` is device memory too.
+  virtual void sum_rows(const Rows<double>& rows, double* totals) = 0;
   virtual void wait() = 0;
   /// The totals of `TermStages::results` on this rank, as the last force pass with boundary values left them.
   virtual std::span<const double> sum_results() = 0;

@@ -102,11 +102,19 @@ struct StepTable {
   int boundary_value_count;
 };
 
+/// What the implicit solver wants of a force pass. Contact does not lead its depth in one.
+enum class ImplicitUse : std::uint8_t { none, trial, commit };
+
 template <class Real>
 struct StepInputs {
   const StepRow<Real>* row;  // null to find the forces alone
   const Vec4<Real>* boundary_values;
   Real lag;  // with no row: how far the histories are behind, s
+  Real committed_span = 0;  // and how far they move on
+  ImplicitUse use = ImplicitUse::none;
+
+  /// Whether contacts remember this state.
+  [[nodiscard]] TETFEM_INLINE bool commits() const { return row != nullptr || use == ImplicitUse::commit; }
 };
 
 template <class Real>

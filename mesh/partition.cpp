@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
+#include <numeric>
 
 #include "tetfem/error.hpp"
 
@@ -67,6 +68,18 @@ std::vector<std::int32_t> partition(WeightedGraph graph, int parts) {
                                nullptr, nullptr, &cut, part_of.data());
   if (status != METIS_OK) throw SystemError(fmt::format("METIS failed with code {} while splitting the mesh", status));
   return part_of;
+}
+
+std::vector<std::int32_t> dissection_places(Csr graph) {
+  idx_t vertices = graph.rows();
+  std::vector<std::int32_t> order(vertices);
+  std::vector<std::int32_t> places(vertices);
+  std::iota(places.begin(), places.end(), 0);
+  if (graph.items.empty()) return places;
+  const MetisTurn turn;
+  const int status = METIS_NodeND(&vertices, graph.offsets.data(), graph.items.data(), nullptr, nullptr, order.data(), places.data());
+  if (status != METIS_OK) throw SystemError(fmt::format("METIS failed with code {} while ordering the nodes", status));
+  return places;
 }
 
 }  // namespace tetfem::detail

@@ -15,4 +15,7 @@ struct WeightedGraph {
 /// The part of each vertex, from METIS: balanced weights and a light cut. A part may come back empty.
 [[nodiscard]] std::vector<std::int32_t> partition(WeightedGraph graph, int parts);
 
+/// Each vertex's place in an order of nested dissection, from METIS. The graph is symmetric, with no loops.
+[[nodiscard]] std::vector<std::int32_t> dissection_places(Csr graph);
+
 }  // namespace tetfem::detail

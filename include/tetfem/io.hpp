@@ -50,6 +50,7 @@ struct SceneOverrides {
   std::optional<double> max_added_mass{};
   std::optional<double> tolerance{};
   std::optional<std::int64_t> samples{};
+  std::optional<Solver> solver{};
 };
 
 /// Reads a `.toml` scene and its mesh. Any other file is a mesh, with an empty scene. Throws `InputError`, naming the

@@ -107,6 +107,12 @@ struct Probe {
 
 enum class AnalysisType { statics, dynamics };
 
+enum class Solver {
+  automatic,         ///< In statics, whichever looks quicker, and the other if that does badly. In dynamics, explicit.
+  explicit_solver,  ///< Central differences, and dynamic relaxation in statics.
+  implicit_solver,  ///< Newton's method. Dynamics then takes steps of `time_step`, of any length.
+};
+
 struct Analysis {
   AnalysisType type = AnalysisType::statics;
   /// s. Dynamics with neither this nor `steps` is open-ended: it can only `advance`, and each ramp needs its own `end`.
@@ -123,6 +129,8 @@ struct Analysis {
   // Statics.
   double tolerance = 1e-5;                  ///< Out-of-balance force over loads and reactions, in 2-norms.
   std::int64_t max_iterations = 1'000'000;  ///< For each equilibrium.
+
+  Solver solver = Solver::automatic;
 };
 
 /// Everything about a problem except its mesh. SI units.

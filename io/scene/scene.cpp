@@ -77,6 +77,7 @@ void override_analysis(const SceneOverrides& overrides, Scene& scene) {
   override_setting(overrides.damping, "analysis.damping", analysis.damping, scene);
   override_setting(overrides.max_added_mass, "analysis.max_added_mass", analysis.max_added_mass, scene);
   override_setting(overrides.tolerance, "analysis.tolerance", analysis.tolerance, scene);
+  override_setting(overrides.solver, "analysis.solver", analysis.solver, scene);
   override_setting(overrides.samples, "analysis.samples", scene.samples, scene);
 }
 

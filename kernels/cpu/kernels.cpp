@@ -2,6 +2,7 @@
 
 #include "kernels/cpu/kernels.hpp"
 
+#include "kernels/cpu/dense.hpp"
 #include "kernels/cpu/flat.hpp"
 #include "kernels/cpu/tiled.hpp"
 
@@ -53,7 +54,7 @@ void check_stability(const Problem<Real>& problem, CheckFor purpose, const TileS
 
 template <>
 CpuKernels<TETFEM_REAL> cpu_kernels<TETFEM_REAL, InstructionSet::TETFEM_INSTRUCTION_SET>() {
-  return {step<TETFEM_REAL>, check_stability<TETFEM_REAL>};
+  return {step<TETFEM_REAL>, check_stability<TETFEM_REAL>, {multiply_dense, subtract_products, subtract_rows}};
 }
 
 }  // namespace tetfem::detail

@@ -20,11 +20,24 @@ struct TileScratch {
   Vec4<Real>* sums;
 };
 
+/// For the sparse factorisation. Matrices are stored by rows, and `a` is [rows][depth].
+struct DenseKernels {
+  static constexpr int multiple = 8;
+
+  /// c = a b, where `columns` is a `multiple`.
+  void (*multiply)(const double* a, int rows, int depth, const double* b, int columns, double* c);
+  /// y[places] -= a x.
+  void (*subtract_products)(const double* a, int rows, int depth, const double* x, const std::int32_t* places, double* y);
+  /// y -= a^T x[places].
+  void (*subtract_rows)(const double* a, int rows, int depth, const double* x, const std::int32_t* places, double* y);
+};
+
 /// The CPU's passes, compiled for one instruction set. Every thread of an OpenMP team must make the same call.
 template <class Real>
 struct CpuKernels {
   void (*step)(const Problem<Real>&, const StepInputs<Real>&, const TileScratch<Real>&);
   void (*check_stability)(const Problem<Real>&, CheckFor, const TileScratch<Real>&);
+  DenseKernels dense;
 };
 
 template <class Real, InstructionSet>

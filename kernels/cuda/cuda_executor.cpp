@@ -159,6 +159,16 @@ class CudaExecutor final : public Executor<Real> {
     launch_auxiliary(kernel, context_);
   }
 
+  void run_algebra(const AlgebraKernel& kernel) override {
+    const GpuScope scope(gpu_.number);
+    launch_algebra(kernel, context_);
+  }
+
+  void sum_rows(const Rows<double>& rows, double* totals) override {
+    const GpuScope scope(gpu_.number);
+    launch_row_sums(rows, totals, stream_);
+  }
+
   void wait() override {
     const GpuScope scope(gpu_.number);
     check(cudaEventRecord(idle_.get(), stream_), "marking the end of its work");

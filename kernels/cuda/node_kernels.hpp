@@ -4,6 +4,7 @@
 
 #include "kernels/auxiliary.hpp"
 #include "kernels/cuda/kernels.hpp"
+#include "kernels/implicit/algebra.hpp"
 #include "kernels/halo.hpp"
 #include "kernels/node_tasks.hpp"
 #include "kernels/terms/stages.hpp"
@@ -20,6 +21,8 @@ void launch_bound_stage(const StiffnessBoundStage<Real>& stage, const LaunchCont
 
 template <class Real>
 void launch_auxiliary(const AuxiliaryKernel<Real>& kernel, const LaunchContext& context);
+
+void launch_algebra(const AlgebraKernel& kernel, const LaunchContext& context);
 
 template <class Real, bool packing>
 void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContext& context);

@@ -89,6 +89,10 @@ void launch_auxiliary(const AuxiliaryKernel<Real>& kernel, const LaunchContext& 
   std::visit([&](const auto& chosen) { launch_alone(chosen, context); }, kernel);
 }
 
+void launch_algebra(const AlgebraKernel& kernel, const LaunchContext& context) {
+  std::visit([&](const auto& chosen) { launch_alone(chosen, context); }, kernel);
+}
+
 template <class Real, bool packing>
 void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContext& context) {
   launch_alone(stage, context);

@@ -172,7 +172,7 @@ struct ForcePass {
     nodes.velocity[node] = with_w(xyz(next.velocity), next.velocity.w);
   }
   [[nodiscard]] TETFEM_INLINE HistoryStep<Real> history_step() const {
-    if (!mixed || step.row == nullptr) return {step.lag, 0};
+    if (!mixed || step.row == nullptr) return {step.lag, step.committed_span};
     return {step.row->behind, Real(0.5) * step.row->dt};
   }
 };

@@ -134,7 +134,7 @@ struct ContactStage {
     bool clear = true;
     for (int tool = 0; tool < contact.tool_count && clear; ++tool) clear = is_clear(tool, face, in_world);
     if (!clear || contact.quiet[index] == 0) return find_forces(index, clear);
-    for (int tool = 0; tool < contact.tool_count && in.step.row != nullptr; ++tool) touch_of(tool, index).on_face.w = 0;
+    for (int tool = 0; tool < contact.tool_count && in.step.commits(); ++tool) touch_of(tool, index).on_face.w = 0;
   }
 
  private:
@@ -171,7 +171,7 @@ struct ContactStage {
     for (int tool = 0; tool < contact.tool_count; ++tool) {
       if (contact.tool_count > 1 && is_clear(tool, face, facet_of(face))) {
         store_wrench(tool, index, {}, {});
-        if (in.step.row != nullptr) touch_of(tool, index).on_face.w = 0;
+        if (in.step.commits()) touch_of(tool, index).on_face.w = 0;
         continue;
       }
       const Vec4<Real>* pose = pose_of(tool);
@@ -228,20 +228,20 @@ struct ContactStage {
     const Penetration<Real> penetration(tool, facet, face.size);
     if (!grasped && penetration.found()) {
       ContactState<Real> touch = stored;
-      forces = press(penetration, tool.friction, stiffness, facet, touch);
-      if (in.step.row != nullptr) stored = touch;
-    } else if (in.step.row != nullptr) {
+      forces = press(penetration, tool.friction, stiffness, in.step.use == ImplicitUse::none ? Real(contact_lead) : Real(0), facet, touch);
+      if (in.step.commits()) stored = touch;
+    } else if (in.step.commits()) {
       stored.on_face.w = 0;
     }
     return forces;
   }
 
-  static TETFEM_INLINE Facet<Real> press(const Penetration<Real>& penetration, Real friction, Real stiffness,
+  static TETFEM_INLINE Facet<Real> press(const Penetration<Real>& penetration, Real friction, Real stiffness, Real lead,
                                          const Facet<Real>& facet, ContactState<Real>& touch) {
     constexpr auto farthest_roll = Real(0.25);  // of the contact from its spring, in weights
     const Real depth = penetration.depth();
     const Vec3<Real> weights = penetration.weights();
-    const Real push = larger(depth + Real(contact_lead) * (depth - touch.on_face.w), Real(0));
+    const Real push = larger(depth + lead * (depth - touch.on_face.w), Real(0));
     const Facet<Real> pushes = spread({}, weights, (stiffness * push) * penetration.normal());
 
     const Distance<Real> normal = distance_from_origin(penetration.normal());

@@ -6,6 +6,7 @@
 
 #include "solver/common/curve.hpp"
 #include "solver/model/masses.hpp"
+#include "solver/analysis/time_stepping.hpp"
 #include "solver/stresses/element_results.hpp"
 
 namespace tetfem::detail {
@@ -56,16 +57,14 @@ void Dynamics::restart() {
 }
 
 StepReport Dynamics::run_to(double fraction) {
-  if (is_open_ended(analysis_))
-    throw InputError("the analysis has no end to run to; give it a duration, or advance it");
+  require_an_end(analysis_);
   const auto steps = static_cast<double>(analysis_.steps);
   if (steps > 0) return integrate({never, std::llround(fraction * steps)}, 0, steps);
   return integrate({fraction * analysis_.duration, INT64_MAX}, 0, analysis_.duration);
 }
 
 StepReport Dynamics::advance(double seconds) {
-  if (analysis_.steps > 0)
-    throw InputError("an analysis of a number of steps cannot advance by time; give it a duration");
+  require_a_duration(analysis_);
   return integrate({now_.time + seconds, INT64_MAX}, now_.time, now_.time + seconds);
 }
 
@@ -106,7 +105,8 @@ StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
           .inverted_elements = std::llround(state_.inverted_elements),
           .inversions = inversions_,
           .failing_element = failing_element_,
-          .in_double = engine_.promoted()};
+          .in_double = engine_.promoted(),
+.force_evaluations = now_.step};
 }
 
 void Dynamics::take_over_controls(const Goal& goal) {
@@ -137,17 +137,11 @@ void Dynamics::count_work_of_gravity() {
   if (model_.keeps_balance() && length_of(controls_.vector(gravity, 1)) > 0) engine_.count_work_everywhere();
 }
 
-// Only ever at a saved state, so no rollback undoes it. What kinetic energy the supports gave their nodes is now work.
+// Only ever at a saved state, so no rollback undoes it.
 void Dynamics::release_due_supports() {
-  const auto free_kinetic_energy = [&] {
-    return model_.keeps_balance() ? engine_.visit_nodes({.job = NodeJob::observe}).kinetic_energy : 0;
-  };
   while (controls_.next_release() <= now_.time + release_slack * state_.allowed_dt) {
     assert_that(now_.step == state_.saved.step, "supports let go at a saved state");
-    const double before = free_kinetic_energy();
-    controls_.release_next();
-    engine_.update_constraints();
-    state_.work.x += free_kinetic_energy() - before;
+    state_.work.x += release_next_support(model_, controls_, engine_);
   }
 }
 
@@ -236,9 +230,7 @@ double Dynamics::run_length() const {
 }
 
 Ramp Dynamics::factor(int control) const {
-  if (!controls_.counts_steps(control)) return evaluate(controls_.curve(control), now_.time, run_length());
-  const Ramp by_steps = evaluate(controls_.curve(control), static_cast<double>(now_.step), 0);
-  return {by_steps.value, now_.last_dt > 0 ? by_steps.slope / now_.last_dt : 0, 0};
+  return factor_in_dynamics(controls_, control, now_.time, static_cast<double>(now_.step), now_.last_dt, run_length());
 }
 
 TimeState Dynamics::time_state() const {

@@ -74,7 +74,7 @@ double longest_travel(const ModelData& model, const Controls& controls, std::spa
   return model.part.most(longest);
 }
 
-double farthest_prescribed(const ModelData& model, const Controls& controls, std::span<const double> from,
+double runaway_distance(const ModelData& model, const Controls& controls, std::span<const double> from,
                            std::span<const double> to) {
   double farthest = 0;
   for (const std::span<const double> factors : {from, to}) {
@@ -89,7 +89,7 @@ double farthest_prescribed(const ModelData& model, const Controls& controls, std
     }
   }
   for (const Constraint& row : model.table(constraint_table)) farthest = std::max(farthest, std::abs(row.offset));
-  return model.part.most(farthest);
+  return 10 * (diagonal_of(model.report.bounds) + model.part.most(farthest));
 }
 
 }  // namespace tetfem::detail

@@ -15,8 +15,8 @@ namespace tetfem::detail {
 [[nodiscard]] double longest_travel(const ModelData& model, const Controls& controls, std::span<const double> from,
                                     std::span<const double> to);
 
-/// How far a tool is from the body, or a support has gone, at either end. m.
-[[nodiscard]] double farthest_prescribed(const ModelData& model, const Controls& controls, std::span<const double> from,
+/// A node that has gone further than this is running away. It allows for tools and supports at either end. m.
+[[nodiscard]] double runaway_distance(const ModelData& model, const Controls& controls, std::span<const double> from,
                                          std::span<const double> to);
 
 }  // namespace tetfem::detail

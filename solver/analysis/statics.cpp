@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "mesh/parallel.hpp"
 #include "solver/analysis/static_ramp.hpp"
 #include "solver/model/masses.hpp"
 #include "solver/stresses/element_results.hpp"
@@ -20,8 +21,6 @@ constexpr double most_margin = 256;
 constexpr int most_cutbacks = 12;  // in a row
 // Squared frequency at which a step of 1 turns unstable.
 constexpr double stable_stiffness_ratio = 4;
-// A node that has gone this many times the body's size, and its supports' travel, is running away.
-constexpr double runaway = 10;
 // Friction remembers an overshoot. A ramp this long excites only motions that the first damping makes creep.
 constexpr int ramp_with_friction = 256;
 // Of the increments after which the path goes straight on.
@@ -91,7 +90,9 @@ void Statics::State::list(const auto& record) {
   record("statics.first_iteration", first_iteration);
   record("statics.setbacks", cutbacks);
   record.optional("statics.is_on_the_way", is_on_the_way);
+  record.optional("statics.implicit", implicit);
   convergence.list_state(record);
+  newton.list(record);
 }
 
 void Statics::store(Records& records) { state_.list(RecordWriter(records)); }
@@ -164,23 +165,29 @@ StepReport Statics::find_equilibrium(double origin, double end) {
     state_.inverted_elements = fit_inertia().inverted_elements;
     state_.convergence.start_from(take_balance());
   }
-  const Status status = relax(origin, end);
+  Status status = state_.implicit ? step_loads(origin, end) : relax(origin, end);
   state_.under_way = status == Status::interrupted;
   if (status == Status::diverged && last_whole_) return_to(*last_whole_);
   if (!state_.under_way) last_whole_.reset();
   const bool failed = status == Status::diverged || status == Status::not_converged;
   return {.status = status,
-          .steps = state_.iterations,
+          .steps = state_.iterations + state_.newton.iterations,
           .time = time(),
-          .residual = state_.convergence.residual(),
+          .residual = state_.implicit ? state_.newton.residual : state_.convergence.residual(),
           .inverted_elements = std::llround(state_.inverted_elements),
           .inversions = engine_.inversions(),
           .failing_element = failed ? most_distorted_element(model_, engine_) : -1,
-          .in_double = engine_.promoted()};
+          .in_double = engine_.promoted() && !state_.implicit,
+          .solver = state_.implicit ? Solver::implicit_solver : Solver::explicit_solver,
+          .force_evaluations = state_.iterations + state_.newton.evaluations,
+          .bucklings = state_.newton.bucklings};
 }
 
 void Statics::aim_at(const Increment& increment) {
-  engine_.set_promoted(false);  // float is quicker until the end is near
+  state_.implicit = model_.setup.analysis.solver == Solver::implicit_solver;
+  engine_.set_promoted(state_.implicit);  // for relaxation, float is quicker until the end is near
+  state_.newton.share = 0;
+  state_.newton.stride = 1;
   state_.start_time = time();
   state_.goal_time = increment.end;
   state_.is_on_the_way = increment.is_on_the_way;
@@ -194,8 +201,7 @@ void Statics::aim_at(const Increment& increment) {
 
 Status Statics::relax(double origin, double end) {
   Convergence& convergence = state_.convergence;
-  const double farthest_allowed =
-      runaway * (diagonal_of(model_.report.bounds) + farthest_prescribed(model_, controls_, state_.from, state_.to));
+  const double farthest_allowed = runaway_distance(model_, controls_, state_.from, state_.to);
   const auto left = [&] { return model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration); };
   while (left() > 0 && !convergence.stalled()) {
     if (control_.take_stop()) return Status::interrupted;
@@ -239,6 +245,19 @@ Status Statics::relax(double origin, double end) {
     if (reached) return Status::converged;
   }
   return Status::not_converged;
+}
+
+Status Statics::step_loads(double origin, double end) {
+  const TeamSize team(engine_.target().options.threads);
+  if (!load_stepping_) load_stepping_.emplace(model_, controls_, engine_, engine_.target(), control_);
+  const double tolerance = model_.setup.analysis.tolerance;
+  const auto show = [&](double share) { control_.forecast(0, end > origin ? (time_at(share) - origin) / (end - origin) : share); };
+  state_.newton.inverted_elements = state_.inverted_elements;
+  const Status status = load_stepping_->follow({state_.from, state_.to, state_.is_on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance,
+      any_load_acts(controls_, state_.to), state_.is_on_the_way, model_.setup.analysis.max_iterations, show}, state_.newton);
+  state_.inverted_elements = state_.newton.inverted_elements;
+  move_to(phase_of_smooth_ramp(state_.newton.share));
+  return status;
 }
 
 // Where rounding stands in the way, it sees to it that the next windows are in double.

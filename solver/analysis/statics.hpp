@@ -4,6 +4,7 @@
 
 #include "solver/analysis/convergence.hpp"
 #include "solver/analysis/load_path.hpp"
+#include "solver/analysis/load_stepping.hpp"
 #include "solver/analysis/procedure.hpp"
 #include "solver/analysis/run_control.hpp"
 
@@ -43,7 +44,9 @@ class Statics final : public Procedure, private StepSource {
     std::int64_t first_iteration = 0;  // of the solve under way
     std::int64_t cutbacks = 0;         // in a row
     bool is_on_the_way = false;        // see `Increment`
+    bool implicit = false;  // the solver of this increment
     Convergence convergence;
+    LoadStepping::State newton;
     std::vector<double> from, to;  // the controls' factors at the ramp's ends
 
     /// See records.hpp.
@@ -64,6 +67,7 @@ class Statics final : public Procedure, private StepSource {
   [[nodiscard]] bool has_settled();
   void go_on_in_double();
   [[nodiscard]] Status relax(double origin, double end);
+  [[nodiscard]] Status step_loads(double origin, double end);
   [[nodiscard]] double time_at(double share_of_ramp) const;
   [[nodiscard]] int window_length() const;
   [[nodiscard]] bool is_trouble(const Reduction& check) const;
@@ -87,6 +91,7 @@ class Statics final : public Procedure, private StepSource {
   RunControl& control_;
 
   State state_;
+  std::optional<LoadStepping> load_stepping_;  // from when it is first needed
   std::vector<double> factors_;      // of the controls
   std::optional<Shape> last_whole_;  // from before elements first inverted: what a diverged solve leaves
 };

@@ -7,6 +7,7 @@
 #include "kernels/cpu/cpu_executor.hpp"
 #include "mesh/parallel.hpp"
 #include "solver/analysis/dynamics.hpp"
+#include "solver/analysis/implicit_dynamics.hpp"
 #include "solver/analysis/statics.hpp"
 #include "solver/api/access.hpp"
 #include "solver/api/simulation_state.hpp"
@@ -28,7 +29,13 @@ std::unique_ptr<Procedure> make_procedure(MixedPrecisionEngine& engine, const Mo
                                           RunControl& control) {
   if (!model.is_dynamic()) return std::make_unique<Statics>(engine, model, controls, control);
   if (!model.setup.initial_velocities.empty()) engine.write(Field::half_step_velocity, model.setup.initial_velocities);
+  if (model.setup.analysis.solver == Solver::implicit_solver) return std::make_unique<ImplicitDynamics>(engine, model, controls, control);
   return std::make_unique<Dynamics>(engine, model, controls, control);
+}
+
+Options in_precision_for(const ModelData& model, Options options) {
+  if (model.setup.analysis.solver == Solver::implicit_solver) options.precision = Precision::float64;
+  return options;
 }
 
 // Instruction sets round differently, and the copies of a node on the partition interface must stay equal.
@@ -43,7 +50,7 @@ SimulationState::SimulationState(Model shared_model, const Options& options, con
     : owner(std::move(shared_model)),
       model(Access::data(owner)),
       given_options(options),
-      target(choose_target(options, common_to(model.part, tuning))),
+      target(choose_target(in_precision_for(model, options), common_to(model.part, tuning))),
       controls(model),
       engine(std::make_unique<MixedPrecisionEngine>(model, controls, target)),
       control(model.part),

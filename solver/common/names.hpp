@@ -33,6 +33,9 @@ inline Names<Precision> names_of(Precision /*tag*/) {
 inline Names<Element> names_of(Element /*tag*/) {
   return {{"auto", Element::automatic}, {"anp", Element::anp}, {"t4", Element::t4}, {"t10", Element::t10}};
 }
+inline Names<Solver> names_of(Solver /*tag*/) {
+  return {{"auto", Solver::automatic}, {"explicit", Solver::explicit_solver}, {"implicit", Solver::implicit_solver}};
+}
 inline Names<Moduli> names_of(Moduli /*tag*/) {
   return {{"instantaneous", Moduli::instantaneous}, {"long-term", Moduli::long_term}};
 }

@@ -185,6 +185,13 @@ class TypedEngine final : public Engine {
 
   AnyTermDevice term_device() override { return TermDevice<Real>{*executor_, uploaded_.stages}; }
 
+  EngineInDouble in_double() override {
+    if constexpr (std::same_as<Real, double>) return {*executor_, problem_.nodes, *order_};
+    throw Error("a defect in tetfem: the implicit solver was given an engine in float");
+  }
+
+  void count_step() override { known_finished_ = ++started_; }
+
   std::int64_t inversions() override {
     unsigned long long count = 0;
     executor_->copy(&count, problem_.nodes.inversions, sizeof count);

@@ -36,6 +36,13 @@ struct LayoutFacts {
   bool resident = false;
 };
 
+/// What the implicit solver works on.
+struct EngineInDouble {
+  Executor<double>& executor;
+  const NodeFields<double>& nodes;
+  std::span<const std::int32_t> order;  // per node of the device, the model's
+};
+
 /// A model's arrays on one device. It hides the precision and the renumbering: all it takes and gives is in double,
 /// and in the caller's node order.
 class Engine {
@@ -81,6 +88,10 @@ class Engine {
   /// The terms' `ResultSums` over all ranks, as the last step or `visit_with_forces` left them.
   [[nodiscard]] virtual std::span<const double> results() = 0;
   [[nodiscard]] virtual AnyTermDevice term_device() = 0;
+  /// It must be in double.
+  [[nodiscard]] virtual EngineInDouble in_double() = 0;
+  /// For a step of the implicit solver.
+  virtual void count_step() = 0;
   [[nodiscard]] virtual std::int64_t inversions() = 0;
   virtual void set_inversions(std::int64_t count) = 0;
 

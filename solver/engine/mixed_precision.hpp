@@ -15,6 +15,7 @@ class MixedPrecisionEngine final : public Engine {
 
   [[nodiscard]] bool can_promote() const { return is_float() && !pinned_ && !promoted(); }
   [[nodiscard]] bool promoted() const { return active_ != asked_.get(); }
+  [[nodiscard]] const Target& target() const { return target_; }
   /// Moves the state fields and the count of inversions. Saved states, inertias and results stay behind.
   /// It does nothing in double, or while it is pinned.
   void set_promoted(bool promote);
@@ -49,6 +50,8 @@ class MixedPrecisionEngine final : public Engine {
   }
   [[nodiscard]] std::span<const double> results() override { return active_->results(); }
   [[nodiscard]] AnyTermDevice term_device() override { return active_->term_device(); }
+  [[nodiscard]] EngineInDouble in_double() override { return active_->in_double(); }
+  void count_step() override { active_->count_step(); }
   [[nodiscard]] std::int64_t inversions() override { return active_->inversions(); }
   void set_inversions(std::int64_t count) override { active_->set_inversions(count); }
 

@@ -13,6 +13,7 @@ struct Tuning {
   int fans_per_tile = 0;  // 0: the back end's choice, as for the next two
   int longest_fan = 0;
   int tile_multiple = 0;
+  bool allow_direct = true;
   bool allow_resident = true;
   bool publish_progress = true;
   std::size_t texture_width_limit = SIZE_MAX;  // texels

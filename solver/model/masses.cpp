@@ -117,6 +117,10 @@ void scale_masses(ModelData& model, std::span<const RestModuli> moduli, std::spa
   if (least.second < 0) return;
 
   const Analysis& analysis = model.setup.analysis;
+  if (analysis.solver == Solver::implicit_solver) {  // no step is too long for it
+    model.time_step = {step_of(least.first), step_of(least.first), 0, stiffest_element_at(model, moduli, least.second)};
+    return;
+  }
   const double total = std::reduce(masses.begin(), masses.end());
   const MassBudget budget(masses, stiffnesses, analysis.max_added_mass);
   const double harmless =

@@ -26,6 +26,12 @@ StressAndStrain stress_and_strain(const Deformation<double>& d, const Mat3<doubl
   return values;
 }
 
+std::vector<Vector> displacements_in(Engine& engine, const ModelData& model) {
+  std::vector<Vector> displacements(model.mesh.nodes.size());
+  engine.read(Field::displacement, displacements);
+  return displacements;
+}
+
 }  // namespace
 
 ElementResult result_of(const StressAndStrain& values) {
@@ -40,39 +46,33 @@ ElementResult result_of(const StressAndStrain& values) {
 }
 
 DeformedMesh::DeformedMesh(const ModelData& model, Engine& engine)
-    : model_(model),
-      displacements_(model.mesh.nodes.size()),
-      history_(engine.read_state(history_field)),
-      law_(model.materials.law(history_.data())) {
-  engine.read(Field::displacement, displacements_);
-  if (model.pressure_channels() > 0) find_pressures();
-}
+    : DeformedMesh(model, displacements_in(engine, model), engine.read_state(history_field)) {}
 
-template <class Visit>
-void DeformedMesh::for_each_point(int tet, Visit visit) const {
-  const ElementPoints points(model_.mesh, tet, displacements_, pressures_[channel_at(tet)]);
-  for (int point = 0; point < points.count(); ++point) {
-    const Tetrahedron<double> tangent = points.at(point);
-    const RestShape<double> shape = rest_shape(tangent);
-    const ElementPlace place = place_of(tet, point);
-    visit(place, shape.six_volumes / (6 * points.count()), deformation_of(tangent, shape),
-          GivenPressure<double>{model_.pressure_channels() > 0, tangent.origin.pressure, law_.kept_share(place)});
-  }
+DeformedMesh::DeformedMesh(const ModelData& model, std::vector<Vector> displacements)
+    : DeformedMesh(model, std::move(displacements), std::vector<double>(model.materials.history_size())) {}
+
+DeformedMesh::DeformedMesh(const ModelData& model, std::vector<Vector> displacements, std::vector<double> history)
+    : model_(model),
+      displacements_(std::move(displacements)),
+      history_(std::move(history)),
+      law_(model.materials.law(history_.data())) {
+  std::ranges::transform(model.materials.arrays.entries, std::back_inserter(initial_moduli_), initial_moduli);
+  if (model.pressure_channels() > 0) find_pressures();
 }
 
 PointResults DeformedMesh::results(int tet, double lag) const {
   PointResults found;
-  for_each_point(tet, [&](const ElementPlace& place, double volume, const auto& d, const auto& pressure) {
-    found.values[place.k] = stress_and_strain(d, law_.stress(d, place, pressure, {lag, 0}));
-    found.volumes[place.k] = volume;
+  for_each_point(tet, [&](const PointState& at) {
+    found.values[at.place.k] = stress_and_strain(at.d, law_.stress(at.d, at.place, at.pressure, {lag, 0}));
+    found.volumes[at.place.k] = at.volume;
   });
   return found;
 }
 
 double DeformedMesh::stiffness_bound(int tet) const {
   double highest = 0;
-  for_each_point(tet, [&](const ElementPlace& place, double /*volume*/, const auto& d, const auto& pressure) {
-    const double bound = law_.stiffness_bound(d, place, pressure).modulus;
+  for_each_point(tet, [&](const PointState& at) {
+    const double bound = law_.stiffness_bound(at.d, at.place, at.pressure).modulus;
     highest = std::isnan(bound) ? std::numeric_limits<double>::infinity() : std::max(highest, bound);
   });
   return highest;

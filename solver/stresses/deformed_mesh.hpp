@@ -22,10 +22,21 @@ struct PointResults {
   PerPoint volumes{};  // at rest, m^3
 };
 
+/// One quadrature point of an element.
+struct PointState {
+  ElementPlace place;
+  double volume;  // at rest, m^3
+  RestShape<double> shape;
+  Deformation<double> d;
+  GivenPressure<double> pressure;
+};
+
 /// A copy of an engine's state, which the host evaluates in double with the kernels' formulas. Many threads may ask.
 class DeformedMesh {
  public:
   DeformedMesh(const ModelData& model, Engine& engine);
+  /// With Prony terms that have no past.
+  DeformedMesh(const ModelData& model, std::vector<Vector> displacements);
 
   /// `lag` is that of the engine's histories, s.
   [[nodiscard]] PointResults results(int tet, double lag) const;
@@ -33,10 +44,27 @@ class DeformedMesh {
   [[nodiscard]] double stiffness_bound(int tet) const;
   [[nodiscard]] const std::vector<Vector>& displacements() const { return displacements_; }
 
- private:
-  template <class Visit>
-  void for_each_point(int tet, Visit visit) const;
+  [[nodiscard]] const MixedLaw<double>& law() const { return law_; }
   [[nodiscard]] int channel_at(int tet) const { return law_.entry_at(place_of(tet)).channel; }
+  /// See `initial_moduli`.
+  [[nodiscard]] const ElasticModuli& initial_moduli_at(const ElementPlace& place) const {
+    return initial_moduli_[law_.table.entry_number(place.unit)];
+  }
+
+  template <class Visit>
+  void for_each_point(int tet, Visit visit) const {
+    const ElementPoints points(model_.mesh, tet, displacements_, pressures_[channel_at(tet)]);
+    for (int point = 0; point < points.count(); ++point) {
+      const Tetrahedron<double> tangent = points.at(point);
+      const RestShape<double> shape = rest_shape(tangent);
+      const ElementPlace place = place_of(tet, point);
+      visit(PointState{place, shape.six_volumes / (6 * points.count()), shape, deformation_of(tangent, shape),
+            {model_.pressure_channels() > 0, tangent.origin.pressure, law_.kept_share(place)}});
+    }
+  }
+
+ private:
+  DeformedMesh(const ModelData& model, std::vector<Vector> displacements, std::vector<double> history);
   void find_pressures();
 
   const ModelData& model_;
@@ -44,6 +72,7 @@ class DeformedMesh {
   std::array<std::vector<double>, most_pressure_channels> pressures_;
   std::vector<double> history_;
   MixedLaw<double> law_;
+  std::vector<ElasticModuli> initial_moduli_;
 };
 
 }  // namespace tetfem::detail

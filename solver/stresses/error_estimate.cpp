@@ -104,13 +104,10 @@ void estimate_error(const ModelData& model, const DeformedMesh& deformed, const 
   const double least_strain =
       least_relative_strain * std::sqrt(model.part.most(longest)) / diagonal_of(model.report.bounds);
 
-  const MixedLaw<double> law = model.materials.law();
-  std::vector<ElasticModuli> of_entry(model.materials.arrays.entries.size());
-  std::ranges::transform(model.materials.arrays.entries, of_entry.begin(), initial_moduli);
   UnsetVector<SquaredNorms> norms(model.mesh.tets.size());
   parallel_for(count_of(norms), light_work / 16, [&](int tet) {
-    const ElasticModuli& moduli = of_entry[law.table.entry_number(tet)];
-    const auto scale = law.scale_at<double>(place_of(tet));
+    const ElasticModuli& moduli = deformed.initial_moduli_at(place_of(tet));
+    const auto scale = deformed.law().scale_at<double>(place_of(tet));
     norms[tet] = squared_norms(tet, {scale * moduli.shear, scale * moduli.bulk}, zoned, elements, field);
     norms[tet].error *= aspect_weight(model.mesh, tet);
     norms[tet].solution += elements.volume(tet) * 2 * scale * moduli.shear * least_strain * least_strain;

@@ -1,0 +1,191 @@
+#include "solver/analysis/load_stepping.hpp"
+
+#include <cstdio>
+
+#include "solver/analysis/load_path.hpp"
+#include "solver/analysis/static_ramp.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr double shortest_stride = 1.0 / 128;
+constexpr double tolerance_between = 1e-3;
+constexpr int quick_iterations = 6;
+constexpr int most_creep_steps = 150;
+// What decays to nothing is measured against this share of its peak.
+constexpr double share_of_peak = 1e-4;
+
+double shear_frequency_squared(const ModelData& model) {
+  double least = std::numeric_limits<double>::infinity();
+  for (std::size_t i = 0; i < model.setup.materials.size(); ++i)
+    least = std::min(least, initial_moduli(model.materials.arrays.entries[i]).shear / model.setup.materials[i].density);
+  return least / std::pow(diagonal_of(model.report.bounds), 2);
+}
+
+}  // namespace
+
+LoadStepping::LoadStepping(const ModelData& model, const Controls& controls, Engine& engine, const Target& target, RunControl& control)
+    : model_(model),
+      controls_(controls),
+      control_(control),
+      newton_(model, controls, engine, target, [&control] { return control.cancelled(); }),
+      equations_(newton_.equations()),
+      algebra_(equations_.algebra()),
+      last_equilibrium_(algebra_.make_vector(algebra_.nodes())),
+      anchor_(algebra_.make_vector(algebra_.nodes())),
+      softest_shift_(shear_frequency_squared(model)) {}
+
+std::vector<double> LoadStepping::factors_at(double share) const {
+  std::vector<double> factors(increment_->from.size());
+  for (std::size_t i = 0; i < factors.size(); ++i) factors[i] = std::lerp(increment_->from[i], increment_->to[i], share);
+  return factors;
+}
+
+double LoadStepping::tolerance_at(double share) const {
+  return share < 1 ? std::max(increment_->tolerance, tolerance_between) : increment_->tolerance;
+}
+
+Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
+  increment_ = &increment;
+  state_ = &state;
+  const std::int64_t last_iteration = state.iterations + increment.iterations_left;
+  // A tool that jumps further than this may pass the surface.
+  const double longest_stride = model_.setup.tools.empty() ? 1 : 0.5 * model_.element_size() / std::max(longest_travel(model_, controls_, increment.from, increment.to), 1e-300);
+  equations_.read(NodalSource::displacement, equations_.displacements());
+  do {
+    if (control_.take_stop()) return Status::interrupted;
+    if (state.iterations >= last_iteration) return Status::not_converged;
+    const State before = state;
+    const std::int64_t evaluations = equations_.evaluations();
+    algebra_.combine(last_equilibrium_, 1, equations_.displacements());
+    const LinearSolver::Memory memory = linear_solver().memory();
+    const double stride = std::min(state.stride, longest_stride);
+    const double to = state.share + 1.2 * stride >= 1 ? 1 : state.share + stride;
+    const Outcome outcome = try_step(to, state.stride <= shortest_stride || to == state.share);
+    if (getenv("LOG")) fprintf(stderr, "step to %.4f: %d after %ld its, %ld evals\n", to, (int)outcome, state.iterations - before.iterations, equations_.evaluations() - evaluations);
+    state.evaluations += equations_.evaluations() - evaluations;
+    if (control_.cancelled()) {
+      state = before;
+      linear_solver().recall(memory);
+      return_to(last_equilibrium_, state.share);
+    } else if (outcome == Outcome::reached) {
+      equations_.commit(0);
+      if (state.iterations - before.iterations <= quick_iterations) state.stride = std::min(2 * state.stride, 1.0);
+      increment.show_progress(state.share);
+      if (state.share >= 1) return Status::converged;
+    } else {
+      linear_solver().forget();
+      state.share = before.share;
+      state.inverted_elements = before.inverted_elements;
+      return_to(last_equilibrium_, state.share);
+      if (outcome == Outcome::ran_away) return Status::diverged;
+      if (state.stride <= shortest_stride || to == state.share) return Status::not_converged;
+      state.stride = std::max((to - state.share) / 3, shortest_stride);
+    }
+  } while (true);
+}
+
+NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
+  State& state = *state_;
+  const std::vector<double> start = factors_at(from);
+  const std::vector<double> end = factors_at(to);
+  const NewtonReport report = newton_.solve({start, end, tolerance, increment_->has_loads ? 0 : share_of_peak * state.peak_load,
+                                             increment_->has_loads ? 0 : share_of_peak * state.peak_size, state.inverted_elements});
+  state.iterations += std::max(report.iterations, 1);
+  if (!report.converged) return report;
+  state.residual = report.residual;
+  state.inverted_elements = report.inverted_elements;
+  state.peak_load = std::max(state.peak_load, report.balance.load);
+  state.peak_size = std::max(state.peak_size, report.balance.size);
+  return report;
+}
+
+LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
+  State& state = *state_;
+  if (!solve(state.share, to, tolerance_at(to)).converged) {
+    if (!may_snap || control_.cancelled()) return Outcome::failed;
+    // Just past a limit the body hardly moves, so it is taken a little further.
+    return_to(last_equilibrium_, state.share);
+    to = std::min(state.share + 8 * shortest_stride, 1.0);
+    if (const Outcome outcome = creep(state.share, to, 1e-2 * softest_shift_); outcome != Outcome::reached) return outcome;
+    state.stride = 0.25;
+    ++state.bucklings;
+  }
+  state.share = to;
+  return increment_->is_on_the_way && to >= 1 ? Outcome::reached : make_stable(to);
+}
+
+LoadStepping::Outcome LoadStepping::make_stable(double share) {
+  constexpr int most_rounds = 5;
+  Triple* const u = equations_.displacements();
+  LinearSolver& linear = newton_.linear_solver();
+  for (int round = 0; round < most_rounds; ++round) {
+    // A trace of stiffness keeps a free body's neutral motions from counting.
+    algebra_.combine(anchor_, 1, u);
+    equations_.set_mass_term(model_.conditions.has_free_bodies ? 1e-5 * softest_shift_ : 0, anchor_);
+    if (model_.conditions.has_free_bodies) linear.forget();
+    equations_.evaluate();
+    const bool unstable = newton_.finds_instability();
+    equations_.set_mass_term(0, nullptr);
+    if (!unstable) return Outcome::reached;
+
+    const std::vector<Vector> before = algebra_.download(u, model_.masses.size());
+    const std::vector<Vector> mode = algebra_.download(linear.direction(), before.size());
+    double inertia = 0;
+    double longest = 0;
+    for (std::size_t node = 0; node < mode.size(); ++node) {
+      inertia += model_.masses[node] * dot(vec_of(mode[node]), vec_of(mode[node]));
+      longest = std::max(longest, length_of(vec_of(mode[node])));
+    }
+    const double nudge = 0.1 * model_.element_size();
+    algebra_.combine(u, 1, u, nudge / longest, linear.direction());
+    if (getenv("LOG")) fprintf(stderr, "unstable: %.2e\n", linear.curvature() / inertia / softest_shift_);
+    const Outcome outcome = creep(share, share, std::max(-3 * linear.curvature() / inertia, 1e-6 * softest_shift_));
+    if (outcome != Outcome::reached) return outcome;
+    const std::vector<Vector> after = algebra_.download(u, before.size());
+    double moved = 0;
+    for (std::size_t node = 0; node < mode.size(); ++node) moved = std::max(moved, length_of(vec_of(after[node]) - vec_of(before[node])));
+    if (moved < nudge) return Outcome::reached;  // friction or a follower load held it after all
+    ++state_->bucklings;
+  }
+  return Outcome::failed;
+}
+
+// Backward Euler under a drag in proportion to the masses. Its steps lengthen until no drag is left.
+LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) {
+  Triple* const u = equations_.displacements();
+  const double farthest = runaway_distance(model_, controls_, increment_->from, increment_->to);
+  Outcome outcome = Outcome::failed;
+  double last_motion = 0;
+  bool settles = false;
+  for (int step = 0; step < most_creep_steps && outcome == Outcome::failed && !control_.cancelled(); ++step) {
+    algebra_.combine(anchor_, 1, u);
+    equations_.set_mass_term(settles ? 0 : shift, anchor_);
+    newton_.linear_solver().forget();
+    const NewtonReport report = solve(from, to, settles ? tolerance_at(to) : 10 * tolerance_between);
+    if (getenv("LOG")) fprintf(stderr, "  creep %.2e%s: %d after %d, neg %d size %.3g\n", shift / softest_shift_, settles ? " settle" : "", report.converged, report.iterations, report.met_negative_curvature, report.balance.size);
+    if (!report.converged) {
+      return_to(anchor_, from);
+      if (!std::exchange(settles, false)) shift *= 4;
+      continue;
+    }
+    if (settles) outcome = Outcome::reached;
+    if (equations_.check_elements().farthest > farthest) outcome = Outcome::ran_away;
+    equations_.commit(0);
+    from = to;
+    algebra_.combine(anchor_, 1, u, -1, anchor_);
+    const double motion = algebra_.reach(anchor_);
+    settles = motion < 0.3 * std::exchange(last_motion, motion) || motion == 0;
+    if (report.iterations <= quick_iterations && !report.met_negative_curvature) shift /= 2;
+  }
+  equations_.set_mass_term(0, nullptr);
+  return outcome;
+}
+
+void LoadStepping::return_to(const Triple* displacements, double share) {
+  algebra_.combine(equations_.displacements(), 1, displacements);
+  equations_.set_factors(factors_at(share));
+  equations_.evaluate();
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+// The finest level of multigrid: linear elements on the corners, isotropic, and never so incompressible that they lock.
+
+#include "solver/algebra/aggregation.hpp"
+#include "solver/implicit/preconditioner.hpp"
+
+namespace tetfem::detail {
+
+class CornerLevel {
+ public:
+  /// Its vertices are the corners, in the engine's `order`. The model and the order must outlive it.
+  CornerLevel(const ModelData& model, std::span<const std::int32_t> order);
+
+  [[nodiscard]] LinkedVertices links() const;
+
+  struct Matrices {
+    BlockMatrix matrix;
+    std::vector<Vec> positions;       // per vertex, now
+    std::vector<Block3> projections;  // per vertex
+    // For quadratic elements, per node of the engine:
+    BlockMatrix interpolation{};
+    std::vector<Block3> inverse_diagonal{};
+  };
+  [[nodiscard]] Matrices assemble(const Linearisation& state) const;
+
+ private:
+  void add_quadratic_level(const Linearisation& state, std::span<const ElasticModuli> moduli, Matrices& out) const;
+
+  const ModelData& model_;
+  std::span<const std::int32_t> order_;
+  std::vector<std::int32_t> nodes_;      // per vertex, the model's node
+  std::vector<std::int32_t> vertex_of_;  // per node of the model; -1 if it is no corner
+  Csr uses_;                             // of the model's nodes
+  Csr pattern_;
+};
+
+}  // namespace tetfem::detail

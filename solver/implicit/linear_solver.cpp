@@ -1,0 +1,133 @@
+#include "solver/implicit/linear_solver.hpp"
+
+#include "kernels/cpu/cpu_executor.hpp"
+#include "solver/implicit/direct.hpp"
+#include "solver/implicit/multigrid.hpp"
+#include <cstdio>
+#include <omp.h>
+
+namespace tetfem::detail {
+namespace {
+
+constexpr const char* memory_record = "newton.preconditioner";
+
+struct StoredNode {
+  Vector displacement;
+  Block3 projection, springs;
+};
+using NodeNumbers = std::array<double, sizeof(StoredNode) / sizeof(double)>;
+
+constexpr int most_direct_iterations = 150;
+constexpr int most_multigrid_iterations = 3000;
+
+std::unique_ptr<Preconditioner> make_preconditioner(const ModelData& model, const DeviceAlgebra& algebra, const Target& target) {
+  const InstructionSet instruction_set = target.tuning.instruction_set.value_or(best_instruction_set());
+  std::optional<DirectPlan> plan = target.tuning.allow_direct && !getenv("MG") ? plan_direct(model) : std::nullopt;
+  if (plan && getenv("LOG")) fprintf(stderr, "direct: %zu unknowns, %.3g entries, %.3g products, %zu supernodes\n", plan->supernodes.of_unknown.size(), (double)plan->supernodes.entries, plan->supernodes.products, plan->supernodes.list.size());
+  return plan ? make_direct(model, algebra, std::move(*plan), instruction_set) : make_multigrid(model, algebra, instruction_set);
+}
+
+}  // namespace
+
+LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const Target& target, std::function<bool()> should_stop)
+    : equations_(equations),
+      algebra_(equations.algebra()),
+      should_stop_(std::move(should_stop)),
+      preconditioner_(make_preconditioner(model, algebra_, target)),
+      direction_(algebra_.make_vector(algebra_.nodes())),
+      product_(algebra_.make_vector(algebra_.nodes())),
+      preconditioned_(algebra_.make_vector(algebra_.nodes())) {}
+
+void LinearSolver::Memory::store(Records& records) const {
+  if (!state) return;
+  std::vector<double>& values = records[memory_record] = {motion, stale_after, fresh_pace, state->lag};
+  for (std::size_t node = 0; node < state->displacements.size(); ++node) {
+    const StoredNode stored{state->displacements[node], state->projections[node], state->springs[node]};
+    std::ranges::copy(std::bit_cast<NodeNumbers>(stored), std::back_inserter(values));
+  }
+}
+
+LinearSolver::Memory LinearSolver::Memory::read(const RecordReader& reader, const ModelData& model) {
+  if (reader.optional_list(memory_record).empty()) return {};
+  const std::vector<double>& values = reader.list(memory_record, 4 + NodeNumbers().size() * model.masses.size());
+  Linearisation linearised{{}, {}, {}, values[3]};
+  for (auto next = values.begin() + 4; next != values.end(); next += NodeNumbers().size()) {
+    NodeNumbers numbers;
+    std::copy_n(next, numbers.size(), numbers.begin());
+    const auto [displacement, projection, springs] = std::bit_cast<StoredNode>(numbers);
+    linearised.displacements.push_back(displacement);
+    linearised.projections.push_back(projection);
+    linearised.springs.push_back(springs);
+  }
+  RecordReader::require(values[2] >= 0 && values[2] < 1e6, memory_record);
+  return {std::make_shared<const Linearisation>(std::move(linearised)), values[0], values[1], values[2]};
+}
+
+bool LinearSolver::catch_up() {
+  if (memory_.state && memory_.state != set_up_for_) {
+    const double t0 = omp_get_wtime();
+    set_up_for_.reset();
+    if (!preconditioner_->set_up(*memory_.state)) memory_.state.reset();
+    set_up_for_ = memory_.state;
+    if (getenv("LOG")) fprintf(stderr, "      set up %d in %.3f s\n", !!set_up_for_, omp_get_wtime() - t0);
+  }
+  return memory_.state != nullptr;
+}
+
+bool LinearSolver::renew() {
+  memory_ = {std::make_shared<const Linearisation>(equations_.linearise(product_)), 0, memory_.stale_after};
+  return catch_up();
+}
+
+bool LinearSolver::estimate(const Triple* right, Triple* out) {
+  if (!catch_up() && !renew()) return false;
+  preconditioner_->apply(right, out);
+  return true;
+}
+
+// An old preconditioner may take as many more iterations than a new one as that would cost.
+LinearEnd LinearSolver::solve(Triple* right, double tolerance, Triple* out) {
+  algebra_.combine(out, 0, nullptr);
+  wanted_ = 0;
+  if (memory_.motion < memory_.stale_after && catch_up()) {
+    const int budget = preconditioner_->cost_of_set_up() - static_cast<int>(1.5 * memory_.fresh_pace * std::log(tolerance));
+    const LinearEnd end = iterate(right, tolerance, budget, out);
+    if (end != LinearEnd::unfinished || should_stop_()) return end;
+    if (memory_.motion > 0) memory_.stale_after = memory_.motion / 4;
+  }
+  if (!renew()) return LinearEnd::failed;
+  const LinearEnd end = iterate(right, tolerance, is_direct() ? most_direct_iterations : most_multigrid_iterations, out);
+  memory_.fresh_pace = iterations_ / -std::log(tolerance);
+  return end;
+}
+
+// With Polak and Ribiere's coefficient, which bears with a tangent that is not quite symmetric.
+LinearEnd LinearSolver::iterate(Triple* right, double tolerance, int most, Triple* out) {
+  const int nodes = algebra_.nodes();
+  double last_energy = 0;
+  double step = 0;
+  struct Log { int& n; double t0 = omp_get_wtime(); ~Log() { if (getenv("LOG")) fprintf(stderr, "      cg %d in %.3f s\n", n, omp_get_wtime() - t0); } } log{iterations_};
+  for (iterations_ = 0; iterations_ < most && !should_stop_(); ++iterations_) {
+    preconditioner_->apply(right, preconditioned_);
+    algebra_.run(CombineKernel{nodes, preconditioned_, 1, preconditioned_, 0, nullptr, algebra_.summands(), right, product_});
+    const auto [fourth_powers, energy, along_last] = algebra_.totals(3);
+    if (!(energy >= 0)) return LinearEnd::failed;
+    if (iterations_ == 0) wanted_ = tolerance * tolerance * energy;
+    if (energy <= wanted_) return LinearEnd::solved;
+    const double keep = iterations_ == 0 ? 0 : -step * along_last / last_energy;
+    algebra_.run(CombineKernel{nodes, direction_, keep, direction_, 1, preconditioned_, algebra_.summands()});
+    curvature_ = equations_.multiply(direction_, std::sqrt(std::sqrt(algebra_.totals(1)[0])), product_);
+    if (!std::isfinite(curvature_)) return LinearEnd::failed;
+    if (curvature_ <= 0) {
+      if (iterations_ == 0) algebra_.combine(out, 1, out, 1, direction_);
+      return LinearEnd::negative_curvature;
+    }
+    step = energy / curvature_;
+    last_energy = energy;
+    algebra_.combine(out, 1, out, step, direction_);
+    algebra_.combine(right, 1, right, -step, product_);
+  }
+  return LinearEnd::unfinished;
+}
+
+}  // namespace tetfem::detail

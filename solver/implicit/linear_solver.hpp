@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+
+#include "solver/common/records.hpp"
+#include "solver/implicit/equations.hpp"
+#include "solver/layout/target.hpp"
+
+namespace tetfem::detail {
+
+enum class LinearEnd { solved, negative_curvature, unfinished, failed };
+
+/// Conjugate gradients on the tangent, with a preconditioner that it renews when that pays.
+class LinearSolver {
+ public:
+  /// All that carries over from one solve to the next. A run that has it again gets the same bits.
+  struct Memory {
+    std::shared_ptr<const Linearisation> state;  // that the preconditioner is for; null if it is to be renewed
+    double motion = 0;                           // since then, m
+    double stale_after = 1e300;                  // a motion that has spoilt a preconditioner
+    double fresh_pace = 0;                       // iterations for each factor of e, while it was new
+
+    void store(Records& records) const;
+    /// Throws `InputError` if the records make no sense.
+    [[nodiscard]] static Memory read(const RecordReader& reader, const ModelData& model);
+  };
+
+  /// The model and the equations must outlive it. `should_stop` is asked in each iteration.
+  LinearSolver(const ModelData& model, Equations& equations, const Target& target, std::function<bool()> should_stop);
+
+  /// For the state that the equations last evaluated. It cuts the error's energy norm by `tolerance`, and overwrites
+  /// `right`. After `negative_curvature`, `out` is what it had reached, and still leads downhill.
+  LinearEnd solve(Triple* right, double tolerance, Triple* out);
+  /// The preconditioner's answer alone. Returns false if there is no preconditioner.
+  bool estimate(const Triple* right, Triple* out);
+
+  /// After `negative_curvature`.
+  [[nodiscard]] Triple* direction() const { return direction_; }
+  [[nodiscard]] double curvature() const { return curvature_; }
+
+  /// The body has moved this far, m.
+  void note_motion(double reach) { memory_.motion += reach; }
+  /// The next solve makes a new preconditioner.
+  void forget() { memory_ = {}; }
+  [[nodiscard]] const Memory& memory() const { return memory_; }
+  void recall(Memory memory) { memory_ = std::move(memory); }
+  [[nodiscard]] bool is_direct() const { return preconditioner_->is_direct(); }
+
+ private:
+  bool renew();
+  /// Sets the preconditioner up for the state in memory, unless it is already.
+  bool catch_up();
+  LinearEnd iterate(Triple* right, double tolerance, int most, Triple* out);
+
+  Equations& equations_;
+  const DeviceAlgebra& algebra_;
+  std::function<bool()> should_stop_;
+  std::unique_ptr<Preconditioner> preconditioner_;
+  Triple* direction_;
+  Triple* product_;
+  Triple* preconditioned_;
+  double curvature_ = 0;
+  double wanted_ = 0;  // the value of r . M^-1 r at which a solve ends
+  int iterations_ = 0;
+
+  Memory memory_;
+  std::shared_ptr<const Linearisation> set_up_for_;
+};
+
+}  // namespace tetfem::detail

@@ -1,0 +1,194 @@
+#include "solver/implicit/multigrid.hpp"
+
+#include <deque>
+
+#include "mesh/partition.hpp"
+#include "solver/algebra/sparse_ldlt.hpp"
+#include "solver/implicit/corner_matrix.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr int most_coarsest_vertices = 300;
+// Over the largest eigenvalue: the reciprocal roots of Chebyshev's polynomial of degree 2 on its top seven eighths.
+constexpr std::array sweep_weights{1.147, 3.951};
+
+// The patterns never change, so each array is allocated once.
+class DeviceCopier {
+ public:
+  explicit DeviceCopier(Executor<double>& executor) : executor_(executor) {}
+
+  template <class T>
+  void copy(const std::vector<T>& values, const T*& to) const {
+    if (to == nullptr) to = reinterpret_cast<const T*>(executor_.allocate(std::span(values).size_bytes()));
+    executor_.copy(const_cast<T*>(to), values.data(), std::span(values).size_bytes());
+  }
+  void copy(std::span<const Block3> blocks, const Mat3<float>*& to) const {
+    std::vector<Mat3<float>> narrow(blocks.size());
+    std::ranges::transform(blocks, narrow.begin(), [](const Block3& it) {
+      return Mat3<float>{narrowed<float>(it.x), narrowed<float>(it.y), narrowed<float>(it.z)};
+    });
+    copy<Mat3<float>>(narrow, to);
+  }
+  void copy(const BlockMatrix& matrix, BlockRows& to) const {
+    if (to.starts == nullptr) {
+      to.count = matrix.rows();
+      copy(matrix.pattern.offsets, to.starts);
+      copy(matrix.pattern.items, to.columns);
+    }
+    copy(matrix.blocks, to.blocks);
+  }
+
+ private:
+  Executor<double>& executor_;
+};
+
+struct Level {
+  BlockRows matrix, prolongation, restriction;
+  const Mat3<float>* inverse_diagonal = nullptr;
+  double radius = 1;
+  Triple* spare = nullptr;
+  Triple* coarse_right = nullptr;
+  Triple* coarse_out = nullptr;
+  std::vector<std::int32_t> aggregate_of;
+  int aggregates = 0;
+};
+
+class Multigrid final : public Preconditioner {
+ public:
+  Multigrid(const ModelData& model, const DeviceAlgebra& algebra, InstructionSet instruction_set)
+      : algebra_(algebra), copier_(algebra.engine().executor), instruction_set_(instruction_set), corners_(model, algebra.engine().order) {
+    LinkedVertices links = corners_.links();
+    int triples = links.neighbours.rows();
+    if (model.is_quadratic()) make_vectors(quadratic_.emplace(), 0, triples);
+    do {
+      Aggregates found = aggregate(links);
+      if (!levels_.empty() && found.links.neighbours.rows() > 0.7 * links.neighbours.rows()) break;
+      links = std::move(found.links);
+      Level& level = levels_.emplace_back();
+      level.aggregate_of = std::move(found.of_vertex);
+      level.aggregates = links.neighbours.rows();
+      make_vectors(level, triples, 2 * level.aggregates);
+      triples = 2 * level.aggregates;
+    } while (links.neighbours.rows() > most_coarsest_vertices);
+  }
+
+  bool set_up(const Linearisation& state) override {
+    auto [matrix, positions, projections, interpolation, quadratic_diagonal] = corners_.assemble(state);
+    if (quadratic_) {
+      quadratic_->matrix.count = interpolation.rows();
+      copier_.copy(quadratic_diagonal, quadratic_->inverse_diagonal);
+      copier_.copy(interpolation, quadratic_->prolongation);
+      copier_.copy(transpose_of(interpolation), quadratic_->restriction);
+    }
+    for (Level& level : levels_) {
+      std::vector<Block3> inverse(matrix.rows());
+      for (int row = 0; row < matrix.rows(); ++row) {
+        inverse[row] = regularised_inverse(matrix.blocks[matrix.place_of(row, row)]);
+        if (!projections.empty()) inverse[row] = product_of(projections[row], product_of(inverse[row], projections[row]));
+      }
+      level.radius = jacobi_radius(matrix, inverse);
+      const BlockMatrix prolongation = smoothed(rigid_prolongation(level.aggregate_of, level.aggregates, projections, positions), matrix, inverse, level.radius);
+      const BlockMatrix restriction = transpose_of(prolongation);
+      copier_.copy(matrix, level.matrix);
+      copier_.copy(inverse, level.inverse_diagonal);
+      copier_.copy(prolongation, level.prolongation);
+      copier_.copy(restriction, level.restriction);
+      matrix = product_of(matrix, prolongation);
+      matrix = product_of(restriction, matrix);
+      projections.clear();
+    }
+    return factorise(matrix);
+  }
+
+  // Quadratic elements add Jacobi on all their nodes to a cycle on their corners.
+  void apply(const Triple* residual, Triple* out) override {
+    if (!quadratic_) return cycle(0, residual, out);
+    const Level& level = *quadratic_;
+    algebra_.run(ProductKernel{level.restriction, residual, 1, nullptr, level.coarse_right});
+    cycle(0, level.coarse_right, level.coarse_out);
+    algebra_.run(JacobiKernel{level.matrix, level.inverse_diagonal, getenv("WJ") ? atof(getenv("WJ")) : 0.5, residual, nullptr, out});
+    algebra_.run(ProductKernel{level.prolongation, level.coarse_out, 1, out, out});
+  }
+
+  [[nodiscard]] int cost_of_set_up() const override { return 30; }
+  [[nodiscard]] bool is_direct() const override { return false; }
+
+ private:
+  void make_vectors(Level& level, int fine, int coarse) const {
+    if (fine > 0) level.spare = algebra_.make_vector(fine);
+    level.coarse_right = algebra_.make_vector(coarse);
+    level.coarse_out = algebra_.make_vector(coarse);
+  }
+
+  bool factorise(const BlockMatrix& matrix) {
+    if (!coarsest_) {
+      Csr graph;
+      for (int row = 0; row < matrix.rows(); ++row) {
+        std::ranges::remove_copy(matrix.pattern[row], std::back_inserter(graph.items), row);
+        graph.close_row();
+      }
+      const Csr order = group_by_key(dissection_places(graph), graph.rows());
+      coarsest_.emplace(find_supernodes(graph, std::vector<std::int32_t>(graph.rows(), 3), order.items), instruction_set_);
+    }
+    coarsest_->clear();
+    const std::vector<std::int32_t>& first = coarsest_->shape().first_unknown;
+    for (int row = 0; row < matrix.rows(); ++row) {
+      for (const int column : matrix.pattern[row]) {
+        if (first[column] > first[row]) continue;
+        Block3 block = matrix.blocks[matrix.place_of(row, column)];
+        // Held or free bodies, and aggregates too small to turn, leave it singular.
+        if (column == row) block = block + identity_times(trace(block) > 0 ? 1e-11 * trace(block) : 1);
+        const auto entries = std::bit_cast<std::array<double, 9>>(block);
+        const SparseLdlt::Block to = coarsest_->block_at(first[row], first[column]);
+        for (int k = 0; k < 9; ++k) to.at(k / 3, k % 3) = entries[k];
+      }
+    }
+    return coarsest_->factorise() == 0;
+  }
+
+  void solve_coarsest(const Triple* right, Triple* out) {
+    const std::vector<std::int32_t>& first = coarsest_->shape().first_unknown;
+    staged_.resize(first.size());
+    values_.resize(3 * first.size());
+    algebra_.engine().executor.copy(staged_.data(), right, std::span(staged_).size_bytes());
+    for (std::size_t i = 0; i < first.size(); ++i) std::ranges::copy(array_of(staged_[i]), &values_[first[i]]);
+    coarsest_->solve(values_);
+    for (std::size_t i = 0; i < first.size(); ++i) staged_[i] = {values_[first[i]], values_[first[i] + 1], values_[first[i] + 2]};
+    algebra_.engine().executor.copy(out, staged_.data(), std::span(staged_).size_bytes());
+  }
+
+  void cycle(std::size_t depth, const Triple* right, Triple* out) {  // NOLINT(misc-no-recursion)
+    if (depth == levels_.size()) return solve_coarsest(right, out);
+    const Level& level = levels_[depth];
+    const auto sweep = [&](int number, const Triple* from, Triple* to) {
+      algebra_.run(JacobiKernel{level.matrix, level.inverse_diagonal, sweep_weights[number] / level.radius, right, from, to});
+    };
+    sweep(0, nullptr, level.spare);
+    sweep(1, level.spare, out);
+    algebra_.run(ProductKernel{level.matrix, out, -1, right, level.spare});
+    algebra_.run(ProductKernel{level.restriction, level.spare, 1, nullptr, level.coarse_right});
+    cycle(depth + 1, level.coarse_right, level.coarse_out);
+    algebra_.run(ProductKernel{level.prolongation, level.coarse_out, 1, out, out});
+    sweep(1, out, level.spare);
+    sweep(0, level.spare, out);
+  }
+
+  const DeviceAlgebra& algebra_;
+  DeviceCopier copier_;
+  InstructionSet instruction_set_;
+  CornerLevel corners_;
+  std::optional<Level> quadratic_;
+  std::deque<Level> levels_;
+  std::optional<SparseLdlt> coarsest_;
+  std::vector<Triple> staged_;
+  std::vector<double> values_;
+};
+
+}  // namespace
+
+std::unique_ptr<Preconditioner> make_multigrid(const ModelData& model, const DeviceAlgebra& algebra, InstructionSet instruction_set) {
+  return std::make_unique<Multigrid>(model, algebra, instruction_set);
+}
+
+}  // namespace tetfem::detail
