@@ -39,7 +39,7 @@ LinkedVertices links_between(const LinkedVertices& vertices, std::span<const std
         modulus = std::max(modulus, vertices.moduli[i]);
       }
     }
-    for (const auto [other, modulus] : moduli) {
+    for (const auto& [other, modulus] : moduli) {
       links.neighbours.items.push_back(other);
       links.moduli.push_back(modulus);
     }

@@ -1,6 +1,7 @@
 #include "solver/algebra/block_matrix.hpp"
 
 #include <random>
+#include <utility>
 
 #include "mesh/parallel.hpp"
 

@@ -1,6 +1,7 @@
 #include "solver/algebra/sparse_ldlt.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "mesh/parallel.hpp"
 

@@ -1,6 +1,6 @@
 #include "solver/algebra/supernodes.hpp"
 
-#include <numeric>
+#include <utility>
 
 namespace tetfem::detail {
 namespace {
