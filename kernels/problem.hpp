@@ -103,7 +103,13 @@ struct StepTable {
 };
 
 /// What the implicit solver wants of a force pass. Contact does not lead its depth in one.
-enum class ImplicitUse : std::uint8_t { none, trial, commit };
+enum class ImplicitUse : std::uint8_t {
+ none,
+ trial,
+ commit,
+ pressures_only,   // the nodal pressures, and no forces
+ given_pressures,  // a trial under the nodal pressures as they stand
+};
 
 template <class Real>
 struct StepInputs {

@@ -35,6 +35,17 @@ struct CombineKernel {
   }
 };
 
+/// out = keep out + factor x, for nodal pressures.
+struct PressureKernel {
+  int count;
+  double* out;
+  double keep, factor;
+  const double* x;
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return count; }
+  TETFEM_INLINE void operator()(int i) const { out[i] = keep * out[i] + factor * x[i]; }
+};
+
 /// Gives the engine the displacements u + step direction, with held components where the present boundary values put
 /// them.
 struct PlaceKernel {
@@ -42,11 +53,12 @@ struct PlaceKernel {
   const Triple* u;
   double step;
   const Triple* direction;  // may be null
+  bool holds = true;
 
   [[nodiscard]] TETFEM_INLINE int size() const { return nodes.count; }
   TETFEM_INLINE void operator()(int node) const {
     Triple placed = direction != nullptr ? u[node] + step * direction[node] : u[node];
-    if (has_conditions(nodes.velocity[node])) {
+    if (holds && has_conditions(nodes.velocity[node])) {
       const ConstraintMap by = nodes.constraint_map[node];
       placed = placed_by_axes<true>(placed, by, nodes.present_values, nodes.rest[node]);
       for_each_listed(nodes, node, by, [&](const NodeConstraint<double>& held) {
@@ -148,6 +160,18 @@ struct DifferenceKernel {
   }
 };
 
+/// out = v + span (force / m - damping v).
+struct KickKernel {
+  int count;
+  const Triple *velocities, *forces;
+  const double* masses;
+  double span, damping;
+  Triple* out;
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return count; }
+  TETFEM_INLINE void operator()(int i) const { out[i] = (1 - span * damping) * velocities[i] + (span / masses[i]) * forces[i]; }
+};
+
 struct VelocityKernel {
   NodeFields<double> nodes;
   const Triple* velocities;
@@ -231,6 +255,6 @@ struct JacobiKernel {
 };
 
 using AlgebraKernel = std::variant<CombineKernel, PlaceKernel, ReadKernel, ProjectKernel, ResidualKernel, DifferenceKernel,
-                                   VelocityKernel, WorkKernel, ProductKernel, JacobiKernel>;
+                                   PressureKernel, KickKernel, VelocityKernel, WorkKernel, ProductKernel, JacobiKernel>;
 
 }  // namespace tetfem::detail

@@ -9,7 +9,7 @@
 namespace tetfem::detail {
 namespace {
 
-// Each stage is a step of backward Euler over this share of the whole.
+// Of a step, in each stage: the weight of the acceleration at its end. The first stage covers twice this.
 constexpr double stage_share = 1 - 1 / std::numbers::sqrt2;
 constexpr std::int64_t most_pieces = 1024;
 // Of a step: times nearer than this are the same.
@@ -29,6 +29,7 @@ ImplicitDynamics::ImplicitDynamics(MixedPrecisionEngine& engine, const ModelData
       velocity_(algebra_.make_vector(algebra_.nodes())),
       start_(algebra_.make_vector(algebra_.nodes())),
       known_(algebra_.make_vector(algebra_.nodes())),
+      known_velocity_(algebra_.make_vector(algebra_.nodes())),
       anchor_(algebra_.make_vector(algebra_.nodes())) {
   if (model.keeps_balance()) {
     external_ = algebra_.make_vector(algebra_.nodes());
@@ -155,38 +156,44 @@ bool ImplicitDynamics::take_pieces(double end) {
   return true;
 }
 
-// A stage finds u = known + span v, where v has grown from `velocity_` by span times its acceleration.
+// A stage finds u = known + span v, where v has grown from `known_velocity_` by span times its acceleration.
 bool ImplicitDynamics::take_piece(double start, double end) {
+  constexpr double extrapolation = 1 / (4 * stage_share * (1 - stage_share));
   Triple* const u = equations_.displacements();
   const double span = stage_share * (end - start);
-  const double first_weight = (1 - stage_share) / stage_share;
+  const double early_weight = (end - start - span) / 2;  // of each of the first two states, for Prony terms
   const double just_inside = 1e-9 * (end - start);  // of a jump at either end
+  equations_.set_mass_term(0, nullptr);
+  equations_.set_factors(factors_at(start + just_inside));
   algebra_.combine(start_, 1, u);
-  if (external_ != nullptr) {
-    equations_.set_factors(factors_at(start + just_inside));
-    equations_.evaluate();
-    static_cast<void>(count_work(end - start));
-  }
-  algebra_.combine(known_, 1, u);
-  if (!solve_stage(start, start + span, span)) return false;
-  equations_.commit(end - start - span);
+  equations_.evaluate();
+  if (external_ != nullptr) static_cast<void>(count_work(end - start));
+  equations_.commit(early_weight);
 
-  algebra_.combine(anchor_, 1 / span, u, -1 / span, start_);
-  algebra_.combine(velocity_, 1 - first_weight, velocity_, first_weight, anchor_);
-  algebra_.combine(known_, 1, start_, first_weight * span, anchor_);
-  if (!solve_stage(start + span, end - just_inside, span)) return false;
+  algebra_.combine(known_, 1, start_, span, velocity_);
+  algebra_.run(KickKernel{algebra_.nodes(), velocity_, equations_.residual(), equations_.imbalance().mass.masses, span, analysis_.damping, known_velocity_});
+  if (!solve_stage(start + just_inside, start + 2 * span, span, 2 * span - early_weight)) return false;
+  equations_.commit(early_weight);
+
+  algebra_.combine(known_velocity_, 1 / span, u, -1 / span, known_);
+  algebra_.combine(known_velocity_, extrapolation, known_velocity_, 1 - extrapolation, velocity_);
+  algebra_.combine(known_, extrapolation, u, 1 - extrapolation, start_);
+  if (!solve_stage(start + 2 * span, end - just_inside, span, span)) return false;
   equations_.commit(span);
   algebra_.combine(velocity_, 1 / span, u, -1 / span, known_);
-  if (external_ != nullptr) state_.work = state_.work + count_work(end - start);
-  state_.peak_work = std::max(state_.peak_work, std::abs(state_.work.x));
+  if (external_ != nullptr) {
+    equations_.evaluate();
+    state_.work = state_.work + count_work(end - start);
+    state_.peak_work = std::max(state_.peak_work, std::abs(state_.work.x));
+  }
   return true;
 }
 
-bool ImplicitDynamics::solve_stage(double from, double to, double span) {
+bool ImplicitDynamics::solve_stage(double from, double to, double span, double lag) {
   const double damped = 1 + analysis_.damping * span;
-  algebra_.combine(anchor_, 1, known_, span / damped, velocity_);
+  algebra_.combine(anchor_, 1, known_, span / damped, known_velocity_);
   equations_.set_mass_term(damped / (span * span), anchor_);
-  equations_.set_lag(span);
+  equations_.set_lag(lag);
   const std::vector<double> start = factors_at(from);
   const std::vector<double> end = factors_at(to);
   const NewtonReport report = newton_.solve({.from = start, .to = end, .tolerance = analysis_.tolerance, .inverted_elements = state_.inverted_elements});

@@ -6,7 +6,7 @@
 
 namespace tetfem::detail {
 
-/// Alexander's diagonally implicit Runge-Kutta method of two stages. It is of second order, damps what its steps cannot
+/// TR-BDF2, or Bathe's method: a trapezoidal stage, and then one of backward differences. It is of second order, damps what its steps cannot
 /// resolve, and carries nothing from step to step but displacements and velocities. A step that fails is taken again in
 /// twice as many pieces, and one that is cancelled is taken back.
 class ImplicitDynamics final : public Procedure {
@@ -45,7 +45,7 @@ class ImplicitDynamics final : public Procedure {
   bool take_step(double end);
   bool take_pieces(double end);
   bool take_piece(double start, double end);
-  bool solve_stage(double from, double to, double span);
+  bool solve_stage(double from, double to, double span, double lag);
   [[nodiscard]] Vec count_work(double span);
   [[nodiscard]] double run_length() const;
   [[nodiscard]] Ramp factor_at(int control, double time) const;
@@ -60,7 +60,7 @@ class ImplicitDynamics final : public Procedure {
   Newton newton_;
   Equations& equations_;
   const DeviceAlgebra& algebra_;
-  Triple *velocity_, *start_, *known_, *anchor_;
+  Triple *velocity_, *start_, *known_, *known_velocity_, *anchor_;
   Triple *external_ = nullptr, *internal_ = nullptr;  // at the start of a piece, for the energy balance
 
   State state_;

@@ -124,8 +124,7 @@ LoadStepping::Outcome LoadStepping::make_stable(double share) {
     algebra_.combine(anchor_, 1, u);
     equations_.set_mass_term(model_.conditions.has_free_bodies ? 1e-5 * softest_shift_ : 0, anchor_);
     if (model_.conditions.has_free_bodies) linear.forget();
-    equations_.evaluate();
-    const bool unstable = newton_.finds_instability();
+    const bool unstable = equations_.evaluate().load > 0 && newton_.finds_instability();
     equations_.set_mass_term(0, nullptr);
     if (!unstable) return Outcome::reached;
 

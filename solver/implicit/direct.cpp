@@ -54,7 +54,8 @@ class Direct final : public Preconditioner {
 
   // The exact tangent, unless that has a direction of negative curvature.
   bool set_up(const Linearisation& state) override {
-    const DeformedMesh deformed(model_, state.displacements);
+    DeformedMesh deformed(model_, state.displacements);
+    deformed.add_to_pressures(state.pressure_offsets);
     projections_ = state.projections;
     return std::ranges::any_of(std::array{Tangent::exact, Tangent::definite}, [&](Tangent tangent) {
       assemble(state, deformed, tangent);

@@ -32,6 +32,8 @@ Equations::Equations(const ModelData& model, const Controls& controls, Engine& e
   for (const int node : algebra_.engine().order) masses.push_back(model.masses[node]);
   Arena arena;
   arena.add(mass_.masses, masses);
+  arena.add_zeros(offsets_, pressure_count());
+  arena.add_zeros(offset_residual_, pressure_count() > 0 ? algebra_.nodes() : 0);
   arena.place(algebra_.engine().executor);
 }
 
@@ -49,15 +51,40 @@ void Equations::set_factors(std::span<const double> factors) {
 void Equations::find_forces(double step, const Triple* direction, double committed_span) {
   const auto [executor, nodes, order] = algebra_.engine();
   algebra_.run(PlaceKernel{nodes, u_, step, direction});
+  const bool offset = has_offsets_ && committed_span < 0;
+  if (offset) {
+    executor.find_forces({nullptr, nullptr, 0, 0, ImplicitUse::pressures_only});
+    algebra_.run(PressureKernel{pressure_count(), nodes.pressure, 1, 1, offsets_});
+  }
   executor.find_forces({.row = nullptr,
                         .boundary_values = nodes.present_values,
                         .lag = lag_,
                         .committed_span = std::max(committed_span, 0.0),
-                        .use = committed_span >= 0 ? ImplicitUse::commit : ImplicitUse::trial});
+                        .use = committed_span >= 0 ? ImplicitUse::commit : offset ? ImplicitUse::given_pressures : ImplicitUse::trial});
   ++evaluations_;
 }
 
+void Equations::add_pressures(const Triple* u, double step, const Triple* direction, double keep, double factor) {
+  const auto [executor, nodes, order] = algebra_.engine();
+  algebra_.run(PlaceKernel{nodes, u, step, direction, /*holds=*/false});
+  executor.find_forces({nullptr, nullptr, 0, 0, ImplicitUse::pressures_only});
+  algebra_.run(PressureKernel{pressure_count(), offsets_, keep, factor, nodes.pressure});
+}
+
+void Equations::predict_pressures(const Triple* start, const Triple* motion) {
+  constexpr double share = 1e-6;
+  if (pressure_count() == 0) return;
+  add_pressures(start, 0, nullptr, 0, 1 - 1 / share);
+  add_pressures(start, share, motion, 1, 1 / share);
+  add_pressures(u_, 0, nullptr, 1, -1);
+  ++evaluations_;
+  has_offsets_ = true;
+  find_forces(0, nullptr);
+  algebra_.run(ResidualKernel{imbalance(), offset_residual_, algebra_.summands()});
+}
+
 Balance Equations::evaluate() {
+  has_offsets_ = false;
   find_forces(0, nullptr);
   read(NodalSource::displacement, u_);
   algebra_.run(ResidualKernel{imbalance(), residual_, algebra_.summands()});
@@ -80,14 +107,18 @@ void Equations::predict_residual(std::span<const double> to, Triple* out) {
 double Equations::multiply(const Triple* direction, double reach, Triple* out) {
   const double step = difference_step * model_.element_size() / reach;
   find_forces(step, direction);
-  algebra_.run(DifferenceKernel{imbalance(), residual_, step, direction, out, algebra_.summands()});
+  algebra_.run(DifferenceKernel{imbalance(), has_offsets_ ? offset_residual_ : residual_, step, direction, out, algebra_.summands()});
   return algebra_.totals(1)[0];
 }
 
 // Shifting the whole body changes no force but those of beds and tools, which gives the sums of their matrices' rows.
 Linearisation Equations::linearise(Triple* spare) {
   const std::size_t nodes = model_.mesh.nodes.size();
-  Linearisation state{algebra_.download(u_, nodes), std::vector<Block3>(nodes), std::vector<Block3>(nodes), lag_};
+  Linearisation state{algebra_.download(u_, nodes), std::vector<Block3>(nodes), std::vector<Block3>(nodes), std::vector<Vector>(nodes), lag_};
+  std::vector<double> offsets(has_offsets_ ? pressure_count() : 0);
+  if (has_offsets_) algebra_.engine().executor.copy(offsets.data(), offsets_, std::span(offsets).size_bytes());
+  for (int i = 0; i < count_of(offsets); ++i)
+    state.pressure_offsets[algebra_.engine().order[i % algebra_.nodes()]][i / algebra_.nodes()] = offsets[i];
   const auto applied_forces = [&](double step) {
     find_forces(step, spare);
     read(NodalSource::applied_force, spare);

@@ -40,6 +40,10 @@ class Equations {
   Balance evaluate();
   /// After `evaluate`: the residual as it would be under the factors `to`, to first order.
   void predict_residual(std::span<const double> to, Triple* out);
+  /// After `evaluate`, which a `motion` from `start` has led to. Until the next, the tangent has the nodal pressures that
+  /// the motion gives to first order. The true ones hold its square times the bulk modulus, and would ruin the tangent
+  /// of a nearly incompressible solid. This is Newton's method with the pressures as unknowns of their own.
+  void predict_pressures(const Triple* start, const Triple* motion);
   /// After `evaluate`. `reach` is the direction's. Returns direction . out.
   double multiply(const Triple* direction, double reach, Triple* out);
   /// After `evaluate`. `spare` is overwritten.
@@ -50,6 +54,8 @@ class Equations {
   void commit(double span);
 
  private:
+  void add_pressures(const Triple* u, double step, const Triple* direction, double keep, double factor);
+  [[nodiscard]] int pressure_count() const { return algebra_.nodes() * model_.pressure_channels(); }
   void find_forces(double step, const Triple* direction, double committed_span = -1);
 
   const ModelData& model_;
@@ -58,6 +64,9 @@ class Equations {
   DeviceAlgebra algebra_;
   Triple* u_;
   Triple* residual_;
+  double* offsets_ = nullptr;        // from the true nodal pressures to the tangent's
+  Triple* offset_residual_ = nullptr;  // under those
+  bool has_offsets_ = false;
   std::vector<double> factors_;
   std::vector<Vec4<double>> boundary_values_;
   Vec gravity_{};

@@ -43,6 +43,10 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
       equations_.predict_residual(goal.to, right_);
     } else {
       if (has_converged(goal, report)) return report;
+      if (report.iterations > 0) {
+        algebra_.combine(step_, 1, equations_.displacements(), -1, right_);
+        equations_.predict_pressures(right_, step_);
+      }
       algebra_.combine(right_, 1, equations_.residual());
     }
     const double tolerance = is_prediction ? loosest_linear_tolerance : std::clamp(std::max(report.residual, 0.2 * goal.tolerance / report.residual), tightest_linear_tolerance, loosest_linear_tolerance);
@@ -64,10 +68,12 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
 }
 
 // Contact stiffens at once, so a step that `searches` is cut back to where the forces along it have about vanished.
+// It leaves its start in `right_`.
 bool Newton::take_step(const NewtonGoal& goal, bool searches, NewtonReport& report) {
   Triple* const u = equations_.displacements();
   const double downhill = searches ? algebra_.dot_product(step_, equations_.residual()) : 0;
   double length = 1;
+  algebra_.combine(right_, 1, u);
   algebra_.combine(u, 1, u, length, step_);
   for (int halvings = 0, cuts = 0;;) {
     report.balance = equations_.evaluate();

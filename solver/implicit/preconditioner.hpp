@@ -10,6 +10,7 @@ struct Linearisation {
   std::vector<Vector> displacements;
   std::vector<Block3> projections;  // onto the directions that are free
   std::vector<Block3> springs;      // the stiffness of the force terms and of the mass term, lumped, N/m
+  std::vector<Vector> pressure_offsets;  // per channel; see `Equations::predict_pressures`
   double lag = 0;                   // over which Prony terms relax, s
 };
 

@@ -60,6 +60,12 @@ DeformedMesh::DeformedMesh(const ModelData& model, std::vector<Vector> displacem
   if (model.pressure_channels() > 0) find_pressures();
 }
 
+void DeformedMesh::add_to_pressures(std::span<const Vector> offsets) {
+  for (int channel = 0; channel < model_.pressure_channels(); ++channel) {
+    for (std::size_t node = 0; node < offsets.size(); ++node) pressures_[channel][node] += offsets[node][channel];
+  }
+}
+
 PointResults DeformedMesh::results(int tet, double lag) const {
   PointResults found;
   for_each_point(tet, [&](const PointState& at) {

@@ -38,6 +38,9 @@ class DeformedMesh {
   /// With Prony terms that have no past.
   DeformedMesh(const ModelData& model, std::vector<Vector> displacements);
 
+  /// Per node and channel, Pa.
+  void add_to_pressures(std::span<const Vector> offsets);
+
   /// `lag` is that of the engine's histories, s.
   [[nodiscard]] PointResults results(int tet, double lag) const;
   /// The highest at the element's points; see response.hpp. Infinite if it is not a number.
