@@ -99,7 +99,7 @@ class Direct final : public Preconditioner {
     for (int first = 0; first < tets; first += batch) {
       const int count = std::min(batch, tets - first);
       parallel_for(count, 8, [&](int i) {
-        find_element_matrix(model_, deformed, first + i, tangent, state.lag, matrices[i]);
+        find_element_matrix(model_, deformed, first + i, tangent, state, matrices[i]);
         prepare(first + i, matrices[i], places[i]);
       });
       for (int i = 0; i < count; ++i) add_element(first + i, deformed.channel_at(first + i), matrices[i], places[i]);

@@ -23,6 +23,19 @@ StressSlopes slopes_of_stress(const MixedLaw<double>& law, const PointState& at,
   return std::bit_cast<StressSlopes>(entries);
 }
 
+// A step that turns an element also stretches it, by its square. This is the deformation with the same turn, but with the
+// strain that the step gives to first order. It is `d` itself if there is none.
+Deformation<double> without_square_of(const Block3& step, const Deformation<double>& d) {
+  const Block3 wanted = combine(1.0, full(metric_change(d.h)), -1.0, product_of(transposed(step), step), 0.0);
+  Deformation<double> found = d;
+  for (int round = 0; round < 6 && found.dilatation > -0.9; ++round) {
+    const Block3 excess = combine(1.0, full(metric_change(found.h)), -1.0, wanted, 0.0);
+    if (add_squares(0.0, excess) < 1e-20) return found;
+    found = deformation_from(found.h + (-0.5 / (1 + found.dilatation)) * product_of(plus_identity(found.g), excess));
+  }
+  return d;
+}
+
 }  // namespace
 
 Gradients gradients_at(const RestShape<double>& shape, int point, int points) {
@@ -54,14 +67,15 @@ ElasticModuli present_moduli(const DeformedMesh& deformed, const ElementPlace& p
   return {scale * entry.instant * secant, scale * initial.bulk};
 }
 
-void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, int tet, Tangent tangent, double lag,
+void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, int tet, Tangent tangent, const Linearisation& state,
                          ElementMatrix& out) {
   const int count = nodes_per_tet(model.mesh);
   for (int i = 0; i < count; ++i) {
     std::fill_n(out.stiffness[i].begin(), i + 1, Block3{});
     out.coupling[i] = {};
   }
-  deformed.for_each_point(tet, [&](const PointState& at) {
+  const ElementPoints motion(model.mesh, tet, state.last_motion);
+  deformed.for_each_point(tet, [&](PointState at) {
     const Gradients gradients = gradients_at(at.shape, at.place.k, model.points());
     Block3 of_volume{};
     deformed.law().respond(at.d, at.place, [&](const Response<double>& it, double /*bulk*/) { of_volume = it.volume.gradient; });
@@ -71,7 +85,8 @@ void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, i
       for (int corner = 0; corner < 4; ++corner) out.coupling[i][corner] = out.coupling[i][corner] + weights[corner] * force;
     }
     if (tangent == Tangent::exact) {
-      const StressSlopes slopes = slopes_of_stress(deformed.law(), at, lag);
+    at.d = without_square_of(deformation_of(motion.at(at.place.k), at.shape).h, at.d);
+      const StressSlopes slopes = slopes_of_stress(deformed.law(), at, state.lag);
       for (int j = 0; j < count; ++j) {
         const Vec g = at.volume * gradients[j];
         const auto along = [&](int b) { return g.x * slopes[b][0] + g.y * slopes[b][1] + g.z * slopes[b][2]; };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/algebra/block_matrix.hpp"
+#include "solver/implicit/preconditioner.hpp"
 #include "solver/stresses/deformed_mesh.hpp"
 
 namespace tetfem::detail {
@@ -16,7 +16,7 @@ enum class Tangent {
   definite,  // that of an unstressed isotropic solid in the element's present shape
 };
 
-void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, int tet, Tangent tangent, double lag,
+void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, int tet, Tangent tangent, const Linearisation& state,
                          ElementMatrix& out);
 
 /// The shear and bulk moduli of an element, with the first grown as its stiffness has. Pa.

@@ -73,6 +73,7 @@ void Equations::add_pressures(const Triple* u, double step, const Triple* direct
 
 void Equations::predict_pressures(const Triple* start, const Triple* motion) {
   constexpr double share = 1e-6;
+  last_motion_ = motion;
   if (pressure_count() == 0) return;
   add_pressures(start, 0, nullptr, 0, 1 - 1 / share);
   add_pressures(start, share, motion, 1, 1 / share);
@@ -85,6 +86,7 @@ void Equations::predict_pressures(const Triple* start, const Triple* motion) {
 
 Balance Equations::evaluate() {
   has_offsets_ = false;
+  last_motion_ = nullptr;
   find_forces(0, nullptr);
   read(NodalSource::displacement, u_);
   algebra_.run(ResidualKernel{imbalance(), residual_, algebra_.summands()});
@@ -114,7 +116,7 @@ double Equations::multiply(const Triple* direction, double reach, Triple* out) {
 // Shifting the whole body changes no force but those of beds and tools, which gives the sums of their matrices' rows.
 Linearisation Equations::linearise(Triple* spare) {
   const std::size_t nodes = model_.mesh.nodes.size();
-  Linearisation state{algebra_.download(u_, nodes), std::vector<Block3>(nodes), std::vector<Block3>(nodes), std::vector<Vector>(nodes), lag_};
+  Linearisation state{algebra_.download(u_, nodes), std::vector<Block3>(nodes), std::vector<Block3>(nodes), std::vector<Vector>(nodes), last_motion_ != nullptr ? algebra_.download(last_motion_, nodes) : std::vector<Vector>(nodes), lag_};
   std::vector<double> offsets(has_offsets_ ? pressure_count() : 0);
   if (has_offsets_) algebra_.engine().executor.copy(offsets.data(), offsets_, std::span(offsets).size_bytes());
   for (int i = 0; i < count_of(offsets); ++i)

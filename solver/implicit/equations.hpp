@@ -43,6 +43,7 @@ class Equations {
   /// After `evaluate`, which a `motion` from `start` has led to. Until the next, the tangent has the nodal pressures that
   /// the motion gives to first order. The true ones hold its square times the bulk modulus, and would ruin the tangent
   /// of a nearly incompressible solid. This is Newton's method with the pressures as unknowns of their own.
+  /// `motion` must last until `linearise`.
   void predict_pressures(const Triple* start, const Triple* motion);
   /// After `evaluate`. `reach` is the direction's. Returns direction . out.
   double multiply(const Triple* direction, double reach, Triple* out);
@@ -67,6 +68,7 @@ class Equations {
   double* offsets_ = nullptr;        // from the true nodal pressures to the tangent's
   Triple* offset_residual_ = nullptr;  // under those
   bool has_offsets_ = false;
+  const Triple* last_motion_ = nullptr;
   std::vector<double> factors_;
   std::vector<Vec4<double>> boundary_values_;
   Vec gravity_{};

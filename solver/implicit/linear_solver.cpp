@@ -12,7 +12,7 @@ namespace {
 constexpr const char* memory_record = "newton.preconditioner";
 
 struct StoredNode {
-  Vector displacement, pressure_offsets;
+  Vector displacement, pressure_offsets, last_motion;
   Block3 projection, springs;
 };
 using NodeNumbers = std::array<double, sizeof(StoredNode) / sizeof(double)>;
@@ -42,7 +42,7 @@ void LinearSolver::Memory::store(Records& records) const {
   if (!state) return;
   std::vector<double>& values = records[memory_record] = {motion, stale_after, fresh_pace, state->lag};
   for (std::size_t node = 0; node < state->displacements.size(); ++node) {
-    const StoredNode stored{state->displacements[node], state->pressure_offsets[node], state->projections[node], state->springs[node]};
+    const StoredNode stored{state->displacements[node], state->pressure_offsets[node], state->last_motion[node], state->projections[node], state->springs[node]};
     std::ranges::copy(std::bit_cast<NodeNumbers>(stored), std::back_inserter(values));
   }
 }
@@ -50,14 +50,15 @@ void LinearSolver::Memory::store(Records& records) const {
 LinearSolver::Memory LinearSolver::Memory::read(const RecordReader& reader, const ModelData& model) {
   if (reader.optional_list(memory_record).empty()) return {};
   const std::vector<double>& values = reader.list(memory_record, 4 + NodeNumbers().size() * model.masses.size());
-  Linearisation linearised{{}, {}, {}, {}, values[3]};
+  Linearisation linearised{{}, {}, {}, {}, {}, values[3]};
   for (auto next = values.begin() + 4; next != values.end(); next += NodeNumbers().size()) {
     NodeNumbers numbers;
     std::copy_n(next, numbers.size(), numbers.begin());
-    const auto [displacement, offsets, projection, springs] = std::bit_cast<StoredNode>(numbers);
+    const auto [displacement, offsets, motion, projection, springs] = std::bit_cast<StoredNode>(numbers);
     linearised.displacements.push_back(displacement);
     linearised.projections.push_back(projection);
     linearised.pressure_offsets.push_back(offsets);
+    linearised.last_motion.push_back(motion);
     linearised.springs.push_back(springs);
   }
   RecordReader::require(values[2] >= 0 && values[2] < 1e6, memory_record);
@@ -85,6 +86,8 @@ bool LinearSolver::estimate(const Triple* right, Triple* out) {
   preconditioner_->apply(right, out);
   return true;
 }
+
+bool LinearSolver::solve_assembled(const Triple* right, Triple* out) { return renew() && estimate(right, out); }
 
 // An old preconditioner may take as many more iterations than a new one as that would cost.
 LinearEnd LinearSolver::solve(Triple* right, double tolerance, Triple* out) {

@@ -34,6 +34,9 @@ class LinearSolver {
   /// The preconditioner's answer alone. Returns false if there is no preconditioner.
   bool estimate(const Triple* right, Triple* out);
 
+  /// The same from a new one.
+  bool solve_assembled(const Triple* right, Triple* out);
+
   /// After `negative_curvature`.
   [[nodiscard]] Triple* direction() const { return direction_; }
   [[nodiscard]] double curvature() const { return curvature_; }

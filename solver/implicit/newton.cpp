@@ -10,6 +10,7 @@ constexpr int most_iterations = 16;
 constexpr int most_iterations_in_contact = 40;
 constexpr int most_negative_curvatures = 3;
 constexpr int most_halvings = 3;
+const double overstretched = getenv("OV") ? atof(getenv("OV")) : 1;
 constexpr double loosest_linear_tolerance = 0.03;
 constexpr double tightest_linear_tolerance = 1e-3;
 // The correction still to come may be this many tolerances of the displacements.
@@ -26,7 +27,8 @@ Newton::Newton(const ModelData& model, const Controls& controls, Engine& engine,
       algebra_(equations_.algebra()),
       linear_(model, equations_, target, should_stop),
       right_(algebra_.make_vector(algebra_.nodes())),
-      step_(algebra_.make_vector(algebra_.nodes())) {}
+      step_(algebra_.make_vector(algebra_.nodes())),
+      motion_(algebra_.make_vector(algebra_.nodes())) {}
 
 // Steps are taken in full wherever they can be. One that turns a slender body stretches it, so that the residual leaps,
 // and the next puts that right.
@@ -44,13 +46,15 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
     } else {
       if (has_converged(goal, report)) return report;
       if (report.iterations > 0) {
-        algebra_.combine(step_, 1, equations_.displacements(), -1, right_);
-        equations_.predict_pressures(right_, step_);
+        algebra_.combine(motion_, 1, equations_.displacements(), -1, right_);
+        equations_.predict_pressures(right_, motion_);
       }
       algebra_.combine(right_, 1, equations_.residual());
     }
     const double tolerance = is_prediction ? loosest_linear_tolerance : std::clamp(std::max(report.residual, 0.2 * goal.tolerance / report.residual), tightest_linear_tolerance, loosest_linear_tolerance);
-    if (algebra_.reach(right_) > 0) {
+    if (report.iterations > 0 && linear_.is_direct() && report.residual > overstretched) {
+      if (!linear_.solve_assembled(right_, step_)) return report;
+    } else if (algebra_.reach(right_) > 0) {
       const LinearEnd end = linear_.solve(right_, tolerance, step_);
       if (end == LinearEnd::failed || should_stop_()) return report;
       report.met_negative_curvature |= end == LinearEnd::negative_curvature;

@@ -50,6 +50,7 @@ class Newton {
   LinearSolver linear_;
   Triple* right_;
   Triple* step_;
+  Triple* motion_;  // of the last iteration, with the held components'
 };
 
 }  // namespace tetfem::detail

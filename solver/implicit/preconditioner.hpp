@@ -11,6 +11,7 @@ struct Linearisation {
   std::vector<Block3> projections;  // onto the directions that are free
   std::vector<Block3> springs;      // the stiffness of the force terms and of the mass term, lumped, N/m
   std::vector<Vector> pressure_offsets;  // per channel; see `Equations::predict_pressures`
+  std::vector<Vector> last_motion;  // strains count only to first order in it
   double lag = 0;                   // over which Prony terms relax, s
 };
 
