@@ -90,9 +90,10 @@ bool LinearSolver::estimate(const Triple* right, Triple* out) {
 bool LinearSolver::solve_assembled(const Triple* right, Triple* out) { return renew() && estimate(right, out); }
 
 // An old preconditioner may take as many more iterations than a new one as that would cost.
-LinearEnd LinearSolver::solve(Triple* right, double tolerance, Triple* out) {
+LinearEnd LinearSolver::solve(Triple* right, double tolerance, double most_work, Triple* out) {
   algebra_.combine(out, 0, nullptr);
-  wanted_ = 0;
+  work_ = 0;
+  most_work_ = most_work;
   if (memory_.motion < memory_.stale_after && catch_up()) {
     const int budget = preconditioner_->cost_of_set_up() - static_cast<int>(1.5 * memory_.fresh_pace * std::log(tolerance));
     const LinearEnd end = iterate(right, tolerance, budget, out);
@@ -116,8 +117,7 @@ LinearEnd LinearSolver::iterate(Triple* right, double tolerance, int most, Tripl
     algebra_.run(CombineKernel{nodes, preconditioned_, 1, preconditioned_, 0, nullptr, algebra_.summands(), right, product_});
     const auto [fourth_powers, energy, along_last] = algebra_.totals(3);
     if (!(energy >= 0)) return LinearEnd::failed;
-    if (iterations_ == 0) wanted_ = tolerance * tolerance * energy;
-    if (energy <= wanted_) return LinearEnd::solved;
+    if (energy <= tolerance * tolerance * std::min(work_, most_work_)) return LinearEnd::solved;
     const double keep = iterations_ == 0 ? 0 : -step * along_last / last_energy;
     algebra_.run(CombineKernel{nodes, direction_, keep, direction_, 1, preconditioned_, algebra_.summands()});
     curvature_ = equations_.multiply(direction_, std::sqrt(std::sqrt(algebra_.totals(1)[0])), product_);
@@ -127,6 +127,7 @@ LinearEnd LinearSolver::iterate(Triple* right, double tolerance, int most, Tripl
       return LinearEnd::negative_curvature;
     }
     step = energy / curvature_;
+    work_ += step * energy;
     last_energy = energy;
     algebra_.combine(out, 1, out, step, direction_);
     algebra_.combine(right, 1, right, -step, product_);

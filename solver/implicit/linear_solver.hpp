@@ -28,9 +28,9 @@ class LinearSolver {
   /// The model and the equations must outlive it. `should_stop` is asked in each iteration.
   LinearSolver(const ModelData& model, Equations& equations, const Target& target, std::function<bool()> should_stop);
 
-  /// For the state that the equations last evaluated. It cuts the error's energy norm by `tolerance`, and overwrites
-  /// `right`. After `negative_curvature`, `out` is what it had reached, and still leads downhill.
-  LinearEnd solve(Triple* right, double tolerance, Triple* out);
+  /// For the state that the equations last evaluated. The error's energy norm ends below `tolerance` of the answer's, whose
+  /// square counts only up to `most_work`. It overwrites `right`. After `negative_curvature`, `out` is what it had reached, and still leads downhill.
+  LinearEnd solve(Triple* right, double tolerance, double most_work, Triple* out);
   /// The preconditioner's answer alone. Returns false if there is no preconditioner.
   bool estimate(const Triple* right, Triple* out);
 
@@ -63,7 +63,8 @@ class LinearSolver {
   Triple* product_;
   Triple* preconditioned_;
   double curvature_ = 0;
-  double wanted_ = 0;  // the value of r . M^-1 r at which a solve ends
+  double work_ = 0;
+  double most_work_ = 0;
   int iterations_ = 0;
 
   Memory memory_;

@@ -69,6 +69,7 @@ class Multigrid final : public Preconditioner {
       level.aggregate_of = std::move(found.of_vertex);
       level.aggregates = links.neighbours.rows();
       make_vectors(level, triples, 2 * level.aggregates);
+      if (getenv("LOG")) fprintf(stderr, "level %d -> %d aggregates\n", triples, level.aggregates);
       triples = 2 * level.aggregates;
     } while (links.neighbours.rows() > most_coarsest_vertices);
   }

@@ -12,6 +12,8 @@ constexpr int most_negative_curvatures = 3;
 constexpr int most_halvings = 3;
 const double overstretched = getenv("OV") ? atof(getenv("OV")) : 1;
 constexpr double loosest_linear_tolerance = 0.03;
+// Most of a prediction's energy can be in the elements that a support drags along, so it needs more digits.
+const double prediction_tolerance = getenv("PT") ? atof(getenv("PT")) : 3e-4;
 constexpr double tightest_linear_tolerance = 1e-3;
 // The correction still to come may be this many tolerances of the displacements.
 constexpr double correction_allowance = 3;
@@ -51,11 +53,11 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
       }
       algebra_.combine(right_, 1, equations_.residual());
     }
-    const double tolerance = is_prediction ? loosest_linear_tolerance : std::clamp(std::max(report.residual, 0.2 * goal.tolerance / report.residual), tightest_linear_tolerance, loosest_linear_tolerance);
+    const double tolerance = is_prediction ? (linear_.is_direct() ? loosest_linear_tolerance : prediction_tolerance) : std::clamp(std::max(report.residual, 0.2 * goal.tolerance / report.residual), tightest_linear_tolerance, loosest_linear_tolerance);
     if (report.iterations > 0 && linear_.is_direct() && report.residual > overstretched) {
       if (!linear_.solve_assembled(right_, step_)) return report;
     } else if (algebra_.reach(right_) > 0) {
-      const LinearEnd end = linear_.solve(right_, tolerance, step_);
+      const LinearEnd end = linear_.solve(right_, tolerance, report.strain_energy > 0 ? 2 * report.strain_energy : std::numeric_limits<double>::infinity(), step_);
       if (end == LinearEnd::failed || should_stop_()) return report;
       report.met_negative_curvature |= end == LinearEnd::negative_curvature;
       if (end == LinearEnd::negative_curvature && ++negative_curvatures > most_negative_curvatures) return report;
@@ -87,6 +89,7 @@ bool Newton::take_step(const NewtonGoal& goal, bool searches, NewtonReport& repo
       const double left = downhill > 0 && cuts++ < 4 ? algebra_.dot_product(step_, equations_.residual()) : 0;
       if (left >= -0.8 * std::max(downhill, 0.0)) {
         report.inverted_elements = check.inverted_elements;
+        report.strain_energy = check.strain_energy;
         report.last_motion = length * algebra_.reach(step_);
         linear_.note_motion(report.last_motion);
         return true;
@@ -131,7 +134,7 @@ bool Newton::finds_instability() {
   }
   algebra_.upload(forces, step_);
   algebra_.run(ProjectKernel{algebra_.engine().nodes, step_, right_});
-  return algebra_.reach(right_) > 0 && linear_.solve(right_, 0.01, step_) == LinearEnd::negative_curvature;
+  return algebra_.reach(right_) > 0 && linear_.solve(right_, 0.01, std::numeric_limits<double>::infinity(), step_) == LinearEnd::negative_curvature;
 }
 
 }  // namespace tetfem::detail

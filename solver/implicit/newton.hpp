@@ -17,6 +17,7 @@ struct NewtonReport {
   int iterations = 0;
   bool met_negative_curvature = false;
   double residual = 1;  // relative
+  double strain_energy = 0;  // J
   double last_motion = 0;  // m
   Balance balance{};
   double inverted_elements = 0;
