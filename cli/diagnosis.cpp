@@ -150,6 +150,9 @@ std::vector<std::string> run_warnings(const Scene& scene, const Model& model, co
                                               : "Use --element t10, or a finer mesh",
         describe_element(scene.mesh_file, outcome.stresses.worst_element)));
   }
+  if (outcome.report.bucklings > 0) {
+    warnings.emplace_back("the body buckled or snapped through on the way, and was followed to a stable shape. A real one may go to another side");
+  }
   if (outcome.report.inverted_elements > 0) {
     warnings.push_back(
         fmt::format("the result has {}", detail::counted(outcome.report.inverted_elements, "inverted element")));

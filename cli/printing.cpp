@@ -175,6 +175,7 @@ void print_outcome(const Scene& scene, const Model& model, const Outcome& outcom
   } else {
     line("", "{:.6g} s simulated; the time step is {:.3g} s", report.time, report.time_step);
   }
+  line("", "{} solver, {} force evaluations", name_of(report.solver), report.force_evaluations);
   if (report.in_double) line("", "finished in double, since float rounds too coarsely for this problem");
   line("", "largest displacement {:.6g}", outcome.max_displacement);
   line("", "peak von Mises stress {:.6g} Pa", outcome.stresses.peak_von_mises.back().second);

@@ -97,6 +97,7 @@ const char* list_fields(Is<SceneOverrides> auto& it, const auto& field) {
   field("max_added_mass", it.max_added_mass);
   field("tolerance", it.tolerance);
   field("samples", it.samples);
+  field("solver", it.solver);
   return "SceneOverrides";
 }
 
@@ -146,6 +147,9 @@ const char* list_fields(Is<StepReport> auto& it, const auto& field) {
   field("inversions", it.inversions);
   field("failing_element", it.failing_element);
   field("in_double", it.in_double);
+  field("solver", it.solver);
+  field("force_evaluations", it.force_evaluations);
+  field("bucklings", it.bucklings);
   return "StepReport";
 }
 

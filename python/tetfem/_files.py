@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
 from pathlib import Path
 from types import SimpleNamespace
-from typing import cast, get_type_hints
+from typing import Literal, cast, get_type_hints
 
 from . import _arguments as arguments
 from . import _native
@@ -71,6 +71,7 @@ def read_scene(
     max_added_mass: float | None = None,
     tolerance: float | None = None,
     samples: int | None = None,
+    solver: Literal["auto", "explicit", "implicit"] | None = None,
 ) -> Scene:
     """Reads a .toml scene and its mesh, or a mesh alone. The keywords override it, as fem_solve's flags do."""
     given = dict(locals())

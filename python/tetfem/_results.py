@@ -63,6 +63,9 @@ class StepReport(Record):
     inversions: int  # summed over all steps so far
     failing_element: int  # after a failure, the most distorted tetrahedron; else -1
     in_double: bool = False  # float was asked for, but its rounding stood in the way
+    solver: Literal["explicit", "implicit"] = "explicit"  # the one that took the last step
+    force_evaluations: int = 0  # force passes and products with the tangent
+    bucklings: int = 0  # statics: how often the body has buckled or snapped
 
 
 class Progress(Record):

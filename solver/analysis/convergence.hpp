@@ -33,6 +33,8 @@ class Convergence {
   void change_precision(const ContactRounding& contact);
 
   [[nodiscard]] double residual() const { return residual_; }
+  /// For a state that has been put back.
+  void set_residual(double residual) { residual_ = residual; }
   /// Ask it after `observe`.
   [[nodiscard]] bool reached() const;
   /// Loads, reactions and the tools' forces. Small residuals of one sign at many nodes can add up. Ask it likewise.

@@ -43,7 +43,8 @@ ContactRounding contact_rounding_of(const ModelData& model, double roundoff) {
 }  // namespace
 
 Statics::Statics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control)
-    : engine_(engine), model_(model), controls_(controls), control_(control), factors_(controls.size()) {
+    : engine_(engine), model_(model), controls_(controls), control_(control), choice_(choose_solver(model, engine.target())), trial_(model, engine), factors_(controls.size()) {
+  state_.implicit = choice_.starts_implicit;
   state_.from = state_.to = factors_;
   restart();
 }
@@ -52,6 +53,7 @@ void Statics::restart() {
   state_.damping = first_damping;
   state_.margin = initial_margin;
   state_.under_way = false;
+  trial_.abandon();
   last_whole_.reset();
 }
 
@@ -91,11 +93,17 @@ void Statics::State::list(const auto& record) {
   record("statics.setbacks", cutbacks);
   record.optional("statics.is_on_the_way", is_on_the_way);
   record.optional("statics.implicit", implicit);
+  record.optional("statics.handed_over", handed_over);
+  record.optional("statics.equilibrium_residual", equilibrium_residual);
   convergence.list_state(record);
   newton.list(record);
 }
 
-void Statics::store(Records& records) { state_.list(RecordWriter(records)); }
+void Statics::store(Records& records) {
+  state_.list(RecordWriter(records));
+  trial_.store(records);
+  memory_.store(records);
+}
 
 Statics::State Statics::read_state(const RecordReader& reader) const {
   State state;
@@ -114,10 +122,17 @@ Statics::State Statics::read_state(const RecordReader& reader) const {
   return state;
 }
 
-void Statics::check(const RecordReader& reader) const { static_cast<void>(read_state(reader)); }
+void Statics::check(const RecordReader& reader) const {
+  static_cast<void>(read_state(reader));
+  trial_.check(reader);
+  static_cast<void>(LinearSolver::Memory::read(reader, model_));
+}
 
 void Statics::load(const RecordReader& reader) {
   state_ = read_state(reader);
+  state_.implicit &= model_.part.is_whole() && model_.setup.analysis.solver != Solver::explicit_solver;
+  trial_.load(reader);
+  memory_ = LinearSolver::Memory::read(reader, model_);
   last_whole_.reset();
   move_to(state_.phase);
   engine_.check_stability(check_for(model_), {.job = NodeJob::fit_inertia, .margin = state_.fitted_margin});
@@ -134,6 +149,7 @@ StepReport Statics::solve(double goal, double origin, double end) {
     if (held.status != Status::converged) return held;
     controls_.release_next();
     engine_.update_constraints();
+    memory_ = {};
     restart();
   }
   return follow_path(goal, steered, origin, end);
@@ -156,7 +172,7 @@ Convergence Statics::make_convergence(bool on_the_way, bool has_loads) const {
           contact_rounding_of(model_, engine_.roundoff()), has_loads};
 }
 
-StepReport Statics::find_equilibrium(double origin, double end) {
+StepReport Statics::find_equilibrium(double origin, double end) {  // NOLINT(misc-no-recursion): once
   if (!state_.under_way) {
     state_.convergence = make_convergence(state_.is_on_the_way, any_load_acts(controls_, state_.to));
     state_.under_way = true;
@@ -166,6 +182,7 @@ StepReport Statics::find_equilibrium(double origin, double end) {
     state_.convergence.start_from(take_balance());
   }
   Status status = state_.implicit ? step_loads(origin, end) : relax(origin, end);
+  if (hands_over(status)) return find_equilibrium(origin, end);
   state_.under_way = status == Status::interrupted;
   if (status == Status::diverged && last_whole_) return_to(*last_whole_);
   if (!state_.under_way) last_whole_.reset();
@@ -184,8 +201,11 @@ StepReport Statics::find_equilibrium(double origin, double end) {
 }
 
 void Statics::aim_at(const Increment& increment) {
-  state_.implicit = model_.setup.analysis.solver == Solver::implicit_solver;
-  engine_.set_promoted(state_.implicit);  // for relaxation, float is quicker until the end is near
+  const Solver solver = model_.setup.analysis.solver;
+  // Once relaxation has proved slow, Newton's method keeps the path.
+  state_.implicit = choice_.starts_implicit || (solver == Solver::automatic && state_.implicit);
+  state_.handed_over = false;
+  if (!state_.implicit) engine_.set_promoted(false);  // float is quicker until the end is near
   state_.newton.share = 0;
   state_.newton.stride = 1;
   state_.start_time = time();
@@ -239,22 +259,60 @@ Status Statics::relax(double origin, double end) {
     }
     if (saved_phase >= 1) fit_damping(balance);
     convergence.observe(balance, window, state_.damping, std::min(state_.fitted_margin, 1.0), state_.phase >= 1);
-    const bool reached = state_.phase >= 1 && has_settled();
+    const bool reached = state_.phase >= 1 && has_settled_for_good();
     const double done = reached ? 1 : 0.1 * state_.phase + 0.9 * convergence.fraction_done();
     control_.forecast(0, end > origin ? (time_at(done) - origin) / (end - origin) : done);
     if (reached) return Status::converged;
+    if (choice_.patience > 0 && !state_.handed_over && state_.iterations - state_.first_iteration > choice_.patience) break;
   }
   return Status::not_converged;
 }
 
+// Each solver gets one turn at an increment. A body that runs away has no equilibrium for the other to find.
+bool Statics::hands_over(Status status) {
+  const bool has_iterations = state_.iterations - state_.first_iteration < model_.setup.analysis.max_iterations;
+  if (status != Status::not_converged || state_.handed_over || !has_iterations || (!state_.implicit && choice_.patience == 0)) return false;
+  if (trial_.is_running()) static_cast<void>(trial_.observe(/*at_rest=*/true));
+  state_.handed_over = true;
+  state_.implicit = !state_.implicit;
+  state_.newton.share = smooth_ramp(state_.phase).value;
+  state_.newton.stride = 1;
+  if (!state_.implicit) engine_.write(Field::half_step_velocity, {});
+  restart();
+  return true;
+}
+
+bool Statics::has_settled_for_good() {
+  if (!trial_.is_running()) {
+    if (!has_settled()) return false;
+    state_.equilibrium_residual = state_.convergence.residual();
+    if (state_.is_on_the_way || !trial_.begin()) return true;
+    state_.convergence = make_convergence(false, any_load_acts(controls_, state_.to));
+    fit_inertia();
+    state_.convergence.start_from(take_balance());
+    return false;
+  }
+  const Convergence& convergence = state_.convergence;
+  const StabilityTrial::Verdict verdict = trial_.observe(convergence.reached() || convergence.is_held_up_by_rounding() || convergence.stalled());
+  if (verdict == StabilityTrial::Verdict::unstable) ++state_.newton.bucklings;
+  if (verdict != StabilityTrial::Verdict::stable) return false;
+  state_.convergence.set_residual(state_.equilibrium_residual);
+  state_.inverted_elements = fit_inertia().inverted_elements;
+  take_balance();
+  return true;
+}
+
 Status Statics::step_loads(double origin, double end) {
   const TeamSize team(engine_.target().options.threads);
+  engine_.set_promoted(true);
   if (!load_stepping_) load_stepping_.emplace(model_, controls_, engine_, engine_.target(), control_);
+  load_stepping_->linear_solver().recall(memory_);
   const double tolerance = model_.setup.analysis.tolerance;
   const auto show = [&](double share) { control_.forecast(0, end > origin ? (time_at(share) - origin) / (end - origin) : share); };
   state_.newton.inverted_elements = state_.inverted_elements;
   const Status status = load_stepping_->follow({state_.from, state_.to, state_.is_on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance,
-      any_load_acts(controls_, state_.to), state_.is_on_the_way, model_.setup.analysis.max_iterations, show}, state_.newton);
+      any_load_acts(controls_, state_.to), state_.is_on_the_way, model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration), show}, state_.newton);
+  memory_ = load_stepping_->linear_solver().memory();
   state_.inverted_elements = state_.newton.inverted_elements;
   move_to(phase_of_smooth_ramp(state_.newton.share));
   return status;

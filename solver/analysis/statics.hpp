@@ -7,12 +7,15 @@
 #include "solver/analysis/load_stepping.hpp"
 #include "solver/analysis/procedure.hpp"
 #include "solver/analysis/run_control.hpp"
+#include "solver/analysis/solver_choice.hpp"
+#include "solver/analysis/stability_trial.hpp"
 
 namespace tetfem::detail {
 
 /// Static equilibrium by adaptive dynamic relaxation: the time-step kernel, with a step of 1, a fictitious inertia for
 /// each node, and damping that is critical for the slowest motion seen. It runs in windows of many iterations, and
-/// adapts, or is cancelled, between them. Each call follows the curves to its goal, in increments.
+/// adapts, or is cancelled, between them. Each call follows the curves to its goal, in increments. `LoadStepping` may
+/// take an increment instead, and each hands over to the other where it does badly.
 class Statics final : public Procedure, private StepSource {
  public:
   Statics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control);
@@ -44,7 +47,9 @@ class Statics final : public Procedure, private StepSource {
     std::int64_t first_iteration = 0;  // of the solve under way
     std::int64_t cutbacks = 0;         // in a row
     bool is_on_the_way = false;        // see `Increment`
-    bool implicit = false;  // the solver of this increment
+    bool implicit = false;  // the solver that is at work
+    bool handed_over = false;  // in this increment
+    double equilibrium_residual = 0;  // while its stability is tried
     Convergence convergence;
     LoadStepping::State newton;
     std::vector<double> from, to;  // the controls' factors at the ramp's ends
@@ -67,6 +72,8 @@ class Statics final : public Procedure, private StepSource {
   [[nodiscard]] bool has_settled();
   void go_on_in_double();
   [[nodiscard]] Status relax(double origin, double end);
+  [[nodiscard]] bool has_settled_for_good();
+  [[nodiscard]] bool hands_over(Status status);
   [[nodiscard]] Status step_loads(double origin, double end);
   [[nodiscard]] double time_at(double share_of_ramp) const;
   [[nodiscard]] int window_length() const;
@@ -90,7 +97,10 @@ class Statics final : public Procedure, private StepSource {
   Controls& controls_;
   RunControl& control_;
 
+  SolverChoice choice_;
   State state_;
+  StabilityTrial trial_;
+  LinearSolver::Memory memory_;  // between calls
   std::optional<LoadStepping> load_stepping_;  // from when it is first needed
   std::vector<double> factors_;      // of the controls
   std::optional<Shape> last_whole_;  // from before elements first inverted: what a diverged solve leaves

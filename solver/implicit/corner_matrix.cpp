@@ -7,7 +7,7 @@ namespace tetfem::detail {
 namespace {
 
 // What is beyond this is left to the iterations.
-const double most_bulk_over_shear = getenv("CAP") ? atof(getenv("CAP")) : 6;
+constexpr double most_bulk_over_shear = 6;
 
 // By the present position, times the volume ratio, so that a crushed element has no large ones.
 Gradients present_gradients(const Tetrahedron<double>& tet, int point, int points, double& volume) {

@@ -12,8 +12,6 @@ namespace {
 
 constexpr int most_direct_nodes = 150'000;
 constexpr std::size_t most_factor_entries = 80'000'000;
-// Beyond this many products for each unknown, multigrid is quicker. Thin and slender bodies stay far below it.
-constexpr double most_products_per_unknown = 6e5;
 
 bool has_pressure(const ModelData& model, int node, int channel) {
   return channel < model.pressure_channels() && model.pressure_factor(node, channel) > 0;
@@ -79,7 +77,6 @@ class Direct final : public Preconditioner {
   [[nodiscard]] int cost_of_set_up() const override {
     return 8 + static_cast<int>(matrix_.shape().products / static_cast<double>(matrix_.shape().entries) / 30);
   }
-  [[nodiscard]] bool is_direct() const override { return true; }
 
  private:
   // Among the node's unknowns.
@@ -179,9 +176,7 @@ std::optional<DirectPlan> plan_direct(const ModelData& model) {
     for (int channel = 0; channel < most_pressure_channels; ++channel) plan.sizes[node] += has_pressure(model, node, channel) ? 1 : 0;
   }
   plan.supernodes = find_supernodes(node_graph(model.mesh, /*corners_only=*/false), plan.sizes, elimination_order(model.mesh));
-  if (plan.supernodes.entries > most_factor_entries ||
-      plan.supernodes.products > most_products_per_unknown * static_cast<double>(plan.supernodes.of_unknown.size()))
-    return std::nullopt;
+  if (plan.supernodes.entries > most_factor_entries) return std::nullopt;
   return plan;
 }
 

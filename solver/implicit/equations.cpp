@@ -4,7 +4,7 @@ namespace tetfem::detail {
 namespace {
 
 // Of an element's size. Rounding spoils a shorter step, and the stiffening of a nearly incompressible solid a longer one.
-const double difference_step = getenv("DS") ? atof(getenv("DS")) : 1e-6;
+constexpr double difference_step = 1e-6;
 constexpr std::array<Vec, 3> unit_axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 void set_row(Block3& block, int row, const Vec& values) { (row == 0 ? block.x : row == 1 ? block.y : block.z) = values; }

@@ -10,6 +10,7 @@ namespace tetfem::detail {
 namespace {
 
 constexpr const char* memory_record = "newton.preconditioner";
+constexpr const char* slow_record = "newton.multigrid_was_slow";
 
 struct StoredNode {
   Vector displacement, pressure_offsets, last_motion;
@@ -20,25 +21,45 @@ using NodeNumbers = std::array<double, sizeof(StoredNode) / sizeof(double)>;
 constexpr int most_direct_iterations = 150;
 constexpr int most_multigrid_iterations = 3000;
 
-std::unique_ptr<Preconditioner> make_preconditioner(const ModelData& model, const DeviceAlgebra& algebra, const Target& target) {
-  const InstructionSet instruction_set = target.tuning.instruction_set.value_or(best_instruction_set());
-  std::optional<DirectPlan> plan = target.tuning.allow_direct && !getenv("MG") ? plan_direct(model) : std::nullopt;
-  if (plan && getenv("LOG")) fprintf(stderr, "direct: %zu unknowns, %.3g entries, %.3g products, %zu supernodes\n", plan->supernodes.of_unknown.size(), (double)plan->supernodes.entries, plan->supernodes.products, plan->supernodes.list.size());
-  return plan ? make_direct(model, algebra, std::move(*plan), instruction_set) : make_multigrid(model, algebra, instruction_set);
+// Multigrid seldom needs fewer, so a factorisation that costs no more is taken at once.
+constexpr int least_multigrid_iterations = 200;
+// An iteration with multigrid takes as long as this many of a factorisation's products, for each unknown.
+constexpr double products_per_iteration = 800;
+
+int budget_beside(const std::optional<DirectPlan>& plan, const Target& target) {
+  if (!plan) return most_multigrid_iterations;
+  const double unknowns = count_of(plan->supernodes.of_unknown);
+  // A GPU's iteration takes no less for a small mesh, and hardly more for one that can be factorised.
+  const double iterations = plan->supernodes.products / (products_per_iteration * (target.gpu ? std::min(unknowns, 1e4) : unknowns));
+  return static_cast<int>(std::min<double>(iterations, most_multigrid_iterations));
 }
 
 }  // namespace
 
 LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const Target& target, std::function<bool()> should_stop)
-    : equations_(equations),
+    : model_(model),
+      equations_(equations),
       algebra_(equations.algebra()),
       should_stop_(std::move(should_stop)),
-      preconditioner_(make_preconditioner(model, algebra_, target)),
+      instruction_set_(target.tuning.instruction_set.value_or(best_instruction_set())),
+      plan_(target.tuning.allow_direct && !getenv("MG") ? plan_direct(model) : std::nullopt),
+      multigrid_budget_(budget_beside(plan_, target)),
       direction_(algebra_.make_vector(algebra_.nodes())),
       product_(algebra_.make_vector(algebra_.nodes())),
       preconditioned_(algebra_.make_vector(algebra_.nodes())) {}
 
+bool LinearSolver::is_direct() const {
+  return (plan_ || direct_) && (memory_.multigrid_was_slow || multigrid_budget_ <= least_multigrid_iterations);
+}
+
+Preconditioner& LinearSolver::preconditioner() {
+  if (is_direct() && !direct_) direct_ = make_direct(model_, algebra_, std::exchange(plan_, std::nullopt).value_or(DirectPlan{}), instruction_set_);
+  if (!is_direct() && !multigrid_) multigrid_ = make_multigrid(model_, algebra_, instruction_set_);
+  return is_direct() ? *direct_ : *multigrid_;
+}
+
 void LinearSolver::Memory::store(Records& records) const {
+  if (multigrid_was_slow) records[slow_record] = {1};
   if (!state) return;
   std::vector<double>& values = records[memory_record] = {motion, stale_after, fresh_pace, state->lag};
   for (std::size_t node = 0; node < state->displacements.size(); ++node) {
@@ -48,7 +69,8 @@ void LinearSolver::Memory::store(Records& records) const {
 }
 
 LinearSolver::Memory LinearSolver::Memory::read(const RecordReader& reader, const ModelData& model) {
-  if (reader.optional_list(memory_record).empty()) return {};
+  const bool was_slow = !reader.optional_list(slow_record).empty();
+  if (reader.optional_list(memory_record).empty()) return {.state = {}, .multigrid_was_slow = was_slow};
   const std::vector<double>& values = reader.list(memory_record, 4 + NodeNumbers().size() * model.masses.size());
   Linearisation linearised{{}, {}, {}, {}, {}, values[3]};
   for (auto next = values.begin() + 4; next != values.end(); next += NodeNumbers().size()) {
@@ -62,14 +84,14 @@ LinearSolver::Memory LinearSolver::Memory::read(const RecordReader& reader, cons
     linearised.springs.push_back(springs);
   }
   RecordReader::require(values[2] >= 0 && values[2] < 1e6, memory_record);
-  return {std::make_shared<const Linearisation>(std::move(linearised)), values[0], values[1], values[2]};
+  return {std::make_shared<const Linearisation>(std::move(linearised)), values[0], values[1], values[2], was_slow};
 }
 
 bool LinearSolver::catch_up() {
   if (memory_.state && memory_.state != set_up_for_) {
     const double t0 = omp_get_wtime();
     set_up_for_.reset();
-    if (!preconditioner_->set_up(*memory_.state)) memory_.state.reset();
+    if (!preconditioner().set_up(*memory_.state)) memory_.state.reset();
     set_up_for_ = memory_.state;
     if (getenv("LOG")) fprintf(stderr, "      set up %d in %.3f s\n", !!set_up_for_, omp_get_wtime() - t0);
   }
@@ -77,13 +99,13 @@ bool LinearSolver::catch_up() {
 }
 
 bool LinearSolver::renew() {
-  memory_ = {std::make_shared<const Linearisation>(equations_.linearise(product_)), 0, memory_.stale_after};
+  memory_ = {std::make_shared<const Linearisation>(equations_.linearise(product_)), 0, memory_.stale_after, 0, memory_.multigrid_was_slow};
   return catch_up();
 }
 
 bool LinearSolver::estimate(const Triple* right, Triple* out) {
   if (!catch_up() && !renew()) return false;
-  preconditioner_->apply(right, out);
+  preconditioner().apply(right, out);
   return true;
 }
 
@@ -95,13 +117,17 @@ LinearEnd LinearSolver::solve(Triple* right, double tolerance, double most_work,
   work_ = 0;
   most_work_ = most_work;
   if (memory_.motion < memory_.stale_after && catch_up()) {
-    const int budget = preconditioner_->cost_of_set_up() - static_cast<int>(1.5 * memory_.fresh_pace * std::log(tolerance));
+    const int budget = preconditioner().cost_of_set_up() - static_cast<int>(1.5 * memory_.fresh_pace * std::log(tolerance));
     const LinearEnd end = iterate(right, tolerance, budget, out);
     if (end != LinearEnd::unfinished || should_stop_()) return end;
     if (memory_.motion > 0) memory_.stale_after = memory_.motion / 4;
   }
   if (!renew()) return LinearEnd::failed;
-  const LinearEnd end = iterate(right, tolerance, is_direct() ? most_direct_iterations : most_multigrid_iterations, out);
+  LinearEnd end = iterate(right, tolerance, is_direct() ? most_direct_iterations : multigrid_budget_, out);
+  if (end == LinearEnd::unfinished && !is_direct() && (plan_ || direct_) && !should_stop_()) {
+    memory_.multigrid_was_slow = true;
+    end = renew() ? iterate(right, tolerance, most_direct_iterations, out) : LinearEnd::failed;
+  }
   memory_.fresh_pace = iterations_ / -std::log(tolerance);
   return end;
 }
@@ -113,7 +139,7 @@ LinearEnd LinearSolver::iterate(Triple* right, double tolerance, int most, Tripl
   double step = 0;
   struct Log { int& n; double t0 = omp_get_wtime(); ~Log() { if (getenv("LOG")) fprintf(stderr, "      cg %d in %.3f s\n", n, omp_get_wtime() - t0); } } log{iterations_};
   for (iterations_ = 0; iterations_ < most && !should_stop_(); ++iterations_) {
-    preconditioner_->apply(right, preconditioned_);
+    preconditioner().apply(right, preconditioned_);
     algebra_.run(CombineKernel{nodes, preconditioned_, 1, preconditioned_, 0, nullptr, algebra_.summands(), right, product_});
     const auto [fourth_powers, energy, along_last] = algebra_.totals(3);
     if (!(energy >= 0)) return LinearEnd::failed;

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "solver/common/records.hpp"
+#include "solver/implicit/direct.hpp"
 #include "solver/implicit/equations.hpp"
 #include "solver/layout/target.hpp"
 
@@ -19,6 +20,7 @@ class LinearSolver {
     double motion = 0;                           // since then, m
     double stale_after = 1e300;                  // a motion that has spoilt a preconditioner
     double fresh_pace = 0;                       // iterations for each factor of e, while it was new
+    bool multigrid_was_slow = false;
 
     void store(Records& records) const;
     /// Throws `InputError` if the records make no sense.
@@ -44,21 +46,27 @@ class LinearSolver {
   /// The body has moved this far, m.
   void note_motion(double reach) { memory_.motion += reach; }
   /// The next solve makes a new preconditioner.
-  void forget() { memory_ = {}; }
+  void forget() { memory_ = {.state = {}, .multigrid_was_slow = memory_.multigrid_was_slow}; }
   [[nodiscard]] const Memory& memory() const { return memory_; }
   void recall(Memory memory) { memory_ = std::move(memory); }
-  [[nodiscard]] bool is_direct() const { return preconditioner_->is_direct(); }
+  /// Whether the preconditioner is a factorisation, and so solves in an iteration or two while it is new.
+  [[nodiscard]] bool is_direct() const;
 
  private:
+  Preconditioner& preconditioner();
   bool renew();
   /// Sets the preconditioner up for the state in memory, unless it is already.
   bool catch_up();
   LinearEnd iterate(Triple* right, double tolerance, int most, Triple* out);
 
+  const ModelData& model_;
   Equations& equations_;
   const DeviceAlgebra& algebra_;
   std::function<bool()> should_stop_;
-  std::unique_ptr<Preconditioner> preconditioner_;
+  InstructionSet instruction_set_;
+  std::optional<DirectPlan> plan_;  // until it is used
+  int multigrid_budget_;  // the iterations that take as long as a factorisation
+  std::unique_ptr<Preconditioner> direct_, multigrid_;  // each from when it is first needed
   Triple* direction_;
   Triple* product_;
   Triple* preconditioned_;

@@ -69,7 +69,6 @@ class Multigrid final : public Preconditioner {
       level.aggregate_of = std::move(found.of_vertex);
       level.aggregates = links.neighbours.rows();
       make_vectors(level, triples, 2 * level.aggregates);
-      if (getenv("LOG")) fprintf(stderr, "level %d -> %d aggregates\n", triples, level.aggregates);
       triples = 2 * level.aggregates;
     } while (links.neighbours.rows() > most_coarsest_vertices);
   }
@@ -108,12 +107,11 @@ class Multigrid final : public Preconditioner {
     const Level& level = *quadratic_;
     algebra_.run(ProductKernel{level.restriction, residual, 1, nullptr, level.coarse_right});
     cycle(0, level.coarse_right, level.coarse_out);
-    algebra_.run(JacobiKernel{level.matrix, level.inverse_diagonal, getenv("WJ") ? atof(getenv("WJ")) : 0.5, residual, nullptr, out});
+    algebra_.run(JacobiKernel{level.matrix, level.inverse_diagonal, 1, residual, nullptr, out});
     algebra_.run(ProductKernel{level.prolongation, level.coarse_out, 1, out, out});
   }
 
   [[nodiscard]] int cost_of_set_up() const override { return 30; }
-  [[nodiscard]] bool is_direct() const override { return false; }
 
  private:
   void make_vectors(Level& level, int fine, int coarse) const {

@@ -1,7 +1,8 @@
 #include "solver/implicit/newton.hpp"
 
-#include <random>
 #include <cstdio>
+
+#include "solver/implicit/smooth_noise.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -10,10 +11,11 @@ constexpr int most_iterations = 16;
 constexpr int most_iterations_in_contact = 40;
 constexpr int most_negative_curvatures = 3;
 constexpr int most_halvings = 3;
-const double overstretched = getenv("OV") ? atof(getenv("OV")) : 1;
+// A relative residual above this comes mostly from the square of the last step, which the assembled tangent leaves out.
+constexpr double overstretched = 1;
 constexpr double loosest_linear_tolerance = 0.03;
 // Most of a prediction's energy can be in the elements that a support drags along, so it needs more digits.
-const double prediction_tolerance = getenv("PT") ? atof(getenv("PT")) : 3e-4;
+constexpr double prediction_tolerance = 3e-4;
 constexpr double tightest_linear_tolerance = 1e-3;
 // The correction still to come may be this many tolerances of the displacements.
 constexpr double correction_allowance = 3;
@@ -118,20 +120,9 @@ bool Newton::has_converged(const NewtonGoal& goal, NewtonReport& report) {
 // body force that varies smoothly excites the soft ones most.
 bool Newton::finds_instability() {
   const TetMesh& mesh = model_.mesh;
-  std::minstd_rand random;  // NOLINT(*-msc32-c,*-msc51-cpp,*-random-generator-seed): every run must be the same
-  const auto vector = [&] {
-    const auto number = [&] { return 2.0 * static_cast<double>(random()) / std::minstd_rand::max() - 1; };
-    return Vec{number(), number(), number()};
-  };
+  const SmoothNoise noise(model_.report.bounds);
   std::vector<Vector> forces(mesh.nodes.size());
-  for (const double waves : {0.0, 1.0, 2.0, 4.0, 8.0}) {
-    const Vec amplitude = vector();
-    const Vec wave = (6 * waves / diagonal_of(model_.report.bounds)) * vector();
-    for (std::size_t node = 0; node < forces.size(); ++node) {
-      const double phase = 1 + waves + dot(wave, vec_of(mesh.nodes[node]) - vec_of(model_.report.bounds.low));
-      forces[node] = array_of(vec_of(forces[node]) + (model_.masses[node] * std::sin(phase)) * amplitude);
-    }
-  }
+  for (std::size_t node = 0; node < forces.size(); ++node) forces[node] = array_of(model_.masses[node] * noise.at(vec_of(mesh.nodes[node])));
   algebra_.upload(forces, step_);
   algebra_.run(ProjectKernel{algebra_.engine().nodes, step_, right_});
   return algebra_.reach(right_) > 0 && linear_.solve(right_, 0.01, std::numeric_limits<double>::infinity(), step_) == LinearEnd::negative_curvature;

@@ -28,8 +28,6 @@ class Preconditioner {
   virtual void apply(const Triple* residual, Triple* out) = 0;
   /// The iterations that take as long as a set-up.
   [[nodiscard]] virtual int cost_of_set_up() const = 0;
-  /// Whether a fresh one solves in an iteration or two.
-  [[nodiscard]] virtual bool is_direct() const = 0;
 };
 
 /// Row k lists the other nodes of the elements at node k, rising. With `corners_only`, edge nodes count for nothing.
