@@ -35,7 +35,7 @@ endfunction()
 
 add_test_program(core_tests ${core_sources})
 set_source_files_properties(support/spectra.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all")
-target_link_libraries(core_tests PRIVATE Eigen3::Eigen tetfem_optional_cuda)
+target_link_libraries(core_tests PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX tetfem_optional_cuda)
 if(TETFEM_WITH_CUDA)
   target_sources(core_tests PRIVATE ${gpu_sources})
 endif()
