@@ -32,6 +32,12 @@ bool gives_way_to_a_probe(const Setup& setup, const Outcome& outcome) {
   return tool.shape == ToolShape::sphere && travel > 0 && outcome.max_displacement > 1.5 * travel;
 }
 
+// Newton's method goes back to the last load that the body carried.
+bool ends_in_equilibrium(const Model& model, const StepReport& report) {
+  const detail::ModelData& data = detail::Access::data(model);
+  return !data.is_dynamic() && report.solver == Solver::implicit_solver && report.time < data.duration();
+}
+
 std::string advice(const Scene& scene, const Model& model, const Outcome& outcome) {
   const Analysis& analysis = scene.setup.analysis;
   const StepReport& report = outcome.report;
@@ -43,7 +49,7 @@ std::string advice(const Scene& scene, const Model& model, const Outcome& outcom
   if (report.status == Status::not_converged && report.steps >= analysis.max_iterations) {
     return "Raise max_iterations in the scene's [analysis], or --tolerance";
   }
-  if (report.status == Status::not_converged && report.residual < 1e-2) {
+  if (report.status == Status::not_converged && report.residual < 1e-2 && !ends_in_equilibrium(model, report)) {
     return "Try a larger --tolerance";
   }
   if (detail::Access::data(model).conditions.has_free_bodies && scene.setup.tools.empty()) {
@@ -169,13 +175,18 @@ std::string explain_shortfall(const Scene& scene, const Model& model, const Outc
           ? fmt::format("at time {:.6g} s, step {}", report.time, report.steps)
           : fmt::format("at iteration {}, under the loads of time {:.6g}", report.steps, report.time);
   if (report.status == Status::interrupted) return fmt::format("interrupted {}; the result is the state reached", when);
+  const std::string where = report.failing_element < 0 ? ""
+                                                       : ". The most distorted is " +
+                                                             describe_element(scene.mesh_file, report.failing_element);
+  const double duration = detail::Access::data(model).duration();
+  if (ends_in_equilibrium(model, report)) {
+    return fmt::format("{}: the body carried its loads up to time {:.3g}, which is {:.3g}% of the way{}. {}. The result is the last equilibrium",
+                       report.status == Status::diverged ? "diverged" : "not converged", report.time, 100 * report.time / duration, where, advice(scene, model, outcome));
+  }
   const std::string what = report.status == Status::diverged
                                ? "diverged " + when
                                : fmt::format("not converged {}, with a residual of {:.2g} and a tolerance of {:g}",
                                              when, report.residual, analysis.tolerance);
-  const std::string where = report.failing_element < 0 ? ""
-                                                       : ". The most distorted is " +
-                                                             describe_element(scene.mesh_file, report.failing_element);
   const bool creeps = report.status == Status::not_converged && report.residual <= analysis.tolerance;
   const char* caveat = analysis.type == AnalysisType::statics ? ", which is not an equilibrium" : "";
   return fmt::format("{}{}{}. {}. The result is the last {}{}", what,

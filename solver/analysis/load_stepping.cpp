@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "solver/analysis/load_path.hpp"
+#include "solver/analysis/stability_trial.hpp"
 #include "solver/analysis/static_ramp.hpp"
 
 namespace tetfem::detail {
@@ -12,15 +13,10 @@ constexpr double shortest_stride = 1.0 / 128;
 constexpr double tolerance_between = 1e-3;
 constexpr int quick_iterations = 6;
 constexpr int most_creep_steps = 150;
+// Of the softest vibration's. What still fails under such a drag is held up by an element that must invert.
+constexpr double most_drag = 1e6;
 // What decays to nothing is measured against this share of its peak.
 constexpr double share_of_peak = 1e-4;
-
-double shear_frequency_squared(const ModelData& model) {
-  double least = std::numeric_limits<double>::infinity();
-  for (std::size_t i = 0; i < model.setup.materials.size(); ++i)
-    least = std::min(least, initial_moduli(model.materials.arrays.entries[i]).shear / model.setup.materials[i].density);
-  return least / std::pow(diagonal_of(model.report.bounds), 2);
-}
 
 }  // namespace
 
@@ -33,7 +29,7 @@ LoadStepping::LoadStepping(const ModelData& model, const Controls& controls, Eng
       algebra_(equations_.algebra()),
       last_equilibrium_(algebra_.make_vector(algebra_.nodes())),
       anchor_(algebra_.make_vector(algebra_.nodes())),
-      softest_shift_(shear_frequency_squared(model)) {}
+      softest_shift_(equations_.shear_frequency_squared()) {}
 
 std::vector<double> LoadStepping::factors_at(double share) const {
   std::vector<double> factors(increment_->from.size());
@@ -42,7 +38,7 @@ std::vector<double> LoadStepping::factors_at(double share) const {
 }
 
 double LoadStepping::tolerance_at(double share) const {
-  return share < 1 ? std::max(increment_->tolerance, tolerance_between) : increment_->tolerance;
+  return std::max(increment_->tolerance, share < 1 ? tolerance_between : last_digits);
 }
 
 Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
@@ -72,11 +68,12 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
       equations_.commit(0);
       if (state.iterations - before.iterations <= quick_iterations) state.stride = std::min(2 * state.stride, 1.0);
       increment.show_progress(state.share);
-      if (state.share >= 1) return Status::converged;
+      if (state.share >= 1) return increment.tolerance >= std::min(state.residual, last_digits) ? Status::converged : Status::not_converged;
     } else {
-      linear_solver().forget();
+      if (linear_solver().is_direct()) linear_solver().forget();
       state.share = before.share;
       state.inverted_elements = before.inverted_elements;
+      state.residual = before.residual;
       return_to(last_equilibrium_, state.share);
       if (outcome == Outcome::ran_away) return Status::diverged;
       if (state.stride <= shortest_stride || to == state.share) return Status::not_converged;
@@ -87,11 +84,13 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
 
 NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
   State& state = *state_;
-  const std::vector<double> start = factors_at(from);
+  // A tool that just touches, or is just about to slide, has no tangent there, so it is taken a little way on.
+  const std::vector<double> start = factors_at(model_.setup.tools.empty() ? from : std::lerp(from, to, 0.01));
   const std::vector<double> end = factors_at(to);
   const NewtonReport report = newton_.solve({start, end, tolerance, increment_->has_loads ? 0 : share_of_peak * state.peak_load,
                                              increment_->has_loads ? 0 : share_of_peak * state.peak_size, state.inverted_elements});
   state.iterations += std::max(report.iterations, 1);
+  met_negative_curvature_ |= report.met_negative_curvature;
   if (!report.converged) return report;
   state.residual = report.residual;
   state.inverted_elements = report.inverted_elements;
@@ -102,6 +101,7 @@ NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
 
 LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
   State& state = *state_;
+  met_negative_curvature_ = false;
   if (!solve(state.share, to, tolerance_at(to)).converged) {
     if (!may_snap || control_.cancelled()) return Outcome::failed;
     // Just past a limit the body hardly moves, so it is taken a little further.
@@ -109,7 +109,7 @@ LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
     to = std::min(state.share + 8 * shortest_stride, 1.0);
     if (const Outcome outcome = creep(state.share, to, 1e-2 * softest_shift_); outcome != Outcome::reached) return outcome;
     state.stride = 0.25;
-    ++state.bucklings;
+    if (met_negative_curvature_) ++state.bucklings;
   }
   state.share = to;
   return increment_->is_on_the_way && to >= 1 ? Outcome::reached : make_stable(to);
@@ -124,7 +124,7 @@ LoadStepping::Outcome LoadStepping::make_stable(double share) {
     algebra_.combine(anchor_, 1, u);
     equations_.set_mass_term(model_.conditions.has_free_bodies ? 1e-5 * softest_shift_ : 0, anchor_);
     if (model_.conditions.has_free_bodies) linear.forget();
-    const bool unstable = equations_.evaluate().load > 0 && newton_.finds_instability();
+    const bool unstable = equations_.evaluate().load > 0 && can_buckle(model_, algebra_.reach(u)) && newton_.finds_instability();
     equations_.set_mass_term(0, nullptr);
     if (!unstable) return Outcome::reached;
 
@@ -166,6 +166,7 @@ LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) 
     if (!report.converged) {
       return_to(anchor_, from);
       if (!std::exchange(settles, false)) shift *= 4;
+      if (shift > most_drag * softest_shift_) break;
       continue;
     }
     if (settles) outcome = Outcome::reached;

@@ -73,6 +73,7 @@ class LoadStepping {
   const DeviceAlgebra& algebra_;
   Triple* last_equilibrium_;
   Triple* anchor_;
+  bool met_negative_curvature_ = false;  // in this step
   double softest_shift_;  // 1/s^2: the squared frequency of a shear wave across the body
 
   const RampedIncrement* increment_ = nullptr;  // these two during `follow`

@@ -20,8 +20,9 @@ bool StabilityTrial::begin() {
   engine_.read(Field::displacement, displacements_);
   double longest = 0;
   for (const Vector& u : displacements_) longest = std::max(longest, length_of(vec_of(u)));
-  const double size = disturbance * std::min(model_.part.most(longest), 10 * model_.element_size());
-  if (!(size > 0)) return false;
+  longest = model_.part.most(longest);
+  if (!can_buckle(model_, longest)) return false;
+  const double size = disturbance * std::min(longest, 10 * model_.element_size());
   for (const StateField& field : model_.conditions.fields) equilibrium_[field.name] = engine_.read_state(field.name);
   const SmoothNoise noise(model_.report.bounds);
   std::vector<bool> is_held = supported_nodes(model_);

@@ -5,6 +5,11 @@
 
 namespace tetfem::detail {
 
+/// Whether a body that has moved this far, in m, is strained by more than rounding. A rod of 400 thicknesses needs more.
+[[nodiscard]] inline bool can_buckle(const ModelData& model, double displacement) {
+  return displacement > 1e-6 * diagonal_of(model.report.bounds);
+}
+
 /// Whether relaxation has found a stable equilibrium. The body is disturbed a little and relaxes on. If the disturbance
 /// dies away, the equilibrium is put back as it was. If it grows, the body is on its way to another.
 class StabilityTrial {

@@ -54,7 +54,7 @@ void Statics::restart() {
   state_.margin = initial_margin;
   state_.under_way = false;
   trial_.abandon();
-  last_whole_.reset();
+  last_whole_ = last_equilibrium_ = std::nullopt;
 }
 
 StepReport Statics::run_to(double fraction) {
@@ -133,7 +133,7 @@ void Statics::load(const RecordReader& reader) {
   state_.implicit &= model_.part.is_whole() && model_.setup.analysis.solver != Solver::explicit_solver;
   trial_.load(reader);
   memory_ = LinearSolver::Memory::read(reader, model_);
-  last_whole_.reset();
+  last_whole_ = last_equilibrium_ = std::nullopt;
   move_to(state_.phase);
   engine_.check_stability(check_for(model_), {.job = NodeJob::fit_inertia, .margin = state_.fitted_margin});
   take_balance();
@@ -184,9 +184,14 @@ StepReport Statics::find_equilibrium(double origin, double end) {  // NOLINT(mis
   Status status = state_.implicit ? step_loads(origin, end) : relax(origin, end);
   if (hands_over(status)) return find_equilibrium(origin, end);
   state_.under_way = status == Status::interrupted;
-  if (status == Status::diverged && last_whole_) return_to(*last_whole_);
-  if (!state_.under_way) last_whole_.reset();
   const bool failed = status == Status::diverged || status == Status::not_converged;
+  if (failed && last_equilibrium_ && iterations_left() > 0) {
+    return_to(*last_equilibrium_);
+    state_.implicit = true;
+  } else if (status == Status::diverged && last_whole_) {
+    return_to(*last_whole_);
+  }
+  if (!state_.under_way) last_whole_ = last_equilibrium_ = std::nullopt;
   return {.status = status,
           .steps = state_.iterations + state_.newton.iterations,
           .time = time(),
@@ -222,10 +227,9 @@ void Statics::aim_at(const Increment& increment) {
 Status Statics::relax(double origin, double end) {
   Convergence& convergence = state_.convergence;
   const double farthest_allowed = runaway_distance(model_, controls_, state_.from, state_.to);
-  const auto left = [&] { return model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration); };
-  while (left() > 0 && !convergence.stalled()) {
+  while (iterations_left() > 0 && !convergence.stalled()) {
     if (control_.take_stop()) return Status::interrupted;
-    const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), left()));
+    const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), iterations_left()));
     const double saved_phase = state_.phase;
     engine_.step(window, *this);
 
@@ -233,10 +237,7 @@ Status Statics::relax(double origin, double end) {
     if (is_trouble(check)) {
       back_off(saved_phase);
       if (++state_.cutbacks > most_cutbacks) return Status::diverged;
-      if (state_.cutbacks == most_cutbacks / 2 && state_.inverted_elements == 0 && !last_whole_) {
-        last_whole_ = {std::vector<Vector>(model_.mesh.nodes.size()), saved_phase};
-        engine_.read(Field::displacement, last_whole_->displacements);
-      }
+      if (state_.cutbacks == most_cutbacks / 2 && state_.inverted_elements == 0 && !last_whole_) last_whole_ = present_shape(saved_phase);
       continue;
     }
     if (check.farthest > farthest_allowed) {
@@ -270,15 +271,17 @@ Status Statics::relax(double origin, double end) {
 
 // Each solver gets one turn at an increment. A body that runs away has no equilibrium for the other to find.
 bool Statics::hands_over(Status status) {
-  const bool has_iterations = state_.iterations - state_.first_iteration < model_.setup.analysis.max_iterations;
-  if (status != Status::not_converged || state_.handed_over || !has_iterations || (!state_.implicit && choice_.patience == 0)) return false;
+  if (status != Status::not_converged || state_.handed_over || iterations_left() <= 0 || (!state_.implicit && choice_.patience == 0)) return false;
   if (trial_.is_running()) static_cast<void>(trial_.observe(/*at_rest=*/true));
   state_.handed_over = true;
   state_.implicit = !state_.implicit;
   state_.newton.share = smooth_ramp(state_.phase).value;
   state_.newton.stride = 1;
-  if (!state_.implicit) engine_.write(Field::half_step_velocity, {});
   restart();
+  if (!state_.implicit) {
+    engine_.write(Field::half_step_velocity, {});
+    last_equilibrium_ = present_shape(state_.phase);
+  }
   return true;
 }
 
@@ -311,7 +314,7 @@ Status Statics::step_loads(double origin, double end) {
   const auto show = [&](double share) { control_.forecast(0, end > origin ? (time_at(share) - origin) / (end - origin) : share); };
   state_.newton.inverted_elements = state_.inverted_elements;
   const Status status = load_stepping_->follow({state_.from, state_.to, state_.is_on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance,
-      any_load_acts(controls_, state_.to), state_.is_on_the_way, model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration), show}, state_.newton);
+      any_load_acts(controls_, state_.to), state_.is_on_the_way, iterations_left(), show}, state_.newton);
   memory_ = load_stepping_->linear_solver().memory();
   state_.inverted_elements = state_.newton.inverted_elements;
   move_to(phase_of_smooth_ramp(state_.newton.share));
@@ -403,6 +406,16 @@ void Statics::back_off(double saved_phase) {
   state_.margin = std::min(2 * state_.margin, most_margin);
   state_.damping = std::max(state_.damping, first_damping);
   state_.inverted_elements = fit_inertia().inverted_elements;
+}
+
+Statics::Shape Statics::present_shape(double phase) {
+  Shape shape{std::vector<Vector>(model_.mesh.nodes.size()), phase};
+  engine_.read(Field::displacement, shape.displacements);
+  return shape;
+}
+
+std::int64_t Statics::iterations_left() const {
+  return model_.setup.analysis.max_iterations - (state_.iterations - state_.first_iteration);
 }
 
 void Statics::return_to(const Shape& shape) {

@@ -84,6 +84,8 @@ class Statics final : public Procedure, private StepSource {
   Reduction fit_inertia();
   Reduction take_balance();
   void back_off(double saved_phase);
+  [[nodiscard]] Shape present_shape(double phase);
+  [[nodiscard]] std::int64_t iterations_left() const;
   void return_to(const Shape& shape);
   void fit_damping(const Reduction& balance);
   void damp_noise();
@@ -104,6 +106,7 @@ class Statics final : public Procedure, private StepSource {
   std::optional<LoadStepping> load_stepping_;  // from when it is first needed
   std::vector<double> factors_;      // of the controls
   std::optional<Shape> last_whole_;  // from before elements first inverted: what a diverged solve leaves
+  std::optional<Shape> last_equilibrium_;  // from which Newton's method handed over to relaxation
 };
 
 }  // namespace tetfem::detail

@@ -17,12 +17,20 @@ Block3 made_definite(const Block3& block) {
   return m + identity_times(std::max(largest_eigenvalue_bound(negated), 0.0));
 }
 
+double least_shear_frequency_squared(const ModelData& model) {
+  double least = std::numeric_limits<double>::infinity();
+  for (std::size_t i = 0; i < model.setup.materials.size(); ++i)
+    least = std::min(least, initial_moduli(model.materials.arrays.entries[i]).shear / model.setup.materials[i].density);
+  return least / std::pow(diagonal_of(model.report.bounds), 2);
+}
+
 }  // namespace
 
 Equations::Equations(const ModelData& model, const Controls& controls, Engine& engine)
     : model_(model),
       controls_(controls),
       engine_(engine),
+      shear_frequency_squared_(least_shear_frequency_squared(model)),
       algebra_(engine.in_double()),
       u_(algebra_.make_vector(algebra_.nodes())),
       residual_(algebra_.make_vector(algebra_.nodes())),
@@ -140,8 +148,10 @@ Linearisation Equations::linearise(Triple* spare) {
         set_row(state.springs[node], axis, (1 / step) * (vec_of(unshifted[node]) - vec_of(shifted[node])));
     }
   }
+  // Without some inertia, the inverse would turn rounding into rigid motion of a free body.
+  const double shift = std::max(mass_.shift, model_.conditions.has_free_bodies ? 0.1 * shear_frequency_squared_ : 0);
   for (std::size_t node = 0; node < nodes; ++node)
-    state.springs[node] = made_definite(state.springs[node]) + identity_times(mass_.shift * model_.masses[node]);
+    state.springs[node] = made_definite(state.springs[node]) + identity_times(shift * model_.masses[node]);
   return state;
 }
 

@@ -19,6 +19,8 @@ class Equations {
   Equations(const ModelData& model, const Controls& controls, Engine& engine);
 
   [[nodiscard]] const DeviceAlgebra& algebra() const { return algebra_; }
+  /// Of a shear wave across the body in its softest material, 1/s^2.
+  [[nodiscard]] double shear_frequency_squared() const { return shear_frequency_squared_; }
   /// Force passes so far.
   [[nodiscard]] std::int64_t evaluations() const { return evaluations_; }
 
@@ -62,6 +64,7 @@ class Equations {
   const ModelData& model_;
   const Controls& controls_;
   Engine& engine_;
+  double shear_frequency_squared_;
   DeviceAlgebra algebra_;
   Triple* u_;
   Triple* residual_;

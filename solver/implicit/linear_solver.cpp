@@ -42,6 +42,7 @@ LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const T
       algebra_(equations.algebra()),
       should_stop_(std::move(should_stop)),
       instruction_set_(target.tuning.instruction_set.value_or(best_instruction_set())),
+      on_gpu_(static_cast<bool>(target.gpu)),
       plan_(target.tuning.allow_direct && !getenv("MG") ? plan_direct(model) : std::nullopt),
       multigrid_budget_(budget_beside(plan_, target)),
       direction_(algebra_.make_vector(algebra_.nodes())),
@@ -54,7 +55,7 @@ bool LinearSolver::is_direct() const {
 
 Preconditioner& LinearSolver::preconditioner() {
   if (is_direct() && !direct_) direct_ = make_direct(model_, algebra_, std::exchange(plan_, std::nullopt).value_or(DirectPlan{}), instruction_set_);
-  if (!is_direct() && !multigrid_) multigrid_ = make_multigrid(model_, algebra_, instruction_set_);
+  if (!is_direct() && !multigrid_) multigrid_ = make_multigrid(model_, algebra_, instruction_set_, on_gpu_);
   return is_direct() ? *direct_ : *multigrid_;
 }
 

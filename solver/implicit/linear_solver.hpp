@@ -64,6 +64,7 @@ class LinearSolver {
   const DeviceAlgebra& algebra_;
   std::function<bool()> should_stop_;
   InstructionSet instruction_set_;
+  bool on_gpu_;
   std::optional<DirectPlan> plan_;  // until it is used
   int multigrid_budget_;  // the iterations that take as long as a factorisation
   std::unique_ptr<Preconditioner> direct_, multigrid_;  // each from when it is first needed

@@ -56,8 +56,8 @@ struct Level {
 
 class Multigrid final : public Preconditioner {
  public:
-  Multigrid(const ModelData& model, const DeviceAlgebra& algebra, InstructionSet instruction_set)
-      : algebra_(algebra), copier_(algebra.engine().executor), instruction_set_(instruction_set), corners_(model, algebra.engine().order) {
+  Multigrid(const ModelData& model, const DeviceAlgebra& algebra, InstructionSet instruction_set, bool on_gpu)
+      : algebra_(algebra), copier_(algebra.engine().executor), instruction_set_(instruction_set), on_gpu_(on_gpu), corners_(model, algebra.engine().order) {
     LinkedVertices links = corners_.links();
     int triples = links.neighbours.rows();
     if (model.is_quadratic()) make_vectors(quadratic_.emplace(), 0, triples);
@@ -111,7 +111,8 @@ class Multigrid final : public Preconditioner {
     algebra_.run(ProductKernel{level.prolongation, level.coarse_out, 1, out, out});
   }
 
-  [[nodiscard]] int cost_of_set_up() const override { return 30; }
+  // The host sets it up, even for a GPU.
+  [[nodiscard]] int cost_of_set_up() const override { return on_gpu_ ? 400 : 30; }
 
  private:
   void make_vectors(Level& level, int fine, int coarse) const {
@@ -176,6 +177,7 @@ class Multigrid final : public Preconditioner {
   const DeviceAlgebra& algebra_;
   DeviceCopier copier_;
   InstructionSet instruction_set_;
+  bool on_gpu_;
   CornerLevel corners_;
   std::optional<Level> quadratic_;
   std::deque<Level> levels_;
@@ -186,8 +188,8 @@ class Multigrid final : public Preconditioner {
 
 }  // namespace
 
-std::unique_ptr<Preconditioner> make_multigrid(const ModelData& model, const DeviceAlgebra& algebra, InstructionSet instruction_set) {
-  return std::make_unique<Multigrid>(model, algebra, instruction_set);
+std::unique_ptr<Preconditioner> make_multigrid(const ModelData& model, const DeviceAlgebra& algebra, InstructionSet instruction_set, bool on_gpu) {
+  return std::make_unique<Multigrid>(model, algebra, instruction_set, on_gpu);
 }
 
 }  // namespace tetfem::detail

@@ -110,7 +110,7 @@ bool Newton::has_converged(const NewtonGoal& goal, NewtonReport& report) {
   const Balance& balance = report.balance;
   report.residual = balance.residual == 0 ? 0 : balance.residual / std::max(balance.load, goal.least_load);
   // With no forces to speak of, only rounding is left once a step no longer changes the last digits.
-  if (balance.residual == 0 || (report.iterations > 0 && report.last_motion <= 1e-13 * balance.size)) return report.converged = true;
+  if (balance.residual == 0 || (report.iterations > 0 && report.last_motion <= last_digits * balance.size)) return report.converged = true;
   if (!(report.residual <= goal.tolerance) || !linear_.estimate(equations_.residual(), step_)) return false;
   const double correction = std::sqrt(algebra_.dot_product(step_, step_));
   return report.converged = correction <= correction_allowance * goal.tolerance * std::max(balance.size, goal.least_size);

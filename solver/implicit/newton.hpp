@@ -4,6 +4,9 @@
 
 namespace tetfem::detail {
 
+/// Of the displacements: a smaller change is rounding.
+inline constexpr double last_digits = 1e-13;
+
 struct NewtonGoal {
   std::span<const double> from, to;  // the controls' factors: those of the present state, and those to solve for
   double tolerance;
