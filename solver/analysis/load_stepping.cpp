@@ -103,7 +103,8 @@ LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
   State& state = *state_;
   met_negative_curvature_ = false;
   if (!solve(state.share, to, tolerance_at(to)).converged) {
-    if (!may_snap || control_.cancelled()) return Outcome::failed;
+    // Where contacts open and close, relaxation gets through much sooner than creep.
+    if (!may_snap || !model_.setup.tools.empty() || control_.cancelled()) return Outcome::failed;
     // Just past a limit the body hardly moves, so it is taken a little further.
     return_to(last_equilibrium_, state.share);
     to = std::min(state.share + 8 * shortest_stride, 1.0);
