@@ -68,7 +68,8 @@ void add_problem_options(CLI::App& app, SceneOverrides& overrides) {
   app.add_option("--young", overrides.young, "Young's modulus of every material, Pa");
   app.add_option("--poisson", overrides.poisson, "Poisson's ratio of every material");
   app.add_option("--density", overrides.density, "Of every material, kg/m^3");
-  add_choice(app, "--solver", overrides.solver, "implicit is Newton's method; auto chooses in statics, and is explicit in dynamics", Solver::automatic);
+  add_choice(app, "--solver", overrides.solver,
+             "implicit is Newton's method; auto chooses in statics, and is explicit in dynamics", Solver::automatic);
   add_choice(
       app, "--element", overrides.element,
       "t10 is quadratic, and the most accurate; anp and t4 are linear. auto takes t10 for a 10-node mesh, else anp",

@@ -157,7 +157,9 @@ std::vector<std::string> run_warnings(const Scene& scene, const Model& model, co
         describe_element(scene.mesh_file, outcome.stresses.worst_element)));
   }
   if (outcome.report.bucklings > 0) {
-    warnings.emplace_back("the body buckled or snapped through on the way, and was followed to a stable shape. A real one may go to another side");
+    warnings.emplace_back(
+        "the body buckled or snapped through on the way, and was followed to a stable shape. A real one may go to "
+        "another side");
   }
   if (outcome.report.inverted_elements > 0) {
     warnings.push_back(
@@ -180,8 +182,11 @@ std::string explain_shortfall(const Scene& scene, const Model& model, const Outc
                                                              describe_element(scene.mesh_file, report.failing_element);
   const double duration = detail::Access::data(model).duration();
   if (ends_in_equilibrium(model, report)) {
-    return fmt::format("{}: the body carried its loads up to time {:.3g}, which is {:.3g}% of the way{}. {}. The result is the last equilibrium",
-                       report.status == Status::diverged ? "diverged" : "not converged", report.time, 100 * report.time / duration, where, advice(scene, model, outcome));
+    return fmt::format(
+        "{}: the body carried its loads up to time {:.3g}, which is {:.3g}% of the way{}. {}. The result is the last "
+        "equilibrium",
+        report.status == Status::diverged ? "diverged" : "not converged", report.time, 100 * report.time / duration,
+        where, advice(scene, model, outcome));
   }
   const std::string what = report.status == Status::diverged
                                ? "diverged " + when

@@ -123,7 +123,7 @@ Json run_json(const Scene& scene, const Model& model, const Outcome& outcome) {
                   {"in_double", report.in_double},
                   {"element", name_of(model.setup().element)},
                   {"solver", name_of(report.solver)},
-{"force_evaluations", report.force_evaluations},
+                  {"force_evaluations", report.force_evaluations},
                   {"steps", report.steps},
                   {"time", report.time},
                   {"setup_seconds", outcome.setup_seconds},

@@ -81,6 +81,8 @@ class Describer {
         return false;
       case Matters::in_dynamics:
         return setup_.analysis.type == AnalysisType::dynamics;
+      case Matters::in_implicit_dynamics:
+        return setup_.analysis.type == AnalysisType::dynamics && setup_.analysis.solver == Solver::implicit_solver;
       case Matters::with_gravity:
         return setup_.gravity != Vector{};
       case Matters::for_mesh_tools:

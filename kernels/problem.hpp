@@ -104,18 +104,18 @@ struct StepTable {
 
 /// What the implicit solver wants of a force pass. Contact does not lead its depth in one.
 enum class ImplicitUse : std::uint8_t {
- none,
- trial,
- commit,
- pressures_only,   // the nodal pressures, and no forces
- given_pressures,  // a trial under the nodal pressures as they stand
+  none,
+  trial,
+  commit,
+  pressures_only,   // the nodal pressures, and no forces
+  given_pressures,  // a trial under the nodal pressures as they stand
 };
 
 template <class Real>
 struct StepInputs {
   const StepRow<Real>* row;  // null to find the forces alone
   const Vec4<Real>* boundary_values;
-  Real lag;  // with no row: how far the histories are behind, s
+  Real lag;                 // with no row: how far the histories are behind, s
   Real committed_span = 0;  // and how far they move on
   ImplicitUse use = ImplicitUse::none;
 

@@ -77,7 +77,8 @@ std::vector<std::int32_t> dissection_places(Csr graph) {
   std::iota(places.begin(), places.end(), 0);
   if (graph.items.empty()) return places;
   const MetisTurn turn;
-  const int status = METIS_NodeND(&vertices, graph.offsets.data(), graph.items.data(), nullptr, nullptr, order.data(), places.data());
+  const int status =
+      METIS_NodeND(&vertices, graph.offsets.data(), graph.items.data(), nullptr, nullptr, order.data(), places.data());
   if (status != METIS_OK) throw SystemError(fmt::format("METIS failed with code {} while ordering the nodes", status));
   return places;
 }

@@ -108,7 +108,7 @@ struct Probe {
 enum class AnalysisType { statics, dynamics };
 
 enum class Solver {
-  automatic,         ///< In statics, whichever looks quicker, and the other if that does badly. In dynamics, explicit.
+  automatic,        ///< In statics, whichever looks quicker, and the other if that does badly. In dynamics, explicit.
   explicit_solver,  ///< Central differences, and dynamic relaxation in statics.
   implicit_solver,  ///< Newton's method. Dynamics then takes steps of `time_step`, of any length.
 };

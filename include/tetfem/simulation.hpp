@@ -31,7 +31,7 @@ struct StepReport {
   std::int64_t failing_element = -1;   ///< After `diverged` or `not_converged`: the most distorted tetrahedron.
   bool in_double = false;              ///< Float was asked for, but its rounding stood in the way of the right answer.
   Solver solver = Solver::explicit_solver;  ///< The one that took the last step.
-  std::int64_t force_evaluations = 0;  ///< Force passes and products with the tangent, since the simulation began.
+  std::int64_t force_evaluations = 0;       ///< Force passes and products with the tangent, since the simulation began.
   std::int64_t bucklings = 0;  ///< Statics: how often the body has buckled or snapped away from an unstable state.
 };
 

@@ -124,7 +124,8 @@ class CpuExecutor final : public Executor<Real> {
   }
 
   void run_algebra(const AlgebraKernel& kernel) override {
-    if constexpr (std::same_as<Real, double>) std::visit([&](const auto& job) { in_parallel([&] { run_on_team(job); }); }, kernel);
+    if constexpr (std::same_as<Real, double>)
+      std::visit([&](const auto& job) { in_parallel([&] { run_on_team(job); }); }, kernel);
   }
   void sum_rows(const Rows<double>& rows, double* totals) override {
     for (int row = 0; row < rows.count; ++row) totals[row] = sum_of_row(rows, row);

@@ -24,20 +24,23 @@ TETFEM_INLINE void multiply_block(const double* a, int depth, const double* b, i
     TETFEM_UNROLL
     for (std::ptrdiff_t i = 0; i < rows; ++i) {
       TETFEM_UNROLL
-      for (std::ptrdiff_t j = 0; j < packs; ++j) sums[i][j] += a[i * depth + k] * doubles_at(b + k * columns + j * doubles);
+      for (std::ptrdiff_t j = 0; j < packs; ++j)
+        sums[i][j] += a[i * depth + k] * doubles_at(b + k * columns + j * doubles);
     }
   }
   TETFEM_UNROLL
   for (std::ptrdiff_t i = 0; i < rows; ++i) {
     TETFEM_UNROLL
-    for (std::ptrdiff_t j = 0; j < packs; ++j) __builtin_memcpy(c + i * columns + j * doubles, &sums[i][j], sizeof(Doubles));
+    for (std::ptrdiff_t j = 0; j < packs; ++j)
+      __builtin_memcpy(c + i * columns + j * doubles, &sums[i][j], sizeof(Doubles));
   }
 }
 
 template <int rows>
 TETFEM_INLINE void multiply_rows(const double* a, int depth, const double* b, int columns, double* c) {
   int column = 0;
-  for (; column + 2 * doubles <= columns; column += 2 * doubles) multiply_block<rows, 2>(a, depth, b + column, columns, c + column);
+  for (; column + 2 * doubles <= columns; column += 2 * doubles)
+    multiply_block<rows, 2>(a, depth, b + column, columns, c + column);
   if (column < columns) multiply_block<rows, 1>(a, depth, b + column, columns, c + column);
 }
 

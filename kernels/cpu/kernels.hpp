@@ -27,7 +27,8 @@ struct DenseKernels {
   /// c = a b, where `columns` is a `multiple`.
   void (*multiply)(const double* a, int rows, int depth, const double* b, int columns, double* c);
   /// y[places] -= a x.
-  void (*subtract_products)(const double* a, int rows, int depth, const double* x, const std::int32_t* places, double* y);
+  void (*subtract_products)(const double* a, int rows, int depth, const double* x, const std::int32_t* places,
+                            double* y);
   /// y -= a^T x[places].
   void (*subtract_rows)(const double* a, int rows, int depth, const double* x, const std::int32_t* places, double* y);
 };

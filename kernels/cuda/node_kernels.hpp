@@ -4,8 +4,8 @@
 
 #include "kernels/auxiliary.hpp"
 #include "kernels/cuda/kernels.hpp"
-#include "kernels/implicit/algebra.hpp"
 #include "kernels/halo.hpp"
+#include "kernels/implicit/algebra.hpp"
 #include "kernels/node_tasks.hpp"
 #include "kernels/terms/stages.hpp"
 

@@ -112,7 +112,9 @@ struct Imbalance {
   Triple gravity;
   MassTerm mass;
 
-  [[nodiscard]] TETFEM_INLINE Triple external(int node) const { return external_force(nodes, node, {.job = {}, .gravity = gravity}); }
+  [[nodiscard]] TETFEM_INLINE Triple external(int node) const {
+    return external_force(nodes, node, {.job = {}, .gravity = gravity});
+  }
   [[nodiscard]] TETFEM_INLINE Triple inertial(int node) const {
     if (mass.shift == 0) return {};
     return (mass.shift * mass.masses[node]) * (mass.anchor[node] - xyz(nodes.displacement[node]));
@@ -138,7 +140,8 @@ struct ResidualKernel {
     const Triple inertial = free_part(nodes, node, imbalance.inertial(node));
     const Triple u = xyz(nodes.displacement[node]);
     summands[node] = dot(residual, residual);
-    summands[nodes.count + node] = larger(larger(dot(load, load), dot(inertial, inertial)), separate_load_squares(nodes, node));
+    summands[nodes.count + node] =
+        larger(larger(dot(load, load), dot(inertial, inertial)), separate_load_squares(nodes, node));
     summands[std::ptrdiff_t{2} * nodes.count + node] = dot(u, u);
   }
 };
@@ -169,7 +172,9 @@ struct KickKernel {
   Triple* out;
 
   [[nodiscard]] TETFEM_INLINE int size() const { return count; }
-  TETFEM_INLINE void operator()(int i) const { out[i] = (1 - span * damping) * velocities[i] + (span / masses[i]) * forces[i]; }
+  TETFEM_INLINE void operator()(int i) const {
+    out[i] = (1 - span * damping) * velocities[i] + (span / masses[i]) * forces[i];
+  }
 };
 
 struct VelocityKernel {
@@ -177,11 +182,13 @@ struct VelocityKernel {
   const Triple* velocities;
 
   [[nodiscard]] TETFEM_INLINE int size() const { return nodes.count; }
-  TETFEM_INLINE void operator()(int node) const { nodes.velocity[node] = with_w(velocities[node], nodes.velocity[node].w); }
+  TETFEM_INLINE void operator()(int node) const {
+    nodes.velocity[node] = with_w(velocities[node], nodes.velocity[node].w);
+  }
 };
 
-/// After a force pass. Its rows of summands are the `work_over` the way from `start`, by the trapezoidal rule. `external`
-/// and `internal` have the forces there, and get the present ones.
+/// After a force pass. Its rows of summands are the `work_over` the way from `start`, by the trapezoidal rule.
+/// `external` and `internal` have the forces there, and get the present ones.
 struct WorkKernel {
   Imbalance now;
   const Triple* start;
@@ -197,8 +204,10 @@ struct WorkKernel {
     const Triple mean_internal = 0.5 * (internal[node] + xyz(nodes.scratch[node]));
     external[node] = now.external(node);
     internal[node] = xyz(nodes.scratch[node]);
-    const Triple work = work_over(nodes, node, has_conditions(nodes.velocity[node]) ? nodes.constraint_map[node] : ConstraintMap{},
-                  xyz(nodes.displacement[node]) - start[node], span, damping * now.mass.masses[node], mean_external, mean_internal);
+    const Triple work =
+        work_over(nodes, node, has_conditions(nodes.velocity[node]) ? nodes.constraint_map[node] : ConstraintMap{},
+                  xyz(nodes.displacement[node]) - start[node], span, damping * now.mass.masses[node], mean_external,
+                  mean_internal);
     summands[node] = work.x;
     summands[nodes.count + node] = work.y;
     summands[std::ptrdiff_t{2} * nodes.count + node] = work.z;
@@ -254,7 +263,8 @@ struct JacobiKernel {
   }
 };
 
-using AlgebraKernel = std::variant<CombineKernel, PlaceKernel, ReadKernel, ProjectKernel, ResidualKernel, DifferenceKernel,
-                                   PressureKernel, KickKernel, VelocityKernel, WorkKernel, ProductKernel, JacobiKernel>;
+using AlgebraKernel =
+    std::variant<CombineKernel, PlaceKernel, ReadKernel, ProjectKernel, ResidualKernel, DifferenceKernel,
+                 PressureKernel, KickKernel, VelocityKernel, WorkKernel, ProductKernel, JacobiKernel>;
 
 }  // namespace tetfem::detail

@@ -228,7 +228,8 @@ struct ContactStage {
     const Penetration<Real> penetration(tool, facet, face.size);
     if (!grasped && penetration.found()) {
       ContactState<Real> touch = stored;
-      forces = press(penetration, tool.friction, stiffness, in.step.use == ImplicitUse::none ? Real(contact_lead) : Real(0), facet, touch);
+      forces = press(penetration, tool.friction, stiffness,
+                     in.step.use == ImplicitUse::none ? Real(contact_lead) : Real(0), facet, touch);
       if (in.step.commits()) stored = touch;
     } else if (in.step.commits()) {
       stored.on_face.w = 0;

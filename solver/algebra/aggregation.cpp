@@ -14,7 +14,8 @@ Csr strong_links(const LinkedVertices& vertices) {
   const Csr& graph = vertices.neighbours;
   std::vector<float> stiffest(graph.rows());
   for (int vertex = 0; vertex < graph.rows(); ++vertex) {
-    for (int i = graph.offsets[vertex]; i < graph.offsets[vertex + 1]; ++i) stiffest[vertex] = std::max(stiffest[vertex], vertices.moduli[i]);
+    for (int i = graph.offsets[vertex]; i < graph.offsets[vertex + 1]; ++i)
+      stiffest[vertex] = std::max(stiffest[vertex], vertices.moduli[i]);
   }
   Csr strong;
   for (int vertex = 0; vertex < graph.rows(); ++vertex) {
@@ -28,7 +29,8 @@ Csr strong_links(const LinkedVertices& vertices) {
   return strong;
 }
 
-LinkedVertices links_between(const LinkedVertices& vertices, std::span<const std::int32_t> aggregate_of, int aggregates) {
+LinkedVertices links_between(const LinkedVertices& vertices, std::span<const std::int32_t> aggregate_of,
+                             int aggregates) {
   const Csr members = group_by_key(aggregate_of, aggregates);
   LinkedVertices links;
   for (int own = 0; own < aggregates; ++own) {
@@ -55,7 +57,8 @@ Aggregates aggregate(const LinkedVertices& vertices) {
   std::vector<std::int32_t> roots(strong.rows(), -1);
   int count = 0;
   for (int vertex = 0; vertex < strong.rows(); ++vertex) {
-    if (roots[vertex] >= 0 || std::ranges::any_of(strong[vertex], [&](int other) { return roots[other] >= 0; })) continue;
+    if (roots[vertex] >= 0 || std::ranges::any_of(strong[vertex], [&](int other) { return roots[other] >= 0; }))
+      continue;
     for (const int other : strong[vertex]) roots[other] = count;
     roots[vertex] = count++;
   }
@@ -72,8 +75,8 @@ Aggregates aggregate(const LinkedVertices& vertices) {
   return {std::move(aggregate_of), std::move(links)};
 }
 
-BlockMatrix rigid_prolongation(std::span<const std::int32_t> aggregate_of, int aggregates, std::span<const Block3> projections,
-                               std::vector<Vec>& positions) {
+BlockMatrix rigid_prolongation(std::span<const std::int32_t> aggregate_of, int aggregates,
+                               std::span<const Block3> projections, std::vector<Vec>& positions) {
   std::vector<Vec> centres(aggregates);
   std::vector<int> sizes(aggregates);
   for (int vertex = 0; vertex < count_of(aggregate_of); ++vertex) {
@@ -100,12 +103,13 @@ BlockMatrix rigid_prolongation(std::span<const std::int32_t> aggregate_of, int a
   return prolongation;
 }
 
-BlockMatrix smoothed(const BlockMatrix& prolongation, const BlockMatrix& matrix, std::span<const Block3> inverse_diagonal,
-                     double radius) {
+BlockMatrix smoothed(const BlockMatrix& prolongation, const BlockMatrix& matrix,
+                     std::span<const Block3> inverse_diagonal, double radius) {
   BlockMatrix result = product_of(matrix, prolongation);
   parallel_for(result.rows(), light_work / 32, [&](int row) {
     const Block3 sweep = (-1.5 / radius) * inverse_diagonal[row];
-    for (int i = result.pattern.offsets[row]; i < result.pattern.offsets[row + 1]; ++i) result.blocks[i] = product_of(sweep, result.blocks[i]);
+    for (int i = result.pattern.offsets[row]; i < result.pattern.offsets[row + 1]; ++i)
+      result.blocks[i] = product_of(sweep, result.blocks[i]);
     for (int i = prolongation.pattern.offsets[row]; i < prolongation.pattern.offsets[row + 1]; ++i) {
       Block3& block = result.blocks[result.place_of(row, prolongation.pattern.items[i])];
       block = block + prolongation.blocks[i];

@@ -14,7 +14,8 @@ Block3 regularised_inverse(const Block3& block) {
 }
 
 BlockMatrix transpose_of(const BlockMatrix& matrix) {
-  BlockMatrix turned{transpose(matrix.pattern, matrix.columns), std::vector<Block3>(matrix.blocks.size()), matrix.rows()};
+  BlockMatrix turned{transpose(matrix.pattern, matrix.columns), std::vector<Block3>(matrix.blocks.size()),
+                     matrix.rows()};
   parallel_for(turned.rows(), light_work / 64, [&](int column) {
     for (int i = turned.pattern.offsets[column]; i < turned.pattern.offsets[column + 1]; ++i)
       turned.blocks[i] = transposed(matrix.blocks[matrix.place_of(turned.pattern.items[i], column)]);
@@ -29,7 +30,8 @@ BlockMatrix product_of(const BlockMatrix& a, const BlockMatrix& b) {
     std::vector<std::int32_t>& own = places[omp_get_thread_num()];
     for (int i = a.pattern.offsets[row]; i < a.pattern.offsets[row + 1]; ++i) {
       const int middle = a.pattern.items[i];
-      for (int j = b.pattern.offsets[middle]; j < b.pattern.offsets[middle + 1]; ++j) visit(b.pattern.items[j], i, j, own);
+      for (int j = b.pattern.offsets[middle]; j < b.pattern.offsets[middle + 1]; ++j)
+        visit(b.pattern.items[j], i, j, own);
     }
   };
   std::vector<std::vector<std::int32_t>> rows(a.rows());
@@ -46,7 +48,8 @@ BlockMatrix product_of(const BlockMatrix& a, const BlockMatrix& b) {
   }
   product.blocks.resize(product.pattern.items.size());
   parallel_for(a.rows(), 64, [&](int row) {
-    for (int i = 0; i < count_of(rows[row]); ++i) places[omp_get_thread_num()][rows[row][i]] = product.pattern.offsets[row] + i;
+    for (int i = 0; i < count_of(rows[row]); ++i)
+      places[omp_get_thread_num()][rows[row][i]] = product.pattern.offsets[row] + i;
     for_each_term(row, [&](int column, int i, int j, const std::vector<std::int32_t>& place) {
       Block3& sum = product.blocks[place[column]];
       sum = sum + product_of(a.blocks[i], b.blocks[j]);

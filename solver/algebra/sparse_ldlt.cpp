@@ -12,7 +12,9 @@ namespace {
 constexpr int rows_per_task = 288;
 constexpr int widest = Supernodes::most_width;
 
-int padded(int columns) { return (columns + DenseKernels::multiple - 1) / DenseKernels::multiple * DenseKernels::multiple; }
+int padded(int columns) {
+  return (columns + DenseKernels::multiple - 1) / DenseKernels::multiple * DenseKernels::multiple;
+}
 
 struct RowTask {
   int supernode, first, end;
@@ -142,14 +144,16 @@ void SparseLdlt::solve(std::span<double> values) const {
     double* const mine = &values[rows[0]];
     for (int k = 0; k < width; ++k) own[k] = -std::exchange(mine[k], 0);
     dense_.subtract_products(row_of(supernode, 0), width, width, own.data(), rows.data(), values.data());
-    dense_.subtract_products(row_of(supernode, width), count_of(rows) - width, width, mine, rows.data() + width, values.data());
+    dense_.subtract_products(row_of(supernode, width), count_of(rows) - width, width, mine, rows.data() + width,
+                             values.data());
   }
   for (int supernode = count - 1; supernode >= 0; --supernode) {
     const std::span rows = shape_.rows[supernode];
     const int width = shape_.list[supernode].width;
     double* const mine = &values[rows[0]];
     for (int k = 0; k < width; ++k) mine[k] /= pivots_[rows[k]];
-    dense_.subtract_rows(row_of(supernode, width), count_of(rows) - width, width, values.data(), rows.data() + width, mine);
+    dense_.subtract_rows(row_of(supernode, width), count_of(rows) - width, width, values.data(), rows.data() + width,
+                         mine);
     own.fill(0);
     dense_.subtract_rows(row_of(supernode, 0), width, width, values.data(), rows.data(), own.data());
     for (int k = 0; k < width; ++k) mine[k] = -own[k];

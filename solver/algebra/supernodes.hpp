@@ -34,8 +34,8 @@ struct Supernodes {
   double products = 0;  // that a factorisation takes
 };
 
-/// `graph` says which vertices are coupled, and each has `sizes` unknowns. They are eliminated in an order equivalent to
-/// `order`.
+/// `graph` says which vertices are coupled, and each has `sizes` unknowns. They are eliminated in an order equivalent
+/// to `order`.
 [[nodiscard]] Supernodes find_supernodes(const Csr& graph, std::span<const std::int32_t> sizes,
                                          std::span<const std::int32_t> order);
 

@@ -4,9 +4,9 @@
 #include <limits>
 #include <utility>
 
+#include "solver/analysis/time_stepping.hpp"
 #include "solver/common/curve.hpp"
 #include "solver/model/masses.hpp"
-#include "solver/analysis/time_stepping.hpp"
 #include "solver/stresses/element_results.hpp"
 
 namespace tetfem::detail {
@@ -106,7 +106,7 @@ StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
           .inversions = inversions_,
           .failing_element = failing_element_,
           .in_double = engine_.promoted(),
-.force_evaluations = now_.step};
+          .force_evaluations = now_.step};
 }
 
 void Dynamics::take_over_controls(const Goal& goal) {

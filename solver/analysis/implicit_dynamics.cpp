@@ -17,7 +17,8 @@ constexpr double time_slack = 1e-6;
 
 }  // namespace
 
-ImplicitDynamics::ImplicitDynamics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control)
+ImplicitDynamics::ImplicitDynamics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls,
+                                   RunControl& control)
     : engine_(engine),
       model_(model),
       analysis_(model.setup.analysis),
@@ -50,7 +51,8 @@ double ImplicitDynamics::run_length() const {
 StepReport ImplicitDynamics::run_to(double fraction) {
   require_an_end(analysis_);
   const auto steps = static_cast<double>(analysis_.steps);
-  return integrate(steps > 0 ? std::round(fraction * steps) * model_.longest_step : fraction * run_length(), 0, run_length());
+  return integrate(steps > 0 ? std::round(fraction * steps) * model_.longest_step : fraction * run_length(), 0,
+                   run_length());
 }
 
 StepReport ImplicitDynamics::advance(double seconds) {
@@ -93,7 +95,9 @@ StepReport ImplicitDynamics::integrate(double goal, double origin, double end) {
     control_.forecast(0, (state_.time - origin) / (end - origin));
   }
   release_due_supports();
-  return {.status = failing_element_ >= 0 ? Status::diverged : interrupted ? Status::interrupted : Status::completed,
+  return {.status = failing_element_ >= 0 ? Status::diverged
+                    : interrupted         ? Status::interrupted
+                                          : Status::completed,
           .steps = state_.step,
           .time = state_.time,
           .time_step = longest / static_cast<double>(state_.pieces),
@@ -162,7 +166,7 @@ bool ImplicitDynamics::take_piece(double start, double end) {
   Triple* const u = equations_.displacements();
   const double span = stage_share * (end - start);
   const double early_weight = (end - start - span) / 2;  // of each of the first two states, for Prony terms
-  const double just_inside = 1e-9 * (end - start);  // of a jump at either end
+  const double just_inside = 1e-9 * (end - start);       // of a jump at either end
   equations_.set_mass_term(0, nullptr);
   equations_.set_factors(factors_at(start + just_inside));
   algebra_.combine(start_, 1, u);
@@ -171,7 +175,8 @@ bool ImplicitDynamics::take_piece(double start, double end) {
   equations_.commit(early_weight);
 
   algebra_.combine(known_, 1, start_, span, velocity_);
-  algebra_.run(KickKernel{algebra_.nodes(), velocity_, equations_.residual(), equations_.imbalance().mass.masses, span, analysis_.damping, known_velocity_});
+  algebra_.run(KickKernel{algebra_.nodes(), velocity_, equations_.residual(), equations_.imbalance().mass.masses, span,
+                          analysis_.damping, known_velocity_});
   if (!solve_stage(start + just_inside, start + 2 * span, span, 2 * span - early_weight)) return false;
   equations_.commit(early_weight);
 
@@ -196,7 +201,8 @@ bool ImplicitDynamics::solve_stage(double from, double to, double span, double l
   equations_.set_lag(lag);
   const std::vector<double> start = factors_at(from);
   const std::vector<double> end = factors_at(to);
-  const NewtonReport report = newton_.solve({.from = start, .to = end, .tolerance = analysis_.tolerance, .inverted_elements = state_.inverted_elements});
+  const NewtonReport report = newton_.solve(
+      {.from = start, .to = end, .tolerance = analysis_.tolerance, .inverted_elements = state_.inverted_elements});
   state_.inverted_elements = report.inverted_elements;
   equations_.set_lag(0);
   return report.converged;
@@ -204,7 +210,8 @@ bool ImplicitDynamics::solve_stage(double from, double to, double span, double l
 
 // After a force pass. It keeps the forces for the next call.
 Vec ImplicitDynamics::count_work(double span) {
-  algebra_.run(WorkKernel{equations_.imbalance(), start_, span, analysis_.damping, external_, internal_, algebra_.summands()});
+  algebra_.run(
+      WorkKernel{equations_.imbalance(), start_, span, analysis_.damping, external_, internal_, algebra_.summands()});
   return vec_of(algebra_.totals(3));
 }
 
@@ -226,7 +233,8 @@ void ImplicitDynamics::store(Records& records) {
 ImplicitDynamics::State ImplicitDynamics::read_state(const RecordReader& reader) {
   State state;
   state.list(reader);
-  RecordReader::require(state.step >= 0 && state.time >= 0 && state.pieces >= 1 && state.pieces <= most_pieces, "dynamics");
+  RecordReader::require(state.step >= 0 && state.time >= 0 && state.pieces >= 1 && state.pieces <= most_pieces,
+                        "dynamics");
   return state;
 }
 

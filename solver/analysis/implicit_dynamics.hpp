@@ -6,9 +6,9 @@
 
 namespace tetfem::detail {
 
-/// TR-BDF2, or Bathe's method: a trapezoidal stage, and then one of backward differences. It is of second order, damps what its steps cannot
-/// resolve, and carries nothing from step to step but displacements and velocities. A step that fails is taken again in
-/// twice as many pieces, and one that is cancelled is taken back.
+/// TR-BDF2, or Bathe's method: a trapezoidal stage, and then one of backward differences. It is of second order, damps
+/// what its steps cannot resolve, and carries nothing from step to step but displacements and velocities. A step that
+/// fails is taken again in twice as many pieces, and one that is cancelled is taken back.
 class ImplicitDynamics final : public Procedure {
  public:
   /// The engine must be in double.

@@ -1,7 +1,5 @@
 #include "solver/analysis/load_stepping.hpp"
 
-#include <cstdio>
-
 #include "solver/analysis/load_path.hpp"
 #include "solver/analysis/stability_trial.hpp"
 #include "solver/analysis/static_ramp.hpp"
@@ -20,7 +18,8 @@ constexpr double share_of_peak = 1e-4;
 
 }  // namespace
 
-LoadStepping::LoadStepping(const ModelData& model, const Controls& controls, Engine& engine, const Target& target, RunControl& control)
+LoadStepping::LoadStepping(const ModelData& model, const Controls& controls, Engine& engine, const Target& target,
+                           RunControl& control)
     : model_(model),
       controls_(controls),
       control_(control),
@@ -33,7 +32,8 @@ LoadStepping::LoadStepping(const ModelData& model, const Controls& controls, Eng
 
 std::vector<double> LoadStepping::factors_at(double share) const {
   std::vector<double> factors(increment_->from.size());
-  for (std::size_t i = 0; i < factors.size(); ++i) factors[i] = std::lerp(increment_->from[i], increment_->to[i], share);
+  for (std::size_t i = 0; i < factors.size(); ++i)
+    factors[i] = std::lerp(increment_->from[i], increment_->to[i], share);
   return factors;
 }
 
@@ -46,7 +46,11 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
   state_ = &state;
   const std::int64_t last_iteration = state.iterations + increment.iterations_left;
   // A tool that jumps further than this may pass the surface.
-  const double longest_stride = model_.setup.tools.empty() ? 1 : 0.5 * model_.element_size() / std::max(longest_travel(model_, controls_, increment.from, increment.to), 1e-300);
+  const double longest_stride =
+      model_.setup.tools.empty()
+          ? 1
+          : 0.5 * model_.element_size() /
+                std::max(longest_travel(model_, controls_, increment.from, increment.to), 1e-300);
   equations_.read(NodalSource::displacement, equations_.displacements());
   do {
     if (control_.take_stop()) return Status::interrupted;
@@ -58,7 +62,6 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
     const double stride = std::min(state.stride, longest_stride);
     const double to = state.share + 1.2 * stride >= 1 ? 1 : state.share + stride;
     const Outcome outcome = try_step(to, state.stride <= shortest_stride || to == state.share);
-    if (getenv("LOG")) fprintf(stderr, "step to %.4f: %d after %ld its, %ld evals\n", to, (int)outcome, state.iterations - before.iterations, equations_.evaluations() - evaluations);
     state.evaluations += equations_.evaluations() - evaluations;
     if (control_.cancelled()) {
       state = before;
@@ -68,7 +71,8 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
       equations_.commit(0);
       if (state.iterations - before.iterations <= quick_iterations) state.stride = std::min(2 * state.stride, 1.0);
       increment.show_progress(state.share);
-      if (state.share >= 1) return increment.tolerance >= std::min(state.residual, last_digits) ? Status::converged : Status::not_converged;
+      if (state.share >= 1)
+        return increment.tolerance >= std::min(state.residual, last_digits) ? Status::converged : Status::not_converged;
     } else {
       if (linear_solver().is_direct()) linear_solver().forget();
       state.share = before.share;
@@ -87,8 +91,9 @@ NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
   // A tool that just touches, or is just about to slide, has no tangent there, so it is taken a little way on.
   const std::vector<double> start = factors_at(model_.setup.tools.empty() ? from : std::lerp(from, to, 0.01));
   const std::vector<double> end = factors_at(to);
-  const NewtonReport report = newton_.solve({start, end, tolerance, increment_->has_loads ? 0 : share_of_peak * state.peak_load,
-                                             increment_->has_loads ? 0 : share_of_peak * state.peak_size, state.inverted_elements});
+  const NewtonReport report =
+      newton_.solve({start, end, tolerance, increment_->has_loads ? 0 : share_of_peak * state.peak_load,
+                     increment_->has_loads ? 0 : share_of_peak * state.peak_size, state.inverted_elements});
   state.iterations += std::max(report.iterations, 1);
   met_negative_curvature_ |= report.met_negative_curvature;
   if (!report.converged) return report;
@@ -108,7 +113,8 @@ LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
     // Just past a limit the body hardly moves, so it is taken a little further.
     return_to(last_equilibrium_, state.share);
     to = std::min(state.share + 8 * shortest_stride, 1.0);
-    if (const Outcome outcome = creep(state.share, to, 1e-2 * softest_shift_); outcome != Outcome::reached) return outcome;
+    if (const Outcome outcome = creep(state.share, to, 1e-2 * softest_shift_); outcome != Outcome::reached)
+      return outcome;
     state.stride = 0.25;
     if (met_negative_curvature_) ++state.bucklings;
   }
@@ -125,7 +131,8 @@ LoadStepping::Outcome LoadStepping::make_stable(double share) {
     algebra_.combine(anchor_, 1, u);
     equations_.set_mass_term(model_.conditions.has_free_bodies ? 1e-5 * softest_shift_ : 0, anchor_);
     if (model_.conditions.has_free_bodies) linear.forget();
-    const bool unstable = equations_.evaluate().load > 0 && can_buckle(model_, algebra_.reach(u)) && newton_.finds_instability();
+    const bool unstable =
+        equations_.evaluate().load > 0 && can_buckle(model_, algebra_.reach(u)) && newton_.finds_instability();
     equations_.set_mass_term(0, nullptr);
     if (!unstable) return Outcome::reached;
 
@@ -139,12 +146,12 @@ LoadStepping::Outcome LoadStepping::make_stable(double share) {
     }
     const double nudge = 0.1 * model_.element_size();
     algebra_.combine(u, 1, u, nudge / longest, linear.direction());
-    if (getenv("LOG")) fprintf(stderr, "unstable: %.2e\n", linear.curvature() / inertia / softest_shift_);
     const Outcome outcome = creep(share, share, std::max(-3 * linear.curvature() / inertia, 1e-6 * softest_shift_));
     if (outcome != Outcome::reached) return outcome;
     const std::vector<Vector> after = algebra_.download(u, before.size());
     double moved = 0;
-    for (std::size_t node = 0; node < mode.size(); ++node) moved = std::max(moved, length_of(vec_of(after[node]) - vec_of(before[node])));
+    for (std::size_t node = 0; node < mode.size(); ++node)
+      moved = std::max(moved, length_of(vec_of(after[node]) - vec_of(before[node])));
     if (moved < nudge) return Outcome::reached;  // friction or a follower load held it after all
     ++state_->bucklings;
   }
@@ -163,7 +170,6 @@ LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) 
     equations_.set_mass_term(settles ? 0 : shift, anchor_);
     newton_.linear_solver().forget();
     const NewtonReport report = solve(from, to, settles ? tolerance_at(to) : 10 * tolerance_between);
-    if (getenv("LOG")) fprintf(stderr, "  creep %.2e%s: %d after %d, neg %d size %.3g\n", shift / softest_shift_, settles ? " settle" : "", report.converged, report.iterations, report.met_negative_curvature, report.balance.size);
     if (!report.converged) {
       return_to(anchor_, from);
       if (!std::exchange(settles, false)) shift *= 4;

@@ -47,7 +47,8 @@ class LoadStepping {
   };
 
   /// All must outlive it. The engine must be in double whenever it is used.
-  LoadStepping(const ModelData& model, const Controls& controls, Engine& engine, const Target& target, RunControl& control);
+  LoadStepping(const ModelData& model, const Controls& controls, Engine& engine, const Target& target,
+               RunControl& control);
 
   /// Whatever it returns, it leaves the body at the last equilibrium, which is that of `state.share`. `not_converged`
   /// means that relaxation may do better.
@@ -74,7 +75,7 @@ class LoadStepping {
   Triple* last_equilibrium_;
   Triple* anchor_;
   bool met_negative_curvature_ = false;  // in this step
-  double softest_shift_;  // 1/s^2: the squared frequency of a shear wave across the body
+  double softest_shift_;                 // 1/s^2: the squared frequency of a shear wave across the body
 
   const RampedIncrement* increment_ = nullptr;  // these two during `follow`
   State* state_ = nullptr;

@@ -40,7 +40,9 @@ double contrast(const ModelData& model) {
 SolverChoice choose_solver(const ModelData& model, const Target& target) {
   const Solver solver = model.setup.analysis.solver;
   if (solver != Solver::automatic || !model.part.is_whole()) return {solver == Solver::implicit_solver, 0};
-  const double on_device = target.gpu ? std::clamp(static_cast<double>(model.report.tets) / tets_that_fill_a_gpu, 1.0, most_factor_on_gpu) : 1;
+  const double on_device =
+      target.gpu ? std::clamp(static_cast<double>(model.report.tets) / tets_that_fill_a_gpu, 1.0, most_factor_on_gpu)
+                 : 1;
   const double worth = break_even * on_device;
   const double nodes_across = (model.is_quadratic() ? 2 : 1) * diagonal_of(model.report.bounds) / model.element_size();
   const double expected = 10 * nodes_across * std::pow(slenderness(model), 1.5) * std::sqrt(contrast(model));

@@ -27,7 +27,8 @@ bool StabilityTrial::begin() {
   const SmoothNoise noise(model_.report.bounds);
   std::vector<bool> is_held = supported_nodes(model_);
   for (std::size_t node = 0; node < displacements_.size(); ++node) {
-    if (!is_held[node]) displacements_[node] = array_of(vec_of(displacements_[node]) + size * noise.at(vec_of(model_.mesh.nodes[node])));
+    if (!is_held[node])
+      displacements_[node] = array_of(vec_of(displacements_[node]) + size * noise.at(vec_of(model_.mesh.nodes[node])));
   }
   engine_.write(Field::displacement, displacements_);
   first_distance_ = distance();

@@ -5,7 +5,8 @@
 
 namespace tetfem::detail {
 
-/// Whether a body that has moved this far, in m, is strained by more than rounding. A rod of 400 thicknesses needs more.
+/// Whether a body that has moved this far, in m, is strained by more than rounding. A rod of 400 thicknesses needs
+/// more.
 [[nodiscard]] inline bool can_buckle(const ModelData& model, double displacement) {
   return displacement > 1e-6 * diagonal_of(model.report.bounds);
 }

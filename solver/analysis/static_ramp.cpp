@@ -75,7 +75,7 @@ double longest_travel(const ModelData& model, const Controls& controls, std::spa
 }
 
 double runaway_distance(const ModelData& model, const Controls& controls, std::span<const double> from,
-                           std::span<const double> to) {
+                        std::span<const double> to) {
   double farthest = 0;
   for (const std::span<const double> factors : {from, to}) {
     for (int support = 0; support < count_of(model.setup.supports); ++support) {

@@ -17,6 +17,6 @@ namespace tetfem::detail {
 
 /// A node that has gone further than this is running away. It allows for tools and supports at either end. m.
 [[nodiscard]] double runaway_distance(const ModelData& model, const Controls& controls, std::span<const double> from,
-                                         std::span<const double> to);
+                                      std::span<const double> to);
 
 }  // namespace tetfem::detail

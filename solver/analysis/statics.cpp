@@ -43,7 +43,13 @@ ContactRounding contact_rounding_of(const ModelData& model, double roundoff) {
 }  // namespace
 
 Statics::Statics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control)
-    : engine_(engine), model_(model), controls_(controls), control_(control), choice_(choose_solver(model, engine.target())), trial_(model, engine), factors_(controls.size()) {
+    : engine_(engine),
+      model_(model),
+      controls_(controls),
+      control_(control),
+      choice_(choose_solver(model, engine.target())),
+      trial_(model, engine),
+      factors_(controls.size()) {
   state_.implicit = choice_.starts_implicit;
   state_.from = state_.to = factors_;
   restart();
@@ -237,7 +243,8 @@ Status Statics::relax(double origin, double end) {
     if (is_trouble(check)) {
       back_off(saved_phase);
       if (++state_.cutbacks > most_cutbacks) return Status::diverged;
-      if (state_.cutbacks == most_cutbacks / 2 && state_.inverted_elements == 0 && !last_whole_) last_whole_ = present_shape(saved_phase);
+      if (state_.cutbacks == most_cutbacks / 2 && state_.inverted_elements == 0 && !last_whole_)
+        last_whole_ = present_shape(saved_phase);
       continue;
     }
     if (check.farthest > farthest_allowed) {
@@ -264,14 +271,17 @@ Status Statics::relax(double origin, double end) {
     const double done = reached ? 1 : 0.1 * state_.phase + 0.9 * convergence.fraction_done();
     control_.forecast(0, end > origin ? (time_at(done) - origin) / (end - origin) : done);
     if (reached) return Status::converged;
-    if (choice_.patience > 0 && !state_.handed_over && state_.iterations - state_.first_iteration > choice_.patience) break;
+    if (choice_.patience > 0 && !state_.handed_over && state_.iterations - state_.first_iteration > choice_.patience)
+      break;
   }
   return Status::not_converged;
 }
 
 // Each solver gets one turn at an increment. A body that runs away has no equilibrium for the other to find.
 bool Statics::hands_over(Status status) {
-  if (status != Status::not_converged || state_.handed_over || iterations_left() <= 0 || (!state_.implicit && choice_.patience == 0)) return false;
+  if (status != Status::not_converged || state_.handed_over || iterations_left() <= 0 ||
+      (!state_.implicit && choice_.patience == 0))
+    return false;
   if (trial_.is_running()) static_cast<void>(trial_.observe(/*at_rest=*/true));
   state_.handed_over = true;
   state_.implicit = !state_.implicit;
@@ -296,7 +306,8 @@ bool Statics::has_settled_for_good() {
     return false;
   }
   const Convergence& convergence = state_.convergence;
-  const StabilityTrial::Verdict verdict = trial_.observe(convergence.reached() || convergence.is_held_up_by_rounding() || convergence.stalled());
+  const StabilityTrial::Verdict verdict =
+      trial_.observe(convergence.reached() || convergence.is_held_up_by_rounding() || convergence.stalled());
   if (verdict == StabilityTrial::Verdict::unstable) ++state_.newton.bucklings;
   if (verdict != StabilityTrial::Verdict::stable) return false;
   state_.convergence.set_residual(state_.equilibrium_residual);
@@ -311,10 +322,14 @@ Status Statics::step_loads(double origin, double end) {
   if (!load_stepping_) load_stepping_.emplace(model_, controls_, engine_, engine_.target(), control_);
   load_stepping_->linear_solver().recall(memory_);
   const double tolerance = model_.setup.analysis.tolerance;
-  const auto show = [&](double share) { control_.forecast(0, end > origin ? (time_at(share) - origin) / (end - origin) : share); };
+  const auto show = [&](double share) {
+    control_.forecast(0, end > origin ? (time_at(share) - origin) / (end - origin) : share);
+  };
   state_.newton.inverted_elements = state_.inverted_elements;
-  const Status status = load_stepping_->follow({state_.from, state_.to, state_.is_on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance,
-      any_load_acts(controls_, state_.to), state_.is_on_the_way, iterations_left(), show}, state_.newton);
+  const Status status = load_stepping_->follow(
+      {state_.from, state_.to, state_.is_on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance,
+       any_load_acts(controls_, state_.to), state_.is_on_the_way, iterations_left(), show},
+      state_.newton);
   memory_ = load_stepping_->linear_solver().memory();
   state_.inverted_elements = state_.newton.inverted_elements;
   move_to(phase_of_smooth_ramp(state_.newton.share));

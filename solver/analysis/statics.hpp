@@ -47,9 +47,9 @@ class Statics final : public Procedure, private StepSource {
     std::int64_t first_iteration = 0;  // of the solve under way
     std::int64_t cutbacks = 0;         // in a row
     bool is_on_the_way = false;        // see `Increment`
-    bool implicit = false;  // the solver that is at work
-    bool handed_over = false;  // in this increment
-    double equilibrium_residual = 0;  // while its stability is tried
+    bool implicit = false;             // the solver that is at work
+    bool handed_over = false;          // in this increment
+    double equilibrium_residual = 0;   // while its stability is tried
     Convergence convergence;
     LoadStepping::State newton;
     std::vector<double> from, to;  // the controls' factors at the ramp's ends
@@ -102,11 +102,11 @@ class Statics final : public Procedure, private StepSource {
   SolverChoice choice_;
   State state_;
   StabilityTrial trial_;
-  LinearSolver::Memory memory_;  // between calls
+  LinearSolver::Memory memory_;                // between calls
   std::optional<LoadStepping> load_stepping_;  // from when it is first needed
-  std::vector<double> factors_;      // of the controls
-  std::optional<Shape> last_whole_;  // from before elements first inverted: what a diverged solve leaves
-  std::optional<Shape> last_equilibrium_;  // from which Newton's method handed over to relaxation
+  std::vector<double> factors_;                // of the controls
+  std::optional<Shape> last_whole_;            // from before elements first inverted: what a diverged solve leaves
+  std::optional<Shape> last_equilibrium_;      // from which Newton's method handed over to relaxation
 };
 
 }  // namespace tetfem::detail

@@ -7,10 +7,12 @@ void require_an_end(const Analysis& analysis) {
 }
 
 void require_a_duration(const Analysis& analysis) {
-  if (analysis.steps > 0) throw InputError("an analysis of a number of steps cannot advance by time; give it a duration");
+  if (analysis.steps > 0)
+    throw InputError("an analysis of a number of steps cannot advance by time; give it a duration");
 }
 
-Ramp factor_in_dynamics(const Controls& controls, int control, double time, double steps, double last_dt, double run_length) {
+Ramp factor_in_dynamics(const Controls& controls, int control, double time, double steps, double last_dt,
+                        double run_length) {
   if (!controls.counts_steps(control)) return evaluate(controls.curve(control), time, run_length);
   const Ramp by_steps = evaluate(controls.curve(control), steps, 0);
   return {by_steps.value, last_dt > 0 ? by_steps.slope / last_dt : 0, 0};

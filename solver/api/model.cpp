@@ -16,8 +16,10 @@ void check_analysis(const Analysis& analysis) {
   if (analysis.type == AnalysisType::dynamics && analysis.duration > 0 && analysis.steps > 0) {
     Setting("analysis").refuse("a dynamic analysis takes either a duration or a number of steps, not both");
   }
-  if (analysis.type == AnalysisType::dynamics && analysis.solver == Solver::implicit_solver && analysis.time_step == 0) {
-    Setting("analysis.solver").refuse("implicit dynamics needs a time_step, such as a fiftieth of the shortest period that matters");
+  if (analysis.type == AnalysisType::dynamics && analysis.solver == Solver::implicit_solver &&
+      analysis.time_step == 0) {
+    Setting("analysis.solver")
+        .refuse("implicit dynamics needs a time_step, such as a fiftieth of the shortest period that matters");
   }
 }
 

@@ -29,7 +29,8 @@ std::unique_ptr<Procedure> make_procedure(MixedPrecisionEngine& engine, const Mo
                                           RunControl& control) {
   if (!model.is_dynamic()) return std::make_unique<Statics>(engine, model, controls, control);
   if (!model.setup.initial_velocities.empty()) engine.write(Field::half_step_velocity, model.setup.initial_velocities);
-  if (model.setup.analysis.solver == Solver::implicit_solver) return std::make_unique<ImplicitDynamics>(engine, model, controls, control);
+  if (model.setup.analysis.solver == Solver::implicit_solver)
+    return std::make_unique<ImplicitDynamics>(engine, model, controls, control);
   return std::make_unique<Dynamics>(engine, model, controls, control);
 }
 

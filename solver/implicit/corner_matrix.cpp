@@ -40,7 +40,8 @@ CornerLevel::CornerLevel(const ModelData& model, std::span<const std::int32_t> o
 LinkedVertices CornerLevel::links() const {
   const MixedLaw<double> law = model_.materials.law();
   std::vector<double> shears;
-  for (const MaterialEntry<double>& entry : model_.materials.arrays.entries) shears.push_back(initial_moduli(entry).shear);
+  for (const MaterialEntry<double>& entry : model_.materials.arrays.entries)
+    shears.push_back(initial_moduli(entry).shear);
   LinkedVertices found{pattern_, std::vector<float>(pattern_.items.size())};
   parallel_for(pattern_.rows(), light_work / 64, [&](int vertex) {
     for (const int use : uses_[nodes_[vertex]]) {
@@ -84,12 +85,14 @@ CornerLevel::Matrices CornerLevel::assemble(const Linearisation& state) const {
       }
     }
     for (int i = pattern_.offsets[vertex]; i < pattern_.offsets[vertex + 1]; ++i)
-      matrix.blocks[i] = product_of(out.projections[vertex], product_of(matrix.blocks[i], out.projections[pattern_.items[i]]));
+      matrix.blocks[i] =
+          product_of(out.projections[vertex], product_of(matrix.blocks[i], out.projections[pattern_.items[i]]));
   });
   return out;
 }
 
-void CornerLevel::add_quadratic_level(const Linearisation& state, std::span<const ElasticModuli> moduli, Matrices& out) const {
+void CornerLevel::add_quadratic_level(const Linearisation& state, std::span<const ElasticModuli> moduli,
+                                      Matrices& out) const {
   const TetMesh& mesh = model_.mesh;
   constexpr int batch = 1 << 14;
   std::vector<Block3> diagonal = state.springs;
@@ -102,7 +105,8 @@ void CornerLevel::add_quadratic_level(const Linearisation& state, std::span<cons
       for (int point = 0; point < quadrature_points; ++point) {
         double volume = 0;
         const Gradients g = present_gradients(points.at(point), point, quadrature_points, volume);
-        for (int k = 0; k < quadratic_nodes; ++k) of_tets[i][k] = of_tets[i][k] + isotropic_block(moduli[first + i], volume * g[k], g[k]);
+        for (int k = 0; k < quadratic_nodes; ++k)
+          of_tets[i][k] = of_tets[i][k] + isotropic_block(moduli[first + i], volume * g[k], g[k]);
       }
     });
     for (int i = 0; i < count; ++i) {
@@ -113,7 +117,8 @@ void CornerLevel::add_quadratic_level(const Linearisation& state, std::span<cons
   out.interpolation.columns = count_of(nodes_);
   for (const int node : order_) {
     const Block3& free = state.projections[node];
-    out.inverse_diagonal.push_back(product_of(free, product_of(regularised_inverse(product_of(free, product_of(diagonal[node], free))), free)));
+    out.inverse_diagonal.push_back(
+        product_of(free, product_of(regularised_inverse(product_of(free, product_of(diagonal[node], free))), free)));
     const int use = uses_[node].front();
     std::vector ends{vertex_of_[node]};
     if (ends.front() < 0) {

@@ -65,7 +65,8 @@ class Direct final : public Preconditioner {
     const auto [executor, nodes, order] = algebra_.engine();
     executor.copy(staged_.data(), residual, std::span(staged_).size_bytes());
     std::ranges::fill(values_, 0);
-    for (int node = 0; node < nodes.count; ++node) std::ranges::copy(array_of(staged_[node]), &values_[first_[order[node]]]);
+    for (int node = 0; node < nodes.count; ++node)
+      std::ranges::copy(array_of(staged_[node]), &values_[first_[order[node]]]);
     matrix_.solve(values_);
     for (int node = 0; node < nodes.count; ++node) {
       const double* const own = &values_[first_[order[node]]];
@@ -113,7 +114,8 @@ class Direct final : public Preconditioner {
     for (int i = 0; i < nodes.count; ++i) {
       for (int j = 0; j <= i; ++j) {
         Block3& block = matrix.stiffness[i][j];
-        if (is_held(i) || is_held(j)) block = product_of(projections_[nodes[i]], product_of(block, projections_[nodes[j]]));
+        if (is_held(i) || is_held(j))
+          block = product_of(projections_[nodes[i]], product_of(block, projections_[nodes[j]]));
         const auto [column, row] = std::minmax(first_[nodes[i]], first_[nodes[j]]);
         places[i][j] = matrix_.block_at(row, column);
       }
@@ -128,7 +130,9 @@ class Direct final : public Preconditioner {
       diagonal_[nodes[i]] += std::abs(trace(matrix.stiffness[i][i]));
       for (int j = 0; j <= i; ++j) {
         const bool turned = first_[nodes[i]] < first_[nodes[j]];
-        const auto at = [&](int of_i, int of_j) -> double& { return turned ? places[i][j].at(of_j, of_i) : places[i][j].at(of_i, of_j); };
+        const auto at = [&](int of_i, int of_j) -> double& {
+          return turned ? places[i][j].at(of_j, of_i) : places[i][j].at(of_i, of_j);
+        };
         const auto entries = std::bit_cast<std::array<double, 9>>(matrix.stiffness[i][j]);
         for (int k = 0; k < 9; ++k) at(k / 3, k % 3) += entries[k];
         for (int axis = 0; axis < 3; ++axis) {
@@ -143,7 +147,8 @@ class Direct final : public Preconditioner {
     constexpr double against_rigid_motion = 1e-13;
     const Block3& free = projections_[node];
     const double scale = diagonal_[node] > 0 ? diagonal_[node] : 1;
-    const Block3 added = product_of(free, product_of(springs, free)) + combine(-scale, free, 0.0, free, scale * (1 + against_rigid_motion));
+    const Block3 added = product_of(free, product_of(springs, free)) +
+                         combine(-scale, free, 0.0, free, scale * (1 + against_rigid_motion));
     const SparseLdlt::Block block = matrix_.block_at(first_[node], first_[node]);
     const auto entries = std::bit_cast<std::array<double, 9>>(added);
     for (int k = 0; k < 9; ++k) block.at(k / 3, k % 3) += entries[k];
@@ -173,9 +178,11 @@ std::optional<DirectPlan> plan_direct(const ModelData& model) {
   for (int node = 0; node < count_of(plan.sizes); ++node) {
     if (model.masses[node] == 0) continue;
     plan.sizes[node] = 3;
-    for (int channel = 0; channel < most_pressure_channels; ++channel) plan.sizes[node] += has_pressure(model, node, channel) ? 1 : 0;
+    for (int channel = 0; channel < most_pressure_channels; ++channel)
+      plan.sizes[node] += has_pressure(model, node, channel) ? 1 : 0;
   }
-  plan.supernodes = find_supernodes(node_graph(model.mesh, /*corners_only=*/false), plan.sizes, elimination_order(model.mesh));
+  plan.supernodes =
+      find_supernodes(node_graph(model.mesh, /*corners_only=*/false), plan.sizes, elimination_order(model.mesh));
   if (plan.supernodes.entries > most_factor_entries) return std::nullopt;
   return plan;
 }

@@ -13,7 +13,8 @@ StressSlopes slopes_of_stress(const MixedLaw<double>& law, const PointState& at,
   StressSlopes slopes;
   for (int i = 0; i < 9; ++i) {
     const Deformation<double> moved = deformation_from(add_outer(at.d.h, step * axes[i / 3], axes[i % 3]));
-    slopes[i / 3][i % 3] = combine(1 / step, law.stress(moved, at.place, at.pressure, {lag, 0}), -1 / step, stress, 0.0);
+    slopes[i / 3][i % 3] =
+        combine(1 / step, law.stress(moved, at.place, at.pressure, {lag, 0}), -1 / step, stress, 0.0);
   }
   // Symmetric, as the second derivative of an energy is.
   auto entries = std::bit_cast<std::array<std::array<double, 9>, 9>>(slopes);
@@ -23,8 +24,8 @@ StressSlopes slopes_of_stress(const MixedLaw<double>& law, const PointState& at,
   return std::bit_cast<StressSlopes>(entries);
 }
 
-// A step that turns an element also stretches it, by its square. This is the deformation with the same turn, but with the
-// strain that the step gives to first order. It is `d` itself if there is none.
+// A step that turns an element also stretches it, by its square. This is the deformation with the same turn, but with
+// the strain that the step gives to first order. It is `d` itself if there is none.
 Deformation<double> without_square_of(const Block3& step, const Deformation<double>& d) {
   const Block3 wanted = combine(1.0, full(metric_change(d.h)), -1.0, product_of(transposed(step), step), 0.0);
   Deformation<double> found = d;
@@ -44,7 +45,8 @@ Gradients gradients_at(const RestShape<double>& shape, int point, int points) {
                                       scale * shape.second, scale * shape.third};
   Gradients gradients{};
   const Barycentric at = quadrature_point(point, points);
-  for (int corner = 0; corner < 4; ++corner) gradients[corner] = (points == 1 ? 1 : 4 * at[corner] - 1) * of_corners[corner];
+  for (int corner = 0; corner < 4; ++corner)
+    gradients[corner] = (points == 1 ? 1 : 4 * at[corner] - 1) * of_corners[corner];
   for (int edge = 0; edge < 6 && points > 1; ++edge) {
     const int a = edge_end(edge, 0);
     const int b = edge_end(edge, 1);
@@ -67,8 +69,8 @@ ElasticModuli present_moduli(const DeformedMesh& deformed, const ElementPlace& p
   return {scale * entry.instant * secant, scale * initial.bulk};
 }
 
-void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, int tet, Tangent tangent, const Linearisation& state,
-                         ElementMatrix& out) {
+void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, int tet, Tangent tangent,
+                         const Linearisation& state, ElementMatrix& out) {
   const int count = nodes_per_tet(model.mesh);
   for (int i = 0; i < count; ++i) {
     std::fill_n(out.stiffness[i].begin(), i + 1, Block3{});
@@ -78,21 +80,25 @@ void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, i
   deformed.for_each_point(tet, [&](PointState at) {
     const Gradients gradients = gradients_at(at.shape, at.place.k, model.points());
     Block3 of_volume{};
-    deformed.law().respond(at.d, at.place, [&](const Response<double>& it, double /*bulk*/) { of_volume = it.volume.gradient; });
+    deformed.law().respond(at.d, at.place,
+                           [&](const Response<double>& it, double /*bulk*/) { of_volume = it.volume.gradient; });
     const Barycentric weights = quadrature_point(at.place.k, model.points());
     for (int i = 0; i < count; ++i) {
       const Vec force = at.volume * (of_volume * gradients[i]);
-      for (int corner = 0; corner < 4; ++corner) out.coupling[i][corner] = out.coupling[i][corner] + weights[corner] * force;
+      for (int corner = 0; corner < 4; ++corner)
+        out.coupling[i][corner] = out.coupling[i][corner] + weights[corner] * force;
     }
     if (tangent == Tangent::exact) {
-    at.d = without_square_of(deformation_of(motion.at(at.place.k), at.shape).h, at.d);
+      at.d = without_square_of(deformation_of(motion.at(at.place.k), at.shape).h, at.d);
       const StressSlopes slopes = slopes_of_stress(deformed.law(), at, state.lag);
       for (int j = 0; j < count; ++j) {
         const Vec g = at.volume * gradients[j];
         const auto along = [&](int b) { return g.x * slopes[b][0] + g.y * slopes[b][1] + g.z * slopes[b][2]; };
         const std::array changes{along(0), along(1), along(2)};
         for (int i = j; i < count; ++i) {
-          out.stiffness[i][j] = out.stiffness[i][j] + transposed(Block3{changes[0] * gradients[i], changes[1] * gradients[i], changes[2] * gradients[i]});
+          out.stiffness[i][j] =
+              out.stiffness[i][j] +
+              transposed(Block3{changes[0] * gradients[i], changes[1] * gradients[i], changes[2] * gradients[i]});
         }
       }
       return;
@@ -103,7 +109,8 @@ void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, i
     Gradients present{};
     for (int i = 0; i < count; ++i) present[i] = plus_identity(at.d.g) * gradients[i];
     for (int i = 0; i < count; ++i) {
-      for (int j = 0; j <= i; ++j) out.stiffness[i][j] = out.stiffness[i][j] + isotropic_block(moduli, at.volume * present[i], present[j]);
+      for (int j = 0; j <= i; ++j)
+        out.stiffness[i][j] = out.stiffness[i][j] + isotropic_block(moduli, at.volume * present[i], present[j]);
     }
   });
 }

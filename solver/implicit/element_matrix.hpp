@@ -16,8 +16,8 @@ enum class Tangent {
   definite,  // that of an unstressed isotropic solid in the element's present shape
 };
 
-void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, int tet, Tangent tangent, const Linearisation& state,
-                         ElementMatrix& out);
+void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, int tet, Tangent tangent,
+                         const Linearisation& state, ElementMatrix& out);
 
 /// The shear and bulk moduli of an element, with the first grown as its stiffness has. Pa.
 [[nodiscard]] ElasticModuli present_moduli(const DeformedMesh& deformed, const ElementPlace& place,

@@ -3,11 +3,14 @@
 namespace tetfem::detail {
 namespace {
 
-// Of an element's size. Rounding spoils a shorter step, and the stiffening of a nearly incompressible solid a longer one.
+// Of an element's size. Rounding spoils a shorter step, and the stiffening of a nearly incompressible solid a longer
+// one.
 constexpr double difference_step = 1e-6;
 constexpr std::array<Vec, 3> unit_axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
-void set_row(Block3& block, int row, const Vec& values) { (row == 0 ? block.x : row == 1 ? block.y : block.z) = values; }
+void set_row(Block3& block, int row, const Vec& values) {
+  (row == 0 ? block.x : row == 1 ? block.y : block.z) = values;
+}
 
 // The symmetric part, with enough on its diagonal to be positive in every direction.
 Block3 made_definite(const Block3& block) {
@@ -53,7 +56,8 @@ void Equations::set_factors(std::span<const double> factors) {
   factors_.assign(factors.begin(), factors.end());
   gravity_ = controls_.gravity(factors);
   controls_.fill_boundary_values(factors, boundary_values_.data());
-  algebra_.engine().executor.copy(algebra_.engine().nodes.present_values, boundary_values_.data(), std::span(boundary_values_).size_bytes());
+  algebra_.engine().executor.copy(algebra_.engine().nodes.present_values, boundary_values_.data(),
+                                  std::span(boundary_values_).size_bytes());
 }
 
 void Equations::find_forces(double step, const Triple* direction, double committed_span) {
@@ -68,7 +72,9 @@ void Equations::find_forces(double step, const Triple* direction, double committ
                         .boundary_values = nodes.present_values,
                         .lag = lag_,
                         .committed_span = std::max(committed_span, 0.0),
-                        .use = committed_span >= 0 ? ImplicitUse::commit : offset ? ImplicitUse::given_pressures : ImplicitUse::trial});
+                        .use = committed_span >= 0 ? ImplicitUse::commit
+                               : offset            ? ImplicitUse::given_pressures
+                                                   : ImplicitUse::trial});
   ++evaluations_;
 }
 
@@ -117,14 +123,20 @@ void Equations::predict_residual(std::span<const double> to, Triple* out) {
 double Equations::multiply(const Triple* direction, double reach, Triple* out) {
   const double step = difference_step * model_.element_size() / reach;
   find_forces(step, direction);
-  algebra_.run(DifferenceKernel{imbalance(), has_offsets_ ? offset_residual_ : residual_, step, direction, out, algebra_.summands()});
+  algebra_.run(DifferenceKernel{imbalance(), has_offsets_ ? offset_residual_ : residual_, step, direction, out,
+                                algebra_.summands()});
   return algebra_.totals(1)[0];
 }
 
 // Shifting the whole body changes no force but those of beds and tools, which gives the sums of their matrices' rows.
 Linearisation Equations::linearise(Triple* spare) {
   const std::size_t nodes = model_.mesh.nodes.size();
-  Linearisation state{algebra_.download(u_, nodes), std::vector<Block3>(nodes), std::vector<Block3>(nodes), std::vector<Vector>(nodes), last_motion_ != nullptr ? algebra_.download(last_motion_, nodes) : std::vector<Vector>(nodes), lag_};
+  Linearisation state{algebra_.download(u_, nodes),
+                      std::vector<Block3>(nodes),
+                      std::vector<Block3>(nodes),
+                      std::vector<Vector>(nodes),
+                      last_motion_ != nullptr ? algebra_.download(last_motion_, nodes) : std::vector<Vector>(nodes),
+                      lag_};
   std::vector<double> offsets(has_offsets_ ? pressure_count() : 0);
   if (has_offsets_) algebra_.engine().executor.copy(offsets.data(), offsets_, std::span(offsets).size_bytes());
   for (int i = 0; i < count_of(offsets); ++i)

@@ -42,9 +42,9 @@ class Equations {
   Balance evaluate();
   /// After `evaluate`: the residual as it would be under the factors `to`, to first order.
   void predict_residual(std::span<const double> to, Triple* out);
-  /// After `evaluate`, which a `motion` from `start` has led to. Until the next, the tangent has the nodal pressures that
-  /// the motion gives to first order. The true ones hold its square times the bulk modulus, and would ruin the tangent
-  /// of a nearly incompressible solid. This is Newton's method with the pressures as unknowns of their own.
+  /// After `evaluate`, which a `motion` from `start` has led to. Until the next, the tangent has the nodal pressures
+  /// that the motion gives to first order. The true ones hold its square times the bulk modulus, and would ruin the
+  /// tangent of a nearly incompressible solid. This is Newton's method with the pressures as unknowns of their own.
   /// `motion` must last until `linearise`.
   void predict_pressures(const Triple* start, const Triple* motion);
   /// After `evaluate`. `reach` is the direction's. Returns direction . out.
@@ -68,7 +68,7 @@ class Equations {
   DeviceAlgebra algebra_;
   Triple* u_;
   Triple* residual_;
-  double* offsets_ = nullptr;        // from the true nodal pressures to the tangent's
+  double* offsets_ = nullptr;          // from the true nodal pressures to the tangent's
   Triple* offset_residual_ = nullptr;  // under those
   bool has_offsets_ = false;
   const Triple* last_motion_ = nullptr;

@@ -3,8 +3,6 @@
 #include "kernels/cpu/cpu_executor.hpp"
 #include "solver/implicit/direct.hpp"
 #include "solver/implicit/multigrid.hpp"
-#include <cstdio>
-#include <omp.h>
 
 namespace tetfem::detail {
 namespace {
@@ -30,20 +28,22 @@ int budget_beside(const std::optional<DirectPlan>& plan, const Target& target) {
   if (!plan) return most_multigrid_iterations;
   const double unknowns = count_of(plan->supernodes.of_unknown);
   // A GPU's iteration takes no less for a small mesh, and hardly more for one that can be factorised.
-  const double iterations = plan->supernodes.products / (products_per_iteration * (target.gpu ? std::min(unknowns, 1e4) : unknowns));
+  const double iterations =
+      plan->supernodes.products / (products_per_iteration * (target.gpu ? std::min(unknowns, 1e4) : unknowns));
   return static_cast<int>(std::min<double>(iterations, most_multigrid_iterations));
 }
 
 }  // namespace
 
-LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const Target& target, std::function<bool()> should_stop)
+LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const Target& target,
+                           std::function<bool()> should_stop)
     : model_(model),
       equations_(equations),
       algebra_(equations.algebra()),
       should_stop_(std::move(should_stop)),
       instruction_set_(target.tuning.instruction_set.value_or(best_instruction_set())),
       on_gpu_(static_cast<bool>(target.gpu)),
-      plan_(target.tuning.allow_direct && !getenv("MG") ? plan_direct(model) : std::nullopt),
+      plan_(target.tuning.allow_direct ? plan_direct(model) : std::nullopt),
       multigrid_budget_(budget_beside(plan_, target)),
       direction_(algebra_.make_vector(algebra_.nodes())),
       product_(algebra_.make_vector(algebra_.nodes())),
@@ -54,7 +54,9 @@ bool LinearSolver::is_direct() const {
 }
 
 Preconditioner& LinearSolver::preconditioner() {
-  if (is_direct() && !direct_) direct_ = make_direct(model_, algebra_, std::exchange(plan_, std::nullopt).value_or(DirectPlan{}), instruction_set_);
+  if (is_direct() && !direct_)
+    direct_ =
+        make_direct(model_, algebra_, std::exchange(plan_, std::nullopt).value_or(DirectPlan{}), instruction_set_);
   if (!is_direct() && !multigrid_) multigrid_ = make_multigrid(model_, algebra_, instruction_set_, on_gpu_);
   return is_direct() ? *direct_ : *multigrid_;
 }
@@ -64,7 +66,8 @@ void LinearSolver::Memory::store(Records& records) const {
   if (!state) return;
   std::vector<double>& values = records[memory_record] = {motion, stale_after, fresh_pace, state->lag};
   for (std::size_t node = 0; node < state->displacements.size(); ++node) {
-    const StoredNode stored{state->displacements[node], state->pressure_offsets[node], state->last_motion[node], state->projections[node], state->springs[node]};
+    const StoredNode stored{state->displacements[node], state->pressure_offsets[node], state->last_motion[node],
+                            state->projections[node], state->springs[node]};
     std::ranges::copy(std::bit_cast<NodeNumbers>(stored), std::back_inserter(values));
   }
 }
@@ -90,17 +93,16 @@ LinearSolver::Memory LinearSolver::Memory::read(const RecordReader& reader, cons
 
 bool LinearSolver::catch_up() {
   if (memory_.state && memory_.state != set_up_for_) {
-    const double t0 = omp_get_wtime();
     set_up_for_.reset();
     if (!preconditioner().set_up(*memory_.state)) memory_.state.reset();
     set_up_for_ = memory_.state;
-    if (getenv("LOG")) fprintf(stderr, "      set up %d in %.3f s\n", !!set_up_for_, omp_get_wtime() - t0);
   }
   return memory_.state != nullptr;
 }
 
 bool LinearSolver::renew() {
-  memory_ = {std::make_shared<const Linearisation>(equations_.linearise(product_)), 0, memory_.stale_after, 0, memory_.multigrid_was_slow};
+  memory_ = {std::make_shared<const Linearisation>(equations_.linearise(product_)), 0, memory_.stale_after, 0,
+             memory_.multigrid_was_slow};
   return catch_up();
 }
 
@@ -118,7 +120,8 @@ LinearEnd LinearSolver::solve(Triple* right, double tolerance, double most_work,
   work_ = 0;
   most_work_ = most_work;
   if (memory_.motion < memory_.stale_after && catch_up()) {
-    const int budget = preconditioner().cost_of_set_up() - static_cast<int>(1.5 * memory_.fresh_pace * std::log(tolerance));
+    const int budget =
+        preconditioner().cost_of_set_up() - static_cast<int>(1.5 * memory_.fresh_pace * std::log(tolerance));
     const LinearEnd end = iterate(right, tolerance, budget, out);
     if (end != LinearEnd::unfinished || should_stop_()) return end;
     if (memory_.motion > 0) memory_.stale_after = memory_.motion / 4;
@@ -138,10 +141,10 @@ LinearEnd LinearSolver::iterate(Triple* right, double tolerance, int most, Tripl
   const int nodes = algebra_.nodes();
   double last_energy = 0;
   double step = 0;
-  struct Log { int& n; double t0 = omp_get_wtime(); ~Log() { if (getenv("LOG")) fprintf(stderr, "      cg %d in %.3f s\n", n, omp_get_wtime() - t0); } } log{iterations_};
   for (iterations_ = 0; iterations_ < most && !should_stop_(); ++iterations_) {
     preconditioner().apply(right, preconditioned_);
-    algebra_.run(CombineKernel{nodes, preconditioned_, 1, preconditioned_, 0, nullptr, algebra_.summands(), right, product_});
+    algebra_.run(
+        CombineKernel{nodes, preconditioned_, 1, preconditioned_, 0, nullptr, algebra_.summands(), right, product_});
     const auto [fourth_powers, energy, along_last] = algebra_.totals(3);
     if (!(energy >= 0)) return LinearEnd::failed;
     if (energy <= tolerance * tolerance * std::min(work_, most_work_)) return LinearEnd::solved;

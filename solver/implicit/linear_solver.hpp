@@ -30,8 +30,9 @@ class LinearSolver {
   /// The model and the equations must outlive it. `should_stop` is asked in each iteration.
   LinearSolver(const ModelData& model, Equations& equations, const Target& target, std::function<bool()> should_stop);
 
-  /// For the state that the equations last evaluated. The error's energy norm ends below `tolerance` of the answer's, whose
-  /// square counts only up to `most_work`. It overwrites `right`. After `negative_curvature`, `out` is what it had reached, and still leads downhill.
+  /// For the state that the equations last evaluated. The error's energy norm ends below `tolerance` of the answer's,
+  /// whose square counts only up to `most_work`. It overwrites `right`. After `negative_curvature`, `out` is what it
+  /// had reached, and still leads downhill.
   LinearEnd solve(Triple* right, double tolerance, double most_work, Triple* out);
   /// The preconditioner's answer alone. Returns false if there is no preconditioner.
   bool estimate(const Triple* right, Triple* out);
@@ -65,8 +66,8 @@ class LinearSolver {
   std::function<bool()> should_stop_;
   InstructionSet instruction_set_;
   bool on_gpu_;
-  std::optional<DirectPlan> plan_;  // until it is used
-  int multigrid_budget_;  // the iterations that take as long as a factorisation
+  std::optional<DirectPlan> plan_;                      // until it is used
+  int multigrid_budget_;                                // the iterations that take as long as a factorisation
   std::unique_ptr<Preconditioner> direct_, multigrid_;  // each from when it is first needed
   Triple* direction_;
   Triple* product_;

@@ -57,7 +57,11 @@ struct Level {
 class Multigrid final : public Preconditioner {
  public:
   Multigrid(const ModelData& model, const DeviceAlgebra& algebra, InstructionSet instruction_set, bool on_gpu)
-      : algebra_(algebra), copier_(algebra.engine().executor), instruction_set_(instruction_set), on_gpu_(on_gpu), corners_(model, algebra.engine().order) {
+      : algebra_(algebra),
+        copier_(algebra.engine().executor),
+        instruction_set_(instruction_set),
+        on_gpu_(on_gpu),
+        corners_(model, algebra.engine().order) {
     LinkedVertices links = corners_.links();
     int triples = links.neighbours.rows();
     if (model.is_quadratic()) make_vectors(quadratic_.emplace(), 0, triples);
@@ -85,10 +89,13 @@ class Multigrid final : public Preconditioner {
       std::vector<Block3> inverse(matrix.rows());
       for (int row = 0; row < matrix.rows(); ++row) {
         inverse[row] = regularised_inverse(matrix.blocks[matrix.place_of(row, row)]);
-        if (!projections.empty()) inverse[row] = product_of(projections[row], product_of(inverse[row], projections[row]));
+        if (!projections.empty())
+          inverse[row] = product_of(projections[row], product_of(inverse[row], projections[row]));
       }
       level.radius = jacobi_radius(matrix, inverse);
-      const BlockMatrix prolongation = smoothed(rigid_prolongation(level.aggregate_of, level.aggregates, projections, positions), matrix, inverse, level.radius);
+      const BlockMatrix prolongation =
+          smoothed(rigid_prolongation(level.aggregate_of, level.aggregates, projections, positions), matrix, inverse,
+                   level.radius);
       const BlockMatrix restriction = transpose_of(prolongation);
       copier_.copy(matrix, level.matrix);
       copier_.copy(inverse, level.inverse_diagonal);
@@ -129,7 +136,8 @@ class Multigrid final : public Preconditioner {
         graph.close_row();
       }
       const Csr order = group_by_key(dissection_places(graph), graph.rows());
-      coarsest_.emplace(find_supernodes(graph, std::vector<std::int32_t>(graph.rows(), 3), order.items), instruction_set_);
+      coarsest_.emplace(find_supernodes(graph, std::vector<std::int32_t>(graph.rows(), 3), order.items),
+                        instruction_set_);
     }
     coarsest_->clear();
     const std::vector<std::int32_t>& first = coarsest_->shape().first_unknown;
@@ -154,7 +162,8 @@ class Multigrid final : public Preconditioner {
     algebra_.engine().executor.copy(staged_.data(), right, std::span(staged_).size_bytes());
     for (std::size_t i = 0; i < first.size(); ++i) std::ranges::copy(array_of(staged_[i]), &values_[first[i]]);
     coarsest_->solve(values_);
-    for (std::size_t i = 0; i < first.size(); ++i) staged_[i] = {values_[first[i]], values_[first[i] + 1], values_[first[i] + 2]};
+    for (std::size_t i = 0; i < first.size(); ++i)
+      staged_[i] = {values_[first[i]], values_[first[i] + 1], values_[first[i] + 2]};
     algebra_.engine().executor.copy(out, staged_.data(), std::span(staged_).size_bytes());
   }
 
@@ -162,7 +171,8 @@ class Multigrid final : public Preconditioner {
     if (depth == levels_.size()) return solve_coarsest(right, out);
     const Level& level = levels_[depth];
     const auto sweep = [&](int number, const Triple* from, Triple* to) {
-      algebra_.run(JacobiKernel{level.matrix, level.inverse_diagonal, sweep_weights[number] / level.radius, right, from, to});
+      algebra_.run(
+          JacobiKernel{level.matrix, level.inverse_diagonal, sweep_weights[number] / level.radius, right, from, to});
     };
     sweep(0, nullptr, level.spare);
     sweep(1, level.spare, out);
@@ -188,7 +198,8 @@ class Multigrid final : public Preconditioner {
 
 }  // namespace
 
-std::unique_ptr<Preconditioner> make_multigrid(const ModelData& model, const DeviceAlgebra& algebra, InstructionSet instruction_set, bool on_gpu) {
+std::unique_ptr<Preconditioner> make_multigrid(const ModelData& model, const DeviceAlgebra& algebra,
+                                               InstructionSet instruction_set, bool on_gpu) {
   return std::make_unique<Multigrid>(model, algebra, instruction_set, on_gpu);
 }
 

@@ -5,8 +5,8 @@
 
 namespace tetfem::detail {
 
-/// One V-cycle of smoothed aggregation. The host sets it up and solves its coarsest level, and the device does the rest.
-/// The model and the algebra must outlive it.
+/// One V-cycle of smoothed aggregation. The host sets it up and solves its coarsest level, and the device does the
+/// rest. The model and the algebra must outlive it.
 [[nodiscard]] std::unique_ptr<Preconditioner> make_multigrid(const ModelData& model, const DeviceAlgebra& algebra,
                                                              InstructionSet instruction_set, bool on_gpu);
 

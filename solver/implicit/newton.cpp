@@ -1,7 +1,5 @@
 #include "solver/implicit/newton.hpp"
 
-#include <cstdio>
-
 #include "solver/implicit/smooth_noise.hpp"
 
 namespace tetfem::detail {
@@ -55,11 +53,16 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
       }
       algebra_.combine(right_, 1, equations_.residual());
     }
-    const double tolerance = is_prediction ? (linear_.is_direct() ? loosest_linear_tolerance : prediction_tolerance) : std::clamp(std::max(report.residual, 0.2 * goal.tolerance / report.residual), tightest_linear_tolerance, loosest_linear_tolerance);
+    const double tolerance = is_prediction
+                                 ? (linear_.is_direct() ? loosest_linear_tolerance : prediction_tolerance)
+                                 : std::clamp(std::max(report.residual, 0.2 * goal.tolerance / report.residual),
+                                              tightest_linear_tolerance, loosest_linear_tolerance);
     if (report.iterations > 0 && linear_.is_direct() && report.residual > overstretched) {
       if (!linear_.solve_assembled(right_, step_)) return report;
     } else if (algebra_.reach(right_) > 0) {
-      const LinearEnd end = linear_.solve(right_, tolerance, report.strain_energy > 0 ? 2 * report.strain_energy : std::numeric_limits<double>::infinity(), step_);
+      const LinearEnd end = linear_.solve(
+          right_, tolerance,
+          report.strain_energy > 0 ? 2 * report.strain_energy : std::numeric_limits<double>::infinity(), step_);
       if (end == LinearEnd::failed || should_stop_()) return report;
       report.met_negative_curvature |= end == LinearEnd::negative_curvature;
       if (end == LinearEnd::negative_curvature && ++negative_curvatures > most_negative_curvatures) return report;
@@ -69,7 +72,6 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
     equations_.set_factors(goal.to);
     if (!model_.is_dynamic()) engine_.count_step();
     if (!take_step(goal, has_tools && !is_prediction, report)) return report;
-    if (getenv("LOG")) fprintf(stderr, "    it %d: residual %.2e step %.2e neg %d inv %g\n", report.iterations, report.balance.residual / report.balance.load, algebra_.reach(step_) / algebra_.reach(equations_.displacements()), negative_curvatures, report.inverted_elements);
   }
   static_cast<void>(has_converged(goal, report));
   return report;
@@ -110,10 +112,12 @@ bool Newton::has_converged(const NewtonGoal& goal, NewtonReport& report) {
   const Balance& balance = report.balance;
   report.residual = balance.residual == 0 ? 0 : balance.residual / std::max(balance.load, goal.least_load);
   // With no forces to speak of, only rounding is left once a step no longer changes the last digits.
-  if (balance.residual == 0 || (report.iterations > 0 && report.last_motion <= last_digits * balance.size)) return report.converged = true;
+  if (balance.residual == 0 || (report.iterations > 0 && report.last_motion <= last_digits * balance.size))
+    return report.converged = true;
   if (!(report.residual <= goal.tolerance) || !linear_.estimate(equations_.residual(), step_)) return false;
   const double correction = std::sqrt(algebra_.dot_product(step_, step_));
-  return report.converged = correction <= correction_allowance * goal.tolerance * std::max(balance.size, goal.least_size);
+  return report.converged =
+             correction <= correction_allowance * goal.tolerance * std::max(balance.size, goal.least_size);
 }
 
 // Conjugate gradients cannot finish without meeting the negative curvature of any mode that the load excites. A random
@@ -122,10 +126,12 @@ bool Newton::finds_instability() {
   const TetMesh& mesh = model_.mesh;
   const SmoothNoise noise(model_.report.bounds);
   std::vector<Vector> forces(mesh.nodes.size());
-  for (std::size_t node = 0; node < forces.size(); ++node) forces[node] = array_of(model_.masses[node] * noise.at(vec_of(mesh.nodes[node])));
+  for (std::size_t node = 0; node < forces.size(); ++node)
+    forces[node] = array_of(model_.masses[node] * noise.at(vec_of(mesh.nodes[node])));
   algebra_.upload(forces, step_);
   algebra_.run(ProjectKernel{algebra_.engine().nodes, step_, right_});
-  return algebra_.reach(right_) > 0 && linear_.solve(right_, 0.01, std::numeric_limits<double>::infinity(), step_) == LinearEnd::negative_curvature;
+  return algebra_.reach(right_) > 0 &&
+         linear_.solve(right_, 0.01, std::numeric_limits<double>::infinity(), step_) == LinearEnd::negative_curvature;
 }
 
 }  // namespace tetfem::detail

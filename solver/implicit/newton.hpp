@@ -10,8 +10,8 @@ inline constexpr double last_digits = 1e-13;
 struct NewtonGoal {
   std::span<const double> from, to;  // the controls' factors: those of the present state, and those to solve for
   double tolerance;
-  double least_load = 0;  // what the residual is measured against, if the loads and reactions are less. N
-  double least_size = 0;  // likewise for the displacements, m
+  double least_load = 0;         // what the residual is measured against, if the loads and reactions are less. N
+  double least_size = 0;         // likewise for the displacements, m
   double inverted_elements = 0;  // that it may leave
 };
 
@@ -19,9 +19,9 @@ struct NewtonReport {
   bool converged = false;
   int iterations = 0;
   bool met_negative_curvature = false;
-  double residual = 1;  // relative
+  double residual = 1;       // relative
   double strain_energy = 0;  // J
-  double last_motion = 0;  // m
+  double last_motion = 0;    // m
   Balance balance{};
   double inverted_elements = 0;
 };

@@ -8,11 +8,11 @@ namespace tetfem::detail {
 /// The state that a preconditioner is made for. Its arrays are over the model's nodes.
 struct Linearisation {
   std::vector<Vector> displacements;
-  std::vector<Block3> projections;  // onto the directions that are free
-  std::vector<Block3> springs;      // the stiffness of the force terms and of the mass term, lumped, N/m
+  std::vector<Block3> projections;       // onto the directions that are free
+  std::vector<Block3> springs;           // the stiffness of the force terms and of the mass term, lumped, N/m
   std::vector<Vector> pressure_offsets;  // per channel; see `Equations::predict_pressures`
-  std::vector<Vector> last_motion;  // strains count only to first order in it
-  double lag = 0;                   // over which Prony terms relax, s
+  std::vector<Vector> last_motion;       // strains count only to first order in it
+  double lag = 0;                        // over which Prony terms relax, s
 };
 
 /// A symmetric and positive approximation of the tangent's inverse.

@@ -6,8 +6,8 @@
 
 namespace tetfem::detail {
 
-/// A field of about unit size with no symmetry, which is the same in every run. It varies on the scale of a box, so that
-/// it has much of the softest modes of any body in that.
+/// A field of about unit size with no symmetry, which is the same in every run. It varies on the scale of a box, so
+/// that it has much of the softest modes of any body in that.
 class SmoothNoise {
  public:
   explicit SmoothNoise(const Box& box) : origin_(vec_of(box.low)) {
@@ -26,7 +26,8 @@ class SmoothNoise {
 
   [[nodiscard]] Vec at(const Vec& position) const {
     Vec sum{};
-    for (const Wave& wave : waves_) sum = sum + std::sin(wave.phase + dot(wave.vector, position - origin_)) * wave.amplitude;
+    for (const Wave& wave : waves_)
+      sum = sum + std::sin(wave.phase + dot(wave.vector, position - origin_)) * wave.amplitude;
     return sum;
   }
 

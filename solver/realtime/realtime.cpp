@@ -27,6 +27,9 @@ LoopOptions checked(LoopOptions options, const Analysis& analysis) {
   if (analysis.type != AnalysisType::dynamics || analysis.steps > 0) {
     throw InputError("a real-time loop needs a dynamic analysis that is not of a number of steps");
   }
+  if (analysis.solver == Solver::implicit_solver) {
+    throw InputError("a real-time loop cannot use the implicit solver, whose steps take no fixed time");
+  }
   if (!(options.period >= 1e-6 && options.period <= 1)) {
     throw InputError(fmt::format("a loop's period must be from 1e-6 to 1 s, not {}", options.period));
   }

@@ -24,7 +24,7 @@ enum class InScene {
 enum class InPython { keyword, positional, required /* and positional */ };
 
 /// When a field is a part of the problem, so that a checkpoint of another value is refused.
-enum class Matters { always, never, in_dynamics, with_gravity, for_mesh_tools };
+enum class Matters { always, never, in_dynamics, in_implicit_dynamics, with_gravity, for_mesh_tools };
 
 struct Key {
   const char* name;  // the member's, in C++, C and Python

@@ -263,7 +263,7 @@ struct Schema<Analysis> {
                                         .stored = "max_added_mass"}),
       field(&Analysis::energy_balance,
             {.name = "energy_balance", .matters = Matters::in_dynamics, .stored = "energy_balance"}),
-      field(&Analysis::solver, {.name = "solver", .matters = Matters::in_dynamics}),
+      field(&Analysis::solver, {.name = "solver", .matters = Matters::in_implicit_dynamics}),
       field(&Analysis::tolerance, {.name = "tolerance",
                                    .help = "statics: the relative force residual at which to stop",
                                    .check = Check::positive,

@@ -61,8 +61,11 @@ class DeformedMesh {
       const Tetrahedron<double> tangent = points.at(point);
       const RestShape<double> shape = rest_shape(tangent);
       const ElementPlace place = place_of(tet, point);
-      visit(PointState{place, shape.six_volumes / (6 * points.count()), shape, deformation_of(tangent, shape),
-            {model_.pressure_channels() > 0, tangent.origin.pressure, law_.kept_share(place)}});
+      visit(PointState{place,
+                       shape.six_volumes / (6 * points.count()),
+                       shape,
+                       deformation_of(tangent, shape),
+                       {model_.pressure_channels() > 0, tangent.origin.pressure, law_.kept_share(place)}});
     }
   }
 

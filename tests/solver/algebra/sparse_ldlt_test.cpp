@@ -13,7 +13,8 @@ namespace {
 
 // A random matrix on a mesh's graph, whose diagonal dominates. Every fourth unknown of a vertex has a negative one.
 // Returns the solution for the product of the matrix with `wanted`.
-std::vector<double> solve_random_system(int threads, detail::InstructionSet instruction_set, std::vector<double>& wanted) {
+std::vector<double> solve_random_system(int threads, detail::InstructionSet instruction_set,
+                                        std::vector<double>& wanted) {
   const detail::TeamSize team(threads);
   const detail::Csr graph = detail::node_graph(box_of(9, 8, 7), /*corners_only=*/true);
   std::vector<std::int32_t> sizes;

@@ -8,8 +8,12 @@ namespace {
 class ImplicitSteps : public OnEachDevice {
  protected:
   static Analysis implicit(double duration, double time_step) {
-    return {.type = AnalysisType::dynamics, .duration = duration, .time_step = time_step, .energy_balance = true,
-            .tolerance = 1e-7, .solver = Solver::implicit_solver};
+    return {.type = AnalysisType::dynamics,
+            .duration = duration,
+            .time_step = time_step,
+            .energy_balance = true,
+            .tolerance = 1e-7,
+            .solver = Solver::implicit_solver};
   }
 };
 
@@ -30,7 +34,11 @@ TEST_P(ImplicitSteps, ConvergeAtSecondOrderToExplicitOnesWithDampingAndPronyTerm
     EXPECT_LT(std::abs(balance.error), 0.02 * balance.external_work);
     return displacements_of(simulation, mesh);
   };
-  const Field wanted = shape_by({.type = AnalysisType::dynamics, .duration = 0.2, .time_step = 2e-5, .max_added_mass = 0, .energy_balance = true});
+  const Field wanted = shape_by({.type = AnalysisType::dynamics,
+                                 .duration = 0.2,
+                                 .time_step = 2e-5,
+                                 .max_added_mass = 0,
+                                 .energy_balance = true});
   const double coarse = relative_error(shape_by(implicit(0.2, 4e-3)), wanted);
   const double fine = relative_error(shape_by(implicit(0.2, 2e-3)), wanted);
   EXPECT_LT(fine, 2e-3);
@@ -50,9 +58,10 @@ TEST_P(ImplicitSteps, KeepAStiffBodysSpinAndItsFall) {
 
 TEST_P(ImplicitSteps, KeepAPulseThatIsShorterThanAStep) {
   const TetMesh mesh = box_of(1, 1, 1);
-  const tetfem::Setup setup{.gravity = {100, 0, 0},
-                            .gravity_curve = {.shape = CurveShape::table, .points = {{0.012, 0}, {0.013, 1}, {0.014, 0}}},
-                            .analysis = implicit(0.1, 0.05)};
+  const tetfem::Setup setup{
+      .gravity = {100, 0, 0},
+      .gravity_curve = {.shape = CurveShape::table, .points = {{0.012, 0}, {0.013, 1}, {0.014, 0}}},
+      .analysis = implicit(0.1, 0.05)};
   Simulation simulation(Model::build(mesh, setup), in_float());
   EXPECT_EQ(simulation.run().steps, 2);
   EXPECT_NEAR(velocities_of(simulation, mesh)[0][0], 0.1, 1e-6);
@@ -60,7 +69,8 @@ TEST_P(ImplicitSteps, KeepAPulseThatIsShorterThanAStep) {
 
 TEST_P(ImplicitSteps, AStateRestoresItsBits) {
   const TetMesh mesh = box_of(4, 2, 2);
-  const Model model = Model::build(mesh, {.supports = {{"root", side_of(mesh, 0, 0)}}, .gravity = {0, 0, -3}, .analysis = implicit(0.1, 0.01)});
+  const Model model = Model::build(
+      mesh, {.supports = {{"root", side_of(mesh, 0, 0)}}, .gravity = {0, 0, -3}, .analysis = implicit(0.1, 0.01)});
   Simulation first(model, in_float());
   first.run_to(0.5);
   Simulation second(model, in_float());
@@ -71,7 +81,8 @@ TEST_P(ImplicitSteps, AStateRestoresItsBits) {
 }
 
 TEST_P(ImplicitSteps, NeedALength) {
-  EXPECT_THAT(message_of([] { return Model::build(box_of(1, 1, 1), {.analysis = implicit(1, 0)}); }), ::testing::HasSubstr("needs a time_step"));
+  EXPECT_THAT(message_of([] { return Model::build(box_of(1, 1, 1), {.analysis = implicit(1, 0)}); }),
+              ::testing::HasSubstr("needs a time_step"));
 }
 
 RUN_ON_EACH_DEVICE(ImplicitSteps);

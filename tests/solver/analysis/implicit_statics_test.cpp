@@ -15,7 +15,8 @@ class ImplicitStatics : public OnEachDevice {
  protected:
   static Simulation solved(const TetMesh& mesh, tetfem::Setup setup, Solver solver, bool allow_direct = true) {
     setup.analysis.solver = solver;
-    Simulation simulation = detail::Access::simulation(Model::build(mesh, setup), in_double(), {.allow_direct = allow_direct});
+    Simulation simulation =
+        detail::Access::simulation(Model::build(mesh, setup), in_double(), {.allow_direct = allow_direct});
     const StepReport report = simulation.run();
     EXPECT_EQ(report.status, Status::converged);
     EXPECT_EQ(report.solver, solver);
@@ -35,15 +36,16 @@ class ImplicitStatics : public OnEachDevice {
 TEST_P(ImplicitStatics, AgreesWithRelaxationUnderEveryKindOfLoad) {
   const TetMesh mesh = box_of(4, 2, 2);
   for (const Element element : {Element::t4, Element::anp, Element::t10}) {
-    tetfem::Setup setup{.element = element,
-                        .materials = {neo_hookean(1e4, 0.45), neo_hookean(5e4, 0.3)},
-                        .supports = {{.name = "root", .nodes = side_of(mesh, 0, 0), .rotation = Rotation{{1, 0, 0}, {}, 10}},
-                                     {.name = "bed", .nodes = side_of(mesh, 2, 0), .stiffness = 1e5},
-                                     {.name = "roller", .nodes = {detail::count_of(mesh.nodes) - 1}, .normal = Vector{1, 2, 0}}},
-                        .forces = {{.nodes = side_of(mesh, 0, 4 * cell), .torque = Vector{2e-3, 0, 0}}},
-                        .tractions = {{side_of(mesh, 1, 0), {100, 0, 0}}},
-                        .pressures = {{side_of(mesh, 2, 2 * cell), 400}},
-                        .gravity = {0, 0, -9.81}};
+    tetfem::Setup setup{
+        .element = element,
+        .materials = {neo_hookean(1e4, 0.45), neo_hookean(5e4, 0.3)},
+        .supports = {{.name = "root", .nodes = side_of(mesh, 0, 0), .rotation = Rotation{{1, 0, 0}, {}, 10}},
+                     {.name = "bed", .nodes = side_of(mesh, 2, 0), .stiffness = 1e5},
+                     {.name = "roller", .nodes = {detail::count_of(mesh.nodes) - 1}, .normal = Vector{1, 2, 0}}},
+        .forces = {{.nodes = side_of(mesh, 0, 4 * cell), .torque = Vector{2e-3, 0, 0}}},
+        .tractions = {{side_of(mesh, 1, 0), {100, 0, 0}}},
+        .pressures = {{side_of(mesh, 2, 2 * cell), 400}},
+        .gravity = {0, 0, -9.81}};
     for (int tet = 0; tet < 30; ++tet) setup.materials[1].tets.push_back(tet);
     expect_as_relaxed(mesh, setup, 5e-4);
   }
@@ -52,10 +54,12 @@ TEST_P(ImplicitStatics, AgreesWithRelaxationUnderEveryKindOfLoad) {
 TEST_P(ImplicitStatics, AgreesWithRelaxationUnderABallThatRubs) {
   const TetMesh mesh = box_of(6, 6, 3);
   for (const double friction : {0.0, 0.4}) {
-    const tetfem::Setup setup{
-        .supports = {{"floor", side_of(mesh, 2, 0)}},
-        .tools = {{.radius = 2 * cell, .friction = friction,
-                   .path = {{{3 * cell, 3 * cell, 5.1 * cell}}, {{3 * cell, 3 * cell, 4.5 * cell}}, {{3.6 * cell, 3 * cell, 4.5 * cell}}}}}};
+    const tetfem::Setup setup{.supports = {{"floor", side_of(mesh, 2, 0)}},
+                              .tools = {{.radius = 2 * cell,
+                                         .friction = friction,
+                                         .path = {{{3 * cell, 3 * cell, 5.1 * cell}},
+                                                  {{3 * cell, 3 * cell, 4.5 * cell}},
+                                                  {{3.6 * cell, 3 * cell, 4.5 * cell}}}}}};
     expect_as_relaxed(mesh, setup, friction > 0 ? 0.05 : 1e-3);
   }
 }
@@ -83,9 +87,13 @@ TEST_P(ImplicitStatics, AColumnBucklesWithEitherSolver) {
   const double euler = 4 * std::pow(std::numbers::pi / (14 * cell), 2) * 1e5 * 1.5 * std::pow(cell, 4) / 12;
   for (const Solver solver : {Solver::implicit_solver, Solver::explicit_solver}) {
     for (const double shortening : {0.01, 0.04}) {
-      Simulation simulation = solved(mesh, {.element = Element::t10,
-                                            .materials = {neo_hookean(1e5, 0)},
-                                            .supports = {{"root", side_of(mesh, 0, 0)}, {"end", side_of(mesh, 0, 14 * cell), {-shortening * 14 * cell, 0.0, 0.0}}}}, solver);
+      Simulation simulation =
+          solved(mesh,
+                 {.element = Element::t10,
+                  .materials = {neo_hookean(1e5, 0)},
+                  .supports = {{"root", side_of(mesh, 0, 0)},
+                               {"end", side_of(mesh, 0, 14 * cell), {-shortening * 14 * cell, 0.0, 0.0}}}},
+                 solver);
       const double straight = 1e5 * 1.5 * cell * cell * shortening;
       EXPECT_NEAR(reactions_of(simulation)[0][0] / std::min(straight, euler), 1, 0.06);
     }
@@ -96,14 +104,18 @@ TEST_P(ImplicitStatics, MultigridIterationsBarelyGrowWithTheMesh) {
   const auto evaluations = [](int cells) {
     const TetMesh mesh = box_of(cells, cells, cells);
     tetfem::Setup setup{.supports = stretch_test_supports(mesh), .analysis = {.solver = Solver::implicit_solver}};
-    return detail::Access::simulation(Model::build(mesh, setup), in_double(), {.allow_direct = false}).run().force_evaluations;
+    return detail::Access::simulation(Model::build(mesh, setup), in_double(), {.allow_direct = false})
+        .run()
+        .force_evaluations;
   };
   EXPECT_LT(evaluations(13), 2 * evaluations(6));
 }
 
 TEST_P(ImplicitStatics, AStateRestoresItsBits) {
   const TetMesh mesh = box_of(5, 2, 2);
-  const Model model = Model::build(mesh, {.supports = {{"root", side_of(mesh, 0, 0)}}, .gravity = {0, 0, -3}, .analysis = {.solver = Solver::implicit_solver}});
+  const Model model = Model::build(mesh, {.supports = {{"root", side_of(mesh, 0, 0)}},
+                                          .gravity = {0, 0, -3},
+                                          .analysis = {.solver = Solver::implicit_solver}});
   Simulation first(model, in_float());
   first.run_to(0.9);
   Simulation second(model, in_float());

@@ -40,7 +40,9 @@ class TangentProduct : public OnEachDevice {
     detail::Triple *in, *out;
   };
 
-  static TetMesh mesh_for(Element element) { return element == Element::t10 ? with_edge_nodes(box_of(2, 2, 1), 0.01) : box_of(3, 3, 2); }
+  static TetMesh mesh_for(Element element) {
+    return element == Element::t10 ? with_edge_nodes(box_of(2, 2, 1), 0.01) : box_of(3, 3, 2);
+  }
 
   // By central differences, with a far longer step than the product's own.
   static Field slope_of(const std::function<Field(const Field&)>& forces, const Field& shape, const Field& direction) {
@@ -52,7 +54,8 @@ class TangentProduct : public OnEachDevice {
     }
     Field slope = forces(ends[0]);
     const Field behind = forces(ends[1]);
-    for (std::size_t i = 0; i < 3 * shape.size(); ++i) slope[i / 3][i % 3] = (slope[i / 3][i % 3] - behind[i / 3][i % 3]) / (2 * step);
+    for (std::size_t i = 0; i < 3 * shape.size(); ++i)
+      slope[i / 3][i % 3] = (slope[i / 3][i % 3] - behind[i / 3][i % 3]) / (2 * step);
     return slope;
   }
 };
@@ -80,7 +83,9 @@ TEST_P(TangentProduct, HoldsForEveryMaterialAtRepeatedStretchesAndTheFactorisati
       if (kind.takes_fibres && strain[0] == strain[1]) continue;  // fibres turn taut just there
       const TetMesh mesh = mesh_for(Element::t10);
       tetfem::Setup setup{.element = Element::t10, .materials = {sample_material(kind)}};
-      const Field shape = field_of(mesh, [&](const Vector& x) { return Vector{strain[0] * x[0], strain[1] * x[1], strain[2] * x[2]}; });
+      const Field shape = field_of(mesh, [&](const Vector& x) {
+        return Vector{strain[0] * x[0], strain[1] * x[1], strain[2] * x[2]};
+      });
       const Field direction = wavy_field(mesh, 1, 2);
       Trial trial(mesh, setup, shape, in_double());
       const Field product = trial.times(direction);
