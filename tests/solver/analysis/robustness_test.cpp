@@ -92,11 +92,20 @@ TEST_P(Robustness, ALoadWithNoEquilibriumDivergesPromptlyAndNamesThePlace) {
   const auto on_rim = [](const Vector& x) {
     return std::abs(x[0] - 6 * cell) > 1.9 * cell || std::abs(x[1] - 2 * cell) > 1.9 * cell;
   };
+  tetfem::Setup setup{.materials = {neo_hookean(1e4, 0.3), soft},
+                      .supports = {{"rim", nodes_where(mesh, on_rim)}},
+                      .pressures = {{side_of(mesh, 2, 0), 2e4}},
+                      .analysis = {.duration = 100}};
+  // By default it ends at the last load that it carried, which the rim then balances.
+  Simulation by_default(Model::build(mesh, setup), in_float());
+  const StepReport carried = by_default.run();
+  EXPECT_EQ(carried.status, Status::diverged);
+  EXPECT_LT(carried.force_evaluations, 40'000);
+  EXPECT_THAT(carried.time, ::testing::AllOf(::testing::Gt(0), ::testing::Lt(10)));
+  EXPECT_NEAR(reactions_of(by_default)[0][2] / (-2e4 * carried.time / 100 * 32 * cell * cell), 1, 0.01);
+
   for (const AnalysisType type : {AnalysisType::dynamics, AnalysisType::statics}) {
-    const tetfem::Setup setup{.materials = {neo_hookean(1e4, 0.3), soft},
-                              .supports = {{"rim", nodes_where(mesh, on_rim)}},
-                              .pressures = {{side_of(mesh, 2, 0), 2e4}},
-                              .analysis = {.type = type, .duration = 100}};
+    setup.analysis = {.type = type, .duration = 100, .solver = Solver::explicit_solver};
     Simulation simulation(Model::build(mesh, setup), in_float());
     const StepReport report = simulation.run();
     EXPECT_EQ(report.status, Status::diverged);
