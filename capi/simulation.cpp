@@ -41,9 +41,7 @@ tetfem_step_report report_of(const StepReport& report) {
           .inverted_elements = report.inverted_elements,
           .time = report.time,
           .time_step = report.time_step,
-          .residual = report.residual,
-          .force_evaluations = report.force_evaluations,
-          .bucklings = report.bucklings};
+          .residual = report.residual};
 }
 
 }  // namespace

@@ -207,8 +207,6 @@ typedef struct tetfem_step_report {
   double time;                ///< Simulated.
   double time_step;           ///< The longest allowed now. 0 in statics.
   double residual;            ///< Statics: what was compared with the tolerance.
-  int64_t force_evaluations;  ///< Force passes and products with the tangent, since the simulation began.
-  int64_t bucklings;          ///< Statics: how often the body has buckled or snapped away from an unstable state.
 } tetfem_step_report;
 
 /// Of the body on a tool.
