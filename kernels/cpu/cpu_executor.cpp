@@ -128,7 +128,7 @@ class CpuExecutor final : public Executor<Real> {
       std::visit([&](const auto& job) { in_parallel([&] { run_on_team(job); }); }, kernel);
   }
   void sum_rows(const Rows<double>& rows, double* totals) override {
-    for (int row = 0; row < rows.count; ++row) totals[row] = sum_of_row(rows, row);
+    in_parallel([&] { StagesOnTeam{nullptr}.reduce(rows, totals); });
   }
   void wait() override {}
 

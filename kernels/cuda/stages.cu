@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "gpu/launch.cuh"
@@ -30,6 +32,29 @@ void launch_phase(const Phase<Stages...>& phase, const LaunchContext& context) {
 template <class Stage>
 void launch_alone(const Stage& stage, const LaunchContext& context) {
   launch_phase(Phase<Stage>{stage}, context);
+}
+
+// Each row has `lanes` threads, a power of two within a warp.
+template <class Kernel>
+__global__ void __launch_bounds__(block_size) multiply_rows(const __grid_constant__ Kernel kernel, int lanes) {
+  wait_for_previous_kernel();
+  const int row = blockIdx.x * (block_size / lanes) + threadIdx.x / lanes;
+  const int lane = threadIdx.x % lanes;
+  Triple sum = row < kernel.size() ? kernel.matrix.row_times(row, kernel.x, lane, lanes) : Triple{};
+  for (int apart = lanes / 2; apart > 0; apart /= 2) {
+    sum = sum + Triple{__shfl_xor_sync(~0U, sum.x, apart), __shfl_xor_sync(~0U, sum.y, apart),
+                       __shfl_xor_sync(~0U, sum.z, apart)};
+  }
+  if (row < kernel.size() && lane == 0) kernel.finish(row, sum);
+}
+
+template <class Kernel>
+  requires requires(Kernel kernel) { kernel.matrix; }
+void launch_alone(const Kernel& kernel, const LaunchContext& context) {
+  const int lanes = kernel.x == nullptr ? 1 : std::clamp<int>(std::bit_floor<unsigned>(kernel.matrix.mean_length / 2), 1, 32);
+  launch("launching a sparse product",
+         {context.stream, blocks_for(kernel.size(), block_size / lanes), block_size, 0, context.overlap_launches},
+         multiply_rows<Kernel>, kernel, lanes);
 }
 
 constexpr int sum_threads = 1024;

@@ -35,15 +35,20 @@ struct CombineKernel {
   }
 };
 
-/// out = keep out + factor x, for nodal pressures.
+/// For nodal pressures: out = base + factor s (plus - minus), where s is the penalty's share of the bulk modulus.
 struct PressureKernel {
   int count;
   double* out;
-  double keep, factor;
-  const double* x;
+  const double* base;
+  double factor;
+  double penalty;       // in shear moduli
+  const float* ratios;  // of the shear modulus to the bulk modulus
+  const double *plus, *minus;
 
   [[nodiscard]] TETFEM_INLINE int size() const { return count; }
-  TETFEM_INLINE void operator()(int i) const { out[i] = keep * out[i] + factor * x[i]; }
+  TETFEM_INLINE void operator()(int i) const {
+    out[i] = base[i] + factor * smaller(penalty * ratios[i], 1.0) * (plus[i] - minus[i]);
+  }
 };
 
 /// Gives the engine the displacements u + step direction, with held components where the present boundary values put
@@ -217,19 +222,24 @@ struct WorkKernel {
 /// A sparse matrix of 3 x 3 blocks, in compressed rows.
 struct BlockRows {
   int count = 0;
-  const std::int32_t* starts = nullptr;  // null for a matrix of zeros
+  const std::int32_t* starts = nullptr;
   const std::int32_t* columns = nullptr;
   const Mat3<float>* blocks = nullptr;
+  int mean_length = 0;  // of a row
 
   [[nodiscard]] TETFEM_INLINE static Triple times(const Mat3<float>& block, const Triple& x) {
     return {dot(widened(block.x), x), dot(widened(block.y), x), dot(widened(block.z), x)};
   }
-  [[nodiscard]] TETFEM_INLINE Triple row_times(int row, const Triple* x) const {
+  /// Of every `stride`th block of the row, from the `first`. A null `x` means zeros.
+  [[nodiscard]] TETFEM_INLINE Triple row_times(int row, const Triple* x, int first = 0, int stride = 1) const {
     Triple sum{};
-    for (int i = starts[row]; i < starts[row + 1]; ++i) sum = sum + times(blocks[i], x[columns[i]]);
+    if (x == nullptr) return sum;
+    for (int i = starts[row] + first; i < starts[row + 1]; i += stride) sum = sum + times(blocks[i], x[columns[i]]);
     return sum;
   }
 };
+
+// The next two `finish` a row from its product with `x`, which a back end may share out to several threads.
 
 /// out = base + factor A x. `base` may be null, or `out` itself.
 struct ProductKernel {
@@ -240,9 +250,9 @@ struct ProductKernel {
   Triple* out;
 
   [[nodiscard]] TETFEM_INLINE int size() const { return matrix.count; }
-  TETFEM_INLINE void operator()(int row) const {
-    const Triple product = factor * matrix.row_times(row, x);
-    out[row] = base != nullptr ? base[row] + product : product;
+  TETFEM_INLINE void operator()(int row) const { finish(row, matrix.row_times(row, x)); }
+  TETFEM_INLINE void finish(int row, const Triple& product) const {
+    out[row] = base != nullptr ? base[row] + factor * product : factor * product;
   }
 };
 
@@ -256,15 +266,47 @@ struct JacobiKernel {
   Triple* out;
 
   [[nodiscard]] TETFEM_INLINE int size() const { return matrix.count; }
-  TETFEM_INLINE void operator()(int row) const {
-    const Triple left = x != nullptr ? right[row] - matrix.row_times(row, x) : right[row];
-    const Triple change = weight * BlockRows::times(inverse_diagonal[row], left);
+  TETFEM_INLINE void operator()(int row) const { finish(row, matrix.row_times(row, x)); }
+  TETFEM_INLINE void finish(int row, const Triple& product) const {
+    const Triple change = weight * BlockRows::times(inverse_diagonal[row], right[row] - product);
     out[row] = x != nullptr ? x[row] + change : change;
   }
 };
 
-using AlgebraKernel =
-    std::variant<CombineKernel, PlaceKernel, ReadKernel, ProjectKernel, ResidualKernel, DifferenceKernel,
-                 PressureKernel, KickKernel, VelocityKernel, WorkKernel, ProductKernel, JacobiKernel>;
+/// From the nodes of quadratic elements to their corners. A row lists the nodes that are halfway along an edge from
+/// its corner, and the corner's own twice.
+struct RestrictKernel {
+  int count;
+  const std::int32_t *starts, *nodes;
+  const Triple* x;
+  Triple* out;
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return count; }
+  TETFEM_INLINE void operator()(int row) const {
+    Triple sum{};
+    for (int i = starts[row]; i < starts[row + 1]; ++i) sum = sum + x[nodes[i]];
+    out[row] = 0.5 * sum;
+  }
+};
+
+/// And back, with one sweep of block Jacobi added.
+struct InterpolateKernel {
+  NodeFields<double> nodes;
+  const std::int32_t* ends;  // two corners for each node
+  const Symmetric3<float>* inverse_diagonal;
+  const Triple *at_corners, *right;
+  Triple* out;
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return nodes.count; }
+  TETFEM_INLINE void operator()(int node) const {
+    const std::int32_t* const own = ends + std::ptrdiff_t{2} * node;
+    const Triple sweep = BlockRows::times(full(inverse_diagonal[node]), right[node]);
+    out[node] = free_part(nodes, node, sweep + 0.5 * (at_corners[own[0]] + at_corners[own[1]]));
+  }
+};
+
+using AlgebraKernel = std::variant<CombineKernel, PlaceKernel, ReadKernel, ProjectKernel, ResidualKernel,
+                                   DifferenceKernel, PressureKernel, KickKernel, VelocityKernel, WorkKernel,
+                                   ProductKernel, JacobiKernel, RestrictKernel, InterpolateKernel>;
 
 }  // namespace tetfem::detail

@@ -104,10 +104,10 @@ BlockMatrix rigid_prolongation(std::span<const std::int32_t> aggregate_of, int a
 }
 
 BlockMatrix smoothed(const BlockMatrix& prolongation, const BlockMatrix& matrix,
-                     std::span<const Block3> inverse_diagonal, double radius) {
+                     std::span<const Block3> inverse_diagonal, double weight) {
   BlockMatrix result = product_of(matrix, prolongation);
   parallel_for(result.rows(), light_work / 32, [&](int row) {
-    const Block3 sweep = (-1.5 / radius) * inverse_diagonal[row];
+    const Block3 sweep = -weight * inverse_diagonal[row];
     for (int i = result.pattern.offsets[row]; i < result.pattern.offsets[row + 1]; ++i)
       result.blocks[i] = product_of(sweep, result.blocks[i]);
     for (int i = prolongation.pattern.offsets[row]; i < prolongation.pattern.offsets[row + 1]; ++i) {

@@ -25,8 +25,8 @@ struct Aggregates {
 [[nodiscard]] BlockMatrix rigid_prolongation(std::span<const std::int32_t> aggregate_of, int aggregates,
                                              std::span<const Block3> projections, std::vector<Vec>& positions);
 
-/// After one sweep of Jacobi, whose largest eigenvalue is `radius`.
+/// After one sweep of Jacobi, with this `weight`.
 [[nodiscard]] BlockMatrix smoothed(const BlockMatrix& prolongation, const BlockMatrix& matrix,
-                                   std::span<const Block3> inverse_diagonal, double radius);
+                                   std::span<const Block3> inverse_diagonal, double weight);
 
 }  // namespace tetfem::detail

@@ -13,8 +13,14 @@ Block3 regularised_inverse(const Block3& block) {
   return (1 / (trace(block) * determinant(m))) * Block3{cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)};
 }
 
+BlockMatrix zeros_in(Csr pattern, int columns) {
+  UnsetVector<Block3> blocks(pattern.items.size());
+  parallel_for(count_of(blocks), light_work, [&](int i) { blocks[i] = {}; });
+  return {std::move(pattern), std::move(blocks), columns};
+}
+
 BlockMatrix transpose_of(const BlockMatrix& matrix) {
-  BlockMatrix turned{transpose(matrix.pattern, matrix.columns), std::vector<Block3>(matrix.blocks.size()),
+  BlockMatrix turned{transpose(matrix.pattern, matrix.columns), UnsetVector<Block3>(matrix.blocks.size()),
                      matrix.rows()};
   parallel_for(turned.rows(), light_work / 64, [&](int column) {
     for (int i = turned.pattern.offsets[column]; i < turned.pattern.offsets[column + 1]; ++i)
@@ -41,12 +47,12 @@ BlockMatrix product_of(const BlockMatrix& a, const BlockMatrix& b) {
     });
     std::ranges::sort(rows[row]);
   });
-  BlockMatrix product{{}, {}, b.columns};
+  Csr pattern;
   for (const std::vector<std::int32_t>& columns : rows) {
-    product.pattern.items.insert(product.pattern.items.end(), columns.begin(), columns.end());
-    product.pattern.close_row();
+    pattern.items.insert(pattern.items.end(), columns.begin(), columns.end());
+    pattern.close_row();
   }
-  product.blocks.resize(product.pattern.items.size());
+  BlockMatrix product = zeros_in(std::move(pattern), b.columns);
   parallel_for(a.rows(), 64, [&](int row) {
     for (int i = 0; i < count_of(rows[row]); ++i)
       places[omp_get_thread_num()][rows[row][i]] = product.pattern.offsets[row] + i;

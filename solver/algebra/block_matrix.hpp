@@ -3,6 +3,7 @@
 // Sparse matrices of 3 x 3 blocks, on the host.
 
 #include "mesh/csr.hpp"
+#include "solver/common/unset_vector.hpp"
 #include "solver/common/vectors.hpp"
 
 namespace tetfem::detail {
@@ -21,7 +22,7 @@ using Block3 = Mat3<double>;
 
 struct BlockMatrix {
   Csr pattern;  // each row's columns, rising
-  std::vector<Block3> blocks{};
+  UnsetVector<Block3> blocks{};
   int columns = 0;
 
   [[nodiscard]] int rows() const { return pattern.rows(); }
@@ -31,6 +32,7 @@ struct BlockMatrix {
   }
 };
 
+[[nodiscard]] BlockMatrix zeros_in(Csr pattern, int columns);
 [[nodiscard]] BlockMatrix transpose_of(const BlockMatrix& matrix);
 [[nodiscard]] BlockMatrix product_of(const BlockMatrix& a, const BlockMatrix& b);
 

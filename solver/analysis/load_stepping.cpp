@@ -9,7 +9,6 @@ namespace {
 
 constexpr double shortest_stride = 1.0 / 128;
 constexpr double tolerance_between = 1e-3;
-constexpr int quick_iterations = 6;
 constexpr int most_creep_steps = 150;
 // Of the softest vibration's. What still fails under such a drag is held up by an element that must invert.
 constexpr double most_drag = 1e6;
@@ -27,7 +26,6 @@ LoadStepping::LoadStepping(const ModelData& model, const Controls& controls, Eng
       equations_(newton_.equations()),
       algebra_(equations_.algebra()),
       last_equilibrium_(algebra_.make_vector(algebra_.nodes())),
-      anchor_(algebra_.make_vector(algebra_.nodes())),
       softest_shift_(equations_.shear_frequency_squared()) {}
 
 std::vector<double> LoadStepping::factors_at(double share) const {
@@ -69,7 +67,7 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
       return_to(last_equilibrium_, state.share);
     } else if (outcome == Outcome::reached) {
       equations_.commit(0);
-      if (state.iterations - before.iterations <= quick_iterations) state.stride = std::min(2 * state.stride, 1.0);
+      if (was_easy_) state.stride = std::min(2 * state.stride, 1.0);
       increment.show_progress(state.share);
       if (state.share >= 1)
         return increment.tolerance >= std::min(state.residual, last_digits) ? Status::converged : Status::not_converged;
@@ -80,6 +78,7 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
       state.residual = before.residual;
       return_to(last_equilibrium_, state.share);
       if (outcome == Outcome::ran_away) return Status::diverged;
+      if (linear_solver().memory().multigrid_was_slow != memory.multigrid_was_slow) continue;
       if (state.stride <= shortest_stride || to == state.share) return Status::not_converged;
       state.stride = std::max((to - state.share) / 3, shortest_stride);
     }
@@ -93,8 +92,9 @@ NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
   const std::vector<double> end = factors_at(to);
   const NewtonReport report =
       newton_.solve({start, end, tolerance, increment_->has_loads ? 0 : share_of_peak * state.peak_load,
-                     increment_->has_loads ? 0 : share_of_peak * state.peak_size, state.inverted_elements});
+                     increment_->has_loads ? 0 : share_of_peak * state.peak_size, state.inverted_elements, equations_.imbalance().mass.shift > 0});
   state.iterations += std::max(report.iterations, 1);
+  was_easy_ &= report.was_easy;
   met_negative_curvature_ |= report.met_negative_curvature;
   if (!report.converged) return report;
   state.residual = report.residual;
@@ -107,6 +107,7 @@ NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
 LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
   State& state = *state_;
   met_negative_curvature_ = false;
+  was_easy_ = true;
   if (!solve(state.share, to, tolerance_at(to)).converged) {
     // Where contacts open and close, relaxation gets through much sooner than creep.
     if (!may_snap || !model_.setup.tools.empty() || control_.cancelled()) return Outcome::failed;
@@ -128,9 +129,11 @@ LoadStepping::Outcome LoadStepping::make_stable(double share) {
   LinearSolver& linear = newton_.linear_solver();
   for (int round = 0; round < most_rounds; ++round) {
     // A trace of stiffness keeps a free body's neutral motions from counting.
-    algebra_.combine(anchor_, 1, u);
-    equations_.set_mass_term(model_.conditions.has_free_bodies ? 1e-5 * softest_shift_ : 0, anchor_);
-    if (model_.conditions.has_free_bodies) linear.forget();
+    if (model_.conditions.has_free_bodies) {
+      algebra_.combine(algebra_.made(anchor_), 1, u);
+      equations_.set_mass_term(1e-5 * softest_shift_, anchor_);
+      linear.forget();
+    }
     const bool unstable =
         equations_.evaluate().load > 0 && can_buckle(model_, algebra_.reach(u)) && newton_.finds_instability();
     equations_.set_mass_term(0, nullptr);
@@ -166,7 +169,7 @@ LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) 
   double last_motion = 0;
   bool settles = false;
   for (int step = 0; step < most_creep_steps && outcome == Outcome::failed && !control_.cancelled(); ++step) {
-    algebra_.combine(anchor_, 1, u);
+    algebra_.combine(algebra_.made(anchor_), 1, u);
     equations_.set_mass_term(settles ? 0 : shift, anchor_);
     newton_.linear_solver().forget();
     const NewtonReport report = solve(from, to, settles ? tolerance_at(to) : 10 * tolerance_between);
@@ -183,7 +186,7 @@ LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) 
     algebra_.combine(anchor_, 1, u, -1, anchor_);
     const double motion = algebra_.reach(anchor_);
     settles = motion < 0.3 * std::exchange(last_motion, motion) || motion == 0;
-    if (report.iterations <= quick_iterations && !report.met_negative_curvature) shift /= 2;
+    if (report.was_easy) shift /= 2;
   }
   equations_.set_mass_term(0, nullptr);
   return outcome;

@@ -73,8 +73,9 @@ class LoadStepping {
   Equations& equations_;
   const DeviceAlgebra& algebra_;
   Triple* last_equilibrium_;
-  Triple* anchor_;
+  Triple* anchor_ = nullptr;
   bool met_negative_curvature_ = false;  // in this step
+  bool was_easy_ = true;                 // likewise
   double softest_shift_;                 // 1/s^2: the squared frequency of a shear wave across the body
 
   const RampedIncrement* increment_ = nullptr;  // these two during `follow`

@@ -1,6 +1,6 @@
 #include "solver/analysis/solver_choice.hpp"
 
-#include "mesh/surface.hpp"
+#include "solver/model/conditioning.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -10,29 +10,6 @@ constexpr double break_even = 4000;
 // A GPU relaxes a large mesh so much faster than the host sets up a preconditioner that Newton's method pays later.
 constexpr double most_factor_on_gpu = 40;
 constexpr double tets_that_fill_a_gpu = 4000;
-
-// 1 for a cube. A rod's is about a third of its length over its thickness.
-double slenderness(const ModelData& model) {
-  double area = 0;
-  for (const Triangle& face : boundary_triangles(model.mesh, std::vector<bool>(model.mesh.nodes.size(), true)))
-    area += length_of(area_of(model.mesh, face));
-  return std::max(diagonal_of(model.report.bounds) * area / (6 * std::sqrt(3.0) * model.report.volume), 1.0);
-}
-
-// The stiffest modulus of any kind, over the least shear modulus.
-double contrast(const ModelData& model) {
-  const MixedLaw<double> law = model.materials.law();
-  std::vector<ElasticModuli> moduli(model.materials.arrays.entries.size());
-  std::ranges::transform(model.materials.arrays.entries, moduli.begin(), initial_moduli);
-  double least = std::numeric_limits<double>::infinity();
-  double most = 0;
-  for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
-    const auto [shear, bulk] = moduli[law.table.entry_number(tet)];
-    least = std::min(least, law.scale_at<double>(place_of(tet)) * shear);
-    most = std::max(most, law.scale_at<double>(place_of(tet)) * (bulk + 4 * shear / 3));
-  }
-  return most / least;
-}
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include "mesh/parallel.hpp"
 #include "solver/implicit/element_matrix.hpp"
+#include "solver/common/unset_vector.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -19,22 +20,43 @@ Gradients present_gradients(const Tetrahedron<double>& tet, int point, int point
   return gradients;
 }
 
+Symmetric3<float> upper_half(const Block3& block) {
+  const Vec3<float> diagonal = narrowed<float>(Vec{block.x.x, block.y.y, block.z.z});
+  const Vec3<float> above = narrowed<float>(Vec{block.x.y, block.x.z, block.y.z});
+  return {diagonal.x, diagonal.y, diagonal.z, above.x, above.y, above.z};
+}
+
 }  // namespace
 
 CornerLevel::CornerLevel(const ModelData& model, std::span<const std::int32_t> order)
     : model_(model), order_(order), vertex_of_(model.mesh.nodes.size(), -1), uses_(uses_of_nodes(model.mesh)) {
-  const Csr graph = node_graph(model.mesh, /*corners_only=*/true);
+  const int each = nodes_per_tet(model.mesh);
   for (const int node : order) {
-    if (graph[node].empty()) continue;
+    if (uses_[node].front() % each >= 4) continue;
     vertex_of_[node] = count_of(nodes_);
     nodes_.push_back(node);
   }
-  for (const int node : nodes_) {
-    pattern_.items.push_back(vertex_of_[node]);
-    for (const int other : graph[node]) pattern_.items.push_back(vertex_of_[other]);
-    std::sort(pattern_.items.begin() + pattern_.offsets.back(), pattern_.items.end());
+  std::vector<std::vector<std::int32_t>> rows(nodes_.size());
+  parallel_for(count_of(rows), light_work / 64, [&](int vertex) {
+    std::vector<std::int32_t> found;
+    for (const int use : uses_[nodes_[vertex]]) {
+      for (const int node : model.mesh.tets[use / each]) found.push_back(vertex_of_[node]);
+    }
+    make_rising(found);
+    rows[vertex].assign(found.begin(), found.end());
+  });
+  for (const std::vector<std::int32_t>& row : rows) {
+    pattern_.items.insert(pattern_.items.end(), row.begin(), row.end());
     pattern_.close_row();
   }
+  if (!model.is_quadratic()) return;
+  ends_.resize(2 * order.size());
+  parallel_for(count_of(order), light_work, [&](int i) {
+    const int use = uses_[order[i]].front();
+    const auto [a, b] = use % each < 4 ? NodePair{order[i], order[i]} : ends_of(model.mesh.tets[use / each], use % each - 4);
+    ends_[std::size_t{2} * i] = vertex_of_[a];
+    ends_[std::size_t{2} * i + 1] = vertex_of_[b];
+  });
 }
 
 LinkedVertices CornerLevel::links() const {
@@ -66,12 +88,12 @@ CornerLevel::Matrices CornerLevel::assemble(const Linearisation& state) const {
     moduli[tet] = present_moduli(deformed, place_of(tet), deformation_of(corners, rest_shape(corners)));
     moduli[tet].bulk = std::min(moduli[tet].bulk, most_bulk_over_shear * moduli[tet].shear);
   });
-  Matrices out{{pattern_, std::vector<Block3>(pattern_.items.size()), pattern_.rows()}, {}, {}};
+  Matrices out{zeros_in(pattern_, pattern_.rows()), {}, {}};
   BlockMatrix& matrix = out.matrix;
   for (const int node : nodes_) {
     out.positions.push_back(vec_of(mesh.nodes[node]) + vec_of(state.displacements[node]));
-    out.projections.push_back(state.projections[node]);
-    matrix.blocks[matrix.place_of(vertex_of_[node], vertex_of_[node])] = state.springs[node];
+    out.projections.push_back(state.projection(node));
+    matrix.blocks[matrix.place_of(vertex_of_[node], vertex_of_[node])] = state.springs(node, model_.masses[node]);
   }
   if (model_.is_quadratic()) add_quadratic_level(state, moduli, out);
   const int each = nodes_per_tet(mesh);
@@ -94,44 +116,32 @@ CornerLevel::Matrices CornerLevel::assemble(const Linearisation& state) const {
 void CornerLevel::add_quadratic_level(const Linearisation& state, std::span<const ElasticModuli> moduli,
                                       Matrices& out) const {
   const TetMesh& mesh = model_.mesh;
-  constexpr int batch = 1 << 14;
-  std::vector<Block3> diagonal = state.springs;
-  std::vector<std::array<Block3, quadratic_nodes>> of_tets(batch);
-  for (int first = 0; first < count_of(mesh.tets); first += batch) {
-    const int count = std::min(batch, count_of(mesh.tets) - first);
-    parallel_for(count, light_work / 128, [&](int i) {
-      const ElementPoints points(mesh, first + i, state.displacements);
-      of_tets[i] = {};
-      for (int point = 0; point < quadrature_points; ++point) {
-        double volume = 0;
-        const Gradients g = present_gradients(points.at(point), point, quadrature_points, volume);
-        for (int k = 0; k < quadratic_nodes; ++k)
-          of_tets[i][k] = of_tets[i][k] + isotropic_block(moduli[first + i], volume * g[k], g[k]);
-      }
-    });
-    for (int i = 0; i < count; ++i) {
-      const ElementNodes nodes = nodes_of(mesh, first + i);
-      for (int k = 0; k < quadratic_nodes; ++k) diagonal[nodes[k]] = diagonal[nodes[k]] + of_tets[i][k];
+  UnsetVector<Symmetric3<float>> shares(mesh.tets.size() * quadratic_nodes);  // of the diagonal, per use of a node
+  parallel_for(count_of(mesh.tets), light_work / 128, [&](int tet) {
+    const ElementPoints points(mesh, tet, state.displacements);
+    std::array<Block3, quadratic_nodes> sums{};
+    for (int point = 0; point < quadrature_points; ++point) {
+      double volume = 0;
+      const Gradients g = present_gradients(points.at(point), point, quadrature_points, volume);
+      for (int k = 0; k < quadratic_nodes; ++k) sums[k] = sums[k] + isotropic_block(moduli[tet], volume * g[k], g[k]);
     }
-  }
-  out.interpolation.columns = count_of(nodes_);
-  for (const int node : order_) {
-    const Block3& free = state.projections[node];
-    out.inverse_diagonal.push_back(
-        product_of(free, product_of(regularised_inverse(product_of(free, product_of(diagonal[node], free))), free)));
-    const int use = uses_[node].front();
-    std::vector ends{vertex_of_[node]};
-    if (ends.front() < 0) {
-      const auto [a, b] = ends_of(mesh.tets[use / quadratic_nodes], use % quadratic_nodes - 4);
-      ends = {std::min(vertex_of_[a], vertex_of_[b]), std::max(vertex_of_[a], vertex_of_[b])};
+    std::ranges::transform(sums, &shares[std::size_t{quadratic_nodes} * tet], upper_half);
+  });
+  out.inverse_diagonal.resize(order_.size());
+  parallel_for(count_of(order_), light_work / 16, [&](int i) {
+    Block3 diagonal = state.springs(order_[i], model_.masses[order_[i]]);
+    for (const int use : uses_[order_[i]]) {
+      const Mat3<float> share = full(shares[use]);
+      diagonal = diagonal + Block3{widened(share.x), widened(share.y), widened(share.z)};
     }
-    for (const int end : ends) {
-      out.interpolation.pattern.items.push_back(end);
-      out.interpolation.blocks.push_back((1.0 / count_of(ends)) * product_of(free, out.projections[end]));
-      Block3& lumped = out.matrix.blocks[out.matrix.place_of(end, end)];
-      if (ends.size() == 2) lumped = lumped + 0.5 * state.springs[node];
-    }
-    out.interpolation.pattern.close_row();
+    const Block3& free = state.projection(order_[i]);
+    out.inverse_diagonal[i] = upper_half(product_of(free, product_of(regularised_inverse(product_of(free, product_of(diagonal, free))), free)));
+  });
+  for (int i = 0; i < count_of(ends_); ++i) {
+    const Block3 springs = state.springs(order_[i / 2], model_.masses[order_[i / 2]]);
+    if (trace(springs) == 0 || ends_[i] == ends_[i ^ 1]) continue;
+    Block3& lumped = out.matrix.blocks[out.matrix.place_of(ends_[i], ends_[i])];
+    lumped = lumped + 0.5 * springs;
   }
 }
 

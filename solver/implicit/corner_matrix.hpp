@@ -14,13 +14,14 @@ class CornerLevel {
 
   [[nodiscard]] LinkedVertices links() const;
 
+  /// For each node of the engine, the vertices at the ends of its edge, or its own twice.
+  [[nodiscard]] const std::vector<std::int32_t>& ends() const { return ends_; }
+
   struct Matrices {
     BlockMatrix matrix;
-    std::vector<Vec> positions;       // per vertex, now
-    std::vector<Block3> projections;  // per vertex
-    // For quadratic elements, per node of the engine:
-    BlockMatrix interpolation{};
-    std::vector<Block3> inverse_diagonal{};
+    std::vector<Vec> positions;                         // per vertex, now
+    std::vector<Block3> projections;                    // per vertex
+    UnsetVector<Symmetric3<float>> inverse_diagonal{};  // of quadratic elements, per node of the engine
   };
   [[nodiscard]] Matrices assemble(const Linearisation& state) const;
 
@@ -33,6 +34,7 @@ class CornerLevel {
   std::vector<std::int32_t> vertex_of_;  // per node of the model; -1 if it is no corner
   Csr uses_;                             // of the model's nodes
   Csr pattern_;
+  std::vector<std::int32_t> ends_;  // empty for linear elements
 };
 
 }  // namespace tetfem::detail

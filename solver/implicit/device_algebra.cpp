@@ -1,14 +1,28 @@
 #include "solver/implicit/device_algebra.hpp"
 
-namespace tetfem::detail {
+#include "mesh/parallel.hpp"
+#include "solver/common/unset_vector.hpp"
 
-DeviceAlgebra::DeviceAlgebra(const EngineInDouble& engine) : engine_(engine) {
+namespace tetfem::detail {
+namespace {
+
+// A row is summed in pieces, so that a whole device is at work.
+constexpr int most_pieces = 128;
+constexpr int least_piece = 2048;
+
+}  // namespace
+
+DeviceAlgebra::DeviceAlgebra(const EngineInDouble& engine)
+    : engine_(engine), pieces_(std::clamp(nodes() / least_piece, 1, most_pieces)) {
   const std::int64_t count = nodes();
+  std::vector<std::int64_t> starts;
+  for (int piece = 0; piece <= 3 * pieces_; ++piece) starts.push_back(piece * count / pieces_);
   Arena arena;
-  arena.add(starts_, std::vector{0 * count, count, 2 * count, 3 * count});
-  arena.add_zeros(summands_, 3 * count);
-  arena.add_zeros(totals_, 3);
+  arena.add(starts_, starts);
+  arena.add_unset(summands_, 3 * count);
+  arena.add_unset(totals_, starts.size());
   arena.place(engine_.executor);
+  run(CombineKernel{nodes(), reinterpret_cast<Triple*>(summands_), 0, nullptr});
 }
 
 Triple* DeviceAlgebra::make_vector(int count) const {
@@ -18,9 +32,11 @@ Triple* DeviceAlgebra::make_vector(int count) const {
 }
 
 std::array<double, 3> DeviceAlgebra::totals(int rows) const {
+  std::array<double, std::size_t{3} * most_pieces> pieces{};
+  engine_.executor.sum_rows({rows * pieces_, starts_, summands_}, totals_);
+  engine_.executor.copy(pieces.data(), totals_, sizeof(double) * rows * pieces_);
   std::array<double, 3> sums{};
-  engine_.executor.sum_rows({rows, starts_, summands_}, totals_);
-  engine_.executor.copy(sums.data(), totals_, rows * sizeof(double));
+  for (int piece = 0; piece < rows * pieces_; ++piece) sums[piece / pieces_] += pieces[piece];
   return sums;
 }
 
@@ -35,16 +51,16 @@ double DeviceAlgebra::reach(Triple* x) const {
 }
 
 std::vector<Vector> DeviceAlgebra::download(const Triple* x, std::size_t model_nodes) const {
-  std::vector<Triple> own(nodes());
+  UnsetVector<Triple> own(nodes());
   engine_.executor.copy(own.data(), x, std::span(own).size_bytes());
   std::vector<Vector> values(model_nodes);
-  for (int node = 0; node < nodes(); ++node) values[engine_.order[node]] = array_of(own[node]);
+  parallel_for(nodes(), light_work, [&](int node) { values[engine_.order[node]] = array_of(own[node]); });
   return values;
 }
 
 void DeviceAlgebra::upload(std::span<const Vector> values, Triple* out) const {
-  std::vector<Triple> own(nodes());
-  for (int node = 0; node < nodes(); ++node) own[node] = vec_of(values[engine_.order[node]]);
+  UnsetVector<Triple> own(nodes());
+  parallel_for(nodes(), light_work, [&](int node) { own[node] = vec_of(values[engine_.order[node]]); });
   engine_.executor.copy(out, own.data(), std::span(own).size_bytes());
 }
 

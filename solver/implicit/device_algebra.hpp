@@ -14,6 +14,8 @@ class DeviceAlgebra {
   [[nodiscard]] int nodes() const { return engine_.nodes.count; }
   /// Zeros, which last as long as the engine.
   [[nodiscard]] Triple* make_vector(int count) const;
+  /// Makes one over the nodes when it is first asked for.
+  Triple* made(Triple*& vector) const { return vector != nullptr ? vector : vector = make_vector(nodes()); }
   void run(const AlgebraKernel& kernel) const { engine_.executor.run_algebra(kernel); }
 
   /// Room for the rows of a kernel over the nodes.
@@ -34,6 +36,7 @@ class DeviceAlgebra {
 
  private:
   EngineInDouble engine_;
+  int pieces_;  // of a row of summands
   const std::int64_t* starts_ = nullptr;
   double* summands_ = nullptr;
   double* totals_ = nullptr;

@@ -10,11 +10,33 @@
 namespace tetfem::detail {
 namespace {
 
-constexpr int most_direct_nodes = 150'000;
-constexpr std::size_t most_factor_entries = 80'000'000;
+constexpr int most_direct_nodes = 600'000;
+constexpr std::size_t most_factor_entries = 400'000'000;
 
 bool has_pressure(const ModelData& model, int node, int channel) {
   return channel < model.pressure_channels() && model.pressure_factor(node, channel) > 0;
+}
+
+// Row k lists the other nodes of the elements at node k, rising. With `corners_only`, edge nodes count for nothing.
+Csr node_graph(const TetMesh& mesh, bool corners_only) {
+  const Csr uses = uses_of_nodes(mesh);
+  const int each = nodes_per_tet(mesh);
+  const int counted = corners_only ? 4 : each;
+  Csr graph;
+  std::vector<std::int32_t> seen_by(mesh.nodes.size(), -1);
+  for (int node = 0; node < uses.rows(); ++node) {
+    seen_by[node] = node;
+    for (const int use : uses[node]) {
+      if (use % each >= counted) continue;
+      const ElementNodes nodes = nodes_of(mesh, use / each);
+      for (int i = 0; i < counted; ++i) {
+        if (std::exchange(seen_by[nodes[i]], node) != node) graph.items.push_back(nodes[i]);
+      }
+    }
+    std::sort(graph.items.begin() + graph.offsets.back(), graph.items.end());
+    graph.close_row();
+  }
+  return graph;
 }
 
 // Nested dissection of the corners. An edge node goes just before the earlier of its ends.
@@ -54,7 +76,8 @@ class Direct final : public Preconditioner {
   bool set_up(const Linearisation& state) override {
     DeformedMesh deformed(model_, state.displacements);
     deformed.add_to_pressures(state.pressure_offsets);
-    projections_ = state.projections;
+    projections_.resize(state.displacements.size());
+    for (int node = 0; node < count_of(projections_); ++node) projections_[node] = state.projection(node);
     return std::ranges::any_of(std::array{Tangent::exact, Tangent::definite}, [&](Tangent tangent) {
       assemble(state, deformed, tangent);
       return matrix_.factorise() == matrix_.unknowns() - 3 * algebra_.nodes();
@@ -102,7 +125,7 @@ class Direct final : public Preconditioner {
       });
       for (int i = 0; i < count; ++i) add_element(first + i, deformed.channel_at(first + i), matrices[i], places[i]);
     }
-    for (const int node : algebra_.engine().order) add_node(node, state.springs[node]);
+    for (const int node : algebra_.engine().order) add_node(node, state.springs(node, model_.masses[node]));
   }
 
   using Places = std::array<std::array<SparseLdlt::Block, quadratic_nodes>, quadratic_nodes>;

@@ -76,7 +76,8 @@ void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, i
     std::fill_n(out.stiffness[i].begin(), i + 1, Block3{});
     out.coupling[i] = {};
   }
-  const ElementPoints motion(model.mesh, tet, state.last_motion);
+  std::optional<ElementPoints> motion;
+  if (!state.last_motion.empty()) motion.emplace(model.mesh, tet, state.last_motion);
   deformed.for_each_point(tet, [&](PointState at) {
     const Gradients gradients = gradients_at(at.shape, at.place.k, model.points());
     Block3 of_volume{};
@@ -89,7 +90,7 @@ void find_element_matrix(const ModelData& model, const DeformedMesh& deformed, i
         out.coupling[i][corner] = out.coupling[i][corner] + weights[corner] * force;
     }
     if (tangent == Tangent::exact) {
-      at.d = without_square_of(deformation_of(motion.at(at.place.k), at.shape).h, at.d);
+      if (motion) at.d = without_square_of(deformation_of(motion->at(at.place.k), at.shape).h, at.d);
       const StressSlopes slopes = slopes_of_stress(deformed.law(), at, state.lag);
       for (int j = 0; j < count; ++j) {
         const Vec g = at.volume * gradients[j];

@@ -37,14 +37,13 @@ Equations::Equations(const ModelData& model, const Controls& controls, Engine& e
       algebra_(engine.in_double()),
       u_(algebra_.make_vector(algebra_.nodes())),
       residual_(algebra_.make_vector(algebra_.nodes())),
+      multipliers_(model, algebra_),
       boundary_values_(model.conditions.value_count) {
   std::vector<double> masses;
   masses.reserve(algebra_.nodes());
   for (const int node : algebra_.engine().order) masses.push_back(model.masses[node]);
   Arena arena;
   arena.add(mass_.masses, masses);
-  arena.add_zeros(offsets_, pressure_count());
-  arena.add_zeros(offset_residual_, pressure_count() > 0 ? algebra_.nodes() : 0);
   arena.place(algebra_.engine().executor);
 }
 
@@ -60,52 +59,64 @@ void Equations::set_factors(std::span<const double> factors) {
                                   std::span(boundary_values_).size_bytes());
 }
 
-void Equations::find_forces(double step, const Triple* direction, double committed_span) {
+void Equations::find_forces(double step, const Triple* direction, Pressures pressures, double committed_span) {
   const auto [executor, nodes, order] = algebra_.engine();
   algebra_.run(PlaceKernel{nodes, u_, step, direction});
-  const bool offset = has_offsets_ && committed_span < 0;
-  if (offset) {
-    executor.find_forces({nullptr, nullptr, 0, 0, ImplicitUse::pressures_only});
-    algebra_.run(PressureKernel{pressure_count(), nodes.pressure, 1, 1, offsets_});
-  }
+  if (pressures == Pressures::augmented) multipliers_.apply();
+  if (pressures == Pressures::of_tangent) multipliers_.apply_for_tangent();
   executor.find_forces({.row = nullptr,
                         .boundary_values = nodes.present_values,
                         .lag = lag_,
                         .committed_span = std::max(committed_span, 0.0),
-                        .use = committed_span >= 0 ? ImplicitUse::commit
-                               : offset            ? ImplicitUse::given_pressures
-                                                   : ImplicitUse::trial});
+                        .use = committed_span >= 0             ? ImplicitUse::commit
+                               : pressures != Pressures::exact ? ImplicitUse::given_pressures
+                                                               : ImplicitUse::trial});
   ++evaluations_;
 }
 
-void Equations::add_pressures(const Triple* u, double step, const Triple* direction, double keep, double factor) {
-  const auto [executor, nodes, order] = algebra_.engine();
-  algebra_.run(PlaceKernel{nodes, u, step, direction, /*holds=*/false});
-  executor.find_forces({nullptr, nullptr, 0, 0, ImplicitUse::pressures_only});
-  algebra_.run(PressureKernel{pressure_count(), offsets_, keep, factor, nodes.pressure});
-}
-
-void Equations::predict_pressures(const Triple* start, const Triple* motion) {
-  constexpr double share = 1e-6;
-  last_motion_ = motion;
-  if (pressure_count() == 0) return;
-  add_pressures(start, 0, nullptr, 0, 1 - 1 / share);
-  add_pressures(start, share, motion, 1, 1 / share);
-  add_pressures(u_, 0, nullptr, 1, -1);
-  ++evaluations_;
-  has_offsets_ = true;
-  find_forces(0, nullptr);
-  algebra_.run(ResidualKernel{imbalance(), offset_residual_, algebra_.summands()});
-}
-
-Balance Equations::evaluate() {
-  has_offsets_ = false;
-  last_motion_ = nullptr;
-  find_forces(0, nullptr);
+Balance Equations::find_residual(Pressures pressures) {
+  find_forces(0, nullptr, pressures);
   read(NodalSource::displacement, u_);
   algebra_.run(ResidualKernel{imbalance(), residual_, algebra_.summands()});
   const auto [residual, load, size] = algebra_.totals(ResidualKernel::rows);
   return {std::sqrt(residual), std::sqrt(load), std::sqrt(size)};
+}
+
+Balance Equations::evaluate() {
+  in_products_ = Pressures::exact;
+  last_motion_ = nullptr;
+  return find_residual(Pressures::exact);
+}
+
+Balance Equations::evaluate_augmented() {
+  return in_products_ == Pressures::augmented ? find_residual(in_products_) : evaluate();
+}
+
+void Equations::start_multipliers(double penalty) {
+  multipliers_.set_penalty(penalty);
+  if (multipliers_.exist()) multipliers_.reset();
+  if (multipliers_.softens()) in_products_ = Pressures::augmented;
+}
+
+void Equations::update_multipliers(double penalty) {
+  multipliers_.update();
+  multipliers_.set_penalty(penalty);
+  find_residual(in_products_ = Pressures::augmented);
+}
+
+void Equations::follow_step(const Triple* start, const Triple* motion, double length, bool is_straight) {
+  constexpr double share = 1e-6;
+  last_motion_ = is_straight ? motion : nullptr;
+  if (!multipliers_.exist()) return;
+  const NodeFields<double>& nodes = algebra_.engine().nodes;
+  algebra_.run(PlaceKernel{nodes, start, share, motion, /*holds=*/false});
+  multipliers_.follow_step(share, length);
+  algebra_.run(PlaceKernel{nodes, u_, 0, nullptr});
+  multipliers_.note_displacements();
+  ++evaluations_;
+  in_products_ = Pressures::of_tangent;
+  find_forces(0, nullptr, in_products_);
+  algebra_.run(ResidualKernel{imbalance(), algebra_.made(offset_residual_), algebra_.summands()});
 }
 
 void Equations::predict_residual(std::span<const double> to, Triple* out) {
@@ -114,56 +125,66 @@ void Equations::predict_residual(std::span<const double> to, Triple* out) {
   std::vector<double> near(from.size());
   for (std::size_t i = 0; i < near.size(); ++i) near[i] = from[i] + share * (to[i] - from[i]);
   set_factors(near);
-  find_forces(0, nullptr);
+  find_forces(0, nullptr, in_products_);
   algebra_.run(DifferenceKernel{imbalance(), residual_, share, residual_, out, algebra_.summands()});
   algebra_.combine(out, 1, residual_, -1, out);
   set_factors(from);
 }
 
+void Equations::find_second_order(std::span<const double> to, const Triple* step, Triple* out, Triple* spare) {
+  constexpr double share = 3e-3;
+  const std::vector<double> from = factors_;
+  std::vector<double> near = from;
+  for (const double side : {share, -share}) {
+    for (std::size_t i = 0; i < to.size(); ++i) near[i] = from[i] + side * (to[i] - from[i]);
+    set_factors(near);
+    find_forces(side, step, in_products_);
+    algebra_.run(DifferenceKernel{imbalance(), base_of_products(), -2 * share * share, step, side > 0 ? out : spare, algebra_.summands()});
+  }
+  algebra_.combine(out, 1, out, 1, spare);
+  set_factors(from);
+}
+
 double Equations::multiply(const Triple* direction, double reach, Triple* out) {
   const double step = difference_step * model_.element_size() / reach;
-  find_forces(step, direction);
-  algebra_.run(DifferenceKernel{imbalance(), has_offsets_ ? offset_residual_ : residual_, step, direction, out,
-                                algebra_.summands()});
+  find_forces(step, direction, in_products_);
+  algebra_.run(DifferenceKernel{imbalance(), base_of_products(), step, direction, out, algebra_.summands()});
   return algebra_.totals(1)[0];
 }
 
 // Shifting the whole body changes no force but those of beds and tools, which gives the sums of their matrices' rows.
 Linearisation Equations::linearise(Triple* spare) {
   const std::size_t nodes = model_.mesh.nodes.size();
-  Linearisation state{algebra_.download(u_, nodes),
-                      std::vector<Block3>(nodes),
-                      std::vector<Block3>(nodes),
-                      std::vector<Vector>(nodes),
-                      last_motion_ != nullptr ? algebra_.download(last_motion_, nodes) : std::vector<Vector>(nodes),
-                      lag_};
-  std::vector<double> offsets(has_offsets_ ? pressure_count() : 0);
-  if (has_offsets_) algebra_.engine().executor.copy(offsets.data(), offsets_, std::span(offsets).size_bytes());
-  for (int i = 0; i < count_of(offsets); ++i)
-    state.pressure_offsets[algebra_.engine().order[i % algebra_.nodes()]][i / algebra_.nodes()] = offsets[i];
+  Linearisation state{algebra_.download(u_, nodes)};
+  if (has_moved()) state.pressure_offsets = multipliers_.offsets(nodes);
+  if (last_motion_ != nullptr) state.last_motion = algebra_.download(last_motion_, nodes);
+  state.lag = lag_;
+  // Without some inertia, the inverse would turn rounding into rigid motion of a free body.
+  state.shift = std::max(mass_.shift, model_.conditions.has_free_bodies ? 0.1 * shear_frequency_squared_ : 0);
   const auto applied_forces = [&](double step) {
-    find_forces(step, spare);
+    find_forces(step, spare, Pressures::exact);
     read(NodalSource::applied_force, spare);
     return algebra_.download(spare, nodes);
   };
   const bool has_springs = !model_.conditions.stiffnesses.empty();
   const std::vector<Vector> unshifted = has_springs ? applied_forces(0) : std::vector<Vector>();
   const double step = difference_step * model_.element_size();
+  UnsetVector<Triple> free(algebra_.nodes());
   for (int axis = 0; axis < 3; ++axis) {
     algebra_.run(ReadKernel{algebra_.engine().nodes, NodalSource::free_part, spare, unit_axes[axis]});
-    const std::vector<Vector> free = algebra_.download(spare, nodes);
-    for (std::size_t node = 0; node < nodes; ++node) set_row(state.projections[node], axis, vec_of(free[node]));
+    algebra_.engine().executor.copy(free.data(), spare, std::span(free).size_bytes());
+    for (int i = 0; i < count_of(free); ++i) {
+      if (array_of(free[i]) != array_of(unit_axes[axis]))
+        set_row(state.own_condition(algebra_.engine().order[i]).projection, axis, free[i]);
+    }
     if (!has_springs) continue;
     const std::vector<Vector> shifted = applied_forces(step);
-    for (std::size_t node = 0; node < nodes; ++node) {
-      if (model_.conditions.stiffnesses[node] > 0)
-        set_row(state.springs[node], axis, (1 / step) * (vec_of(unshifted[node]) - vec_of(shifted[node])));
+    for (int node = 0; node < count_of(shifted); ++node) {
+      if (model_.conditions.stiffnesses[node] > 0 && unshifted[node] != shifted[node])
+        set_row(state.own_condition(node).springs, axis, (1 / step) * (vec_of(unshifted[node]) - vec_of(shifted[node])));
     }
   }
-  // Without some inertia, the inverse would turn rounding into rigid motion of a free body.
-  const double shift = std::max(mass_.shift, model_.conditions.has_free_bodies ? 0.1 * shear_frequency_squared_ : 0);
-  for (std::size_t node = 0; node < nodes; ++node)
-    state.springs[node] = made_definite(state.springs[node]) + identity_times(shift * model_.masses[node]);
+  for (Linearisation::Condition& condition : state.conditions) condition.springs = made_definite(condition.springs);
   return state;
 }
 
@@ -172,6 +193,6 @@ Reduction Equations::check_elements() {
   return engine_.check_stability(CheckFor::elements, {.job = NodeJob::read_stability});
 }
 
-void Equations::commit(double span) { find_forces(0, nullptr, span); }
+void Equations::commit(double span) { find_forces(0, nullptr, Pressures::exact, span); }
 
 }  // namespace tetfem::detail

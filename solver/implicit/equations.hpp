@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/implicit/multipliers.hpp"
 #include "solver/implicit/preconditioner.hpp"
 
 namespace tetfem::detail {
@@ -40,13 +41,21 @@ class Equations {
 
   /// Puts the held components in their places, and finds the residual.
   Balance evaluate();
+  /// After `evaluate`. From here on, nodal pressures are `Multipliers` under this penalty.
+  void start_multipliers(double penalty);
+  [[nodiscard]] const Multipliers& multipliers() const { return multipliers_; }
+  /// After `evaluate`. The residual and the tangent become those of an augmented Lagrangian with this penalty.
+  void update_multipliers(double penalty);
+  /// As `evaluate`, but for the augmented Lagrangian if the tangent is that one's.
+  Balance evaluate_augmented();
   /// After `evaluate`: the residual as it would be under the factors `to`, to first order.
   void predict_residual(std::span<const double> to, Triple* out);
-  /// After `evaluate`, which a `motion` from `start` has led to. Until the next, the tangent has the nodal pressures
-  /// that the motion gives to first order. The true ones hold its square times the bulk modulus, and would ruin the
-  /// tangent of a nearly incompressible solid. This is Newton's method with the pressures as unknowns of their own.
-  /// `motion` must last until `linearise`.
-  void predict_pressures(const Triple* start, const Triple* motion);
+  /// After `evaluate`, which a `motion` from `start` has led to: a step that was cut to `length`. The tangent gets
+  /// the pressures that it gives to first order. `motion` must last until `linearise`.
+  void follow_step(const Triple* start, const Triple* motion, double length, bool is_straight);
+  /// After `evaluate`: the residual's term of second order, on the way to the factors `to` and along `step`. `spare` is
+  /// overwritten.
+  void find_second_order(std::span<const double> to, const Triple* step, Triple* out, Triple* spare);
   /// After `evaluate`. `reach` is the direction's. Returns direction . out.
   double multiply(const Triple* direction, double reach, Triple* out);
   /// After `evaluate`. `spare` is overwritten.
@@ -57,9 +66,13 @@ class Equations {
   void commit(double span);
 
  private:
-  void add_pressures(const Triple* u, double step, const Triple* direction, double keep, double factor);
-  [[nodiscard]] int pressure_count() const { return algebra_.nodes() * model_.pressure_channels(); }
-  void find_forces(double step, const Triple* direction, double committed_span = -1);
+  enum class Pressures { exact, augmented, of_tangent };
+
+  Balance find_residual(Pressures pressures);
+  void find_forces(double step, const Triple* direction, Pressures pressures, double committed_span = -1);
+  /// What products are differences from.
+  [[nodiscard]] const Triple* base_of_products() const { return has_moved() ? offset_residual_ : residual_; }
+  [[nodiscard]] bool has_moved() const { return in_products_ == Pressures::of_tangent; }
 
   const ModelData& model_;
   const Controls& controls_;
@@ -68,9 +81,9 @@ class Equations {
   DeviceAlgebra algebra_;
   Triple* u_;
   Triple* residual_;
-  double* offsets_ = nullptr;          // from the true nodal pressures to the tangent's
-  Triple* offset_residual_ = nullptr;  // under those
-  bool has_offsets_ = false;
+  Multipliers multipliers_;
+  Triple* offset_residual_ = nullptr;  // with the multipliers as the pressures
+  Pressures in_products_ = Pressures::exact;
   const Triple* last_motion_ = nullptr;
   std::vector<double> factors_;
   std::vector<Vec4<double>> boundary_values_;

@@ -3,6 +3,7 @@
 #include "kernels/cpu/cpu_executor.hpp"
 #include "solver/implicit/direct.hpp"
 #include "solver/implicit/multigrid.hpp"
+#include "solver/model/conditioning.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -10,28 +11,17 @@ namespace {
 constexpr const char* memory_record = "newton.preconditioner";
 constexpr const char* slow_record = "newton.multigrid_was_slow";
 
-struct StoredNode {
-  Vector displacement, pressure_offsets, last_motion;
-  Block3 projection, springs;
-};
-using NodeNumbers = std::array<double, sizeof(StoredNode) / sizeof(double)>;
-
 constexpr int most_direct_iterations = 150;
 constexpr int most_multigrid_iterations = 3000;
 
-// Multigrid seldom needs fewer, so a factorisation that costs no more is taken at once.
-constexpr int least_multigrid_iterations = 200;
-// An iteration with multigrid takes as long as this many of a factorisation's products, for each unknown.
-constexpr double products_per_iteration = 800;
-
-int budget_beside(const std::optional<DirectPlan>& plan, const Target& target) {
-  if (!plan) return most_multigrid_iterations;
-  const double unknowns = count_of(plan->supernodes.of_unknown);
-  // A GPU's iteration takes no less for a small mesh, and hardly more for one that can be factorised.
-  const double iterations =
-      plan->supernodes.products / (products_per_iteration * (target.gpu ? std::min(unknowns, 1e4) : unknowns));
-  return static_cast<int>(std::min<double>(iterations, most_multigrid_iterations));
-}
+// A load step with multigrid takes about this many for a compact body, and more for a slender one.
+constexpr double compact_iterations = 300;
+// A step's factorisations take as long as one iteration with multigrid, for each unknown and this many of their products.
+constexpr double products_per_iteration = 200;
+// Beyond these, a factorisation is not even planned until multigrid has proved slow.
+constexpr int most_nodes_at_once = 150'000;
+constexpr std::size_t most_entries_at_once = 80'000'000;
+constexpr int iterations_before_planning = 2000;
 
 }  // namespace
 
@@ -43,14 +33,35 @@ LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const T
       should_stop_(std::move(should_stop)),
       instruction_set_(target.tuning.instruction_set.value_or(best_instruction_set())),
       on_gpu_(static_cast<bool>(target.gpu)),
-      plan_(target.tuning.allow_direct ? plan_direct(model) : std::nullopt),
-      multigrid_budget_(budget_beside(plan_, target)),
+      is_planned_(!target.tuning.allow_direct),
       direction_(algebra_.make_vector(algebra_.nodes())),
       product_(algebra_.make_vector(algebra_.nodes())),
-      preconditioned_(algebra_.make_vector(algebra_.nodes())) {}
+      preconditioned_(algebra_.make_vector(algebra_.nodes())) {
+  if (algebra_.nodes() > most_nodes_at_once) return;
+  plan();
+  starts_direct_ = plan_ && plan_->supernodes.entries <= most_entries_at_once &&
+                   cost_of_direct_ <= compact_iterations * std::sqrt(slenderness(model));
+}
 
-bool LinearSolver::is_direct() const {
-  return (plan_ || direct_) && (memory_.multigrid_was_slow || multigrid_budget_ <= least_multigrid_iterations);
+void LinearSolver::plan() {
+  if (std::exchange(is_planned_, true) || !(plan_ = plan_direct(model_))) return;
+  const double unknowns = count_of(plan_->supernodes.of_unknown);
+  // A GPU's iteration takes no less for a small mesh, and hardly more for one that can be factorised.
+  cost_of_direct_ = plan_->supernodes.products / (products_per_iteration * (on_gpu_ ? std::min(unknowns, 3e4) : unknowns));
+}
+
+bool LinearSolver::is_direct() const { return (plan_ || direct_) && (starts_direct_ || memory_.multigrid_was_slow); }
+
+void LinearSolver::recall(Memory memory) {
+  memory_ = std::move(memory);
+  if (memory_.multigrid_was_slow) plan();
+}
+
+bool LinearSolver::multigrid_is_slow() {
+  if (is_direct() || (algebra_.nodes() > most_nodes_at_once && spent_ < iterations_before_planning))
+    return false;
+  plan();
+  return spent_ > cost_of_direct_;
 }
 
 Preconditioner& LinearSolver::preconditioner() {
@@ -64,31 +75,17 @@ Preconditioner& LinearSolver::preconditioner() {
 void LinearSolver::Memory::store(Records& records) const {
   if (multigrid_was_slow) records[slow_record] = {1};
   if (!state) return;
-  std::vector<double>& values = records[memory_record] = {motion, stale_after, fresh_pace, state->lag};
-  for (std::size_t node = 0; node < state->displacements.size(); ++node) {
-    const StoredNode stored{state->displacements[node], state->pressure_offsets[node], state->last_motion[node],
-                            state->projections[node], state->springs[node]};
-    std::ranges::copy(std::bit_cast<NodeNumbers>(stored), std::back_inserter(values));
-  }
+  records[memory_record] = {motion, stale_after, fresh_pace};
+  state->store(records);
 }
 
 LinearSolver::Memory LinearSolver::Memory::read(const RecordReader& reader, const ModelData& model) {
   const bool was_slow = !reader.optional_list(slow_record).empty();
   if (reader.optional_list(memory_record).empty()) return {.state = {}, .multigrid_was_slow = was_slow};
-  const std::vector<double>& values = reader.list(memory_record, 4 + NodeNumbers().size() * model.masses.size());
-  Linearisation linearised{{}, {}, {}, {}, {}, values[3]};
-  for (auto next = values.begin() + 4; next != values.end(); next += NodeNumbers().size()) {
-    NodeNumbers numbers;
-    std::copy_n(next, numbers.size(), numbers.begin());
-    const auto [displacement, offsets, motion, projection, springs] = std::bit_cast<StoredNode>(numbers);
-    linearised.displacements.push_back(displacement);
-    linearised.projections.push_back(projection);
-    linearised.pressure_offsets.push_back(offsets);
-    linearised.last_motion.push_back(motion);
-    linearised.springs.push_back(springs);
-  }
+  const std::vector<double>& values = reader.list(memory_record, 3);
   RecordReader::require(values[2] >= 0 && values[2] < 1e6, memory_record);
-  return {std::make_shared<const Linearisation>(std::move(linearised)), values[0], values[1], values[2], was_slow};
+  return {std::make_shared<const Linearisation>(Linearisation::read(reader, model.masses.size())), values[0], values[1],
+          values[2], was_slow};
 }
 
 bool LinearSolver::catch_up() {
@@ -115,51 +112,58 @@ bool LinearSolver::estimate(const Triple* right, Triple* out) {
 bool LinearSolver::solve_assembled(const Triple* right, Triple* out) { return renew() && estimate(right, out); }
 
 // An old preconditioner may take as many more iterations than a new one as that would cost.
-LinearEnd LinearSolver::solve(Triple* right, double tolerance, double most_work, Triple* out) {
+LinearEnd LinearSolver::solve(Triple* right, const LinearGoal& goal, Triple* out) {
   algebra_.combine(out, 0, nullptr);
-  work_ = 0;
-  most_work_ = most_work;
+  work_ = length_squared_ = 0;
+  const auto try_for = [&](int most) {
+    const LinearEnd end = iterate(right, goal, most, out);
+    if (end != LinearEnd::unfinished || !multigrid_is_slow()) return end;
+    memory_ = {.state = {}, .multigrid_was_slow = true};
+    return LinearEnd::failed;
+  };
   if (memory_.motion < memory_.stale_after && catch_up()) {
-    const int budget =
-        preconditioner().cost_of_set_up() - static_cast<int>(1.5 * memory_.fresh_pace * std::log(tolerance));
-    const LinearEnd end = iterate(right, tolerance, budget, out);
+    const LinearEnd end = try_for(preconditioner().cost_of_set_up() -
+                                  static_cast<int>(1.5 * memory_.fresh_pace * std::log(goal.tolerance)));
     if (end != LinearEnd::unfinished || should_stop_()) return end;
     if (memory_.motion > 0) memory_.stale_after = memory_.motion / 4;
   }
   if (!renew()) return LinearEnd::failed;
-  LinearEnd end = iterate(right, tolerance, is_direct() ? most_direct_iterations : multigrid_budget_, out);
-  if (end == LinearEnd::unfinished && !is_direct() && (plan_ || direct_) && !should_stop_()) {
-    memory_.multigrid_was_slow = true;
-    end = renew() ? iterate(right, tolerance, most_direct_iterations, out) : LinearEnd::failed;
-  }
-  memory_.fresh_pace = iterations_ / -std::log(tolerance);
+  const LinearEnd end = try_for(is_direct() ? most_direct_iterations : most_multigrid_iterations);
+  memory_.fresh_pace = iterations_ / -std::log(goal.tolerance);
   return end;
 }
 
-// With Polak and Ribiere's coefficient, which bears with a tangent that is not quite symmetric.
-LinearEnd LinearSolver::iterate(Triple* right, double tolerance, int most, Triple* out) {
+// With Polak and Ribiere's coefficient, which bears with a tangent that is not quite symmetric, and with Steihaug's stop
+// at the trust region's edge.
+LinearEnd LinearSolver::iterate(Triple* right, const LinearGoal& goal, int most, Triple* out) {
   const int nodes = algebra_.nodes();
   double last_energy = 0;
   double step = 0;
-  for (iterations_ = 0; iterations_ < most && !should_stop_(); ++iterations_) {
+  double own = 0;     // the direction's inner products with itself
+  double across = 0;  // and with `out`, in the trust region's norm
+  for (iterations_ = 0; iterations_ < most && !should_stop_() && !multigrid_is_slow(); ++iterations_, ++spent_) {
     preconditioner().apply(right, preconditioned_);
     algebra_.run(
         CombineKernel{nodes, preconditioned_, 1, preconditioned_, 0, nullptr, algebra_.summands(), right, product_});
     const auto [fourth_powers, energy, along_last] = algebra_.totals(3);
     if (!(energy >= 0)) return LinearEnd::failed;
-    if (energy <= tolerance * tolerance * std::min(work_, most_work_)) return LinearEnd::solved;
+    if (energy <= goal.tolerance * goal.tolerance * std::min(work_, goal.most_work)) return LinearEnd::solved;
     const double keep = iterations_ == 0 ? 0 : -step * along_last / last_energy;
     algebra_.run(CombineKernel{nodes, direction_, keep, direction_, 1, preconditioned_, algebra_.summands()});
     curvature_ = equations_.multiply(direction_, std::sqrt(std::sqrt(algebra_.totals(1)[0])), product_);
     if (!std::isfinite(curvature_)) return LinearEnd::failed;
-    if (curvature_ <= 0) {
-      if (iterations_ == 0) algebra_.combine(out, 1, out, 1, direction_);
-      return LinearEnd::negative_curvature;
-    }
-    step = energy / curvature_;
+    across = keep * (across + step * own);
+    own = energy + keep * keep * own;
+    const double room = std::max(goal.radius * goal.radius - length_squared_, 0.0);
+    const double longest = (std::sqrt(across * across + own * room) - across) / own;
+    step = curvature_ > 0 ? std::min(energy / curvature_, longest) : longest;
+    if (std::isinf(step)) step = iterations_ == 0 ? 1 : 0;
     work_ += step * energy;
+    length_squared_ += step * (2 * across + step * own);
     last_energy = energy;
     algebra_.combine(out, 1, out, step, direction_);
+    if (curvature_ <= 0) return LinearEnd::negative_curvature;
+    if (step == longest) return LinearEnd::at_radius;
     algebra_.combine(right, 1, right, -step, product_);
   }
   return LinearEnd::unfinished;

@@ -9,7 +9,17 @@
 
 namespace tetfem::detail {
 
-enum class LinearEnd { solved, negative_curvature, unfinished, failed };
+enum class LinearEnd { solved, at_radius, negative_curvature, unfinished, failed };
+
+inline constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+struct LinearGoal {
+  /// The error's energy norm ends below this share of the answer's, whose square counts only up to `most_work`.
+  double tolerance;
+  double most_work = unlimited;  // J
+  /// Of a trust region, in the norm of the matrix that the preconditioner inverts.
+  double radius = unlimited;
+};
 
 /// Conjugate gradients on the tangent, with a preconditioner that it renews when that pays.
 class LinearSolver {
@@ -30,10 +40,14 @@ class LinearSolver {
   /// The model and the equations must outlive it. `should_stop` is asked in each iteration.
   LinearSolver(const ModelData& model, Equations& equations, const Target& target, std::function<bool()> should_stop);
 
-  /// For the state that the equations last evaluated. The error's energy norm ends below `tolerance` of the answer's,
-  /// whose square counts only up to `most_work`. It overwrites `right`. After `negative_curvature`, `out` is what it
-  /// had reached, and still leads downhill.
-  LinearEnd solve(Triple* right, double tolerance, double most_work, Triple* out);
+  /// For the state that the equations last evaluated. It overwrites `right`. However it ends, `out` leads downhill.
+  LinearEnd solve(Triple* right, const LinearGoal& goal, Triple* out);
+  /// Of the last answer, measured as `LinearGoal::radius` is.
+  [[nodiscard]] double length() const { return std::sqrt(length_squared_); }
+  /// Its product with the right side, J.
+  [[nodiscard]] double work() const { return work_; }
+  /// Before the solves of one load step or time step.
+  void start_step() { spent_ = 0; }
   /// The preconditioner's answer alone. Returns false if there is no preconditioner.
   bool estimate(const Triple* right, Triple* out);
 
@@ -49,16 +63,18 @@ class LinearSolver {
   /// The next solve makes a new preconditioner.
   void forget() { memory_ = {.state = {}, .multigrid_was_slow = memory_.multigrid_was_slow}; }
   [[nodiscard]] const Memory& memory() const { return memory_; }
-  void recall(Memory memory) { memory_ = std::move(memory); }
+  void recall(Memory memory);
   /// Whether the preconditioner is a factorisation, and so solves in an iteration or two while it is new.
   [[nodiscard]] bool is_direct() const;
 
  private:
+  void plan();
+  [[nodiscard]] bool multigrid_is_slow();
   Preconditioner& preconditioner();
   bool renew();
   /// Sets the preconditioner up for the state in memory, unless it is already.
   bool catch_up();
-  LinearEnd iterate(Triple* right, double tolerance, int most, Triple* out);
+  LinearEnd iterate(Triple* right, const LinearGoal& goal, int most, Triple* out);
 
   const ModelData& model_;
   Equations& equations_;
@@ -66,16 +82,19 @@ class LinearSolver {
   std::function<bool()> should_stop_;
   InstructionSet instruction_set_;
   bool on_gpu_;
-  std::optional<DirectPlan> plan_;                      // until it is used
-  int multigrid_budget_;                                // the iterations that take as long as a factorisation
+  bool is_planned_;
+  std::optional<DirectPlan> plan_;  // until it is used
+  double cost_of_direct_ = unlimited;  // of a step's factorisations, in iterations with multigrid
+  bool starts_direct_ = false;
   std::unique_ptr<Preconditioner> direct_, multigrid_;  // each from when it is first needed
   Triple* direction_;
   Triple* product_;
   Triple* preconditioned_;
   double curvature_ = 0;
   double work_ = 0;
-  double most_work_ = 0;
+  double length_squared_ = 0;
   int iterations_ = 0;
+  int spent_ = 0;  // iterations in this step
 
   Memory memory_;
   std::shared_ptr<const Linearisation> set_up_for_;

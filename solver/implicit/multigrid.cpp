@@ -2,37 +2,41 @@
 
 #include <deque>
 
+#include "mesh/parallel.hpp"
 #include "mesh/partition.hpp"
 #include "solver/algebra/sparse_ldlt.hpp"
 #include "solver/implicit/corner_matrix.hpp"
+#include "solver/common/unset_vector.hpp"
 
 namespace tetfem::detail {
 namespace {
 
-constexpr int most_coarsest_vertices = 300;
-// Over the largest eigenvalue: the reciprocal roots of Chebyshev's polynomial of degree 2 on its top seven eighths.
-constexpr std::array sweep_weights{1.147, 3.951};
+// A slender body has few of them for each vertex, and so is coarsened less.
+constexpr int most_coarsest_links = 3000;
+// Over the largest eigenvalue. Together they damp its top seven eighths. The last also smooths the prolongation.
+constexpr std::array sweep_weights{3.3, 1.35};
 
 // The patterns never change, so each array is allocated once.
 class DeviceCopier {
  public:
   explicit DeviceCopier(Executor<double>& executor) : executor_(executor) {}
 
-  template <class T>
-  void copy(const std::vector<T>& values, const T*& to) const {
+  template <class T, class Allocator>
+  void copy(const std::vector<T, Allocator>& values, const T*& to) const {
     if (to == nullptr) to = reinterpret_cast<const T*>(executor_.allocate(std::span(values).size_bytes()));
     executor_.copy(const_cast<T*>(to), values.data(), std::span(values).size_bytes());
   }
   void copy(std::span<const Block3> blocks, const Mat3<float>*& to) const {
-    std::vector<Mat3<float>> narrow(blocks.size());
-    std::ranges::transform(blocks, narrow.begin(), [](const Block3& it) {
-      return Mat3<float>{narrowed<float>(it.x), narrowed<float>(it.y), narrowed<float>(it.z)};
+    UnsetVector<Mat3<float>> narrow(blocks.size());
+    parallel_for(count_of(blocks), light_work, [&](int i) {
+      narrow[i] = {narrowed<float>(blocks[i].x), narrowed<float>(blocks[i].y), narrowed<float>(blocks[i].z)};
     });
-    copy<Mat3<float>>(narrow, to);
+    copy(narrow, to);
   }
   void copy(const BlockMatrix& matrix, BlockRows& to) const {
     if (to.starts == nullptr) {
       to.count = matrix.rows();
+      to.mean_length = count_of(matrix.blocks) / matrix.rows();
       copy(matrix.pattern.offsets, to.starts);
       copy(matrix.pattern.items, to.columns);
     }
@@ -43,6 +47,7 @@ class DeviceCopier {
   Executor<double>& executor_;
 };
 
+// It has the prolongation unsmoothed, which takes a fifth of the memory. The sweeps next to it do the smoothing.
 struct Level {
   BlockRows matrix, prolongation, restriction;
   const Mat3<float>* inverse_diagonal = nullptr;
@@ -52,6 +57,14 @@ struct Level {
   Triple* coarse_out = nullptr;
   std::vector<std::int32_t> aggregate_of;
   int aggregates = 0;
+};
+
+// Quadratic elements add Jacobi on all their nodes to a cycle on their corners.
+struct QuadraticLevel {
+  int corners = 0;
+  const std::int32_t *starts = nullptr, *nodes = nullptr, *ends = nullptr;
+  const Symmetric3<float>* inverse_diagonal = nullptr;
+  Triple *coarse_right = nullptr, *coarse_out = nullptr;
 };
 
 class Multigrid final : public Preconditioner {
@@ -64,7 +77,7 @@ class Multigrid final : public Preconditioner {
         corners_(model, algebra.engine().order) {
     LinkedVertices links = corners_.links();
     int triples = links.neighbours.rows();
-    if (model.is_quadratic()) make_vectors(quadratic_.emplace(), 0, triples);
+    if (model.is_quadratic()) make_quadratic_level(triples);
     do {
       Aggregates found = aggregate(links);
       if (!levels_.empty() && found.links.neighbours.rows() > 0.7 * links.neighbours.rows()) break;
@@ -74,48 +87,38 @@ class Multigrid final : public Preconditioner {
       level.aggregates = links.neighbours.rows();
       make_vectors(level, triples, 2 * level.aggregates);
       triples = 2 * level.aggregates;
-    } while (links.neighbours.rows() > most_coarsest_vertices);
+    } while (count_of(links.neighbours.items) > most_coarsest_links);
   }
 
   bool set_up(const Linearisation& state) override {
-    auto [matrix, positions, projections, interpolation, quadratic_diagonal] = corners_.assemble(state);
-    if (quadratic_) {
-      quadratic_->matrix.count = interpolation.rows();
-      copier_.copy(quadratic_diagonal, quadratic_->inverse_diagonal);
-      copier_.copy(interpolation, quadratic_->prolongation);
-      copier_.copy(transpose_of(interpolation), quadratic_->restriction);
-    }
+    auto [matrix, positions, projections, quadratic_diagonal] = corners_.assemble(state);
+    if (quadratic_) copier_.copy(quadratic_diagonal, quadratic_->inverse_diagonal);
     for (Level& level : levels_) {
       std::vector<Block3> inverse(matrix.rows());
-      for (int row = 0; row < matrix.rows(); ++row) {
+      parallel_for(matrix.rows(), light_work / 16, [&, &matrix = matrix, &free = projections](int row) {
         inverse[row] = regularised_inverse(matrix.blocks[matrix.place_of(row, row)]);
-        if (!projections.empty())
-          inverse[row] = product_of(projections[row], product_of(inverse[row], projections[row]));
-      }
+        if (!free.empty()) inverse[row] = product_of(free[row], product_of(inverse[row], free[row]));
+      });
       level.radius = jacobi_radius(matrix, inverse);
-      const BlockMatrix prolongation =
-          smoothed(rigid_prolongation(level.aggregate_of, level.aggregates, projections, positions), matrix, inverse,
-                   level.radius);
-      const BlockMatrix restriction = transpose_of(prolongation);
+      const BlockMatrix rigid = rigid_prolongation(level.aggregate_of, level.aggregates, projections, positions);
       copier_.copy(matrix, level.matrix);
-      copier_.copy(inverse, level.inverse_diagonal);
-      copier_.copy(prolongation, level.prolongation);
-      copier_.copy(restriction, level.restriction);
+      copier_.copy(std::span<const Block3>(inverse), level.inverse_diagonal);
+      copier_.copy(rigid, level.prolongation);
+      copier_.copy(transpose_of(rigid), level.restriction);
+      const BlockMatrix prolongation = smoothed(rigid, matrix, inverse, sweep_weights.back() / level.radius);
       matrix = product_of(matrix, prolongation);
-      matrix = product_of(restriction, matrix);
+      matrix = product_of(transpose_of(prolongation), matrix);
       projections.clear();
     }
     return factorise(matrix);
   }
 
-  // Quadratic elements add Jacobi on all their nodes to a cycle on their corners.
   void apply(const Triple* residual, Triple* out) override {
     if (!quadratic_) return cycle(0, residual, out);
-    const Level& level = *quadratic_;
-    algebra_.run(ProductKernel{level.restriction, residual, 1, nullptr, level.coarse_right});
+    const QuadraticLevel& level = *quadratic_;
+    algebra_.run(RestrictKernel{level.corners, level.starts, level.nodes, residual, level.coarse_right});
     cycle(0, level.coarse_right, level.coarse_out);
-    algebra_.run(JacobiKernel{level.matrix, level.inverse_diagonal, 1, residual, nullptr, out});
-    algebra_.run(ProductKernel{level.prolongation, level.coarse_out, 1, out, out});
+    algebra_.run(InterpolateKernel{algebra_.engine().nodes, level.ends, level.inverse_diagonal, level.coarse_out, residual, out});
   }
 
   // The host sets it up, even for a GPU.
@@ -123,9 +126,19 @@ class Multigrid final : public Preconditioner {
 
  private:
   void make_vectors(Level& level, int fine, int coarse) const {
-    if (fine > 0) level.spare = algebra_.make_vector(fine);
+    level.spare = algebra_.make_vector(fine);
     level.coarse_right = algebra_.make_vector(coarse);
     level.coarse_out = algebra_.make_vector(coarse);
+  }
+
+  void make_quadratic_level(int corners) {
+    QuadraticLevel& level = quadratic_.emplace();
+    level = {.corners = corners, .coarse_right = algebra_.make_vector(corners), .coarse_out = algebra_.make_vector(corners)};
+    Csr at_corners = group_by_key(corners_.ends(), corners);
+    for (std::int32_t& end : at_corners.items) end /= 2;
+    copier_.copy(at_corners.offsets, level.starts);
+    copier_.copy(at_corners.items, level.nodes);
+    copier_.copy(corners_.ends(), level.ends);
   }
 
   bool factorise(const BlockMatrix& matrix) {
@@ -189,7 +202,7 @@ class Multigrid final : public Preconditioner {
   InstructionSet instruction_set_;
   bool on_gpu_;
   CornerLevel corners_;
-  std::optional<Level> quadratic_;
+  std::optional<QuadraticLevel> quadratic_;
   std::deque<Level> levels_;
   std::optional<SparseLdlt> coarsest_;
   std::vector<Triple> staged_;

@@ -1,5 +1,6 @@
 #include "solver/implicit/newton.hpp"
 
+#include "mesh/parallel.hpp"
 #include "solver/implicit/smooth_noise.hpp"
 
 namespace tetfem::detail {
@@ -7,10 +8,22 @@ namespace {
 
 constexpr int most_iterations = 16;
 constexpr int most_iterations_in_contact = 40;
-constexpr int most_negative_curvatures = 3;
+// With multigrid, a new start costs as much as many iterations within a trust region.
+constexpr int most_iterations_with_multigrid = 150;
+constexpr int quick_iterations = 6;
+constexpr int quick_augmented_iterations = 25;
 constexpr int most_halvings = 3;
+constexpr int most_halvings_with_multigrid = 8;
+// Of the displacements. Negative curvature that leads no further is local, as in a crease, and is simply followed.
+constexpr double farthest_stray = 0.1;
+// Of a prediction: the most that its term of second order may add.
+constexpr double farthest_bend = 0.3;
+// In shear moduli. The penalty doubles when the residual does not halve.
+constexpr double least_penalty = 10;
+constexpr double most_penalty = 1000;
+constexpr double augmented_tolerance = 0.1;
 // A relative residual above this comes mostly from the square of the last step, which the assembled tangent leaves out.
-constexpr double overstretched = 1;
+constexpr double overstretched = 10;
 constexpr double loosest_linear_tolerance = 0.03;
 // Most of a prediction's energy can be in the elements that a support drags along, so it needs more digits.
 constexpr double prediction_tolerance = 3e-4;
@@ -29,82 +42,139 @@ Newton::Newton(const ModelData& model, const Controls& controls, Engine& engine,
       algebra_(equations_.algebra()),
       linear_(model, equations_, target, should_stop),
       right_(algebra_.make_vector(algebra_.nodes())),
-      step_(algebra_.make_vector(algebra_.nodes())),
-      motion_(algebra_.make_vector(algebra_.nodes())) {}
+      step_(algebra_.make_vector(algebra_.nodes())) {}
 
-// Steps are taken in full wherever they can be. One that turns a slender body stretches it, so that the residual leaps,
-// and the next puts that right.
+// A factorisation has no need of an augmented Lagrangian, and the linear element's pressures converge too slowly in one.
+double Newton::first_penalty() const {
+  return model_.is_quadratic() && !linear_.is_direct() ? least_penalty : no_penalty;
+}
+
+// Contact is not smooth, and time steps are too short to need it.
+bool Newton::can_curve() const { return model_.setup.tools.empty() && !model_.is_dynamic(); }
+
+// Steps are taken in full until one fails. One that turns a slender body stretches it, so that the residual leaps, and
+// the next puts that right.
 NewtonReport Newton::solve(const NewtonGoal& goal) {
   NewtonReport report{.inverted_elements = goal.inverted_elements};
   equations_.set_factors(goal.from);
   report.balance = equations_.evaluate();
+  equations_.start_multipliers(first_penalty());
+  linear_.start_step();
+  Search search{equations_.multipliers().softens(), first_penalty()};
   const bool predicts = !std::ranges::equal(goal.from, goal.to);
   const bool has_tools = !model_.setup.tools.empty();
-  int negative_curvatures = 0;
-  for (; report.iterations < (has_tools ? most_iterations_in_contact : most_iterations); ++report.iterations) {
+  const int most = !linear_.is_direct() ? most_iterations_with_multigrid
+                   : has_tools          ? most_iterations_in_contact
+                                        : most_iterations;
+  for (;; ++report.iterations) {
     const bool is_prediction = predicts && report.iterations == 0;
-    if (is_prediction) {
-      equations_.predict_residual(goal.to, right_);
-    } else {
-      if (has_converged(goal, report)) return report;
-      if (report.iterations > 0) {
-        algebra_.combine(motion_, 1, equations_.displacements(), -1, right_);
-        equations_.predict_pressures(right_, motion_);
-      }
-      algebra_.combine(right_, 1, equations_.residual());
-    }
-    const double tolerance = is_prediction
-                                 ? (linear_.is_direct() ? loosest_linear_tolerance : prediction_tolerance)
-                                 : std::clamp(std::max(report.residual, 0.2 * goal.tolerance / report.residual),
-                                              tightest_linear_tolerance, loosest_linear_tolerance);
-    if (report.iterations > 0 && linear_.is_direct() && report.residual > overstretched) {
-      if (!linear_.solve_assembled(right_, step_)) return report;
-    } else if (algebra_.reach(right_) > 0) {
-      const LinearEnd end = linear_.solve(
-          right_, tolerance,
-          report.strain_energy > 0 ? 2 * report.strain_energy : std::numeric_limits<double>::infinity(), step_);
-      if (end == LinearEnd::failed || should_stop_()) return report;
-      report.met_negative_curvature |= end == LinearEnd::negative_curvature;
-      if (end == LinearEnd::negative_curvature && ++negative_curvatures > most_negative_curvatures) return report;
-    } else {
-      algebra_.combine(step_, 0, nullptr);
-    }
+    if (!is_prediction && (has_converged(goal, report) || report.iterations == most)) break;
+    if (report.iterations > 0) prepare_tangent(search, report);
+    const LinearEnd end = find_step(goal, search, report, is_prediction);
+    if (end == LinearEnd::failed || should_stop_()) break;
+    search.is_curved = is_prediction && end == LinearEnd::solved && can_curve();
+    if (search.is_curved && !add_curvature(goal, search)) break;
+    report.met_negative_curvature |= end == LinearEnd::negative_curvature;
+    search.was_whole = end == LinearEnd::solved || end == LinearEnd::unfinished;
     equations_.set_factors(goal.to);
     if (!model_.is_dynamic()) engine_.count_step();
-    if (!take_step(goal, has_tools && !is_prediction, report)) return report;
+    const bool searches = !is_prediction && (has_tools || search.is_augmented || search.radius < unlimited);
+    if (!take_step(goal, searches, search, report)) break;
+    if (end == LinearEnd::negative_curvature)
+      search.strayed += search.length * std::sqrt(algebra_.dot_product(step_, step_));
+    if (search.strayed > farthest_stray * report.balance.size) break;
   }
-  static_cast<void>(has_converged(goal, report));
+  report.was_easy = search.bend < farthest_bend / 2 && report.iterations <= (search.is_augmented ? quick_augmented_iterations : quick_iterations) &&
+                    !report.met_negative_curvature;
   return report;
 }
 
-// Contact stiffens at once, so a step that `searches` is cut back to where the forces along it have about vanished.
-// It leaves its start in `right_`.
-bool Newton::take_step(const NewtonGoal& goal, bool searches, NewtonReport& report) {
+// `right_` has the last step's start.
+void Newton::prepare_tangent(Search& search, const NewtonReport& report) {
+  if (!search.is_augmented) {
+    algebra_.combine(algebra_.made(motion_), 1, equations_.displacements(), -1, right_);
+    if (search.is_curved) algebra_.combine(motion_, 1, motion_, -search.length, second_order_);
+    equations_.follow_step(right_, motion_, search.length, !search.is_curved);
+    return;
+  }
+  const bool is_slow = report.residual > 0.5 * std::exchange(search.last_residual, report.residual);
+  if (is_slow && search.was_whole && search.penalty < most_penalty) search.penalty *= 2;
+  equations_.update_multipliers(search.penalty);
+}
+
+double Newton::linear_tolerance(const NewtonGoal& goal, const Search& search, double residual,
+                                bool is_prediction) const {
+  if (is_prediction) return linear_.is_direct() && !can_curve() ? loosest_linear_tolerance : prediction_tolerance;
+  if (search.is_augmented) return augmented_tolerance;
+  return std::clamp(std::max(residual, 0.2 * goal.tolerance / residual), tightest_linear_tolerance,
+                    loosest_linear_tolerance);
+}
+
+LinearEnd Newton::find_step(const NewtonGoal& goal, const Search& search, const NewtonReport& report,
+                            bool is_prediction) {
+  if (is_prediction) {
+    equations_.predict_residual(goal.to, right_);
+  } else {
+    algebra_.combine(right_, 1, equations_.residual());
+  }
+  if (report.iterations > 0 && linear_.is_direct() && report.residual > overstretched)
+    return linear_.solve_assembled(right_, step_) ? LinearEnd::solved : LinearEnd::failed;
+  if (algebra_.reach(right_) == 0) {
+    algebra_.combine(step_, 0, nullptr);
+    return LinearEnd::solved;
+  }
+  return linear_.solve(right_,
+                       {linear_tolerance(goal, search, report.residual, is_prediction),
+                        report.strain_energy > 0 ? 2 * report.strain_energy : unlimited, search.radius},
+                       step_);
+}
+
+// The path's term of second order. Without it, a step that turns a slender body would stretch it.
+bool Newton::add_curvature(const NewtonGoal& goal, Search& search) {
+  const double reach = algebra_.reach(step_);
+  if (reach == 0) return !(search.is_curved = false);
+  equations_.find_second_order(goal.to, step_, right_, algebra_.made(second_order_));
+  const LinearEnd end = linear_.solve(right_, {loosest_linear_tolerance, linear_.work()}, second_order_);
+  search.is_curved = end == LinearEnd::solved;
+  if (!search.is_curved) return end != LinearEnd::failed;
+  search.bend = algebra_.reach(second_order_) / reach;
+  algebra_.combine(step_, 1, step_, 1, second_order_);
+  return search.bend <= farthest_bend;
+}
+
+// A step that would invert an element is halved, and one that `searches` is cut back to where the forces along it have
+// about vanished. It leaves its start in `right_`.
+bool Newton::take_step(const NewtonGoal& goal, bool searches, Search& search, NewtonReport& report) {
   Triple* const u = equations_.displacements();
   const double downhill = searches ? algebra_.dot_product(step_, equations_.residual()) : 0;
-  double length = 1;
+  double& length = search.length = 1;
+  double left = 0;  // of `downhill`, at the step's end
+  Reduction check{};
   algebra_.combine(right_, 1, u);
   algebra_.combine(u, 1, u, length, step_);
   for (int halvings = 0, cuts = 0;;) {
-    report.balance = equations_.evaluate();
-    const Reduction check = equations_.check_elements();
+    report.balance = equations_.evaluate_augmented();
+    check = equations_.check_elements();
     double share = 0.5;
     if (std::isfinite(report.balance.residual + check.sanity) && check.inverted_elements <= goal.inverted_elements) {
-      const double left = downhill > 0 && cuts++ < 4 ? algebra_.dot_product(step_, equations_.residual()) : 0;
-      if (left >= -0.8 * std::max(downhill, 0.0)) {
-        report.inverted_elements = check.inverted_elements;
-        report.strain_energy = check.strain_energy;
-        report.last_motion = length * algebra_.reach(step_);
-        linear_.note_motion(report.last_motion);
-        return true;
-      }
+      left = downhill > 0 && cuts++ < 4 ? algebra_.dot_product(step_, equations_.residual()) : 0;
+      if (left >= -0.8 * std::max(downhill, 0.0)) break;
       share = std::max(downhill / (downhill - left), 0.3);
-    } else if (++halvings > most_halvings) {
+    } else if (++halvings > (linear_.is_direct() ? most_halvings : most_halvings_with_multigrid)) {
       return false;
     }
     algebra_.combine(u, 1, u, (share - 1) * length, step_);
     length *= share;
   }
+  if (search.is_augmented) report.balance = equations_.evaluate();
+  report.inverted_elements = check.inverted_elements;
+  report.strain_energy = check.strain_energy;
+  report.last_motion = length * algebra_.reach(step_);
+  linear_.note_motion(report.last_motion);
+  search.was_whole &= length == 1;
+  if (!search.was_whole && !linear_.is_direct())
+    search.radius = linear_.length() * (length == 1 && left >= -0.3 * downhill ? 2 : length);
+  return true;
 }
 
 // A small residual can hide a large motion of a slender body, so the next correction must be small too.
@@ -114,7 +184,7 @@ bool Newton::has_converged(const NewtonGoal& goal, NewtonReport& report) {
   // With no forces to speak of, only rounding is left once a step no longer changes the last digits.
   if (balance.residual == 0 || (report.iterations > 0 && report.last_motion <= last_digits * balance.size))
     return report.converged = true;
-  if (!(report.residual <= goal.tolerance) || !linear_.estimate(equations_.residual(), step_)) return false;
+  if (!(report.residual <= goal.tolerance) || (goal.must_move && report.iterations == 0) || !linear_.estimate(equations_.residual(), step_)) return false;
   const double correction = std::sqrt(algebra_.dot_product(step_, step_));
   return report.converged =
              correction <= correction_allowance * goal.tolerance * std::max(balance.size, goal.least_size);
@@ -126,12 +196,20 @@ bool Newton::finds_instability() {
   const TetMesh& mesh = model_.mesh;
   const SmoothNoise noise(model_.report.bounds);
   std::vector<Vector> forces(mesh.nodes.size());
-  for (std::size_t node = 0; node < forces.size(); ++node)
+  parallel_for(count_of(forces), light_work / 16, [&](int node) {
     forces[node] = array_of(model_.masses[node] * noise.at(vec_of(mesh.nodes[node])));
-  algebra_.upload(forces, step_);
-  algebra_.run(ProjectKernel{algebra_.engine().nodes, step_, right_});
-  return algebra_.reach(right_) > 0 &&
-         linear_.solve(right_, 0.01, std::numeric_limits<double>::infinity(), step_) == LinearEnd::negative_curvature;
+  });
+  const auto meets_negative_curvature = [&](double penalty) {
+    equations_.evaluate();
+    equations_.start_multipliers(penalty);
+    linear_.start_step();
+    algebra_.upload(forces, step_);
+    algebra_.run(ProjectKernel{algebra_.engine().nodes, step_, right_});
+    return algebra_.reach(right_) > 0 && linear_.solve(right_, {0.01}, step_) == LinearEnd::negative_curvature;
+  };
+  // What is stable under a lower bulk modulus is stable, and that is quicker to show.
+  return meets_negative_curvature(first_penalty()) &&
+         (!equations_.multipliers().softens() || meets_negative_curvature(no_penalty));
 }
 
 }  // namespace tetfem::detail

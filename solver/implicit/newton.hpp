@@ -13,12 +13,14 @@ struct NewtonGoal {
   double least_load = 0;         // what the residual is measured against, if the loads and reactions are less. N
   double least_size = 0;         // likewise for the displacements, m
   double inverted_elements = 0;  // that it may leave
+  bool must_move = false;  // takes a step even if the start is within the tolerance
 };
 
 struct NewtonReport {
   bool converged = false;
   int iterations = 0;
   bool met_negative_curvature = false;
+  bool was_easy = false;     // so that a longer step would do
   double residual = 1;       // relative
   double strain_energy = 0;  // J
   double last_motion = 0;    // m
@@ -43,7 +45,27 @@ class Newton {
   [[nodiscard]] bool finds_instability();
 
  private:
-  bool take_step(const NewtonGoal& goal, bool searches, NewtonReport& report);
+  /// What carries over from one iteration to the next.
+  struct Search {
+    bool is_augmented;
+    double penalty;
+    double radius = unlimited;  // until a step first fails
+    double length = 1;          // that the last step was cut to
+    bool was_whole = true;      // whether that was all of Newton's step
+    double last_residual = unlimited;
+    bool is_curved = false;  // whether the last step had a term of second order
+    double bend = 0;  // that term of the prediction, over the first
+    double strayed = 0;  // in steps that met negative curvature, m
+  };
+
+  [[nodiscard]] double first_penalty() const;
+  [[nodiscard]] bool can_curve() const;
+  void prepare_tangent(Search& search, const NewtonReport& report);
+  [[nodiscard]] double linear_tolerance(const NewtonGoal& goal, const Search& search, double residual,
+                                        bool is_prediction) const;
+  LinearEnd find_step(const NewtonGoal& goal, const Search& search, const NewtonReport& report, bool is_prediction);
+  bool add_curvature(const NewtonGoal& goal, Search& search);
+  bool take_step(const NewtonGoal& goal, bool searches, Search& search, NewtonReport& report);
   [[nodiscard]] bool has_converged(const NewtonGoal& goal, NewtonReport& report);
 
   const ModelData& model_;
@@ -54,7 +76,8 @@ class Newton {
   LinearSolver linear_;
   Triple* right_;
   Triple* step_;
-  Triple* motion_;  // of the last iteration, with the held components'
+  Triple* second_order_ = nullptr;
+  Triple* motion_ = nullptr;  // of the last iteration, with the held components'
 };
 
 }  // namespace tetfem::detail

@@ -1,7 +1,7 @@
 #include "solver/stresses/deformed_mesh.hpp"
 
 #include "mesh/parallel.hpp"
-#include "solver/stresses/unset_vector.hpp"
+#include "solver/common/unset_vector.hpp"
 
 namespace tetfem::detail {
 namespace {

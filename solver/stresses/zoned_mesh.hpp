@@ -2,7 +2,7 @@
 
 #include "mesh/parallel.hpp"
 #include "solver/model/model_data.hpp"
-#include "solver/stresses/unset_vector.hpp"
+#include "solver/common/unset_vector.hpp"
 
 namespace tetfem::detail {
 

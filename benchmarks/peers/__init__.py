@@ -1,0 +1,1 @@
+"""What benchmarks/calculix.py needs to give one problem to tetfem and to its peers."""

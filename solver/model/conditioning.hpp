@@ -1,0 +1,15 @@
+#pragma once
+
+// Measures of how slowly iterations converge on a model.
+
+#include "solver/model/model_data.hpp"
+
+namespace tetfem::detail {
+
+/// 1 for a cube. A rod's is about a third of its length over its thickness.
+[[nodiscard]] double slenderness(const ModelData& model);
+
+/// The stiffest modulus of any kind, over the least shear modulus.
+[[nodiscard]] double contrast(const ModelData& model);
+
+}  // namespace tetfem::detail
