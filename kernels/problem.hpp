@@ -111,6 +111,13 @@ enum class ImplicitUse : std::uint8_t {
   given_pressures,  // a trial under the nodal pressures as they stand
 };
 
+/// What contacts do in a force pass of the implicit solver's.
+enum class ContactUse : std::uint8_t {
+  start,    // as `state`, and a step starts here
+  state,    // the tangent will be for this state
+  product,  // near that state: contacts neither open nor close, and friction keeps its limit and whether it slips
+};
+
 template <class Real>
 struct StepInputs {
   const StepRow<Real>* row;  // null to find the forces alone
@@ -118,6 +125,7 @@ struct StepInputs {
   Real lag;                 // with no row: how far the histories are behind, s
   Real committed_span = 0;  // and how far they move on
   ImplicitUse use = ImplicitUse::none;
+  ContactUse contact_use = ContactUse::state;
 
   /// Whether contacts remember this state.
   [[nodiscard]] TETFEM_INLINE bool commits() const { return row != nullptr || use == ImplicitUse::commit; }

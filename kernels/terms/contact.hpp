@@ -45,6 +45,16 @@ struct ContactState {
   Vec4<Real> on_tool;
 };
 
+/// What the implicit solver notes of a contact; see `ContactUse`.
+template <class Real>
+struct ContactNotes {
+  static constexpr Real open = -1, sticks = -2;
+
+  ContactState<Real> first_touch;  // in this step, if the last one ended without contact
+  Facet<Real> at_start, facet;  // in the tool's frame
+  Vec4<Real> friction;  // the weights that it acts with. w: the length of a spring that slips, or one of the two above
+};
+
 template <class Real>
 struct Contact {
   int tool_count, face_count, node_count;
@@ -56,6 +66,7 @@ struct Contact {
   Vec4<Real>* grasps;           // per node of the mesh: a point of the tool. w: 1 + the tool, or 0 for none
   Real* held_count;             // see `GraspKernel`
   ContactState<Real>* touches;  // [tools][faces]
+  ContactNotes<Real>* notes;    // likewise; in double only
   Vec3<Real>* corner_forces;    // of all tools
   Real* wrenches;               // on the tools: [tools][wrench_size][faces]
   std::uint8_t* quiet;          // per face: 1 if its entries in those two are known to be 0
@@ -131,13 +142,17 @@ struct ContactStage {
   TETFEM_INLINE void operator()(int index) const {
     const ContactFace<Real>& face = contact.faces[index];
     const Facet<Real> in_world = facet_of(face);
-    bool clear = true;
+    bool clear = !starts_step();
     for (int tool = 0; tool < contact.tool_count && clear; ++tool) clear = is_clear(tool, face, in_world);
     if (!clear || contact.quiet[index] == 0) return find_forces(index, clear);
-    for (int tool = 0; tool < contact.tool_count && in.step.commits(); ++tool) touch_of(tool, index).on_face.w = 0;
+    for (int tool = 0; tool < contact.tool_count; ++tool) part(tool, index);
   }
 
  private:
+  [[nodiscard]] TETFEM_INLINE bool starts_step() const {
+    return sizeof(Real) == sizeof(double) && in.step.contact_use == ContactUse::start;
+  }
+
   [[nodiscard]] TETFEM_INLINE const Vec4<Real>* pose_of(int tool) const {
     return in.step.boundary_values + contact.first_value + tool * values_per_pose;
   }
@@ -169,9 +184,9 @@ struct ContactStage {
     const ContactFace<Real> face = contact.faces[index];
     Facet<Real> total{};
     for (int tool = 0; tool < contact.tool_count; ++tool) {
-      if (contact.tool_count > 1 && is_clear(tool, face, facet_of(face))) {
+      if (contact.tool_count > 1 && !starts_step() && is_clear(tool, face, facet_of(face))) {
         store_wrench(tool, index, {}, {});
-        if (in.step.commits()) touch_of(tool, index).on_face.w = 0;
+        part(tool, index);
         continue;
       }
       const Vec4<Real>* pose = pose_of(tool);
@@ -196,6 +211,21 @@ struct ContactStage {
 
   [[nodiscard]] TETFEM_INLINE ContactState<Real>& touch_of(int tool, int face) const {
     return contact.touches[std::ptrdiff_t{tool} * contact.face_count + face];
+  }
+
+  // Null unless the pass is the implicit solver's.
+  [[nodiscard]] TETFEM_INLINE ContactNotes<Real>* notes_of(int tool, int face) const {
+    if (sizeof(Real) < sizeof(double) || in.step.use == ImplicitUse::none) return nullptr;
+    return contact.notes + (std::ptrdiff_t{tool} * contact.face_count + face);
+  }
+
+  // The two do not touch.
+  TETFEM_INLINE void part(int tool, int face) const {
+    if (in.step.commits()) touch_of(tool, face).on_face.w = 0;
+    ContactNotes<Real>* const notes = notes_of(tool, face);
+    if (notes == nullptr || in.step.contact_use == ContactUse::product) return;
+    notes->friction.w = ContactNotes<Real>::open;
+    notes->first_touch.on_face.w = 0;
   }
 
   TETFEM_INLINE void store_wrench(int tool, int face, const Vec3<Real>& force, const Vec3<Real>& torque) const {
@@ -224,38 +254,100 @@ struct ContactStage {
     };
     Facet<Real> forces{pull(0, facet.a), pull(1, facet.b), pull(2, facet.c)};
 
+    ContactNotes<Real>* const notes = notes_of(number, index);
     ContactState<Real>& stored = touch_of(number, index);
+    ContactState<Real> touch = stored;
+    if (notes != nullptr && starts_step()) *notes = {{}, facet, facet, {}};
+    if (notes != nullptr && touch.on_face.w == 0) touch = notes->first_touch;
+    if (notes != nullptr && in.step.contact_use == ContactUse::product && !grasped)
+      return linearised(tool, face, facet, *notes, touch);
+
     const Penetration<Real> penetration(tool, facet, face.size);
-    if (!grasped && penetration.found()) {
-      ContactState<Real> touch = stored;
-      forces = press(penetration, tool.friction, stiffness,
-                     in.step.use == ImplicitUse::none ? Real(contact_lead) : Real(0), facet, touch);
-      if (in.step.commits()) stored = touch;
-    } else if (in.step.commits()) {
-      stored.on_face.w = 0;
+    if (grasped || !penetration.found()) {
+      part(number, index);
+      return forces;
     }
+    if (notes != nullptr && touch.on_face.w == 0) touch = notes->first_touch = touchdown(penetration, notes->at_start, facet);
+    Vec4<Real> acted;
+    forces = press(penetration, tool.friction, stiffness, notes != nullptr ? Real(0) : Real(contact_lead), facet, touch, acted);
+    if (in.step.commits()) stored = touch;
+    if (notes == nullptr) return forces;
+    notes->facet = facet;
+    notes->friction = acted;
+    if (in.step.commits()) notes->first_touch.on_face.w = 0;
     return forces;
   }
 
+  // Where the contact began, on a straight way from `before`. Friction would otherwise miss the rest of a long step.
+  static TETFEM_INLINE ContactState<Real> touchdown(const Penetration<Real>& penetration, const Facet<Real>& before,
+                                                    const Facet<Real>& facet) {
+    const Vec3<Real> weights = penetration.weights();
+    const Vec3<Real> motion = facet.at(weights) - before.at(weights);
+    const Real depth = penetration.depth();
+    const Real share = depth * reciprocal(larger(-dot(motion, penetration.normal()), depth));
+    return {with_w(weights, depth), with_w(facet.at(weights) - share * motion, Real(0))};
+  }
+
+  // Products with the tangent must be linear and nearly symmetric, which Coulomb's law is not. A stiff solid sinks in by
+  // less than the step of their differences, so that is shortened here.
+  static TETFEM_OUTLINE Facet<Real> linearised(const ToolData<Real>& tool, const ContactFace<Real>& face,
+                                               const Facet<Real>& facet, const ContactNotes<Real>& notes,
+                                               const ContactState<Real>& touch) {
+    if (notes.friction.w == ContactNotes<Real>::open) return {};
+    const Real stiffness = face.stiffness_against(tool);
+    const auto between = [](const Facet<Real>& from, const Facet<Real>& to, Real share) {
+      return Facet<Real>{from.a + share * (to.a - from.a), from.b + share * (to.b - from.b),
+                         from.c + share * (to.c - from.c)};
+    };
+    const auto moved = [](const Vec3<Real>& from, const Vec3<Real>& to) { return distance_from_origin(to - from).value; };
+    const Real motion = moved(notes.facet.a, facet.a) + moved(notes.facet.b, facet.b) + moved(notes.facet.c, facet.c);
+    Facet<Real> forces[2];
+    Real share = 1;
+    TETFEM_ROLL
+    for (int end = 0; end < 2; ++end) {
+      const Facet<Real> at = between(notes.facet, facet, Real(end) * share);
+      const Penetration<Real> penetration(tool, at, face.size);
+      if (!penetration.found()) return end == 0 ? Facet<Real>{} : forces[0];
+      Vec3<Real> slip = slip_of(penetration, at, touch);
+      if (notes.friction.w != ContactNotes<Real>::sticks) slip = notes.friction.w * distance_from_origin(slip).normal;
+      forces[end] = spread(normal_forces(penetration, stiffness * penetration.depth()), xyz(notes.friction), -stiffness * slip);
+      const Real longest = larger(Real(1e-4) * penetration.depth(), Real(1e-11) * face.size);
+      if (end == 0 && motion > longest) share = longest / motion;
+    }
+    return between(forces[0], forces[1], 1 / share);
+  }
+
+  static TETFEM_INLINE Facet<Real> normal_forces(const Penetration<Real>& penetration, Real size) {
+    return spread({}, penetration.weights(), size * penetration.normal());
+  }
+
+  // The spring's stretch along the tool.
+  static TETFEM_INLINE Vec3<Real> slip_of(const Penetration<Real>& penetration, const Facet<Real>& facet,
+                                          const ContactState<Real>& touch) {
+    if (touch.on_face.w == 0) return {};
+    const Vec3<Real> normal = distance_from_origin(penetration.normal()).normal;
+    const Vec3<Real> apart = facet.at(xyz(touch.on_face)) - xyz(touch.on_tool);
+    return apart - dot(apart, normal) * normal;
+  }
+
+  // `acted` becomes `ContactNotes::friction`.
   static TETFEM_INLINE Facet<Real> press(const Penetration<Real>& penetration, Real friction, Real stiffness, Real lead,
-                                         const Facet<Real>& facet, ContactState<Real>& touch) {
+                                         const Facet<Real>& facet, ContactState<Real>& touch, Vec4<Real>& acted) {
     constexpr auto farthest_roll = Real(0.25);  // of the contact from its spring, in weights
     const Real depth = penetration.depth();
     const Vec3<Real> weights = penetration.weights();
     const Real push = larger(depth + lead * (depth - touch.on_face.w), Real(0));
-    const Facet<Real> pushes = spread({}, weights, (stiffness * push) * penetration.normal());
+    const Facet<Real> pushes = normal_forces(penetration, stiffness * push);
 
-    const Distance<Real> normal = distance_from_origin(penetration.normal());
-    const bool fresh = touch.on_face.w == 0;
-    Vec3<Real> slip{};
-    if (!fresh) slip = facet.at(xyz(touch.on_face)) - xyz(touch.on_tool);
-    slip = slip - dot(slip, normal.normal) * normal.normal;
+    Vec3<Real> slip = slip_of(penetration, facet, touch);
     const Distance<Real> stretch = distance_from_origin(slip);
-    const Real most = friction * push * normal.value;
+    const Real most = friction * push * distance_from_origin(penetration.normal()).value;
     if (stretch.value > most) slip = most * stretch.normal;
+    // One that has just slipped is at its limit but for rounding, and may well stick again.
+    acted = with_w(weights, stretch.value >= Real(1 + 1e-7) * most ? most : ContactNotes<Real>::sticks);
     // A spring that is left alone cannot creep by rounding.
     const Vec3<Real> roll = weights - xyz(touch.on_face);
-    if (fresh || stretch.value > most || dot(roll, roll) > farthest_roll * farthest_roll) {
+    if (touch.on_face.w == 0 || stretch.value > most || dot(roll, roll) > farthest_roll * farthest_roll) {
       touch = {with_w(weights, depth), with_w(facet.at(weights) - slip, Real(0))};
     }
     touch.on_face.w = depth;

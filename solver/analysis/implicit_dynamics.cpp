@@ -170,7 +170,7 @@ bool ImplicitDynamics::take_piece(double start, double end) {
   equations_.set_mass_term(0, nullptr);
   equations_.set_factors(factors_at(start + just_inside));
   algebra_.combine(start_, 1, u);
-  equations_.evaluate();
+  equations_.evaluate(ContactUse::start);
   if (external_ != nullptr) static_cast<void>(count_work(end - start));
   equations_.commit(early_weight);
 

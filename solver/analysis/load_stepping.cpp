@@ -21,6 +21,7 @@ LoadStepping::LoadStepping(const ModelData& model, const Controls& controls, Eng
                            RunControl& control)
     : model_(model),
       controls_(controls),
+      engine_(engine),
       control_(control),
       newton_(model, controls, engine, target, [&control] { return control.cancelled(); }),
       equations_(newton_.equations()),
@@ -43,9 +44,10 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
   increment_ = &increment;
   state_ = &state;
   const std::int64_t last_iteration = state.iterations + increment.iterations_left;
+  const bool has_tools = !model_.setup.tools.empty();
   // A tool that jumps further than this may pass the surface.
   const double longest_stride =
-      model_.setup.tools.empty()
+      !has_tools
           ? 1
           : 0.5 * model_.element_size() /
                 std::max(longest_travel(model_, controls_, increment.from, increment.to), 1e-300);
@@ -59,7 +61,11 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
     const LinearSolver::Memory memory = linear_solver().memory();
     const double stride = std::min(state.stride, longest_stride);
     const double to = state.share + 1.2 * stride >= 1 ? 1 : state.share + stride;
-    const Outcome outcome = try_step(to, state.stride <= shortest_stride || to == state.share);
+    // Very short steps are of no help with tools.
+    const bool is_last_try = to == state.share || state.stride <= (has_tools ? 0.2 * std::min(longest_stride, 1.0) : shortest_stride);
+    if (has_tools) static_cast<void>(engine_.save_motion());  // for friction's memory
+    const Outcome outcome = try_step(to, is_last_try);
+    if (has_tools && (outcome != Outcome::reached || control_.cancelled())) engine_.restore_motion();
     state.evaluations += equations_.evaluations() - evaluations;
     if (control_.cancelled()) {
       state = before;
@@ -67,6 +73,7 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
       return_to(last_equilibrium_, state.share);
     } else if (outcome == Outcome::reached) {
       equations_.commit(0);
+      state.is_balanced = true;
       if (was_easy_) state.stride = std::min(2 * state.stride, 1.0);
       increment.show_progress(state.share);
       if (state.share >= 1)
@@ -79,8 +86,8 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
       return_to(last_equilibrium_, state.share);
       if (outcome == Outcome::ran_away) return Status::diverged;
       if (linear_solver().memory().multigrid_was_slow != memory.multigrid_was_slow) continue;
-      if (state.stride <= shortest_stride || to == state.share) return Status::not_converged;
-      state.stride = std::max((to - state.share) / 3, shortest_stride);
+      if (is_last_try) return Status::not_converged;
+      state.stride = std::max((to - state.share) / 3, has_tools ? 0 : shortest_stride);
     }
   } while (true);
 }
@@ -109,8 +116,9 @@ LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
   met_negative_curvature_ = false;
   was_easy_ = true;
   if (!solve(state.share, to, tolerance_at(to)).converged) {
-    // Where contacts open and close, relaxation gets through much sooner than creep.
-    if (!may_snap || !model_.setup.tools.empty() || control_.cancelled()) return Outcome::failed;
+    // Where contacts open and close, relaxation gets through much sooner than creep, unless a body slides away.
+    const bool creeps = model_.setup.tools.empty() || model_.conditions.has_free_bodies;
+    if (!may_snap || !creeps || control_.cancelled()) return Outcome::failed;
     // Just past a limit the body hardly moves, so it is taken a little further.
     return_to(last_equilibrium_, state.share);
     to = std::min(state.share + 8 * shortest_stride, 1.0);
@@ -195,7 +203,7 @@ LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) 
 void LoadStepping::return_to(const Triple* displacements, double share) {
   algebra_.combine(equations_.displacements(), 1, displacements);
   equations_.set_factors(factors_at(share));
-  equations_.evaluate();
+  equations_.evaluate(ContactUse::start);
 }
 
 }  // namespace tetfem::detail

@@ -24,6 +24,7 @@ class LoadStepping {
   struct State {
     double share = 0;   // of the ramp, at the last equilibrium
     double stride = 1;  // the share to try next
+    bool is_balanced = true;  // false if relaxation has left the body anywhere
     double peak_load = 0;
     double peak_size = 0;
     double residual = 1;
@@ -36,6 +37,7 @@ class LoadStepping {
     void list(const auto& record) {
       record.optional("newton.share", share);
       record.optional("newton.stride", stride);
+      record.optional("newton.is_balanced", is_balanced);
       record.optional("newton.peak_load", peak_load);
       record.optional("newton.peak_size", peak_size);
       record.optional("newton.residual", residual);
@@ -68,6 +70,7 @@ class LoadStepping {
 
   const ModelData& model_;
   const Controls& controls_;
+  Engine& engine_;
   RunControl& control_;
   Newton newton_;
   Equations& equations_;

@@ -6,7 +6,7 @@ namespace tetfem::detail {
 namespace {
 
 // The iterations of relaxation that take as long as a solve by Newton's method on a CPU.
-constexpr double break_even = 4000;
+constexpr double break_even = 2000;
 // A GPU relaxes a large mesh so much faster than the host sets up a preconditioner that Newton's method pays later.
 constexpr double most_factor_on_gpu = 40;
 constexpr double tets_that_fill_a_gpu = 4000;

@@ -218,6 +218,7 @@ void Statics::aim_at(const Increment& increment) {
   state_.handed_over = false;
   if (!state_.implicit) engine_.set_promoted(false);  // float is quicker until the end is near
   state_.newton.share = 0;
+  state_.newton.is_balanced = true;
   state_.newton.stride = 1;
   state_.start_time = time();
   state_.goal_time = increment.end;
@@ -277,10 +278,10 @@ Status Statics::relax(double origin, double end) {
   return Status::not_converged;
 }
 
-// Each solver gets one turn at an increment. A body that runs away has no equilibrium for the other to find.
+// Newton's method gets one turn at an increment. A body that runs away has no equilibrium for the other to find.
 bool Statics::hands_over(Status status) {
-  if (status != Status::not_converged || state_.handed_over || iterations_left() <= 0 ||
-      (!state_.implicit && choice_.patience == 0))
+  if (status != Status::not_converged || iterations_left() <= 0 ||
+      (!state_.implicit && (state_.handed_over || choice_.patience == 0)))
     return false;
   if (trial_.is_running()) static_cast<void>(trial_.observe(/*at_rest=*/true));
   state_.handed_over = true;
@@ -288,10 +289,9 @@ bool Statics::hands_over(Status status) {
   state_.newton.share = smooth_ramp(state_.phase).value;
   state_.newton.stride = 1;
   restart();
-  if (!state_.implicit) {
-    engine_.write(Field::half_step_velocity, {});
-    last_equilibrium_ = present_shape(state_.phase);
-  }
+  if (!state_.implicit) engine_.write(Field::half_step_velocity, {});
+  if (!state_.implicit && state_.newton.is_balanced) last_equilibrium_ = present_shape(state_.phase);
+  state_.newton.is_balanced = false;
   return true;
 }
 

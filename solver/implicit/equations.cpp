@@ -59,7 +59,7 @@ void Equations::set_factors(std::span<const double> factors) {
                                   std::span(boundary_values_).size_bytes());
 }
 
-void Equations::find_forces(double step, const Triple* direction, Pressures pressures, double committed_span) {
+void Equations::find_forces(double step, const Triple* direction, Pressures pressures, ContactUse contact_use) {
   const auto [executor, nodes, order] = algebra_.engine();
   algebra_.run(PlaceKernel{nodes, u_, step, direction});
   if (pressures == Pressures::augmented) multipliers_.apply();
@@ -67,25 +67,23 @@ void Equations::find_forces(double step, const Triple* direction, Pressures pres
   executor.find_forces({.row = nullptr,
                         .boundary_values = nodes.present_values,
                         .lag = lag_,
-                        .committed_span = std::max(committed_span, 0.0),
-                        .use = committed_span >= 0             ? ImplicitUse::commit
-                               : pressures != Pressures::exact ? ImplicitUse::given_pressures
-                                                               : ImplicitUse::trial});
+                        .use = pressures == Pressures::exact ? ImplicitUse::trial : ImplicitUse::given_pressures,
+                        .contact_use = contact_use});
   ++evaluations_;
 }
 
-Balance Equations::find_residual(Pressures pressures) {
-  find_forces(0, nullptr, pressures);
+Balance Equations::find_residual(Pressures pressures, ContactUse contact_use) {
+  find_forces(0, nullptr, pressures, contact_use);
   read(NodalSource::displacement, u_);
   algebra_.run(ResidualKernel{imbalance(), residual_, algebra_.summands()});
   const auto [residual, load, size] = algebra_.totals(ResidualKernel::rows);
   return {std::sqrt(residual), std::sqrt(load), std::sqrt(size)};
 }
 
-Balance Equations::evaluate() {
+Balance Equations::evaluate(ContactUse contact_use) {
   in_products_ = Pressures::exact;
   last_motion_ = nullptr;
-  return find_residual(Pressures::exact);
+  return find_residual(Pressures::exact, contact_use);
 }
 
 Balance Equations::evaluate_augmented() {
@@ -193,6 +191,11 @@ Reduction Equations::check_elements() {
   return engine_.check_stability(CheckFor::elements, {.job = NodeJob::read_stability});
 }
 
-void Equations::commit(double span) { find_forces(0, nullptr, Pressures::exact, span); }
+void Equations::commit(double span) {
+  const auto [executor, nodes, order] = algebra_.engine();
+  algebra_.run(PlaceKernel{nodes, u_, 0, nullptr});
+  executor.find_forces({nullptr, nodes.present_values, lag_, span, ImplicitUse::commit});
+  ++evaluations_;
+}
 
 }  // namespace tetfem::detail

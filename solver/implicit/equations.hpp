@@ -40,7 +40,7 @@ class Equations {
   void set_lag(double lag) { lag_ = lag; }
 
   /// Puts the held components in their places, and finds the residual.
-  Balance evaluate();
+  Balance evaluate(ContactUse contact_use = ContactUse::state);
   /// After `evaluate`. From here on, nodal pressures are `Multipliers` under this penalty.
   void start_multipliers(double penalty);
   [[nodiscard]] const Multipliers& multipliers() const { return multipliers_; }
@@ -68,8 +68,8 @@ class Equations {
  private:
   enum class Pressures { exact, augmented, of_tangent };
 
-  Balance find_residual(Pressures pressures);
-  void find_forces(double step, const Triple* direction, Pressures pressures, double committed_span = -1);
+  Balance find_residual(Pressures pressures, ContactUse contact_use = ContactUse::state);
+  void find_forces(double step, const Triple* direction, Pressures pressures, ContactUse contact_use = ContactUse::product);
   /// What products are differences from.
   [[nodiscard]] const Triple* base_of_products() const { return has_moved() ? offset_residual_ : residual_; }
   [[nodiscard]] bool has_moved() const { return in_products_ == Pressures::of_tangent; }

@@ -14,8 +14,8 @@ constexpr const char* slow_record = "newton.multigrid_was_slow";
 constexpr int most_direct_iterations = 150;
 constexpr int most_multigrid_iterations = 3000;
 
-// A load step with multigrid takes about this many for a compact body, and more for a slender one.
-constexpr double compact_iterations = 300;
+// A load step with multigrid takes about this many for a compact and compressible body, and more for others.
+constexpr double least_iterations = 60;
 // A step's factorisations take as long as one iteration with multigrid, for each unknown and this many of their products.
 constexpr double products_per_iteration = 200;
 // Beyond these, a factorisation is not even planned until multigrid has proved slow.
@@ -40,7 +40,7 @@ LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const T
   if (algebra_.nodes() > most_nodes_at_once) return;
   plan();
   starts_direct_ = plan_ && plan_->supernodes.entries <= most_entries_at_once &&
-                   cost_of_direct_ <= compact_iterations * std::sqrt(slenderness(model));
+                   cost_of_direct_ <= least_iterations * std::sqrt(slenderness(model) * std::sqrt(contrast(model)));
 }
 
 void LinearSolver::plan() {

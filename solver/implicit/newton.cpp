@@ -1,5 +1,7 @@
 #include "solver/implicit/newton.hpp"
 
+#include <numeric>
+
 #include "mesh/parallel.hpp"
 #include "solver/implicit/smooth_noise.hpp"
 
@@ -11,7 +13,7 @@ constexpr int most_iterations_in_contact = 40;
 // With multigrid, a new start costs as much as many iterations within a trust region.
 constexpr int most_iterations_with_multigrid = 150;
 constexpr int quick_iterations = 6;
-constexpr int quick_augmented_iterations = 25;
+constexpr int quick_linear_iterations = 25;  // multipliers and friction converge only linearly
 constexpr int most_halvings = 3;
 constexpr int most_halvings_with_multigrid = 8;
 // Of the displacements. Negative curvature that leads no further is local, as in a crease, and is simply followed.
@@ -38,6 +40,9 @@ Newton::Newton(const ModelData& model, const Controls& controls, Engine& engine,
     : model_(model),
       engine_(engine),
       should_stop_(should_stop),
+      contact_rounding_(4 * engine.roundoff() * diagonal_of(model.report.bounds) * model.conditions.contact_stiffness *
+ std::sqrt(static_cast<double>(model.report.nodes))),
+      mass_norm_(std::sqrt(std::inner_product(model.masses.begin(), model.masses.end(), model.masses.begin(), 0.0))),
       equations_(model, controls, engine),
       algebra_(equations_.algebra()),
       linear_(model, equations_, target, should_stop),
@@ -57,7 +62,7 @@ bool Newton::can_curve() const { return model_.setup.tools.empty() && !model_.is
 NewtonReport Newton::solve(const NewtonGoal& goal) {
   NewtonReport report{.inverted_elements = goal.inverted_elements};
   equations_.set_factors(goal.from);
-  report.balance = equations_.evaluate();
+  report.balance = equations_.evaluate(ContactUse::start);
   equations_.start_multipliers(first_penalty());
   linear_.start_step();
   Search search{equations_.multipliers().softens(), first_penalty()};
@@ -68,7 +73,7 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
                                         : most_iterations;
   for (;; ++report.iterations) {
     const bool is_prediction = predicts && report.iterations == 0;
-    if (!is_prediction && (has_converged(goal, report) || report.iterations == most)) break;
+    if (!is_prediction && (has_converged(goal, search, report) || report.iterations == most)) break;
     if (report.iterations > 0) prepare_tangent(search, report);
     const LinearEnd end = find_step(goal, search, report, is_prediction);
     if (end == LinearEnd::failed || should_stop_()) break;
@@ -80,11 +85,11 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
     if (!model_.is_dynamic()) engine_.count_step();
     const bool searches = !is_prediction && (has_tools || search.is_augmented || search.radius < unlimited);
     if (!take_step(goal, searches, search, report)) break;
-    if (end == LinearEnd::negative_curvature)
+    if (end == LinearEnd::negative_curvature && !has_tools)
       search.strayed += search.length * std::sqrt(algebra_.dot_product(step_, step_));
     if (search.strayed > farthest_stray * report.balance.size) break;
   }
-  report.was_easy = search.bend < farthest_bend / 2 && report.iterations <= (search.is_augmented ? quick_augmented_iterations : quick_iterations) &&
+  report.was_easy = search.bend < farthest_bend / 2 && report.iterations <= (search.is_augmented || has_tools ? quick_linear_iterations : quick_iterations) &&
                     !report.met_negative_curvature;
   return report;
 }
@@ -119,14 +124,22 @@ LinearEnd Newton::find_step(const NewtonGoal& goal, const Search& search, const 
   }
   if (report.iterations > 0 && linear_.is_direct() && report.residual > overstretched)
     return linear_.solve_assembled(right_, step_) ? LinearEnd::solved : LinearEnd::failed;
-  if (algebra_.reach(right_) == 0) {
+  const double force = std::sqrt(algebra_.dot_product(right_, right_));
+  if (force == 0) {
     algebra_.combine(step_, 0, nullptr);
     return LinearEnd::solved;
   }
-  return linear_.solve(right_,
+  // Nothing holds a free body until it touches a tool. A drag about the present state bounds its step, and fades with
+  // the residual.
+  const bool drags =
+      model_.conditions.has_free_bodies && !model_.setup.tools.empty() && equations_.imbalance().mass.shift == 0;
+  if (drags) equations_.set_mass_term(force / (mass_norm_ * model_.element_size() / 4), equations_.displacements());
+  const LinearEnd end = linear_.solve(right_,
                        {linear_tolerance(goal, search, report.residual, is_prediction),
                         report.strain_energy > 0 ? 2 * report.strain_energy : unlimited, search.radius},
                        step_);
+  if (drags) equations_.set_mass_term(0, nullptr);
+  return end;
 }
 
 // The path's term of second order. Without it, a step that turns a slender body would stretch it.
@@ -178,11 +191,11 @@ bool Newton::take_step(const NewtonGoal& goal, bool searches, Search& search, Ne
 }
 
 // A small residual can hide a large motion of a slender body, so the next correction must be small too.
-bool Newton::has_converged(const NewtonGoal& goal, NewtonReport& report) {
+bool Newton::has_converged(const NewtonGoal& goal, const Search& search, NewtonReport& report) {
   const Balance& balance = report.balance;
-  report.residual = balance.residual == 0 ? 0 : balance.residual / std::max(balance.load, goal.least_load);
+  report.residual = balance.residual <= contact_rounding_ ? 0 : balance.residual / std::max(balance.load, goal.least_load);
   // With no forces to speak of, only rounding is left once a step no longer changes the last digits.
-  if (balance.residual == 0 || (report.iterations > 0 && report.last_motion <= last_digits * balance.size))
+  if (balance.residual <= contact_rounding_ || (report.iterations > 0 && search.was_whole && report.last_motion <= last_digits * balance.size))
     return report.converged = true;
   if (!(report.residual <= goal.tolerance) || (goal.must_move && report.iterations == 0) || !linear_.estimate(equations_.residual(), step_)) return false;
   const double correction = std::sqrt(algebra_.dot_product(step_, step_));

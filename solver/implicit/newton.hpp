@@ -66,11 +66,13 @@ class Newton {
   LinearEnd find_step(const NewtonGoal& goal, const Search& search, const NewtonReport& report, bool is_prediction);
   bool add_curvature(const NewtonGoal& goal, Search& search);
   bool take_step(const NewtonGoal& goal, bool searches, Search& search, NewtonReport& report);
-  [[nodiscard]] bool has_converged(const NewtonGoal& goal, NewtonReport& report);
+  [[nodiscard]] bool has_converged(const NewtonGoal& goal, const Search& search, NewtonReport& report);
 
   const ModelData& model_;
   Engine& engine_;
   std::function<bool()> should_stop_;
+  double contact_rounding_;  // the residual of a tool that touches but for rounding, N
+  double mass_norm_;  // the 2-norm over the nodes, kg
   Equations equations_;
   const DeviceAlgebra& algebra_;
   LinearSolver linear_;
