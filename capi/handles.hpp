@@ -18,6 +18,7 @@ struct SharedSimulation {
   SharedSimulation(const Model& model, const Options& options) : simulation(model, options) {}
 
   Simulation simulation;
+  StepReport last_report;
   std::atomic<bool> in_loop = false;
 };
 

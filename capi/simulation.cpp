@@ -33,7 +33,8 @@ Options options_of(const tetfem_options* options) {
           .stream = given.stream};
 }
 
-tetfem_step_report report_of(const StepReport& report) {
+tetfem_step_report report_of(const StepReport& report, const tetfem_simulation* handle) {
+  handle->shared->last_report = report;
   return {.size = sizeof(tetfem_step_report),
           .status = statuses.to_c(report.status),
           .failing_element = static_cast<int32_t>(report.failing_element),
@@ -85,14 +86,25 @@ tetfem_error tetfem_simulation_get_fallback_reason(const tetfem_simulation* simu
 tetfem_error tetfem_simulation_advance(tetfem_simulation* simulation, double seconds, tetfem_step_report* report) {
   return guarded(__func__, [&] {
     tetfem_step_report& filled = sized(report, "report");
-    filled = report_of(simulation_of(simulation).advance(seconds));
+    filled = report_of(simulation_of(simulation).advance(seconds), simulation);
   });
 }
 
 tetfem_error tetfem_simulation_run_to(tetfem_simulation* simulation, double fraction, tetfem_step_report* report) {
   return guarded(__func__, [&] {
     tetfem_step_report& filled = sized(report, "report");
-    filled = report_of(simulation_of(simulation).run_to(fraction));
+    filled = report_of(simulation_of(simulation).run_to(fraction), simulation);
+  });
+}
+
+tetfem_error tetfem_simulation_get_solver_report(const tetfem_simulation* simulation, tetfem_solver_report* report) {
+  return guarded(__func__, [&] {
+    const StepReport& last = required(simulation, "simulation").shared->last_report;
+    sized(report, "report") = {.size = sizeof *report,
+                               .is_implicit = last.solver == Solver::implicit_solver ? 1 : 0,
+                               .in_double = last.in_double ? 1 : 0,
+                               .force_evaluations = last.force_evaluations,
+                               .bucklings = last.bucklings};
   });
 }
 

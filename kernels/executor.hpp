@@ -31,7 +31,12 @@ class Executor {
   virtual ~Executor() = default;
 
   /// Unset device memory, aligned to `array_alignment`. The executor owns it.
-  virtual std::byte* allocate(std::size_t bytes) = 0;
+  std::byte* allocate(std::size_t bytes) {
+    std::byte* const memory = take_memory(bytes);
+    allocated_bytes_ += bytes;
+    return memory;
+  }
+  [[nodiscard]] std::size_t allocated_bytes() const { return allocated_bytes_; }
   /// Host memory that the device reaches quickly, for a field of `count` nodes.
   virtual std::shared_ptr<Vec4<Real>[]> allocate_on_host(int count) = 0;
   /// Between host and device memory, either way. The host's is free to use on return.
@@ -64,6 +69,11 @@ class Executor {
   /// The last `StepRow::publish` reached. Safe from any thread.
   [[nodiscard]] virtual std::int64_t published_steps() const = 0;
   [[nodiscard]] virtual std::string name() const = 0;
+
+ private:
+  virtual std::byte* take_memory(std::size_t bytes) = 0;
+
+  std::size_t allocated_bytes_ = 0;
 };
 
 /// Enough for a texture to start at any array.

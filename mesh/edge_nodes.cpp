@@ -36,6 +36,31 @@ Csr uses_of_nodes(const TetMesh& mesh) {
   return group_by_key(nodes, count_of(mesh.nodes));
 }
 
+Vector middle_of(std::span<const Vector> field, const NodePair& ends) {
+  return along(field[ends[0]], 0.5, minus(field[ends[1]], field[ends[0]]));
+}
+
+Csr node_graph(const TetMesh& mesh, bool corners_only) {
+  const Csr uses = uses_of_nodes(mesh);
+  const int each = nodes_per_tet(mesh);
+  const int counted = corners_only ? 4 : each;
+  Csr graph;
+  std::vector<std::int32_t> seen_by(mesh.nodes.size(), -1);
+  for (int node = 0; node < uses.rows(); ++node) {
+    seen_by[node] = node;
+    for (const int use : uses[node]) {
+      if (use % each >= counted) continue;
+      const ElementNodes nodes = nodes_of(mesh, use / each);
+      for (int i = 0; i < counted; ++i) {
+        if (std::exchange(seen_by[nodes[i]], node) != node) graph.items.push_back(nodes[i]);
+      }
+    }
+    std::sort(graph.items.begin() + graph.offsets.back(), graph.items.end());
+    graph.close_row();
+  }
+  return graph;
+}
+
 CompletedEdges complete_edges(TetMesh& mesh) {
   if (mesh.tets.size() > most_quadratic_tets)
     throw InputError(
@@ -58,7 +83,7 @@ CompletedEdges complete_edges(TetMesh& mesh) {
     }
     if (node < 0) {
       node = count_of(mesh.nodes);
-      mesh.nodes.push_back(along(mesh.nodes[ends[0]], 0.5, minus(mesh.nodes[ends[1]], mesh.nodes[ends[0]])));
+      mesh.nodes.push_back(middle_of(mesh.nodes, ends));
       completed.added.push_back(ends);
     }
     for (int i = first; i < end; ++i) node_at(i) = node;

@@ -39,6 +39,12 @@ struct ElementNodes {
 /// Row k lists where node k is used, as `nodes_per_tet` times the tetrahedron plus the place in it.
 [[nodiscard]] Csr uses_of_nodes(const TetMesh& mesh);
 
+/// Row k lists the other nodes of the elements at node k, rising. With `corners_only`, edge nodes count for nothing.
+[[nodiscard]] Csr node_graph(const TetMesh& mesh, bool corners_only);
+
+/// Of a nodal field, halfway between two nodes.
+[[nodiscard]] Vector middle_of(std::span<const Vector> field, const NodePair& ends);
+
 /// The lower node first.
 [[nodiscard]] inline NodePair ends_of(const Tet& tet, int edge) {
   const std::int32_t a = tet[edge_end(edge, 0)];

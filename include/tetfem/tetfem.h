@@ -209,6 +209,15 @@ typedef struct tetfem_step_report {
   double residual;            ///< Statics: what was compared with the tolerance.
 } tetfem_step_report;
 
+/// How the last `advance` or `run_to` went about it.
+typedef struct tetfem_solver_report {
+  int64_t size;
+  int32_t is_implicit;        ///< 1 if the implicit solver took the last step.
+  int32_t in_double;          ///< 1 if float was asked for, but its rounding stood in the way of the right answer.
+  int64_t force_evaluations;  ///< Force passes and products with the tangent, since the simulation began.
+  int64_t bucklings;          ///< Statics: how often the body has buckled or snapped through.
+} tetfem_solver_report;
+
 /// Of the body on a tool.
 typedef struct tetfem_wrench {
   double force[3];
@@ -239,6 +248,7 @@ tetfem_error tetfem_simulation_get_fallback_reason(const tetfem_simulation* simu
 tetfem_error tetfem_simulation_advance(tetfem_simulation* simulation, double seconds, tetfem_step_report* report);
 /// Up to this `fraction` of the analysis. 1 is all of it.
 tetfem_error tetfem_simulation_run_to(tetfem_simulation* simulation, double fraction, tetfem_step_report* report);
+tetfem_error tetfem_simulation_get_solver_report(const tetfem_simulation* simulation, tetfem_solver_report* report);
 /// Steps finished, and the fraction of the current call. Safe from any thread.
 tetfem_error tetfem_simulation_get_progress(const tetfem_simulation* simulation, int64_t* steps, double* fraction);
 /// Makes the current run, or else the next, end as `INTERRUPTED`. It can be run on. Safe from any thread.

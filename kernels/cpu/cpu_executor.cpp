@@ -41,7 +41,7 @@ class CpuExecutor final : public Executor<Real> {
   CpuExecutor(int threads, InstructionSet instruction_set)
       : threads_(threads), instruction_set_(instruction_set), kernels_(kernels_for<Real>(instruction_set)) {}
 
-  std::byte* allocate(std::size_t bytes) override {
+  std::byte* take_memory(std::size_t bytes) override {
     Block poison{};
     poison.bytes.fill(std::byte{0xFF});  // not a number, so that a read before a write shows
     return memory_.emplace_back(bytes / array_alignment + 1, poison).front().bytes.data();

@@ -44,7 +44,7 @@ class CudaExecutor final : public Executor<Real> {
     cudaStreamSynchronize(stream_);
   }
 
-  std::byte* allocate(std::size_t bytes) override {
+  std::byte* take_memory(std::size_t bytes) override {
     const GpuScope scope(gpu_.number);
     return arrays_.emplace_back(allocate_on_device(bytes, "this simulation")).get();
   }

@@ -49,9 +49,10 @@ __global__ void __launch_bounds__(block_size) multiply_rows(const __grid_constan
 }
 
 template <class Kernel>
-  requires requires(Kernel kernel) { kernel.matrix; }
+requires requires(Kernel kernel) { kernel.matrix; }
 void launch_alone(const Kernel& kernel, const LaunchContext& context) {
-  const int lanes = kernel.x == nullptr ? 1 : std::clamp<int>(std::bit_floor<unsigned>(kernel.matrix.mean_length / 2), 1, 32);
+  const int lanes =
+      kernel.x == nullptr ? 1 : std::clamp<int>(std::bit_floor<unsigned>(kernel.matrix.mean_length / 2), 1, 32);
   launch("launching a sparse product",
          {context.stream, blocks_for(kernel.size(), block_size / lanes), block_size, 0, context.overlap_launches},
          multiply_rows<Kernel>, kernel, lanes);

@@ -51,7 +51,7 @@ struct ContactNotes {
   static constexpr Real open = -1, sticks = -2;
 
   ContactState<Real> first_touch;  // in this step, if the last one ended without contact
-  Facet<Real> at_start, facet;  // in the tool's frame
+  Facet<Real> at_start, facet;     // in the tool's frame
   Vec4<Real> friction;  // the weights that it acts with. w: the length of a spring that slips, or one of the two above
 };
 
@@ -267,9 +267,11 @@ struct ContactStage {
       part(number, index);
       return forces;
     }
-    if (notes != nullptr && touch.on_face.w == 0) touch = notes->first_touch = touchdown(penetration, notes->at_start, facet);
+    if (notes != nullptr && touch.on_face.w == 0)
+      touch = notes->first_touch = touchdown(penetration, notes->at_start, facet);
     Vec4<Real> acted;
-    forces = press(penetration, tool.friction, stiffness, notes != nullptr ? Real(0) : Real(contact_lead), facet, touch, acted);
+    forces = press(penetration, tool.friction, stiffness, notes != nullptr ? Real(0) : Real(contact_lead), facet, touch,
+                   acted);
     if (in.step.commits()) stored = touch;
     if (notes == nullptr) return forces;
     notes->facet = facet;
@@ -288,8 +290,8 @@ struct ContactStage {
     return {with_w(weights, depth), with_w(facet.at(weights) - share * motion, Real(0))};
   }
 
-  // Products with the tangent must be linear and nearly symmetric, which Coulomb's law is not. A stiff solid sinks in by
-  // less than the step of their differences, so that is shortened here.
+  // Products with the tangent must be linear and nearly symmetric, which Coulomb's law is not. A stiff solid sinks in
+  // by less than the step of their differences, so that is shortened here.
   static TETFEM_OUTLINE Facet<Real> linearised(const ToolData<Real>& tool, const ContactFace<Real>& face,
                                                const Facet<Real>& facet, const ContactNotes<Real>& notes,
                                                const ContactState<Real>& touch) {
@@ -299,7 +301,9 @@ struct ContactStage {
       return Facet<Real>{from.a + share * (to.a - from.a), from.b + share * (to.b - from.b),
                          from.c + share * (to.c - from.c)};
     };
-    const auto moved = [](const Vec3<Real>& from, const Vec3<Real>& to) { return distance_from_origin(to - from).value; };
+    const auto moved = [](const Vec3<Real>& from, const Vec3<Real>& to) {
+      return distance_from_origin(to - from).value;
+    };
     const Real motion = moved(notes.facet.a, facet.a) + moved(notes.facet.b, facet.b) + moved(notes.facet.c, facet.c);
     Facet<Real> forces[2];
     Real share = 1;
@@ -310,7 +314,8 @@ struct ContactStage {
       if (!penetration.found()) return end == 0 ? Facet<Real>{} : forces[0];
       Vec3<Real> slip = slip_of(penetration, at, touch);
       if (notes.friction.w != ContactNotes<Real>::sticks) slip = notes.friction.w * distance_from_origin(slip).normal;
-      forces[end] = spread(normal_forces(penetration, stiffness * penetration.depth()), xyz(notes.friction), -stiffness * slip);
+      forces[end] =
+          spread(normal_forces(penetration, stiffness * penetration.depth()), xyz(notes.friction), -stiffness * slip);
       const Real longest = larger(Real(1e-4) * penetration.depth(), Real(1e-11) * face.size);
       if (end == 0 && motion > longest) share = longest / motion;
     }

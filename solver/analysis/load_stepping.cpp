@@ -7,7 +7,6 @@
 namespace tetfem::detail {
 namespace {
 
-constexpr double shortest_stride = 1.0 / 128;
 constexpr double tolerance_between = 1e-3;
 constexpr int most_creep_steps = 150;
 // Of the softest vibration's. What still fails under such a drag is held up by an element that must invert.
@@ -15,13 +14,15 @@ constexpr double most_drag = 1e6;
 // What decays to nothing is measured against this share of its peak.
 constexpr double share_of_peak = 1e-4;
 
+// It decides how well a limit load is known, even one that is a small share of the load.
+double shortest_stride_at(double share) { return std::clamp(share / 32, 1e-4, 1.0 / 128); }
+
 }  // namespace
 
 LoadStepping::LoadStepping(const ModelData& model, const Controls& controls, Engine& engine, const Target& target,
                            RunControl& control)
     : model_(model),
       controls_(controls),
-      engine_(engine),
       control_(control),
       newton_(model, controls, engine, target, [&control] { return control.cancelled(); }),
       equations_(newton_.equations()),
@@ -47,10 +48,9 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
   const bool has_tools = !model_.setup.tools.empty();
   // A tool that jumps further than this may pass the surface.
   const double longest_stride =
-      !has_tools
-          ? 1
-          : 0.5 * model_.element_size() /
-                std::max(longest_travel(model_, controls_, increment.from, increment.to), 1e-300);
+      !has_tools ? 1
+                 : 0.5 * model_.element_size() /
+                       std::max(longest_travel(model_, controls_, increment.from, increment.to), 1e-300);
   equations_.read(NodalSource::displacement, equations_.displacements());
   do {
     if (control_.take_stop()) return Status::interrupted;
@@ -62,10 +62,9 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
     const double stride = std::min(state.stride, longest_stride);
     const double to = state.share + 1.2 * stride >= 1 ? 1 : state.share + stride;
     // Very short steps are of no help with tools.
-    const bool is_last_try = to == state.share || state.stride <= (has_tools ? 0.2 * std::min(longest_stride, 1.0) : shortest_stride);
-    if (has_tools) static_cast<void>(engine_.save_motion());  // for friction's memory
+    const double shortest = has_tools ? std::min(longest_stride, 1.0) / 9 : shortest_stride_at(state.share);
+    const bool is_last_try = to == state.share || state.stride <= shortest;
     const Outcome outcome = try_step(to, is_last_try);
-    if (has_tools && (outcome != Outcome::reached || control_.cancelled())) engine_.restore_motion();
     state.evaluations += equations_.evaluations() - evaluations;
     if (control_.cancelled()) {
       state = before;
@@ -87,7 +86,7 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
       if (outcome == Outcome::ran_away) return Status::diverged;
       if (linear_solver().memory().multigrid_was_slow != memory.multigrid_was_slow) continue;
       if (is_last_try) return Status::not_converged;
-      state.stride = std::max((to - state.share) / 3, has_tools ? 0 : shortest_stride);
+      state.stride = std::max((to - state.share) / 3, shortest);
     }
   } while (true);
 }
@@ -99,7 +98,8 @@ NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
   const std::vector<double> end = factors_at(to);
   const NewtonReport report =
       newton_.solve({start, end, tolerance, increment_->has_loads ? 0 : share_of_peak * state.peak_load,
-                     increment_->has_loads ? 0 : share_of_peak * state.peak_size, state.inverted_elements, equations_.imbalance().mass.shift > 0});
+                     increment_->has_loads ? 0 : share_of_peak * state.peak_size, state.inverted_elements,
+                     equations_.imbalance().mass.shift > 0});
   state.iterations += std::max(report.iterations, 1);
   was_easy_ &= report.was_easy;
   met_negative_curvature_ |= report.met_negative_curvature;
@@ -116,15 +116,14 @@ LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
   met_negative_curvature_ = false;
   was_easy_ = true;
   if (!solve(state.share, to, tolerance_at(to)).converged) {
-    // Where contacts open and close, relaxation gets through much sooner than creep, unless a body slides away.
-    const bool creeps = model_.setup.tools.empty() || model_.conditions.has_free_bodies;
-    if (!may_snap || !creeps || control_.cancelled()) return Outcome::failed;
+    // Where contacts open and close, relaxation gets through much sooner than creep.
+    if (!may_snap || !model_.setup.tools.empty() || control_.cancelled()) return Outcome::failed;
     // Just past a limit the body hardly moves, so it is taken a little further.
     return_to(last_equilibrium_, state.share);
-    to = std::min(state.share + 8 * shortest_stride, 1.0);
+    to = std::min(state.share + 8 * shortest_stride_at(state.share), 1.0);
     if (const Outcome outcome = creep(state.share, to, 1e-2 * softest_shift_); outcome != Outcome::reached)
       return outcome;
-    state.stride = 0.25;
+    state.stride = std::min(to, 0.25);
     if (met_negative_curvature_) ++state.bucklings;
   }
   state.share = to;

@@ -22,8 +22,8 @@ class LoadStepping {
  public:
   /// All that carries over from one step to the next.
   struct State {
-    double share = 0;   // of the ramp, at the last equilibrium
-    double stride = 1;  // the share to try next
+    double share = 0;         // of the ramp, at the last equilibrium
+    double stride = 1;        // the share to try next
     bool is_balanced = true;  // false if relaxation has left the body anywhere
     double peak_load = 0;
     double peak_size = 0;
@@ -70,7 +70,6 @@ class LoadStepping {
 
   const ModelData& model_;
   const Controls& controls_;
-  Engine& engine_;
   RunControl& control_;
   Newton newton_;
   Equations& equations_;

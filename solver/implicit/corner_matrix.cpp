@@ -1,8 +1,8 @@
 #include "solver/implicit/corner_matrix.hpp"
 
 #include "mesh/parallel.hpp"
-#include "solver/implicit/element_matrix.hpp"
 #include "solver/common/unset_vector.hpp"
+#include "solver/implicit/element_matrix.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -53,7 +53,8 @@ CornerLevel::CornerLevel(const ModelData& model, std::span<const std::int32_t> o
   ends_.resize(2 * order.size());
   parallel_for(count_of(order), light_work, [&](int i) {
     const int use = uses_[order[i]].front();
-    const auto [a, b] = use % each < 4 ? NodePair{order[i], order[i]} : ends_of(model.mesh.tets[use / each], use % each - 4);
+    const auto [a, b] =
+        use % each < 4 ? NodePair{order[i], order[i]} : ends_of(model.mesh.tets[use / each], use % each - 4);
     ends_[std::size_t{2} * i] = vertex_of_[a];
     ends_[std::size_t{2} * i + 1] = vertex_of_[b];
   });
@@ -135,7 +136,8 @@ void CornerLevel::add_quadratic_level(const Linearisation& state, std::span<cons
       diagonal = diagonal + Block3{widened(share.x), widened(share.y), widened(share.z)};
     }
     const Block3& free = state.projection(order_[i]);
-    out.inverse_diagonal[i] = upper_half(product_of(free, product_of(regularised_inverse(product_of(free, product_of(diagonal, free))), free)));
+    out.inverse_diagonal[i] = upper_half(
+        product_of(free, product_of(regularised_inverse(product_of(free, product_of(diagonal, free))), free)));
   });
   for (int i = 0; i < count_of(ends_); ++i) {
     const Block3 springs = state.springs(order_[i / 2], model_.masses[order_[i / 2]]);

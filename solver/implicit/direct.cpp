@@ -17,28 +17,6 @@ bool has_pressure(const ModelData& model, int node, int channel) {
   return channel < model.pressure_channels() && model.pressure_factor(node, channel) > 0;
 }
 
-// Row k lists the other nodes of the elements at node k, rising. With `corners_only`, edge nodes count for nothing.
-Csr node_graph(const TetMesh& mesh, bool corners_only) {
-  const Csr uses = uses_of_nodes(mesh);
-  const int each = nodes_per_tet(mesh);
-  const int counted = corners_only ? 4 : each;
-  Csr graph;
-  std::vector<std::int32_t> seen_by(mesh.nodes.size(), -1);
-  for (int node = 0; node < uses.rows(); ++node) {
-    seen_by[node] = node;
-    for (const int use : uses[node]) {
-      if (use % each >= counted) continue;
-      const ElementNodes nodes = nodes_of(mesh, use / each);
-      for (int i = 0; i < counted; ++i) {
-        if (std::exchange(seen_by[nodes[i]], node) != node) graph.items.push_back(nodes[i]);
-      }
-    }
-    std::sort(graph.items.begin() + graph.offsets.back(), graph.items.end());
-    graph.close_row();
-  }
-  return graph;
-}
-
 // Nested dissection of the corners. An edge node goes just before the earlier of its ends.
 std::vector<std::int32_t> elimination_order(const TetMesh& mesh) {
   const Csr corners = node_graph(mesh, /*corners_only=*/true);

@@ -137,7 +137,8 @@ void Equations::find_second_order(std::span<const double> to, const Triple* step
     for (std::size_t i = 0; i < to.size(); ++i) near[i] = from[i] + side * (to[i] - from[i]);
     set_factors(near);
     find_forces(side, step, in_products_);
-    algebra_.run(DifferenceKernel{imbalance(), base_of_products(), -2 * share * share, step, side > 0 ? out : spare, algebra_.summands()});
+    algebra_.run(DifferenceKernel{imbalance(), base_of_products(), -2 * share * share, step, side > 0 ? out : spare,
+                                  algebra_.summands()});
   }
   algebra_.combine(out, 1, out, 1, spare);
   set_factors(from);
@@ -179,7 +180,8 @@ Linearisation Equations::linearise(Triple* spare) {
     const std::vector<Vector> shifted = applied_forces(step);
     for (int node = 0; node < count_of(shifted); ++node) {
       if (model_.conditions.stiffnesses[node] > 0 && unshifted[node] != shifted[node])
-        set_row(state.own_condition(node).springs, axis, (1 / step) * (vec_of(unshifted[node]) - vec_of(shifted[node])));
+        set_row(state.own_condition(node).springs, axis,
+                (1 / step) * (vec_of(unshifted[node]) - vec_of(shifted[node])));
     }
   }
   for (Linearisation::Condition& condition : state.conditions) condition.springs = made_definite(condition.springs);

@@ -69,7 +69,8 @@ class Equations {
   enum class Pressures { exact, augmented, of_tangent };
 
   Balance find_residual(Pressures pressures, ContactUse contact_use = ContactUse::state);
-  void find_forces(double step, const Triple* direction, Pressures pressures, ContactUse contact_use = ContactUse::product);
+  void find_forces(double step, const Triple* direction, Pressures pressures,
+                   ContactUse contact_use = ContactUse::product);
   /// What products are differences from.
   [[nodiscard]] const Triple* base_of_products() const { return has_moved() ? offset_residual_ : residual_; }
   [[nodiscard]] bool has_moved() const { return in_products_ == Pressures::of_tangent; }

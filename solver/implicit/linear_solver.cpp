@@ -16,7 +16,8 @@ constexpr int most_multigrid_iterations = 3000;
 
 // A load step with multigrid takes about this many for a compact and compressible body, and more for others.
 constexpr double least_iterations = 60;
-// A step's factorisations take as long as one iteration with multigrid, for each unknown and this many of their products.
+// A step's factorisations take as long as one iteration with multigrid, for each unknown and this many of their
+// products.
 constexpr double products_per_iteration = 200;
 // Beyond these, a factorisation is not even planned until multigrid has proved slow.
 constexpr int most_nodes_at_once = 150'000;
@@ -47,7 +48,8 @@ void LinearSolver::plan() {
   if (std::exchange(is_planned_, true) || !(plan_ = plan_direct(model_))) return;
   const double unknowns = count_of(plan_->supernodes.of_unknown);
   // A GPU's iteration takes no less for a small mesh, and hardly more for one that can be factorised.
-  cost_of_direct_ = plan_->supernodes.products / (products_per_iteration * (on_gpu_ ? std::min(unknowns, 3e4) : unknowns));
+  cost_of_direct_ =
+      plan_->supernodes.products / (products_per_iteration * (on_gpu_ ? std::min(unknowns, 3e4) : unknowns));
 }
 
 bool LinearSolver::is_direct() const { return (plan_ || direct_) && (starts_direct_ || memory_.multigrid_was_slow); }
@@ -58,8 +60,7 @@ void LinearSolver::recall(Memory memory) {
 }
 
 bool LinearSolver::multigrid_is_slow() {
-  if (is_direct() || (algebra_.nodes() > most_nodes_at_once && spent_ < iterations_before_planning))
-    return false;
+  if (is_direct() || (algebra_.nodes() > most_nodes_at_once && spent_ < iterations_before_planning)) return false;
   plan();
   return spent_ > cost_of_direct_;
 }
@@ -109,7 +110,11 @@ bool LinearSolver::estimate(const Triple* right, Triple* out) {
   return true;
 }
 
-bool LinearSolver::solve_assembled(const Triple* right, Triple* out) { return renew() && estimate(right, out); }
+bool LinearSolver::solve_assembled(const Triple* right, Triple* out) {
+  if (!renew() || !estimate(right, out)) return false;
+  length_squared_ = algebra_.dot_product(out, right);
+  return true;
+}
 
 // An old preconditioner may take as many more iterations than a new one as that would cost.
 LinearEnd LinearSolver::solve(Triple* right, const LinearGoal& goal, Triple* out) {
@@ -133,8 +138,8 @@ LinearEnd LinearSolver::solve(Triple* right, const LinearGoal& goal, Triple* out
   return end;
 }
 
-// With Polak and Ribiere's coefficient, which bears with a tangent that is not quite symmetric, and with Steihaug's stop
-// at the trust region's edge.
+// With Polak and Ribiere's coefficient, which bears with a tangent that is not quite symmetric, and with Steihaug's
+// stop at the trust region's edge.
 LinearEnd LinearSolver::iterate(Triple* right, const LinearGoal& goal, int most, Triple* out) {
   const int nodes = algebra_.nodes();
   double last_energy = 0;

@@ -83,7 +83,7 @@ class LinearSolver {
   InstructionSet instruction_set_;
   bool on_gpu_;
   bool is_planned_;
-  std::optional<DirectPlan> plan_;  // until it is used
+  std::optional<DirectPlan> plan_;     // until it is used
   double cost_of_direct_ = unlimited;  // of a step's factorisations, in iterations with multigrid
   bool starts_direct_ = false;
   std::unique_ptr<Preconditioner> direct_, multigrid_;  // each from when it is first needed

@@ -56,7 +56,8 @@ Linearisation Linearisation::read(const RecordReader& reader, std::size_t nodes)
   state.lag = reader.list(times_record, 2)[0];
   state.shift = reader.list(times_record, 2)[1];
   ConditionNumbers numbers{};
-  for (std::span rest = reader.optional_list(conditions_record); !rest.empty(); rest = rest.subspan(1 + numbers.size())) {
+  for (std::span rest = reader.optional_list(conditions_record); !rest.empty();
+       rest = rest.subspan(1 + numbers.size())) {
     RecordReader::require(rest.size() > numbers.size() && rest[0] >= 0 && rest[0] < static_cast<double>(nodes),
                           conditions_record);
     std::copy_n(rest.begin() + 1, numbers.size(), numbers.begin());

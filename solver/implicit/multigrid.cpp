@@ -5,8 +5,8 @@
 #include "mesh/parallel.hpp"
 #include "mesh/partition.hpp"
 #include "solver/algebra/sparse_ldlt.hpp"
-#include "solver/implicit/corner_matrix.hpp"
 #include "solver/common/unset_vector.hpp"
+#include "solver/implicit/corner_matrix.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -118,7 +118,8 @@ class Multigrid final : public Preconditioner {
     const QuadraticLevel& level = *quadratic_;
     algebra_.run(RestrictKernel{level.corners, level.starts, level.nodes, residual, level.coarse_right});
     cycle(0, level.coarse_right, level.coarse_out);
-    algebra_.run(InterpolateKernel{algebra_.engine().nodes, level.ends, level.inverse_diagonal, level.coarse_out, residual, out});
+    algebra_.run(InterpolateKernel{algebra_.engine().nodes, level.ends, level.inverse_diagonal, level.coarse_out,
+                                   residual, out});
   }
 
   // The host sets it up, even for a GPU.
@@ -133,7 +134,8 @@ class Multigrid final : public Preconditioner {
 
   void make_quadratic_level(int corners) {
     QuadraticLevel& level = quadratic_.emplace();
-    level = {.corners = corners, .coarse_right = algebra_.make_vector(corners), .coarse_out = algebra_.make_vector(corners)};
+    level = {
+        .corners = corners, .coarse_right = algebra_.make_vector(corners), .coarse_out = algebra_.make_vector(corners)};
     Csr at_corners = group_by_key(corners_.ends(), corners);
     for (std::int32_t& end : at_corners.items) end /= 2;
     copier_.copy(at_corners.offsets, level.starts);

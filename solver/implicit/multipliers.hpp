@@ -9,8 +9,8 @@ inline constexpr double no_penalty = 1e30;
 
 /// The nodal pressures as unknowns of their own, which serve a nearly incompressible solid in one of two ways.
 ///
-/// With no penalty they follow each step to first order, for the tangent alone. The true pressures hold the step's square
-/// times the bulk modulus, and would ruin it.
+/// With no penalty they follow each step to first order, for the tangent alone. The true pressures hold the step's
+/// square times the bulk modulus, and would ruin it.
 ///
 /// With a penalty below the bulk modulus they are the multipliers of an augmented Lagrangian. A change of volume raises
 /// the pressure by the penalty alone, and they make up the rest over several steps. The tangent is then as well

@@ -41,7 +41,7 @@ Newton::Newton(const ModelData& model, const Controls& controls, Engine& engine,
       engine_(engine),
       should_stop_(should_stop),
       contact_rounding_(4 * engine.roundoff() * diagonal_of(model.report.bounds) * model.conditions.contact_stiffness *
- std::sqrt(static_cast<double>(model.report.nodes))),
+                        std::sqrt(static_cast<double>(model.report.nodes))),
       mass_norm_(std::sqrt(std::inner_product(model.masses.begin(), model.masses.end(), model.masses.begin(), 0.0))),
       equations_(model, controls, engine),
       algebra_(equations_.algebra()),
@@ -49,7 +49,8 @@ Newton::Newton(const ModelData& model, const Controls& controls, Engine& engine,
       right_(algebra_.make_vector(algebra_.nodes())),
       step_(algebra_.make_vector(algebra_.nodes())) {}
 
-// A factorisation has no need of an augmented Lagrangian, and the linear element's pressures converge too slowly in one.
+// A factorisation has no need of an augmented Lagrangian, and the linear element's pressures converge too slowly in
+// one.
 double Newton::first_penalty() const {
   return model_.is_quadratic() && !linear_.is_direct() ? least_penalty : no_penalty;
 }
@@ -85,12 +86,15 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
     if (!model_.is_dynamic()) engine_.count_step();
     const bool searches = !is_prediction && (has_tools || search.is_augmented || search.radius < unlimited);
     if (!take_step(goal, searches, search, report)) break;
+    if (is_prediction) report.last_motion = unlimited;  // it may have missed a contact, however short it is
     if (end == LinearEnd::negative_curvature && !has_tools)
       search.strayed += search.length * std::sqrt(algebra_.dot_product(step_, step_));
     if (search.strayed > farthest_stray * report.balance.size) break;
   }
-  report.was_easy = search.bend < farthest_bend / 2 && report.iterations <= (search.is_augmented || has_tools ? quick_linear_iterations : quick_iterations) &&
-                    !report.met_negative_curvature;
+  report.was_easy =
+      search.bend < farthest_bend / 2 &&
+      report.iterations <= (search.is_augmented || has_tools ? quick_linear_iterations : quick_iterations) &&
+      !report.met_negative_curvature;
   return report;
 }
 
@@ -122,7 +126,7 @@ LinearEnd Newton::find_step(const NewtonGoal& goal, const Search& search, const 
   } else {
     algebra_.combine(right_, 1, equations_.residual());
   }
-  if (report.iterations > 0 && linear_.is_direct() && report.residual > overstretched)
+  if (report.iterations > 0 && linear_.is_direct() && search.radius == unlimited && report.residual > overstretched)
     return linear_.solve_assembled(right_, step_) ? LinearEnd::solved : LinearEnd::failed;
   const double force = std::sqrt(algebra_.dot_product(right_, right_));
   if (force == 0) {
@@ -135,9 +139,9 @@ LinearEnd Newton::find_step(const NewtonGoal& goal, const Search& search, const 
       model_.conditions.has_free_bodies && !model_.setup.tools.empty() && equations_.imbalance().mass.shift == 0;
   if (drags) equations_.set_mass_term(force / (mass_norm_ * model_.element_size() / 4), equations_.displacements());
   const LinearEnd end = linear_.solve(right_,
-                       {linear_tolerance(goal, search, report.residual, is_prediction),
-                        report.strain_energy > 0 ? 2 * report.strain_energy : unlimited, search.radius},
-                       step_);
+                                      {linear_tolerance(goal, search, report.residual, is_prediction),
+                                       report.strain_energy > 0 ? 2 * report.strain_energy : unlimited, search.radius},
+                                      step_);
   if (drags) equations_.set_mass_term(0, nullptr);
   return end;
 }
@@ -193,11 +197,15 @@ bool Newton::take_step(const NewtonGoal& goal, bool searches, Search& search, Ne
 // A small residual can hide a large motion of a slender body, so the next correction must be small too.
 bool Newton::has_converged(const NewtonGoal& goal, const Search& search, NewtonReport& report) {
   const Balance& balance = report.balance;
-  report.residual = balance.residual <= contact_rounding_ ? 0 : balance.residual / std::max(balance.load, goal.least_load);
+  report.residual =
+      balance.residual <= contact_rounding_ ? 0 : balance.residual / std::max(balance.load, goal.least_load);
   // With no forces to speak of, only rounding is left once a step no longer changes the last digits.
-  if (balance.residual <= contact_rounding_ || (report.iterations > 0 && search.was_whole && report.last_motion <= last_digits * balance.size))
+  if (balance.residual <= contact_rounding_ ||
+      (report.iterations > 0 && search.was_whole && report.last_motion <= last_digits * balance.size))
     return report.converged = true;
-  if (!(report.residual <= goal.tolerance) || (goal.must_move && report.iterations == 0) || !linear_.estimate(equations_.residual(), step_)) return false;
+  if (!(report.residual <= goal.tolerance) || (goal.must_move && report.iterations == 0) ||
+      !linear_.estimate(equations_.residual(), step_))
+    return false;
   const double correction = std::sqrt(algebra_.dot_product(step_, step_));
   return report.converged =
              correction <= correction_allowance * goal.tolerance * std::max(balance.size, goal.least_size);
@@ -209,9 +217,8 @@ bool Newton::finds_instability() {
   const TetMesh& mesh = model_.mesh;
   const SmoothNoise noise(model_.report.bounds);
   std::vector<Vector> forces(mesh.nodes.size());
-  parallel_for(count_of(forces), light_work / 16, [&](int node) {
-    forces[node] = array_of(model_.masses[node] * noise.at(vec_of(mesh.nodes[node])));
-  });
+  parallel_for(count_of(forces), light_work / 16,
+               [&](int node) { forces[node] = array_of(model_.masses[node] * noise.at(vec_of(mesh.nodes[node]))); });
   const auto meets_negative_curvature = [&](double penalty) {
     equations_.evaluate();
     equations_.start_multipliers(penalty);

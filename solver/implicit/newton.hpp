@@ -13,7 +13,7 @@ struct NewtonGoal {
   double least_load = 0;         // what the residual is measured against, if the loads and reactions are less. N
   double least_size = 0;         // likewise for the displacements, m
   double inverted_elements = 0;  // that it may leave
-  bool must_move = false;  // takes a step even if the start is within the tolerance
+  bool must_move = false;        // takes a step even if the start is within the tolerance
 };
 
 struct NewtonReport {
@@ -54,8 +54,8 @@ class Newton {
     bool was_whole = true;      // whether that was all of Newton's step
     double last_residual = unlimited;
     bool is_curved = false;  // whether the last step had a term of second order
-    double bend = 0;  // that term of the prediction, over the first
-    double strayed = 0;  // in steps that met negative curvature, m
+    double bend = 0;         // that term of the prediction, over the first
+    double strayed = 0;      // in steps that met negative curvature, m
   };
 
   [[nodiscard]] double first_penalty() const;
@@ -72,7 +72,7 @@ class Newton {
   Engine& engine_;
   std::function<bool()> should_stop_;
   double contact_rounding_;  // the residual of a tool that touches but for rounding, N
-  double mass_norm_;  // the 2-norm over the nodes, kg
+  double mass_norm_;         // the 2-norm over the nodes, kg
   Equations equations_;
   const DeviceAlgebra& algebra_;
   LinearSolver linear_;

@@ -14,10 +14,6 @@ constexpr double least_jacobian_at_points = 0.2;
 constexpr double least_jacobian_at_nodes = 0.01;
 constexpr int halvings_before_straight = 4;
 
-Vector middle_of(std::span<const Vector> field, const NodePair& ends) {
-  return along(field[ends[0]], 0.5, minus(field[ends[1]], field[ends[0]]));
-}
-
 bool is_badly_curved(const TetMesh& mesh, int tet) {
   const auto is_straight = [&](int edge) {
     return mesh.nodes[mesh.edge_nodes[tet][edge]] == middle_of(mesh.nodes, ends_of(mesh.tets[tet], edge));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "mesh/parallel.hpp"
-#include "solver/model/model_data.hpp"
 #include "solver/common/unset_vector.hpp"
+#include "solver/model/model_data.hpp"
 
 namespace tetfem::detail {
 

@@ -216,7 +216,8 @@ void upload_tools(TermUploader<Real>& device) {
   arena.add(contact.nodes, std::move(nodes));
   arena.add(contact.corners, std::move(corners.items));
   arena.add_unset(contact.held_count, 1);
-  arena.add_zeros(contact.notes, std::same_as<Real, double> ? std::size_t{1} * contact.tool_count * contact.face_count : 0);
+  arena.add_zeros(contact.notes,
+                  std::same_as<Real, double> ? std::size_t{1} * contact.tool_count * contact.face_count : 0);
   arena.add_zeros(contact.quiet, contact.face_count);
   arena.add_unset(contact.corner_forces, 3 * contact.face_count);
   device.add_field(contact_states, contact.touches, TermUploader<Real>::Changes::in_steps);

@@ -30,7 +30,11 @@ TEST_F(CApiFiles, ASceneResumedFromACheckpointGivesTheBitsOfCxx) {
 
   Simulation wanted(build_model(scene));
   wanted.run_to(0.1);
-  EXPECT_EQ(wanted.run_to(0.2).steps, report.steps);
+  const StepReport last = wanted.run_to(0.2);
+  auto by = blank<tetfem_solver_report>();
+  ok(tetfem_simulation_get_solver_report(second.get(), &by));
+  EXPECT_EQ(std::tuple(last.steps, last.force_evaluations, last.solver == Solver::implicit_solver),
+            std::tuple(report.steps, by.force_evaluations, by.is_implicit == 1));
   EXPECT_EQ(read(second, scene.mesh_file.mesh), displacements_of(wanted, scene.mesh_file.mesh));
   EXPECT_EQ(tetfem_state_write_checkpoint(saved.get(), (folder / "no/folder").c_str()), TETFEM_ERROR_SYSTEM);
 }

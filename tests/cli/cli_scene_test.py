@@ -86,7 +86,7 @@ class Problems(Case):
         self.assertEqual(len(summary["failing_element"]["position"]), 3)
 
     def test_too_few_iterations_are_reported_with_the_remedy(self):
-        stderr = self.solve(self.scene("[analysis]\nmax_iterations = 20"), status=3).stderr
+        stderr = self.solve(self.scene("[analysis]\nsolver = 'explicit'\nmax_iterations = 20"), status=3).stderr
         self.assertRegex(stderr, "not converged.*max_iterations")
         self.assertTrue((self.folder / "scene_result.vtu").exists())
 

@@ -69,16 +69,18 @@ TEST_P(ImplicitStatics, ASlenderRodBendsAsTheElastica) {
   const double side = 0.1 * cell;
   const TetMesh mesh = detail::make_box({30, 1, 1}, {5 * cell, side, side});
   const double force = 1e6 * std::pow(side, 4) / 12 / std::pow(5 * cell, 2);
-  Simulation simulation(Model::build(mesh, {.element = Element::t10,
-                                            .materials = {neo_hookean(1e6, 0.3)},
-                                            .supports = {{"root", side_of(mesh, 0, 0)}},
-                                            .tractions = {{side_of(mesh, 0, 5 * cell), {0, 0, force / (side * side)}}},
-                                            .probes = {{"tip", {5 * cell, side / 2, side / 2}}}}),
-                        in_float());
-  const StepReport report = simulation.run();
-  EXPECT_EQ(report.solver, Solver::implicit_solver);
-  EXPECT_LT(report.force_evaluations, 300);
-  EXPECT_LT(relative_error(simulation.measure().probes, {{-0.0564 * 5 * cell, 0, 0.3017 * 5 * cell}}), 0.015);
+  const Model model = Model::build(mesh, {.element = Element::t10,
+                                          .materials = {neo_hookean(1e6, 0.3)},
+                                          .supports = {{"root", side_of(mesh, 0, 0)}},
+                                          .tractions = {{side_of(mesh, 0, 5 * cell), {0, 0, force / (side * side)}}},
+                                          .probes = {{"tip", {5 * cell, side / 2, side / 2}}}});
+  for (const bool direct : {true, false}) {
+    Simulation simulation = detail::Access::simulation(model, in_float(), {.allow_direct = direct});
+    const StepReport report = simulation.run();
+    EXPECT_EQ(report.solver, Solver::implicit_solver);
+    EXPECT_LT(report.force_evaluations, direct ? 300 : 3000);
+    EXPECT_LT(relative_error(simulation.measure().probes, {{-0.0564 * 5 * cell, 0, 0.3017 * 5 * cell}}), 0.015);
+  }
 }
 
 // Clamped at both ends, it bears 4 pi^2 E I / L^2, however much further it is shortened.
@@ -111,17 +113,67 @@ TEST_P(ImplicitStatics, MultigridIterationsBarelyGrowWithTheMesh) {
   EXPECT_LT(evaluations(13), 2 * evaluations(6));
 }
 
+TEST_P(ImplicitStatics, MultigridIterationsBarelyGrowWithPoissonsRatio) {
+  const TetMesh mesh = box_of(4, 4, 4);
+  const auto evaluations = [&](double poisson) {
+    return solved(mesh,
+                  {.element = Element::t10,
+                   .materials = {neo_hookean(1e4, poisson)},
+                   .supports = stretch_test_supports(mesh)},
+                  Solver::implicit_solver, /*allow_direct=*/false)
+        .run()
+        .force_evaluations;
+  };
+  EXPECT_LT(evaluations(0.49999), 2 * evaluations(0.49));
+}
+
+// The plate drags the block's top further than friction can hold it.
+TEST_P(ImplicitStatics, APlateThatSlidesFeelsCoulombsForce) {
+  const TetMesh mesh = box_of(4, 4, 3);
+  const Tool plate{.shape = ToolShape::plane,
+                   .friction = 0.2,
+                   .path = {{{0, 0, 3 * cell}, {0, 1, 0, 0}}, {{0.4 * cell, 0, 2.9 * cell}, {0, 1, 0, 0}}}};
+  for (const bool direct : {true, false}) {
+    Simulation simulation =
+        solved(mesh, {.supports = {{"floor", side_of(mesh, 2, 0)}}, .tools = {plate}}, Solver::implicit_solver, direct);
+    const Vector force = simulation.measure().tools[0].force;
+    EXPECT_NEAR(force[0] / force[2], -0.2, 0.004);
+    EXPECT_LT(simulation.run().force_evaluations, 3000);
+  }
+}
+
+// It starts with no contact at all, and the slope is half of what friction can hold.
+TEST_P(ImplicitStatics, ABodyRestsOnASlopeWithoutSliding) {
+  const TetMesh mesh = box_of(4, 4, 2);
+  for (const double young : {1e5, 1e8}) {
+    Simulation simulation = solved(mesh,
+                                   {.materials = {neo_hookean(young, 0.3)},
+                                    .gravity = {2, 0, -10},
+                                    .probes = {{"sole", {2 * cell, 2 * cell, 0}}},
+                                    .tools = {{.shape = ToolShape::plane, .friction = 0.4, .path = {{}}}}},
+                                   Solver::implicit_solver);
+    const double mass = 1000 * 32 * cell * cell * cell;
+    const Measurements measured = simulation.measure();
+    EXPECT_LT(relative_error({measured.tools[0].force}, {{2 * mass, 0, -10 * mass}}), 1e-4);
+    EXPECT_LT(std::abs(measured.probes[0][0]), std::abs(measured.probes[0][2]));
+  }
+}
+
 TEST_P(ImplicitStatics, AStateRestoresItsBits) {
   const TetMesh mesh = box_of(5, 2, 2);
-  const Model model = Model::build(mesh, {.supports = {{"root", side_of(mesh, 0, 0)}},
+  const Model model = Model::build(mesh, {.element = Element::t10,
+                                          .supports = {{"root", side_of(mesh, 0, 0)},
+                                                       {.name = "bed", .nodes = side_of(mesh, 2, 0), .stiffness = 1e3}},
                                           .gravity = {0, 0, -3},
                                           .analysis = {.solver = Solver::implicit_solver}});
-  Simulation first(model, in_float());
-  first.run_to(0.9);
-  Simulation second(model, in_float());
-  second.restore_state(first.save_state());
-  EXPECT_EQ(first.run().force_evaluations, second.run().force_evaluations);
-  EXPECT_EQ(displacements_of(first, mesh), displacements_of(second, mesh));
+  for (const bool direct : {true, false}) {
+    Simulation first = detail::Access::simulation(model, in_float(), {.allow_direct = direct});
+    first.run_to(0.9);
+    Simulation second = detail::Access::simulation(model, in_float(), {.allow_direct = direct});
+    second.restore_state(first.save_state());
+    EXPECT_EQ(first.run().force_evaluations, second.run().force_evaluations);
+    EXPECT_EQ(displacements_of(first, mesh), displacements_of(second, mesh));
+  }
 }
 
 RUN_ON_EACH_DEVICE(ImplicitStatics);

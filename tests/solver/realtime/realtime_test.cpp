@@ -190,6 +190,11 @@ TEST_P(Loops, GraspsAndReleasesKeepTheirOrder) {
 TEST_P(Loops, BadArgumentsAreRefusedOnTheCallersThread) {
   Simulation statics = simulation_of(mesh, {});
   EXPECT_THROW(RealTimeLoop{statics}, InputError);
+  tetfem::Setup stiff = poked_setup(mesh);
+  stiff.analysis.solver = Solver::implicit_solver;
+  stiff.analysis.time_step = 1e-3;
+  Simulation implicit = simulation_of(mesh, stiff);
+  EXPECT_THROW(RealTimeLoop{implicit}, InputError);
   Simulation simulation = simulation_of(mesh, poked_setup(mesh));
   EXPECT_THROW(RealTimeLoop(simulation, {.period = 0}), InputError);
   EXPECT_THROW(RealTimeLoop(simulation, {.snapshot_period = NAN}), InputError);
