@@ -8,9 +8,9 @@ from pathlib import Path
 
 from peers.timing import Answer, ProgramFailed, Run, Trial, execute, time_first_accurate
 
-# Relaxation is stopped after this many times the default's time, but not before `LEAST_LIMIT` seconds.
+# The other solvers are stopped after this many times the implicit one's time, kept within these bounds.
 MOST_RATIO = 120
-LEAST_LIMIT = 5.0
+LEAST_LIMIT, MOST_LIMIT = 5.0, 90.0  # s
 
 
 def solve(command: list[str], folder: Path, limit: float) -> Answer:
@@ -43,6 +43,6 @@ def time_tetfem(solver: str, scene: Path, folder: Path, devices: list[str], thre
         for name in ("implicit", "auto", "explicit"):
             options = ("--device", device, "--solver", name)
             if run := time_first_accurate(f"tetfem {device} {name}", trials(*options), reference, repeats, limit):
-                limit = min(limit, max(MOST_RATIO * run.seconds, LEAST_LIMIT))
+                limit = min(limit, max(MOST_RATIO * run.seconds, LEAST_LIMIT), MOST_LIMIT)
                 runs.append(run)
     return runs
