@@ -225,7 +225,8 @@ struct BlockRows {
   const std::int32_t* starts = nullptr;
   const std::int32_t* columns = nullptr;
   const Mat3<float>* blocks = nullptr;
-  int mean_length = 0;  // of a row
+  const std::int32_t* places = nullptr;  // of each entry among `blocks`: its complement for the transposed block
+  int mean_length = 0;                   // of a row
 
   [[nodiscard]] TETFEM_INLINE static Triple times(const Mat3<float>& block, const Triple& x) {
     return {dot(widened(block.x), x), dot(widened(block.y), x), dot(widened(block.z), x)};
@@ -234,7 +235,11 @@ struct BlockRows {
   [[nodiscard]] TETFEM_INLINE Triple row_times(int row, const Triple* x, int first = 0, int stride = 1) const {
     Triple sum{};
     if (x == nullptr) return sum;
-    for (int i = starts[row] + first; i < starts[row + 1]; i += stride) sum = sum + times(blocks[i], x[columns[i]]);
+    for (int i = starts[row] + first; i < starts[row + 1]; i += stride) {
+      const int place = places[i];
+      const Mat3<float> block = blocks[place < 0 ? ~place : place];
+      sum = sum + times(place < 0 ? transposed(block) : block, x[columns[i]]);
+    }
     return sum;
   }
 };

@@ -27,7 +27,7 @@ LoadStepping::LoadStepping(const ModelData& model, const Controls& controls, Eng
       newton_(model, controls, engine, target, [&control] { return control.cancelled(); }),
       equations_(newton_.equations()),
       algebra_(equations_.algebra()),
-      last_equilibrium_(algebra_.make_vector(algebra_.nodes())),
+      last_equilibrium_(algebra_.nodes()),
       softest_shift_(equations_.shear_frequency_squared()) {}
 
 std::vector<double> LoadStepping::factors_at(double share) const {
@@ -57,7 +57,8 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
     if (state.iterations >= last_iteration) return Status::not_converged;
     const State before = state;
     const std::int64_t evaluations = equations_.evaluations();
-    algebra_.combine(last_equilibrium_, 1, equations_.displacements());
+    algebra_.engine().executor.copy(last_equilibrium_.data(), equations_.displacements(),
+                                    std::span(last_equilibrium_).size_bytes());
     const LinearSolver::Memory memory = linear_solver().memory();
     const double stride = std::min(state.stride, longest_stride);
     const double to = state.share + 1.2 * stride >= 1 ? 1 : state.share + stride;
@@ -69,7 +70,7 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
     if (control_.cancelled()) {
       state = before;
       linear_solver().recall(memory);
-      return_to(last_equilibrium_, state.share);
+      return_to_equilibrium();
     } else if (outcome == Outcome::reached) {
       equations_.commit(0);
       state.is_balanced = true;
@@ -82,7 +83,7 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
       state.share = before.share;
       state.inverted_elements = before.inverted_elements;
       state.residual = before.residual;
-      return_to(last_equilibrium_, state.share);
+      return_to_equilibrium();
       if (outcome == Outcome::ran_away) return Status::diverged;
       if (linear_solver().memory().multigrid_was_slow != memory.multigrid_was_slow) continue;
       if (is_last_try) return Status::not_converged;
@@ -119,7 +120,7 @@ LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
     // Where contacts open and close, relaxation gets through much sooner than creep.
     if (!may_snap || !model_.setup.tools.empty() || control_.cancelled()) return Outcome::failed;
     // Just past a limit the body hardly moves, so it is taken a little further.
-    return_to(last_equilibrium_, state.share);
+    return_to_equilibrium();
     to = std::min(state.share + 8 * shortest_stride_at(state.share), 1.0);
     if (const Outcome outcome = creep(state.share, to, 1e-2 * softest_shift_); outcome != Outcome::reached)
       return outcome;
@@ -181,7 +182,8 @@ LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) 
     newton_.linear_solver().forget();
     const NewtonReport report = solve(from, to, settles ? tolerance_at(to) : 10 * tolerance_between);
     if (!report.converged) {
-      return_to(anchor_, from);
+      algebra_.combine(u, 1, anchor_);
+      evaluate_at(from);
       if (!std::exchange(settles, false)) shift *= 4;
       if (shift > most_drag * softest_shift_) break;
       continue;
@@ -199,8 +201,13 @@ LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) 
   return outcome;
 }
 
-void LoadStepping::return_to(const Triple* displacements, double share) {
-  algebra_.combine(equations_.displacements(), 1, displacements);
+void LoadStepping::return_to_equilibrium() {
+  algebra_.engine().executor.copy(equations_.displacements(), last_equilibrium_.data(),
+                                  std::span(last_equilibrium_).size_bytes());
+  evaluate_at(state_->share);
+}
+
+void LoadStepping::evaluate_at(double share) {
   equations_.set_factors(factors_at(share));
   equations_.evaluate(ContactUse::start);
 }

@@ -65,7 +65,8 @@ class LoadStepping {
   Outcome try_step(double to, bool may_snap);
   Outcome make_stable(double share);
   Outcome creep(double from, double to, double shift);
-  void return_to(const Triple* displacements, double share);
+  void return_to_equilibrium();
+  void evaluate_at(double share);
   [[nodiscard]] double tolerance_at(double share) const;
 
   const ModelData& model_;
@@ -74,7 +75,7 @@ class LoadStepping {
   Newton newton_;
   Equations& equations_;
   const DeviceAlgebra& algebra_;
-  Triple* last_equilibrium_;
+  UnsetVector<Triple> last_equilibrium_;  // on the host
   Triple* anchor_ = nullptr;
   bool met_negative_curvature_ = false;  // in this step
   bool was_easy_ = true;                 // likewise

@@ -7,9 +7,8 @@ namespace {
 
 // The iterations of relaxation that take as long as a solve by Newton's method on a CPU.
 constexpr double break_even = 2000;
-// A GPU relaxes a large mesh so much faster than the host sets up a preconditioner that Newton's method pays later.
-constexpr double most_factor_on_gpu = 40;
-constexpr double tets_that_fill_a_gpu = 4000;
+// A GPU relaxes so much faster than the host sets up a preconditioner that Newton's method pays later.
+constexpr double break_even_on_gpu = 15'000;
 
 }  // namespace
 
@@ -17,10 +16,7 @@ constexpr double tets_that_fill_a_gpu = 4000;
 SolverChoice choose_solver(const ModelData& model, const Target& target) {
   const Solver solver = model.setup.analysis.solver;
   if (solver != Solver::automatic || !model.part.is_whole()) return {solver == Solver::implicit_solver, 0};
-  const double on_device =
-      target.gpu ? std::clamp(static_cast<double>(model.report.tets) / tets_that_fill_a_gpu, 1.0, most_factor_on_gpu)
-                 : 1;
-  const double worth = break_even * on_device;
+  const double worth = target.gpu ? break_even_on_gpu : break_even;
   const double nodes_across = (model.is_quadratic() ? 2 : 1) * diagonal_of(model.report.bounds) / model.element_size();
   const double expected = 10 * nodes_across * std::pow(slenderness(model), 1.5) * std::sqrt(contrast(model));
   return {expected > worth, std::llround(3 * worth)};

@@ -19,10 +19,11 @@ constexpr double least_iterations = 60;
 // A step's factorisations take as long as one iteration with multigrid, for each unknown and this many of their
 // products.
 constexpr double products_per_iteration = 200;
-// Beyond these, a factorisation is not even planned until multigrid has proved slow.
-constexpr int most_nodes_at_once = 150'000;
+// Beyond these, a factorisation is not taken at once. The first is times the square of the slenderness.
+constexpr double most_compact_nodes = 5000;
 constexpr std::size_t most_entries_at_once = 80'000'000;
-constexpr int iterations_before_planning = 2000;
+// Multigrid gets an iteration for every so many nodes before one is planned, which takes time too.
+constexpr int nodes_per_iteration = 100;
 
 }  // namespace
 
@@ -38,10 +39,11 @@ LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const T
       direction_(algebra_.make_vector(algebra_.nodes())),
       product_(algebra_.make_vector(algebra_.nodes())),
       preconditioned_(algebra_.make_vector(algebra_.nodes())) {
-  if (algebra_.nodes() > most_nodes_at_once) return;
+  const double slender = slenderness(model);
+  if (algebra_.nodes() > most_compact_nodes * slender * slender) return;
   plan();
   starts_direct_ = plan_ && plan_->supernodes.entries <= most_entries_at_once &&
-                   cost_of_direct_ <= least_iterations * std::sqrt(slenderness(model) * std::sqrt(contrast(model)));
+                   cost_of_direct_ <= least_iterations * std::sqrt(slender * std::sqrt(contrast(model)));
 }
 
 void LinearSolver::plan() {
@@ -60,7 +62,7 @@ void LinearSolver::recall(Memory memory) {
 }
 
 bool LinearSolver::multigrid_is_slow() {
-  if (is_direct() || (algebra_.nodes() > most_nodes_at_once && spent_ < iterations_before_planning)) return false;
+  if (is_direct() || spent_ < algebra_.nodes() / nodes_per_iteration + least_iterations) return false;
   plan();
   return spent_ > cost_of_direct_;
 }

@@ -7,6 +7,7 @@
 #include "solver/algebra/sparse_ldlt.hpp"
 #include "solver/common/unset_vector.hpp"
 #include "solver/implicit/corner_matrix.hpp"
+#include "solver/implicit/device_copier.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -15,37 +16,6 @@ namespace {
 constexpr int most_coarsest_links = 3000;
 // Over the largest eigenvalue. Together they damp its top seven eighths. The last also smooths the prolongation.
 constexpr std::array sweep_weights{3.3, 1.35};
-
-// The patterns never change, so each array is allocated once.
-class DeviceCopier {
- public:
-  explicit DeviceCopier(Executor<double>& executor) : executor_(executor) {}
-
-  template <class T, class Allocator>
-  void copy(const std::vector<T, Allocator>& values, const T*& to) const {
-    if (to == nullptr) to = reinterpret_cast<const T*>(executor_.allocate(std::span(values).size_bytes()));
-    executor_.copy(const_cast<T*>(to), values.data(), std::span(values).size_bytes());
-  }
-  void copy(std::span<const Block3> blocks, const Mat3<float>*& to) const {
-    UnsetVector<Mat3<float>> narrow(blocks.size());
-    parallel_for(count_of(blocks), light_work, [&](int i) {
-      narrow[i] = {narrowed<float>(blocks[i].x), narrowed<float>(blocks[i].y), narrowed<float>(blocks[i].z)};
-    });
-    copy(narrow, to);
-  }
-  void copy(const BlockMatrix& matrix, BlockRows& to) const {
-    if (to.starts == nullptr) {
-      to.count = matrix.rows();
-      to.mean_length = count_of(matrix.blocks) / matrix.rows();
-      copy(matrix.pattern.offsets, to.starts);
-      copy(matrix.pattern.items, to.columns);
-    }
-    copy(matrix.blocks, to.blocks);
-  }
-
- private:
-  Executor<double>& executor_;
-};
 
 // It has the prolongation unsmoothed, which takes a fifth of the memory. The sweeps next to it do the smoothing.
 struct Level {
@@ -101,10 +71,9 @@ class Multigrid final : public Preconditioner {
       });
       level.radius = jacobi_radius(matrix, inverse);
       const BlockMatrix rigid = rigid_prolongation(level.aggregate_of, level.aggregates, projections, positions);
-      copier_.copy(matrix, level.matrix);
+      copier_.copy_symmetric(matrix, level.matrix);
       copier_.copy(std::span<const Block3>(inverse), level.inverse_diagonal);
-      copier_.copy(rigid, level.prolongation);
-      copier_.copy(transpose_of(rigid), level.restriction);
+      copier_.copy_both_ways(rigid, level.prolongation, level.restriction);
       const BlockMatrix prolongation = smoothed(rigid, matrix, inverse, sweep_weights.back() / level.radius);
       matrix = product_of(matrix, prolongation);
       matrix = product_of(transpose_of(prolongation), matrix);

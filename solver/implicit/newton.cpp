@@ -87,9 +87,10 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
     const bool searches = !is_prediction && (has_tools || search.is_augmented || search.radius < unlimited);
     if (!take_step(goal, searches, search, report)) break;
     if (is_prediction) report.last_motion = unlimited;  // it may have missed a contact, however short it is
-    if (end == LinearEnd::negative_curvature && !has_tools)
+    if (end == LinearEnd::negative_curvature)
       search.strayed += search.length * std::sqrt(algebra_.dot_product(step_, step_));
-    if (search.strayed > farthest_stray * report.balance.size) break;
+    if (search.strayed > std::max(farthest_stray * report.balance.size, has_tools ? model_.element_size() / 2 : 0))
+      break;
   }
   report.was_easy =
       search.bend < farthest_bend / 2 &&
@@ -98,11 +99,12 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
   return report;
 }
 
-// `right_` has the last step's start.
+// `right_` has the last step's start, and `motion_` its term of second order.
 void Newton::prepare_tangent(Search& search, const NewtonReport& report) {
   if (!search.is_augmented) {
-    algebra_.combine(algebra_.made(motion_), 1, equations_.displacements(), -1, right_);
-    if (search.is_curved) algebra_.combine(motion_, 1, motion_, -search.length, second_order_);
+    algebra_.made(motion_);
+    algebra_.combine(motion_, search.is_curved ? -search.length : 0, motion_, 1, equations_.displacements());
+    algebra_.combine(motion_, 1, motion_, -1, right_);
     equations_.follow_step(right_, motion_, search.length, !search.is_curved);
     return;
   }
@@ -150,12 +152,12 @@ LinearEnd Newton::find_step(const NewtonGoal& goal, const Search& search, const 
 bool Newton::add_curvature(const NewtonGoal& goal, Search& search) {
   const double reach = algebra_.reach(step_);
   if (reach == 0) return !(search.is_curved = false);
-  equations_.find_second_order(goal.to, step_, right_, algebra_.made(second_order_));
-  const LinearEnd end = linear_.solve(right_, {loosest_linear_tolerance, linear_.work()}, second_order_);
+  equations_.find_second_order(goal.to, step_, right_, algebra_.made(motion_));
+  const LinearEnd end = linear_.solve(right_, {loosest_linear_tolerance, linear_.work()}, motion_);
   search.is_curved = end == LinearEnd::solved;
   if (!search.is_curved) return end != LinearEnd::failed;
-  search.bend = algebra_.reach(second_order_) / reach;
-  algebra_.combine(step_, 1, step_, 1, second_order_);
+  search.bend = algebra_.reach(motion_) / reach;
+  algebra_.combine(step_, 1, step_, 1, motion_);
   return search.bend <= farthest_bend;
 }
 

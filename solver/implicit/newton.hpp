@@ -78,7 +78,6 @@ class Newton {
   LinearSolver linear_;
   Triple* right_;
   Triple* step_;
-  Triple* second_order_ = nullptr;
   Triple* motion_ = nullptr;  // of the last iteration, with the held components'
 };
 
