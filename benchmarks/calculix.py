@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Time fem_solve beside CalculiX and NGSolve on static problems, with the same mesh, order, threads and accuracy.
 
-Times are of whole processes, by the wall clock. Each program gets the loosest limits that bring it within 1e-4 of its own
-fully converged displacements, in the 2-norm. The peers need the packages in peers/requirements.txt.
+Times are of whole processes, by the wall clock. Each program gets the loosest limits that bring it within 1e-4 of its
+own fully converged displacements, in the 2-norm. The peers need the packages in peers/requirements.txt.
 """
 
 import argparse

@@ -91,7 +91,8 @@ void add_problem_options(CLI::App& app, SceneOverrides& overrides) {
   app.add_option("--damping", overrides.damping, "Dynamics: mass-proportional, 1/s");
   app.add_option("--max-added-mass", overrides.max_added_mass, "Dynamics: the share of the mass that scaling may add")
       ->default_str(fmt::format("{}", Analysis{}.max_added_mass));
-  app.add_option("--tolerance", overrides.tolerance, "Statics: the relative force residual at which to stop")
+  app.add_option("--tolerance", overrides.tolerance,
+                 "Statics and implicit steps: the relative force residual at which to stop")
       ->default_str(fmt::format("{}", Analysis{}.tolerance));
 }
 

@@ -143,8 +143,12 @@ std::vector<std::string> run_warnings(const Scene& scene, const Model& model, co
   if (const auto& balance = outcome.measurements.energies.balance; balance && balance->far_off) {
     warnings.push_back(
         fmt::format("the energy balance is far off, by {:.3g} J beside {:.3g} J of external work, so the motion may be "
-                    "wrong. Try a shorter --time-step, or --precision double",
-                    balance->error, balance->external_work));
+                    "wrong. {}",
+                    balance->error, balance->external_work,
+                    outcome.report.solver == Solver::implicit_solver
+                        ? "Long steps damp the ringing that a sudden load starts. If that does not matter, ramp the "
+                          "load over one step; or else try a shorter --time-step"
+                        : "Try a shorter --time-step, or --precision double"));
   }
   if (outcome.report.status == Status::converged && outcome.stresses.too_stiff) {
     warnings.push_back(fmt::format(

@@ -167,8 +167,9 @@ void print_outcome(const Scene& scene, const Model& model, const Outcome& outcom
   const StepReport& report = outcome.report;
   const double element_steps =
       static_cast<double>(report.steps - outcome.first_step) * static_cast<double>(model.report().tets);
-  line("Result", "{} after {} steps, in {:.3g} s ({:.1f} M tetrahedra/s)", name_of(report.status), report.steps,
-       outcome.solve_seconds, element_steps / outcome.solve_seconds / 1e6);
+  const std::string pace = fmt::format(" ({:.1f} M tetrahedra/s)", element_steps / outcome.solve_seconds / 1e6);
+  line("Result", "{} after {} steps, in {:.3g} s{}", name_of(report.status), report.steps, outcome.solve_seconds,
+       report.solver == Solver::implicit_solver ? "" : pace);
   if (scene.setup.analysis.type == AnalysisType::statics) {
     line("", "residual {:.2g}; the mesh's error in the energy norm is about {:.2g}%", report.residual,
          100 * outcome.stresses.error_estimate);

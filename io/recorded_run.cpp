@@ -88,7 +88,10 @@ void RecordedRun::resume(const Model& model) {
   const bool dynamic = analysis.type == AnalysisType::dynamics;
   naming_file(checkpointing_.resume, [&] {
     simulation_.restore_state(state);
+    std::int64_t newton_iterations = 0;
     saved("step", origin_.steps);
+    saved.optional("newton.iterations", newton_iterations);
+    origin_.steps += newton_iterations;
     if (records.contains("run.samples")) bookmark_.list_state(saved);  // `write_checkpoint` alone saves none
     RecordReader::require(bookmark_.next_sample >= 0 && bookmark_.next_sample <= bookmark_.samples &&
                               bookmark_.samples <= most_samples && (!dynamic || bookmark_.met_tolerance == 0),

@@ -89,7 +89,7 @@ class Deck:
         step = ["*STEP, NLGEOM, INC=1000", "*CONTROLS, PARAMETERS=FIELD"]
         step += [f"{RESIDUAL_LIMIT * looseness:.6e}, {CORRECTION_LIMIT * looseness:.6e}"]
         step += [f"*STATIC, SOLVER={solver}{', DIRECT' if increments else ''}", f"{1 / (increments or 1)}, 1.0"]
-        end = [f"*NODE PRINT, NSET=NALL, FREQUENCY=1000", "U", "*END STEP", ""]
+        end = ["*NODE PRINT, NSET=NALL, FREQUENCY=1000", "U", "*END STEP", ""]
         return "\n".join(self.model + step + self.loads + end)
 
 

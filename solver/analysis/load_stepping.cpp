@@ -3,12 +3,19 @@
 #include "solver/analysis/load_path.hpp"
 #include "solver/analysis/stability_trial.hpp"
 #include "solver/analysis/static_ramp.hpp"
+#include "solver/model/conditioning.hpp"
 
 namespace tetfem::detail {
 namespace {
 
 constexpr double tolerance_between = 1e-3;
-constexpr int most_creep_steps = 150;
+constexpr int most_creep_steps = 400;
+// A neo-Hookean body has burst if it carries ever less of its load while it is stretched this far: its strain energy
+// over `shear_times_volume`. The first is a biaxial stretch of four. The second is enough once it has crept for long.
+// Other materials may stiffen and hold again, so they get nearly all the steps.
+constexpr double bursting_energy = 15;
+constexpr double stretching_energy = 0.5;
+constexpr int long_creep = 60;
 // Of the softest vibration's. What still fails under such a drag is held up by an element that must invert.
 constexpr double most_drag = 1e6;
 // What decays to nothing is measured against this share of its peak.
@@ -174,7 +181,11 @@ LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) 
   Triple* const u = equations_.displacements();
   const double farthest = runaway_distance(model_, controls_, increment_->from, increment_->to);
   Outcome outcome = Outcome::failed;
+  const double unit_energy = shear_times_volume(model_);
+  const bool may_stiffen = std::ranges::any_of(model_.setup.materials,
+                                               [](const Material& it) { return !it.model.ends_with("neo-hookean"); });
   double last_motion = 0;
+  double peak_imbalance = 0;  // over the load
   bool settles = false;
   for (int step = 0; step < most_creep_steps && outcome == Outcome::failed && !control_.cancelled(); ++step) {
     algebra_.combine(algebra_.made(anchor_), 1, u);
@@ -189,7 +200,13 @@ LoadStepping::Outcome LoadStepping::creep(double from, double to, double shift) 
       continue;
     }
     if (settles) outcome = Outcome::reached;
-    if (equations_.check_elements().farthest > farthest) outcome = Outcome::ran_away;
+    equations_.set_mass_term(0, nullptr);
+    const Balance balance = equations_.evaluate();
+    peak_imbalance = std::max(peak_imbalance, balance.residual / balance.load);
+    const bool gives_way = !may_stiffen && balance.residual >= 0.99 * peak_imbalance * balance.load;
+    const bool bursts = !settles && (gives_way || step >= most_creep_steps - long_creep) &&
+                        report.strain_energy > (step < long_creep ? bursting_energy : stretching_energy) * unit_energy;
+    if (bursts || equations_.check_elements().farthest > farthest) outcome = Outcome::ran_away;
     equations_.commit(0);
     from = to;
     algebra_.combine(anchor_, 1, u, -1, anchor_);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Measures of how slowly iterations converge on a model.
+// Measures of a model's shape and stiffness, which the solvers' rules go by.
 
 #include "solver/model/model_data.hpp"
 
@@ -8,6 +8,9 @@ namespace tetfem::detail {
 
 /// 1 for a cube. A rod's is about a third of its length over its thickness.
 [[nodiscard]] double slenderness(const ModelData& model);
+
+/// The shear modulus, summed over the volume, J.
+[[nodiscard]] double shear_times_volume(const ModelData& model);
 
 /// The stiffest modulus of any kind, over the least shear modulus.
 [[nodiscard]] double contrast(const ModelData& model);

@@ -102,6 +102,33 @@ TEST_P(ImplicitStatics, AColumnBucklesWithEitherSolver) {
   }
 }
 
+// A neo-Hookean sphere of radius R and thickness t bears at most 1.24 mu t / R.
+TEST_P(ImplicitStatics, ABalloonCarriesItsLimitPressureAndNoMore) {
+  TetMesh mesh = detail::make_box({3, 3, 1}, {1, 1, 1});
+  const std::vector<std::int32_t> inside = side_of(mesh, 2, 0);
+  std::vector<Support> cuts;
+  for (int i = 0; i < 4; ++i) {
+    Vector normal{0, 0, i < 2 ? 0.0 : -0.3};
+    normal[i % 2] = 1;
+    cuts.push_back({.name = std::to_string(i), .nodes = side_of(mesh, i % 2, i < 2 ? 0 : 1), .normal = normal});
+  }
+  for (Vector& x : mesh.nodes) {  // a patch of the shell, between four planes through its centre
+    const double scale = (0.99 + 0.02 * x[2]) / std::hypot(0.3 * x[0], 0.3 * x[1], 1);
+    x = {0.3 * x[0] * scale, 0.3 * x[1] * scale, scale};
+  }
+  const double limit = 1.24 * 1e5 * 0.02;
+  Simulation simulation(Model::build(mesh, {.element = Element::t10,
+                                            .materials = {neo_hookean(3e5, 0.499)},
+                                            .supports = cuts,
+                                            .pressures = {{inside, 2 * limit}},
+                                            .analysis = {.solver = Solver::implicit_solver}}),
+                        in_double());
+  const StepReport report = simulation.run();
+  EXPECT_EQ(report.status, Status::diverged);
+  EXPECT_NEAR(report.time, 0.5, 0.02);
+  EXPECT_LT(report.force_evaluations, 10'000);
+}
+
 TEST_P(ImplicitStatics, MultigridIterationsBarelyGrowWithTheMesh) {
   const auto evaluations = [](int cells) {
     const TetMesh mesh = box_of(cells, cells, cells);
