@@ -42,7 +42,8 @@ def time_tetfem(solver: str, scene: Path, folder: Path, devices: list[str], thre
         limit = math.inf
         for name in ("implicit", "auto", "explicit"):
             options = ("--device", device, "--solver", name)
-            if run := time_first_accurate(f"tetfem {device} {name}", trials(*options), reference, repeats, limit):
+            program = f"tetfem {device} {name}"
+            if run := time_first_accurate(program, trials(*options), reference, repeats, limit, retries=False):
                 limit = min(limit, max(MOST_RATIO * run.seconds, LEAST_LIMIT), MOST_LIMIT)
                 runs.append(run)
     return runs

@@ -11,6 +11,7 @@ from itertools import product
 from pathlib import Path
 
 ACCURACY = 1e-4
+INCREMENTS = (1, 2, 4, 8, 16, 32, 64)
 LONGEST_REPEATED = 15.0  # s: a longer run is timed once
 
 
@@ -99,15 +100,18 @@ def measure(program: str, trial: Trial, reference: Sequence[float], limit: float
 
 
 def time_first_accurate(
-    program: str, trials: Iterable[Trial], reference: Sequence[float], repeats: int, limit: float = math.inf
+    program: str, trials: Iterable[Trial], reference: Sequence[float], repeats: int, limit: float, retries: bool
 ) -> Run | None:
-    """The median run of the first trial that is accurate, or that gives no answer. Give the cheapest first."""
+    """The median run of the first trial that is accurate, or that runs out of time. Give the cheapest first.
+
+    Unless it `retries`, a trial that fails ends it too.
+    """
     for trial in trials:
         run = measure(program, trial, reference, limit)
         print_row(run)
-        if run.error is None:
+        if run.error is None and (run.seconds >= limit or not retries):
             return run
-        if run.error < ACCURACY:
+        if run.error is not None and run.error < ACCURACY:
             count = repeats if run.seconds < LONGEST_REPEATED else 1
             runs = [run, *(measure(program, trial, reference, math.inf) for _ in range(count - 1))]
             return replace(run, seconds=statistics.median_low(run.seconds for run in runs))
@@ -122,7 +126,7 @@ def time_peer(
     It finds the fewest load steps that converge. A later solver is stopped once it has taken longer than the quickest.
     A program that `adapts` its load steps does so for a count of 0, and that is tried too if one step will not do.
     """
-    for increments in (1, 2, 4, 8, 16, 32, 64):
+    for increments in INCREMENTS:
         try:
             reference = trial(solvers[0], increments, 1e-3).run(math.inf).displacements
             break
@@ -134,6 +138,6 @@ def time_peer(
     for solver, count in product(solvers, (increments, 0) if adapts and increments > 1 else (increments,)):
         limit = min((run.seconds for run in runs if run.error is not None), default=math.inf)
         trials = (trial(solver, count, looseness) for looseness in (100.0, 10.0, 1.0, 0.1, 0.01))
-        if run := time_first_accurate(program, trials, reference, repeats, limit):
+        if run := time_first_accurate(program, trials, reference, repeats, limit, retries=True):
             runs.append(run)
     return runs

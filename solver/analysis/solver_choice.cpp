@@ -15,7 +15,8 @@ constexpr double break_even_on_gpu = 15'000;
 // Relaxation takes about as many iterations as the fastest vibration has periods in a few of the slowest.
 SolverChoice choose_solver(const ModelData& model, const Target& target) {
   const Solver solver = model.setup.analysis.solver;
-  if (solver != Solver::automatic || !model.part.is_whole()) return {solver == Solver::implicit_solver, 0};
+  if (solver != Solver::automatic || model.is_dynamic() || !model.part.is_whole())
+    return {solver == Solver::implicit_solver, 0};
   const double worth = target.gpu ? break_even_on_gpu : break_even;
   const double nodes_across = (model.is_quadratic() ? 2 : 1) * diagonal_of(model.report.bounds) / model.element_size();
   const double expected = 10 * nodes_across * std::pow(slenderness(model), 1.5) * std::sqrt(contrast(model));

@@ -42,12 +42,13 @@ ContactRounding contact_rounding_of(const ModelData& model, double roundoff) {
 
 }  // namespace
 
-Statics::Statics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control)
+Statics::Statics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control,
+                 const SolverChoice& choice)
     : engine_(engine),
       model_(model),
       controls_(controls),
       control_(control),
-      choice_(choose_solver(model, engine.target())),
+      choice_(choice),
       trial_(model, engine),
       factors_(controls.size()) {
   state_.implicit = choice_.starts_implicit;

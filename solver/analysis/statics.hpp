@@ -18,7 +18,8 @@ namespace tetfem::detail {
 /// take an increment instead, and each hands over to the other where it does badly.
 class Statics final : public Procedure, private StepSource {
  public:
-  Statics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control);
+  Statics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control,
+          const SolverChoice& choice);
 
   StepReport run_to(double fraction) override;
   StepReport advance(double seconds) override;

@@ -26,8 +26,8 @@ namespace detail {
 namespace {
 
 std::unique_ptr<Procedure> make_procedure(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls,
-                                          RunControl& control) {
-  if (!model.is_dynamic()) return std::make_unique<Statics>(engine, model, controls, control);
+                                          RunControl& control, const SolverChoice& choice) {
+  if (!model.is_dynamic()) return std::make_unique<Statics>(engine, model, controls, control, choice);
   if (!model.setup.initial_velocities.empty()) engine.write(Field::half_step_velocity, model.setup.initial_velocities);
   if (model.setup.analysis.solver == Solver::implicit_solver)
     return std::make_unique<ImplicitDynamics>(engine, model, controls, control);
@@ -53,9 +53,10 @@ SimulationState::SimulationState(Model shared_model, const Options& options, con
       given_options(options),
       target(choose_target(in_precision_for(model, options), common_to(model.part, tuning))),
       controls(model),
-      engine(std::make_unique<MixedPrecisionEngine>(model, controls, target)),
+      choice(choose_solver(model, target)),
+      engine(std::make_unique<MixedPrecisionEngine>(model, controls, target, choice.starts_implicit)),
       control(model.part),
-      procedure(make_procedure(*engine, model, controls, control)),
+      procedure(make_procedure(*engine, model, controls, control, choice)),
       post_processor(model, controls, *engine),
       wrenches(model.setup.tools.size()) {
   post_processor.zero(procedure->time_state());

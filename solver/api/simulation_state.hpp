@@ -4,6 +4,7 @@
 
 #include "solver/analysis/measure.hpp"
 #include "solver/analysis/run_control.hpp"
+#include "solver/analysis/solver_choice.hpp"
 #include "solver/api/access.hpp"
 
 namespace tetfem::detail {
@@ -25,6 +26,7 @@ struct SimulationState {
   Options given_options;
   Target target;
   Controls controls;
+  SolverChoice choice;
   std::unique_ptr<MixedPrecisionEngine> engine;
   RunControl control;
   std::unique_ptr<Procedure> procedure;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 
 #include "solver/engine/engine.hpp"
@@ -7,11 +8,11 @@
 namespace tetfem::detail {
 
 /// An engine in the precision that was asked for. If that is float, an analysis can move the state to a second engine
-/// in double, which is made when it is first needed.
+/// in double. Each is made when it is first needed.
 class MixedPrecisionEngine final : public Engine {
  public:
   /// All three must outlive it.
-  MixedPrecisionEngine(const ModelData& model, const Controls& controls, const Target& target);
+  MixedPrecisionEngine(const ModelData& model, const Controls& controls, const Target& target, bool starts_promoted);
 
   [[nodiscard]] bool can_promote() const { return is_float() && !pinned_ && !promoted(); }
   [[nodiscard]] bool promoted() const { return active_ != asked_.get(); }
@@ -59,17 +60,20 @@ class MixedPrecisionEngine final : public Engine {
   [[nodiscard]] std::int64_t steps_started() const override;
   [[nodiscard]] std::int64_t steps_finished() const override;
   [[nodiscard]] const LayoutFacts& facts() const override { return active_->facts(); }
-  [[nodiscard]] std::string device_name() const override { return asked_->device_name(); }
+  [[nodiscard]] std::string device_name() const override { return active_->device_name(); }
 
  private:
   [[nodiscard]] bool is_float() const { return target_.options.precision == Precision::float32; }
+
+  Engine& asked();
+  Engine& wide();
 
   const ModelData& model_;
   const Controls& controls_;
   const Target& target_;
   std::unique_ptr<Engine> asked_;
   std::unique_ptr<Engine> in_double_;
-  std::atomic<const Engine*> published_double_ = nullptr;  // for other threads
+  std::array<std::atomic<const Engine*>, 2> published_{};  // both, for other threads
   Engine* active_;
   bool pinned_ = false;
   std::vector<Vector> exported_;

@@ -95,14 +95,14 @@ TEST_P(Robustness, ALoadWithNoEquilibriumDivergesPromptlyAndNamesThePlace) {
   tetfem::Setup setup{.materials = {neo_hookean(1e4, 0.3), soft},
                       .supports = {{"rim", nodes_where(mesh, on_rim)}},
                       .pressures = {{side_of(mesh, 2, 0), 2e4}},
-                      .analysis = {.duration = 100}};
-  // By default it ends at the last load that it carried, which the rim then balances.
-  Simulation by_default(Model::build(mesh, setup), in_float());
-  const StepReport carried = by_default.run();
+                      .analysis = {.duration = 100, .solver = Solver::implicit_solver}};
+  // Newton's method ends at the last load that it carried, which the rim then balances.
+  Simulation by_newton(Model::build(mesh, setup), in_float());
+  const StepReport carried = by_newton.run();
   EXPECT_EQ(carried.status, Status::diverged);
   EXPECT_LT(carried.force_evaluations, 40'000);
   EXPECT_THAT(carried.time, ::testing::AllOf(::testing::Gt(0), ::testing::Lt(10)));
-  EXPECT_NEAR(reactions_of(by_default)[0][2] / (-2e4 * carried.time / 100 * 32 * cell * cell), 1, 0.01);
+  EXPECT_NEAR(reactions_of(by_newton)[0][2] / (-2e4 * carried.time / 100 * 32 * cell * cell), 1, 0.01);
 
   for (const AnalysisType type : {AnalysisType::dynamics, AnalysisType::statics}) {
     setup.analysis = {.type = type, .duration = 100, .solver = Solver::explicit_solver};
