@@ -32,10 +32,10 @@ def write_problem(problem: "Problem", folder: Path) -> None:
         for number, patch in enumerate(own):
             region = mesh.AddRegion(f"{kind}{number}", dim=2)
             for face in patch.faces:
-                tet = problem.tets[problem.boundary[face]]
-                inner = next(k for k in range(4) if tet[k] not in face)
+                corners = problem.tets[problem.boundary[face]]
+                inner = next(k for k in range(4) if corners[k] not in face)
                 outwards = ((1, 2, 3), (0, 3, 2), (0, 1, 3), (0, 2, 1))[inner]
-                mesh.Add(meshing.Element2D(region, [points[tet[k]] for k in outwards]))
+                mesh.Add(meshing.Element2D(region, [points[corners[k]] for k in outwards]))
     values = {kind: [patch.values for patch in own] for kind, own in patches.items()}
     materials = [(material.c10, material.c20, material.bulk) for material in problem.materials]
     (folder / "problem.pickle").write_bytes(pickle.dumps((mesh, problem.quadratic, materials, values)))

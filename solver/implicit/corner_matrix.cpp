@@ -63,6 +63,7 @@ CornerLevel::CornerLevel(const ModelData& model, std::span<const std::int32_t> o
 LinkedVertices CornerLevel::links() const {
   const MixedLaw<double> law = model_.materials.law();
   std::vector<double> shears;
+  shears.reserve(model_.materials.arrays.entries.size());
   for (const MaterialEntry<double>& entry : model_.materials.arrays.entries)
     shears.push_back(initial_moduli(entry).shear);
   LinkedVertices found{pattern_, std::vector<float>(pattern_.items.size())};

@@ -23,7 +23,7 @@ constexpr double products_per_iteration = 200;
 constexpr double most_compact_nodes = 5000;
 constexpr std::size_t most_entries_at_once = 80'000'000;
 // Multigrid gets an iteration for every so many nodes before one is planned, which takes time too.
-constexpr int nodes_per_iteration = 100;
+constexpr double nodes_per_iteration = 100;
 
 }  // namespace
 

@@ -76,7 +76,7 @@ TEST_P(Simulations, AskForDoubleWhenFloatCannotHoldTheMesh) {
     mesh.nodes.push_back({1e3 + (corner == 1 ? 1e-6 : 0), corner == 2 ? 1e-6 : 0, corner == 3 ? 1e-6 : 0});
   }
   mesh.tets.push_back({8, 9, 10, 11});
-  const Model model = Model::build(mesh, {});
+  const Model model = Model::build(mesh, {.analysis = {.solver = Solver::explicit_solver}});
   EXPECT_THAT(message_of([&] { return Simulation(model, in_float()); }), HasSubstr("double precision"));
   EXPECT_EQ(Simulation(model, in_double()).run().status, Status::converged);
 }
