@@ -29,13 +29,43 @@ bool gives_way_to_a_probe(const Setup& setup, const Outcome& outcome) {
   const Tool& tool = setup.tools.front();
   const double travel = detail::length_of(detail::vec_of(outcome.measurements.tools.front().position) -
                                           detail::vec_of(tool.path.front().position));
-  return tool.shape == ToolShape::sphere && travel > 0 && outcome.max_displacement > 1.5 * travel;
+  return tool.shape == ToolShape::sphere && tool.mass == 0 && setup.contact == std::nullopt &&
+ std::ranges::count(setup.supports, tool.name, &Support::tool) == 0 && travel > 0 && outcome.max_displacement > 1.5 * travel;
+}
+
+// Free tools may rest on it.
+bool is_a_floor(const Setup& setup, std::size_t tool) {
+  return setup.tools[tool].shape == ToolShape::plane &&
+         std::ranges::any_of(setup.tools, [](const Tool& other) { return other.mass > 0; });
 }
 
 // Newton's method goes back to the last load that the body carried.
 bool ends_in_equilibrium(const Model& model, const StepReport& report) {
   const detail::ModelData& data = detail::Access::data(model);
   return !data.is_dynamic() && report.solver == Solver::implicit_solver && report.time < data.duration();
+}
+
+void add_contact_warnings(const Setup& setup, const Outcome& outcome, std::vector<std::string>& warnings) {
+  const Measurements& measured = outcome.measurements;
+  for (std::size_t tool = 0; tool < measured.tool_penetrations.size(); ++tool) {
+    if (!measured.tool_penetrations[tool].is_large) continue;
+    warnings.push_back(fmt::format(
+        R"(tool "{}" was up to {:.3g} m inside the surface, so its force may be wrong. Check that it starts clear of )"
+        "the body, that it does not press on nodes that a support holds, and that its stiffness is not far below 1",
+        detail::plain_text(setup.tools[tool].name), measured.tool_penetrations[tool].peak));
+  }
+  if (measured.contact && measured.contact->is_large) {
+    warnings.push_back(fmt::format(
+        "surfaces were up to {:.3g} m inside each other, so their forces may be wrong. Check that supports do not "
+        "drive them together",
+        measured.contact->peak));
+  }
+  if (!outcome.report.passed_through) return;
+  warnings.emplace_back(setup.contact
+                            ? "the surface runs through itself in spite of [contact]. Check that bodies overlap by less "
+                              "than half an element at the start, and that supports do not drive them together"
+                            : "the surface has passed through itself, or one body through another. Add [contact] to the "
+                              "scene to make them touch");
 }
 
 std::string advice(const Scene& scene, const Model& model, const Outcome& outcome) {
@@ -52,7 +82,7 @@ std::string advice(const Scene& scene, const Model& model, const Outcome& outcom
   if (report.status == Status::not_converged && report.residual < 1e-2 && !ends_in_equilibrium(model, report)) {
     return "Try a larger --tolerance";
   }
-  if (detail::Access::data(model).conditions.has_free_bodies && scene.setup.tools.empty()) {
+  if (detail::Access::data(model).conditions.has_free_bodies && !detail::Access::data(model).can_touch()) {
     const bool has_bed =
         std::ranges::any_of(scene.setup.supports, [](const Support& it) { return it.stiffness.has_value(); });
     return has_bed
@@ -132,10 +162,11 @@ std::vector<std::string> run_warnings(const Scene& scene, const Model& model, co
        ++tool) {
     const Wrench& wrench = outcome.measurements.tools[tool];
     // In dynamics it may have come and gone.
-    if (wrench.force != Vector{} || (analysis.type == AnalysisType::dynamics && outcome.max_displacement > 0)) continue;
+    if (wrench.force != Vector{} || scene.setup.tools[tool].mass > 0 || is_a_floor(scene.setup, tool) || (analysis.type == AnalysisType::dynamics && outcome.max_displacement > 0)) continue;
     warnings.push_back(fmt::format(R"(tool "{}" does not touch the body's surface at the end, when it is at {} m)",
                                    detail::plain_text(scene.setup.tools[tool].name), detail::text_of(wrench.position)));
   }
+  add_contact_warnings(scene.setup, outcome, warnings);
   if (gives_way_to_a_probe(scene.setup, outcome)) {
     warnings.emplace_back(
         "the body moves much further than the tool. Unless it is meant to tip or bend, hold more of it");

@@ -12,16 +12,23 @@ struct LaunchShape {
   unsigned threads;
   std::size_t shared_bytes = 0;
   bool overlap = false;  // the kernel may start before its predecessor ends, and waits for it itself
+  bool cooperative = false;  // all its blocks run at once
 };
 
 /// Checks this launch alone: the thread's last error could be the application's.
 template <class... Parameters, class... Arguments>
 void launch(const char* doing, const LaunchShape& shape, void (*kernel)(Parameters...), const Arguments&... arguments) {
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{shape.blocks, shape.threads, shape.shared_bytes,
-                                  shape.stream, &overlap,      shape.overlap};
+  cudaLaunchAttribute attributes[2]{};
+  unsigned count = 0;
+  if (shape.overlap) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (shape.cooperative) {
+    attributes[count].id = cudaLaunchAttributeCooperative;
+    attributes[count++].val.cooperative = 1;
+  }
+  const cudaLaunchConfig_t config{shape.blocks, shape.threads, shape.shared_bytes, shape.stream, attributes, count};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), doing);
 }
 

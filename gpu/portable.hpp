@@ -17,6 +17,13 @@
 #define TETFEM_OUTLINE __attribute__((noinline, flatten))
 #endif
 
+// For large or rare functions of code that is compiled just once for each back end.
+#ifdef __CUDACC__
+#define TETFEM_CALLED __host__ __device__ __noinline__ inline
+#else
+#define TETFEM_CALLED inline
+#endif
+
 #ifdef __CUDA_ARCH__
 #define TETFEM_UNROLL _Pragma("unroll")
 #define TETFEM_ROLL _Pragma("unroll 1")

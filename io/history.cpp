@@ -17,7 +17,7 @@ namespace {
 std::string header_of(const Setup& setup) {
   std::string header = "time";
   for (const Reading& reading : readings_of(setup, {})) {
-    for (std::size_t i = 0; i < reading.values.size(); ++i) {
+    for (std::size_t i = 0; i < reading.values.size() && !reading.column.empty(); ++i) {
       header += ',' + csv_text(reading.values.size() == 1 ? reading.column : reading.column + "xyz"[i]);
     }
   }
@@ -83,8 +83,9 @@ void History::hash_rows(RecordedHashes& known) {
 
 void History::add(double time, const Measurements& measurements) {
   std::string text = fmt::format("{:.15g}", time);
-  for (const Reading& reading : readings_of(setup_, measurements))
-    text += fmt::format(",{}", fmt::join(reading.values, ","));
+  for (const Reading& reading : readings_of(setup_, measurements)) {
+    if (!reading.column.empty()) text += fmt::format(",{}", fmt::join(reading.values, ","));
+  }
   for (const auto& energy : named_energies(measurements.energies)) text += fmt::format(",{}", energy.second);
   rows_ += text + '\n';
   if (Clock::now() >= next_write_) flush();

@@ -8,6 +8,8 @@ namespace tetfem {
 namespace detail {
 namespace {
 
+double half_way(double a, double b) { return (a + b) / 2; }
+
 Vector half_way(const Vector& a, const Vector& b) { return {(a[0] + b[0]) / 2, (a[1] + b[1]) / 2, (a[2] + b[2]) / 2}; }
 
 ElementResult half_way(const ElementResult& a, const ElementResult& b) {
@@ -53,6 +55,7 @@ void interpolate_midside_nodes(const MeshFile& mesh_file, std::span<const Merged
   interpolate(result.displacements);
   interpolate(result.velocities);
   interpolate(result.stresses.nodes);
+  interpolate(result.stresses.contact_pressures);
   for (std::size_t tet = 0; tet < std::min(result.mesh.edge_nodes.size(), mesh_file.mesh.edge_nodes.size()); ++tet) {
     if (result.mesh.edge_nodes[tet][0] < 0) result.mesh.edge_nodes[tet] = mesh_file.mesh.edge_nodes[tet];
   }

@@ -61,6 +61,7 @@ void check_result(const MeshFile& mesh_file, const Result& result) {
   check(result.velocities, "velocities", nodes, "nodes");
   check(result.elements, "element results", mesh.tets.size(), "tetrahedra");
   check(result.stresses.nodes, "nodal stresses", nodes, "nodes");
+  check(result.stresses.contact_pressures, "contact pressures", nodes, "nodes");
   check(result.stresses.element_errors, "element errors", mesh.tets.size(), "tetrahedra");
   for (const MaterialStresses& material : result.stresses.materials)
     check_count(material.values.size(), "stresses of a material", material.nodes.size(), "of its nodes");
@@ -78,6 +79,8 @@ std::vector<ResultArray> arrays_of(const Result& result) {
     for (const MaterialStresses& material : stresses.materials)
       add_fields("nodal_", "." + material.name, false, items_of(material), arrays);
   }
+  if (!stresses.contact_pressures.empty())
+    arrays.push_back({"contact_pressure", false, 1, false, [&](std::size_t i) { return &stresses.contact_pressures[i]; }});
   if (!stresses.element_errors.empty())
     arrays.push_back({"error_estimate", true, 1, false, [&](std::size_t i) { return &stresses.element_errors[i]; }});
   return arrays;

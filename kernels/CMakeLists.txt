@@ -30,10 +30,13 @@ foreach(instruction_set ${instruction_sets})
   endforeach()
 endforeach()
 
-add_batch(tetfem_core executor cpu/*.cpp EXCEPT cpu/instruction_sets.cpp cpu/kernels.cpp)
-if(TETFEM_SANITIZE) # it holds the contact's kernels, which crawl unless they are optimised
+add_batch(tetfem_core executor cpu/*.cpp EXCEPT cpu/contact.cpp cpu/instruction_sets.cpp cpu/kernels.cpp)
+add_batch(tetfem_core cpu_contact cpu/contact.cpp OPTIONS -O2)
+if(TETFEM_SANITIZE) # they hold kernels, which crawl unless they are optimised
   # ASan's checks compile twice as fast as calls, and find the same.
-  target_compile_options(tetfem_executor PRIVATE -O1 --param=asan-instrumentation-with-call-threshold=0)
+  foreach(target tetfem_executor tetfem_cpu_contact)
+    target_compile_options(${target} PRIVATE -O1 --param=asan-instrumentation-with-call-threshold=0)
+  endforeach()
 endif()
 
 add_batch(tetfem_core instruction_sets cpu/instruction_sets.cpp)

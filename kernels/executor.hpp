@@ -5,7 +5,8 @@
 #include <span>
 #include <string>
 
-#include "kernels/auxiliary.hpp"
+#include "kernels/contact/transfer.hpp"
+#include "kernels/export.hpp"
 #include "kernels/halo.hpp"
 #include "kernels/implicit/algebra.hpp"
 #include "kernels/node_tasks.hpp"
@@ -20,10 +21,31 @@ struct StepBatch {
   Vec4<Real>* boundary_values;  // see `StepTable`
 };
 
+class ContactExchange;
+
+/// What a back end does for contact, in either precision.
+class ContactExecutor {
+ public:
+  /// As `Executor::allocate`. With `on_host` a GPU reaches it, but the host runs contact's program.
+  virtual std::byte* allocate_for_contact(std::size_t bytes, bool on_host) = 0;
+  /// Between host and device memory, either way. The host's is free to use on return.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Before `Executor::bind`. From then on, force passes with boundary values and steps have contact. `exchange` is null
+  /// for a whole mesh.
+  virtual void bind_contact(const ContactData& data, ContactExchange* exchange) = 0;
+  /// A job that finds no forces.
+  virtual void run_contact(const ContactRequest& request) = 0;
+  /// A copy of all from `ContactData::status` on. It waits, unless nothing has run since the last wait.
+  virtual const std::byte* contact_report() = 0;
+
+ protected:
+  ~ContactExecutor() = default;
+};
+
 /// What a back end does for a simulation. Calls take effect in order; those that give the host nothing back may return
 /// before their work is done.
 template <class Real>
-class Executor {
+class Executor : public ContactExecutor {
  public:
   Executor() = default;
   Executor(const Executor&) = delete;
@@ -36,11 +58,10 @@ class Executor {
     allocated_bytes_ += bytes;
     return memory;
   }
+  std::byte* allocate_for_contact(std::size_t bytes, bool /*on_host*/) override { return allocate(bytes); }
   [[nodiscard]] std::size_t allocated_bytes() const { return allocated_bytes_; }
   /// Host memory that the device reaches quickly, for a field of `count` nodes.
   virtual std::shared_ptr<Vec4<Real>[]> allocate_on_host(int count) = 0;
-  /// Between host and device memory, either way. The host's is free to use on return.
-  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   /// Within the device.
   virtual void start_copy(void* to, const void* from, std::size_t bytes) = 0;
   /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles. The executor
@@ -58,13 +79,11 @@ class Executor {
   virtual Reduction visit_nodes(const NodeTask& task) = 0;
   /// The same, with the reduction thrown away.
   virtual void start_visit(const NodeTask& task) = 0;
-  virtual void run(const AuxiliaryKernel<Real>& kernel) = 0;
+  virtual void run(const ExportKernel<Real>& kernel) = 0;
   virtual void run_algebra(const AlgebraKernel& kernel) = 0;
   /// `totals` is device memory too.
   virtual void sum_rows(const Rows<double>& rows, double* totals) = 0;
   virtual void wait() = 0;
-  /// The totals of `TermStages::results` on this rank, as the last force pass with boundary values left them.
-  virtual std::span<const double> sum_results() = 0;
 
   /// The last `StepRow::publish` reached. Safe from any thread.
   [[nodiscard]] virtual std::int64_t published_steps() const = 0;

@@ -146,6 +146,8 @@ TETFEM_INLINE NodeMotion<Real> advance_node(const NodeFields<Real>& nodes, int n
       add_to(nodes.work[node].x, work.x);
       add_to(nodes.work[node].y, work.y);
       add_to(nodes.work[node].z, work.z);
+      if (nodes.keeps_velocities && nodes.load_starts[node] != nodes.load_starts[node + 1])
+        nodes.scratch[node] = old.velocity;
     };
     // Most nodes list no constraint. With a branch of their own, they pass no loop on a GPU.
     if (by.listed == 0) [[likely]] {

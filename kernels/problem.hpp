@@ -40,7 +40,8 @@ struct NodeSample {
   Vec3<Real> imbalance;  // internal less external force
 };
 
-/// One entry per node, except where noted.
+/// One entry per node, except where noted. The point masses of free tools follow, in the fields that the implicit
+/// solver reads.
 template <class Real>
 struct NodeFields {
   int count;
@@ -57,6 +58,7 @@ struct NodeFields {
   const std::int32_t* load_starts;  // and one more; null with no loads
   NodeLoad<Real>* loads;
   Vec3<Real>* work;  // `work_over` the steps since the state was saved; null with no energy balance
+  bool keeps_velocities;  // for contact's work: a step leaves each loaded node's last velocity in `scratch`
 
   int pressure_channels;           // 0 for the plain element
   Real* pressure;                  // [channels][nodes]
@@ -102,7 +104,7 @@ struct StepTable {
   int boundary_value_count;
 };
 
-/// What the implicit solver wants of a force pass. Contact does not lead its depth in one.
+/// What the implicit solver wants of a force pass.
 enum class ImplicitUse : std::uint8_t {
   none,
   trial,
@@ -115,6 +117,7 @@ enum class ImplicitUse : std::uint8_t {
 enum class ContactUse : std::uint8_t {
   start,    // as `state`, and a step starts here
   state,    // the tangent will be for this state
+  augment,  // as `state`, once the multipliers have taken up the forces of the last
   product,  // near that state: contacts neither open nor close, and friction keeps its limit and whether it slips
 };
 
@@ -126,9 +129,6 @@ struct StepInputs {
   Real committed_span = 0;  // and how far they move on
   ImplicitUse use = ImplicitUse::none;
   ContactUse contact_use = ContactUse::state;
-
-  /// Whether contacts remember this state.
-  [[nodiscard]] TETFEM_INLINE bool commits() const { return row != nullptr || use == ImplicitUse::commit; }
 };
 
 template <class Real>

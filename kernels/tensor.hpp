@@ -25,6 +25,8 @@ struct Vec3 {
   T x, y, z;
 };
 
+using Triple = Vec3<double>;
+
 /// A node's vector and one more number, read in one access.
 template <class Real>
 struct alignas(4 * sizeof(Real)) Vec4 {
@@ -134,6 +136,11 @@ TETFEM_INLINE Mat3<T> transposed(const Mat3<T>& m) {
   return {{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
 }
 template <class T>
+TETFEM_INLINE Mat3<T> product_of(const Mat3<T>& a, const Mat3<T>& b) {
+  const Mat3<T> columns = transposed(b);
+  return {columns * a.x, columns * a.y, columns * a.z};
+}
+template <class T>
 TETFEM_INLINE T determinant(const Mat3<T>& m) {
   return dot(m.x, cross(m.y, m.z));
 }
@@ -188,6 +195,17 @@ TETFEM_INLINE double magnitude(double a) { return fabs(a); }
 TETFEM_INLINE float square_root(float a) { return sqrtf(a); }
 TETFEM_INLINE double square_root(double a) { return sqrt(a); }
 TETFEM_INLINE double reciprocal(double a) { return 1 / a; }
+
+TETFEM_INLINE double norm_of(const Triple& a) { return sqrt(dot(a, a)); }
+// For scalar code: on a CPU, `larger` and `smaller` are calls.
+template <class T>
+TETFEM_INLINE T most(T a, T b) {
+  return a > b ? a : b;
+}
+template <class T>
+TETFEM_INLINE T least(T a, T b) {
+  return a < b ? a : b;
+}
 
 // The GPU's special-function unit gives these two to about one unit in the last place, in one and three instructions.
 TETFEM_INLINE float reciprocal(float a) {

@@ -8,9 +8,10 @@
 
 namespace tetfem::detail {
 
-std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<bool>& chosen) {
+std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<bool>& chosen, std::vector<std::int32_t>* apexes) {
   std::vector<Triangle> faces;  // each from its lowest node
   std::vector<std::int32_t> lowest;
+  std::vector<std::int32_t> opposite;
   for (const Tet& tet : mesh.tets) {
     for (const auto& corners : face_corners) {
       Triangle face{tet[corners[0]], tet[corners[1]], tet[corners[2]]};
@@ -18,6 +19,7 @@ std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<
       std::rotate(face.begin(), std::ranges::min_element(face), face.end());  // Clang 14 lacks ranges::rotate
       faces.push_back(face);
       lowest.push_back(face[0]);
+      if (apexes != nullptr) opposite.push_back(tet[&corners - face_corners.data()]);
     }
   }
 
@@ -34,7 +36,9 @@ std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<
 
   std::vector<Triangle> boundary;
   for (int face = 0; face < count_of(faces); ++face) {
-    if (inner[face] == 0) boundary.push_back(faces[face]);
+    if (inner[face] != 0) continue;
+    boundary.push_back(faces[face]);
+    if (apexes != nullptr) apexes->push_back(opposite[face]);
   }
   return boundary;
 }

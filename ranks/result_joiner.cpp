@@ -34,6 +34,7 @@ void ResultJoiner::add_stresses(const Stresses& part, const Subset& nodes, const
   whole.too_stiff = part.too_stiff;
   tets.paste(part.peak_von_mises, whole.peak_von_mises);
   tets.paste(part.element_errors, whole.element_errors);
+  nodes.paste(part.contact_pressures, whole.contact_pressures);
   if (!part.nodes.empty()) whole.nodes.resize(nodes.whole_count);
   for (std::size_t node = 0; node < part.nodes.size(); ++node) {
     ElementResult& shown = whole.nodes[nodes.members[node]];
@@ -55,6 +56,7 @@ Result ResultJoiner::finish(std::span<const MergedNode> merged) && {
   copy_to_merged(merged, std::span(whole_.displacements));
   copy_to_merged(merged, std::span(whole_.velocities));
   copy_to_merged(merged, std::span(whole_.stresses.nodes));
+  copy_to_merged(merged, std::span(whole_.stresses.contact_pressures));
   interpolate_midside_nodes(input_, merged, whole_);
   return std::move(whole_);
 }

@@ -8,10 +8,11 @@
 namespace tetfem::detail {
 namespace {
 
-// Records that are not fields are the same on every rank.
+// Lists, and records that are not fields, go to every rank.
 Records cut_records(const Records& whole, const ModelData& model, const Numbering& numbering) {
   Records part;
   for (const StateField& field : model.conditions.fields) {
+    if (field.domain == StateField::listed) continue;
     part[field.name] = numbering.of(field).cut(RecordReader(whole).list(field.name, model.size_of(field)), field.width);
   }
   for (const auto& [name, values] : whole) part.try_emplace(name, values);
@@ -70,7 +71,11 @@ void Subdomain::write_checkpoint(const std::filesystem::path& path, const State&
   Records whole;
   gather(Access::data(state).records, [&](const Numbering& numbering, const Records& part) {
     for (const StateField& field : data.conditions.fields) {
-      numbering.of(field).paste(part.at(field.name), whole[field.name], field.width);
+      if (field.domain == StateField::listed) {
+        std::ranges::copy(part.at(field.name), std::back_inserter(whole[field.name]));
+      } else {
+        numbering.of(field).paste(part.at(field.name), whole[field.name], field.width);
+      }
     }
     for (const auto& [name, values] : part) whole.try_emplace(name, values);
   });

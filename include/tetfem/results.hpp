@@ -41,6 +41,8 @@ struct Stresses {
   std::vector<double> element_errors{};  ///< Per tetrahedron of the input. Their squares add up to that one's.
   /// The estimate says that the body is probably more than about 20% too stiff.
   bool too_stiff = false;
+  /// One for each of `Model::nodes`, Pa. Empty with neither tools nor `Setup::contact`.
+  std::vector<double> contact_pressures{};
 };
 
 /// Of a support on the body.
@@ -57,9 +59,16 @@ struct Wrench {
   Vector position{};  ///< Of the tool, at the end of the step.
 };
 
+/// How deep one surface is inside another, m. An overlap that two bodies start with does not count.
+struct Penetration {
+  double depth = 0;       ///< Now.
+  double peak = 0;        ///< Of all time steps so far.
+  bool is_large = false;  ///< It has been over a twentieth of a face's size.
+};
+
 /// Since the start, or since the state was last set. J.
 struct EnergyBalance {
-  double external_work = 0;  ///< Of loads, supports and tools.
+  double external_work = 0;  ///< Of loads, supports and tools, less what contact has lost to friction and impacts.
   double damping_loss = 0;
   double viscous_work = 0;  ///< Stored in or lost by Prony terms.
   /// The gain in kinetic and strain energy, plus the two above, less the external work. It should be small beside them.
@@ -78,6 +87,8 @@ struct Measurements {
   std::vector<Vector> probes;       ///< Displacements, m, in the order of `Setup::probes`.
   Energies energies;
   std::vector<Wrench> tools{};  ///< In the order of `Setup::tools`.
+  std::vector<Penetration> tool_penetrations{};  ///< Likewise.
+  std::optional<Penetration> contact{};  ///< Of the solid into itself, with `Setup::contact`.
 };
 
 }  // namespace tetfem

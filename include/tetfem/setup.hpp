@@ -69,6 +69,7 @@ struct Support {
   std::optional<double> stiffness{};  ///< Makes it a bed of springs under its faces, Pa/m.
   std::optional<double> until{};      ///< It lets go at this time, s.
   std::vector<FaceNodes> faces{};     ///< As for a `Traction`. `nodes` may then be empty.
+  std::string tool{};  ///< The name of a tool that the nodes move with, and that feels their force.
 };
 
 /// Shared equally among its nodes. It keeps its direction.
@@ -97,6 +98,17 @@ struct Pressure {
   Curve curve{};
   std::string name{};
   std::vector<FaceNodes> faces{};
+};
+
+/// Makes the solid touch itself, and its bodies each other.
+struct Contact {
+  double friction = 0;  ///< Coulomb's coefficient.
+};
+
+/// Bonds nodes to the material points of other bodies in which, or on whose surface, they lie. Other nodes stay free.
+struct Tie {
+  std::vector<std::int32_t> nodes;
+  std::string name{};
 };
 
 /// A material point whose displacement `Simulation::measure` reports.
@@ -149,6 +161,8 @@ struct Setup {
   std::vector<Tool> tools{};
   std::vector<std::int32_t> leave_out{};  ///< Tetrahedra that are not simulated.
   double merge_nodes = 0;                 ///< Nodes nearer to each other than this are joined, m.
+  std::optional<Contact> contact{};
+  std::vector<Tie> ties{};
 };
 
 /// Supports for a stretch test along the longest side of the bounding box: "held" fixes the nodes in its lowest 5%,

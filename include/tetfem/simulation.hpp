@@ -33,6 +33,8 @@ struct StepReport {
   Solver solver = Solver::explicit_solver;  ///< The one that took the last step.
   std::int64_t force_evaluations = 0;       ///< Force passes and products with the tangent, since the simulation began.
   std::int64_t bucklings = 0;  ///< Statics: how often the body has buckled or snapped away from an unstable state.
+  /// `run` or `run_to` has seen the surface pass through itself. `advance` spends no time on looking.
+  bool passed_through = false;
 };
 
 struct Progress {
@@ -83,7 +85,7 @@ class Simulation {
 
   // Between calls. Each takes the item, counted in its list in the `Setup`, off its curve for good.
 
-  /// It gets there at a steady rate, by the end of the next `advance` or run.
+  /// It gets there at a steady rate, by the end of the next `advance` or run. Not for a tool with a mass.
   void move_tool(int tool, const Pose& pose);
   /// The same for a support. `degrees` is for one that has a rotation; free components stay free. Supports that share
   /// nodes must be moved alike, or the next run throws `InputError` and does nothing.
@@ -96,8 +98,8 @@ class Simulation {
   /// The same for any load, by a key such as `force[0].torque` or `pressure[2].value`. docs/embedding.md lists them.
   void set_load(std::string_view key, std::span<const double> value);
 
-  /// Ties to the tool the nodes of the surface that are within `reach` (m) of it now, and that no tool holds yet.
-  /// Returns how many nodes it then holds.
+  /// Ties to the tool the patch of the surface that is within `reach` (m) of it now: the nodes within reach, and all
+  /// those of the nearest faces. Nodes that a tool holds already are left. Returns how many nodes it then holds.
   int grasp(int tool, double reach);
   void release(int tool);
   /// One for each tool, from the last step. It costs nothing, and stays valid until the simulation runs again.
@@ -119,7 +121,7 @@ class Simulation {
   void restore_state(const State& state);
 
   /// Sets displacements (m) and velocities (m/s). An empty span means zeros. Prony terms and contacts forget their
-  /// past.
+  /// past, and free tools go back to their start.
   void set_state(std::span<const Vector> displacements, std::span<const Vector> velocities = {});
 
   void read_displacements(std::span<Vector> out);

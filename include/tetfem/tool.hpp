@@ -24,7 +24,7 @@ enum class ToolShape {
   mesh,     ///< Inside the closed `surface`.
 };
 
-/// A rigid body that moves as it is told, and touches the surface of the solid.
+/// A rigid body that touches the surface of the solid. It moves as it is told or, with a `mass`, freely.
 struct Tool {
   std::string name{};
   ToolShape shape = ToolShape::sphere;
@@ -35,12 +35,16 @@ struct Tool {
   int resolution = 64;  ///< Cells along the longest side of the grid of distances that stands for `surface`.
 
   double friction = 0;  ///< Coulomb's coefficient.
-  /// A factor on the contact's automatic stiffness. More lets the tool sink in less, and shortens the time step.
+  /// A factor on the contact's automatic stiffness. At 1 the contact is as good as rigid; much less lets the tool sink in.
   double stiffness = 1;
 
   /// As the curve goes from 0 to 1 the tool passes through these, at equal intervals. One pose keeps it still.
   std::vector<Pose> path{Pose{}};
   Curve curve{};  ///< `automatic` is as for a support.
+
+  /// kg, of even density. Above 0, the solid, gravity and planes move the tool from the one pose of its `path`.
+  double mass = 0;
+  Vector velocity{};  ///< Of such a tool at the start, m/s.
 };
 
 }  // namespace tetfem

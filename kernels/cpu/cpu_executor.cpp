@@ -11,6 +11,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/cpu/contact.hpp"
 #include "kernels/cpu/cpu_interface.hpp"
 
 #ifdef __x86_64__
@@ -61,7 +62,6 @@ class CpuExecutor final : public Executor<Real> {
     stages_ = stages;
     communicator_ = halo.communicator;
     if (halo.neighbour_count > 0) problem_.topology.interface = &interface_.emplace(problem_, halo);
-    results_.resize(stages.results.count);
     // A thread without enough work costs more at the barriers than it saves.
     const int units = problem.topology.unit_count;
     threads_ = std::clamp(host_tiles.empty() ? units / elements_per_thread : units, 1, threads_);
@@ -115,12 +115,8 @@ class CpuExecutor final : public Executor<Real> {
 
   void start_visit(const NodeTask& task) override { visit_nodes(task); }
 
-  void run(const AuxiliaryKernel<Real>& kernel) override {
-    std::visit(
-        [](const auto& job) {
-          for (int index = 0; index < job.size(); ++index) job(index);
-        },
-        kernel);
+  void run(const ExportKernel<Real>& kernel) override {
+    for (int index = 0; index < kernel.size(); ++index) kernel(index);
   }
 
   void run_algebra(const AlgebraKernel& kernel) override {
@@ -132,9 +128,15 @@ class CpuExecutor final : public Executor<Real> {
   }
   void wait() override {}
 
-  std::span<const double> sum_results() override {
-    for (int row = 0; row < stages_.results.count; ++row) results_[row] = sum_of_row(stages_.results, row);
-    return results_;
+  void bind_contact(const ContactData& data, ContactExchange* exchange) override {
+    contact_ = data;
+    exchange_ = exchange;
+  }
+  void run_contact(const ContactRequest& request) override {
+    if (contact_) run_contact_alone(*contact_, call_of<Real>(request, problem_.nodes, {}), exchange_);
+  }
+  const std::byte* contact_report() override {
+    return contact_ ? reinterpret_cast<const std::byte*>(contact_->status) : nullptr;
   }
 
   [[nodiscard]] std::int64_t published_steps() const override { return published_.load(); }
@@ -157,6 +159,8 @@ class CpuExecutor final : public Executor<Real> {
   void step(const StepInputs<Real>& inputs, const TileScratch<Real>& scratch) const {
     run_stages(stages_, inputs, StagesOnTeam{communicator_});
     kernels_.step(problem_, inputs, scratch);
+    if (contact_ && inputs.boundary_values != nullptr)
+      run_contact_on_team(*contact_, call_of({job_of(inputs)}, problem_.nodes, inputs), exchange_);
   }
 
   // GCC's OpenMP allocates for every team of one. Inside the application's own team, though, loops would be shared out
@@ -192,7 +196,8 @@ class CpuExecutor final : public Executor<Real> {
   std::vector<LocalNode<Real>> local_nodes_;
   std::vector<Vec4<Real>> local_sums_;
   std::vector<Reduction> reductions_;
-  std::vector<double> results_;
+  std::optional<ContactData> contact_;
+  ContactExchange* exchange_ = nullptr;
   std::atomic<std::int64_t> published_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/cpu/contact.hpp"
 #include "kernels/cuda/cuda_interface.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/node_kernels.hpp"
@@ -61,6 +62,7 @@ class CudaExecutor final : public Executor<Real> {
   void copy(void* to, const void* from, std::size_t bytes) override {
     const GpuScope scope(gpu_.number);
     copy_and_wait(to, from, bytes, stream_);
+    if (to == contact_.status) report_is_fresh_ = false;
   }
 
   void start_copy(void* to, const void* from, std::size_t bytes) override {
@@ -74,7 +76,6 @@ class CudaExecutor final : public Executor<Real> {
     const GpuScope scope(gpu_.number);
     problem_ = problem;
     stages_ = stages;
-    if (stages.results.count > 0) results_ = allocate_mapped(stages.results.count * sizeof(double));
     if (stages.summands.count > 0) communicator_ = halo.communicator;
     const Topology& topology = problem.topology;
     const std::size_t limit = settings_.texture_width_limit;
@@ -101,7 +102,8 @@ class CudaExecutor final : public Executor<Real> {
     table_memory_ = allocate_zeroed(table_bytes(boundary_value_count), "the table of steps");
     table_ = {as<StepRow<Real>>(table_memory_), boundary_values_in(table_memory_), boundary_value_count};
     for (Staging& staging : staging_) staging = {allocate_mapped(table_bytes(boundary_value_count)), make_event()};
-    if (!resident_ && !interface_ && !communicator_) capture_graph();  // the host takes part in steps across ranks
+    if (!resident_ && !interface_ && !communicator_ && contact_.staged == nullptr)
+      capture_graph();  // the host takes part in steps across ranks
   }
 
   // Two batches are in flight at most: enough to keep the GPU busy, and few enough to cancel promptly.
@@ -118,7 +120,7 @@ class CudaExecutor final : public Executor<Real> {
     check(cudaMemcpyAsync(table_memory_.get(), staging.table.get(), table_bytes(table_.boundary_value_count),
                           cudaMemcpyHostToDevice, stream_),
           "sending the table of steps");
-    results_summed_ = false;
+    report_is_fresh_ = false;
     if (resident_ && !launch_resident(problem_, context_, *resident_, table_, count)) resident_.reset();
     if (graph_ && count == capacity_) {
       check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph of steps");
@@ -130,7 +132,7 @@ class CudaExecutor final : public Executor<Real> {
 
   void find_forces(const StepInputs<Real>& inputs) override {
     const GpuScope scope(gpu_.number);
-    results_summed_ = false;
+    report_is_fresh_ = false;
     launch_one(inputs);
   }
 
@@ -140,12 +142,12 @@ class CudaExecutor final : public Executor<Real> {
     launch_bound_stage(stages_.bound, context_);
   }
 
-  // The terms' results come along, so that a frame needs just one wait.
+  // Contact's report comes along, so that a frame needs just one wait.
   Reduction visit_nodes(const NodeTask& task) override {
     const GpuScope scope(gpu_.number);
     Reduction& result = as<Mapped>(mapped_)->reduction;
     launch_node_task(problem_.nodes, task, as<Reduction>(reductions_), &result, stream_);
-    wait_with_results();
+    wait_with_report();
     return result;
   }
 
@@ -154,9 +156,9 @@ class CudaExecutor final : public Executor<Real> {
     launch_node_task(problem_.nodes, task, nullptr, nullptr, stream_);
   }
 
-  void run(const AuxiliaryKernel<Real>& kernel) override {
+  void run(const ExportKernel<Real>& kernel) override {
     const GpuScope scope(gpu_.number);
-    launch_auxiliary(kernel, context_);
+    launch_export(kernel, context_);
   }
 
   void run_algebra(const AlgebraKernel& kernel) override {
@@ -175,12 +177,31 @@ class CudaExecutor final : public Executor<Real> {
     wait_for(idle_.get(), "running time steps or summing over the nodes", longest_frame);
   }
 
-  std::span<const double> sum_results() override {
-    if (!results_summed_) {
+  std::byte* allocate_for_contact(std::size_t bytes, bool on_host) override {
+    if (!on_host) return this->allocate(bytes);
+    const GpuScope scope(gpu_.number);
+    return as<std::byte>(host_arrays_.emplace_back(allocate_mapped(bytes)));
+  }
+
+  void bind_contact(const ContactData& data, ContactExchange* exchange) override {
+    const GpuScope scope(gpu_.number);
+    contact_ = data;
+    exchange_ = exchange;
+    report_ = allocate_mapped(data.report_bytes);
+  }
+
+  void run_contact(const ContactRequest& request) override {
+    const GpuScope scope(gpu_.number);
+    if (request.job != ContactJob::save) report_is_fresh_ = false;
+    launch_contact_job(request, {});
+  }
+
+  const std::byte* contact_report() override {
+    if (!report_is_fresh_) {
       const GpuScope scope(gpu_.number);
-      wait_with_results();
+      wait_with_report();
     }
-    return {as<double>(results_), static_cast<std::size_t>(stages_.results.count)};
+    return as<std::byte>(report_);
   }
 
   [[nodiscard]] std::int64_t published_steps() const override {
@@ -199,10 +220,13 @@ class CudaExecutor final : public Executor<Real> {
     Event finished;
   };
 
-  void wait_with_results() {
-    if (!results_summed_ && stages_.results.count > 0) launch_row_sums(stages_.results, as<double>(results_), stream_);
+  void wait_with_report() {
+    if (!report_is_fresh_ && report_) {
+      check(cudaMemcpyAsync(report_.get(), contact_.status, contact_.report_bytes, cudaMemcpyDefault, stream_),
+            "fetching the state of contact");
+    }
     wait();
-    results_summed_ = true;
+    report_is_fresh_ = true;
   }
 
   DeviceMemory allocate_zeroed(std::size_t bytes, const char* purpose) {
@@ -247,6 +271,17 @@ class CudaExecutor final : public Executor<Real> {
   void launch_one(const StepInputs<Real>& inputs) {
     launch_stages(stages_, inputs, context_, communicator_);
     launch_step(problem_, context_, inputs);
+    if (report_ && inputs.boundary_values != nullptr) launch_contact_job({job_of(inputs)}, inputs);
+  }
+
+  // Across ranks the host runs it, since each of its rounds needs messages.
+  void launch_contact_job(const ContactRequest& request, const StepInputs<Real>& inputs) {
+    if (contact_.staged == nullptr) return launch_contact(contact_, call_of(request, problem_.nodes, inputs), context_);
+    const ContactTransfer<Real> transfer{problem_.nodes, inputs};
+    if (loads_nodes(request.job)) launch_transfer(TransferStage<Real, true>{contact_, transfer}, context_);
+    wait();
+    run_contact_alone(contact_, {request}, exchange_);
+    if (finds_forces(request.job)) launch_transfer(TransferStage<Real, false>{contact_, transfer}, context_);
   }
 
   void launch_steps(int count) {
@@ -280,9 +315,10 @@ class CudaExecutor final : public Executor<Real> {
   cudaStream_t stream_ = nullptr;  // that, or the application's
   Event idle_;
   PinnedMemory mapped_;
-  PinnedMemory results_;
-  bool results_summed_ = false;
+  PinnedMemory report_;  // contact's
+  bool report_is_fresh_ = false;
   std::vector<DeviceMemory> arrays_;
+  std::vector<PinnedMemory> host_arrays_;
   DeviceMemory reductions_;
   DeviceMemory table_memory_;
   DeviceMemory mailboxes_;
@@ -292,6 +328,8 @@ class CudaExecutor final : public Executor<Real> {
 
   Problem<Real> problem_{};
   TermStages<Real> stages_{};
+  ContactData contact_{};
+  ContactExchange* exchange_ = nullptr;
   Communicator* communicator_ = nullptr;  // only if each step has sums to add up over the ranks
   LaunchContext context_{};
   std::optional<CudaInterface<Real>> interface_;

@@ -2,7 +2,8 @@
 
 // What the CUDA executor launches besides the passes.
 
-#include "kernels/auxiliary.hpp"
+#include "kernels/contact/transfer.hpp"
+#include "kernels/export.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/halo.hpp"
 #include "kernels/implicit/algebra.hpp"
@@ -20,16 +21,19 @@ template <class Real>
 void launch_bound_stage(const StiffnessBoundStage<Real>& stage, const LaunchContext& context);
 
 template <class Real>
-void launch_auxiliary(const AuxiliaryKernel<Real>& kernel, const LaunchContext& context);
+void launch_export(const ExportKernel<Real>& kernel, const LaunchContext& context);
 
 void launch_algebra(const AlgebraKernel& kernel, const LaunchContext& context);
 
 template <class Real, bool packing>
 void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContext& context);
 
-/// `totals` may be mapped host memory.
-template <class Real>
-void launch_row_sums(const Rows<Real>& rows, double* totals, cudaStream_t stream);
+void launch_contact(const ContactData& data, const ContactCall& call, const LaunchContext& context);
+
+template <class Real, bool loading>
+void launch_transfer(const TransferStage<Real, loading>& stage, const LaunchContext& context);
+
+void launch_row_sums(const Rows<double>& rows, double* totals, cudaStream_t stream);
 
 /// Fixed, so that the order of the sums is the same on every GPU.
 inline constexpr int reduction_blocks = 256;

@@ -61,10 +61,9 @@ void launch_alone(const Kernel& kernel, const LaunchContext& context) {
 constexpr int sum_threads = 1024;
 
 // A block takes a row, and adds it up in a fixed tree.
-template <class Real>
-__global__ void __launch_bounds__(sum_threads) sum_rows(Rows<Real> rows, double* totals) {
+__global__ void __launch_bounds__(sum_threads) sum_rows(Rows<double> rows, double* totals) {
   __shared__ double partials[sum_threads];
-  const Real* row = rows.values + rows.starts[blockIdx.x];
+  const double* row = rows.values + rows.starts[blockIdx.x];
   const auto columns = static_cast<int>(rows.starts[blockIdx.x + 1] - rows.starts[blockIdx.x]);
   double own = 0;
 #pragma unroll 8
@@ -111,8 +110,13 @@ void launch_bound_stage(const StiffnessBoundStage<Real>& stage, const LaunchCont
 }
 
 template <class Real>
-void launch_auxiliary(const AuxiliaryKernel<Real>& kernel, const LaunchContext& context) {
-  std::visit([&](const auto& chosen) { launch_alone(chosen, context); }, kernel);
+void launch_export(const ExportKernel<Real>& kernel, const LaunchContext& context) {
+  launch_alone(kernel, context);
+}
+
+template <class Real, bool loading>
+void launch_transfer(const TransferStage<Real, loading>& stage, const LaunchContext& context) {
+  launch_alone(stage, context);
 }
 
 void launch_algebra(const AlgebraKernel& kernel, const LaunchContext& context) {
@@ -124,19 +128,19 @@ void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContex
   launch_alone(stage, context);
 }
 
-template <class Real>
-void launch_row_sums(const Rows<Real>& rows, double* totals, cudaStream_t stream) {
-  launch("launching a force term's sums", {stream, static_cast<unsigned>(rows.count), sum_threads}, sum_rows<Real>,
+void launch_row_sums(const Rows<double>& rows, double* totals, cudaStream_t stream) {
+  launch("launching a force term's sums", {stream, static_cast<unsigned>(rows.count), sum_threads}, sum_rows,
          rows, totals);
 }
 
 #define TETFEM_INSTANTIATE(Real)                                                                                      \
   template void launch_stages(const TermStages<Real>&, const StepInputs<Real>&, const LaunchContext&, Communicator*); \
   template void launch_bound_stage(const StiffnessBoundStage<Real>&, const LaunchContext&);                           \
-  template void launch_auxiliary(const AuxiliaryKernel<Real>&, const LaunchContext&);                                 \
+  template void launch_export(const ExportKernel<Real>&, const LaunchContext&);                                 \
   template void launch_halo_stage(const HaloStage<Real, true>&, const LaunchContext&);                                \
   template void launch_halo_stage(const HaloStage<Real, false>&, const LaunchContext&);                               \
-  template void launch_row_sums(const Rows<Real>&, double*, cudaStream_t);
+  template void launch_transfer(const TransferStage<Real, true>&, const LaunchContext&); \
+  template void launch_transfer(const TransferStage<Real, false>&, const LaunchContext&);
 TETFEM_INSTANTIATE(float)
 TETFEM_INSTANTIATE(double)
 

@@ -9,8 +9,6 @@
 
 namespace tetfem::detail {
 
-using Triple = Vec3<double>;
-
 /// out = a x + b y. Its rows of summands are |out|^4, then out . first and out . second.
 struct CombineKernel {
   int count;
@@ -196,6 +194,7 @@ struct VelocityKernel {
 /// `external` and `internal` have the forces there, and get the present ones.
 struct WorkKernel {
   Imbalance now;
+  int mesh_nodes;  // the point masses of tools do not count
   const Triple* start;
   double span;     // s
   double damping;  // 1/s
@@ -209,7 +208,7 @@ struct WorkKernel {
     const Triple mean_internal = 0.5 * (internal[node] + xyz(nodes.scratch[node]));
     external[node] = now.external(node);
     internal[node] = xyz(nodes.scratch[node]);
-    const Triple work =
+    const Triple work = node >= mesh_nodes ? Triple{} :
         work_over(nodes, node, has_conditions(nodes.velocity[node]) ? nodes.constraint_map[node] : ConstraintMap{},
                   xyz(nodes.displacement[node]) - start[node], span, damping * now.mass.masses[node], mean_external,
                   mean_internal);

@@ -16,9 +16,6 @@
 
 namespace tetfem::detail {
 
-/// A pose's boundary values are its position, then the rows of its rotation.
-inline constexpr int values_per_pose = 4;
-
 /// A node that one item of a term acts on, and its range in a list of that term.
 struct alignas(16) LoadedNode {
   std::int32_t node;
@@ -75,7 +72,6 @@ struct PhasedStages {
   double* sums;           // and the second reads their totals, over all ranks
   Second second;
   StiffnessBoundStage<Real> bound;
-  Rows<Real> results;  // stages write them in every step, and they are added up only when the host asks
 
   template <class Stage>
   Stage& get() {

@@ -3,7 +3,7 @@
 // The stages of the loads that follow the deformation, and the list of all stages. phase.hpp says what a stage is.
 
 #include "kernels/node_update.hpp"
-#include "kernels/terms/contact.hpp"
+#include "kernels/terms/phase.hpp"
 
 namespace tetfem::detail {
 
@@ -147,7 +147,7 @@ struct TorqueStage {
 
 template <class Real>
 using TermStages =
-    PhasedStages<Real, Phase<ContactStage<Real>, PressureStage<Real>, BedStage<Real>, TorqueStage<Real, false>>,
-                 Phase<ContactGatherStage<Real>, TorqueStage<Real, true>>>;
+    PhasedStages<Real, Phase<PressureStage<Real>, BedStage<Real>, TorqueStage<Real, false>>,
+                 Phase<TorqueStage<Real, true>>>;
 
 }  // namespace tetfem::detail

@@ -12,11 +12,6 @@ using Block3 = Mat3<double>;
 
 [[nodiscard]] inline Block3 identity_times(double factor) { return {{factor, 0, 0}, {0, factor, 0}, {0, 0, factor}}; }
 
-[[nodiscard]] inline Block3 product_of(const Block3& a, const Block3& b) {
-  const auto row = [&](const Vec& of) { return of.x * b.x + of.y * b.y + of.z * b.z; };
-  return {row(a.x), row(a.y), row(a.z)};
-}
-
 /// Of a symmetric block that is at least semidefinite. That of zeros is zeros.
 [[nodiscard]] Block3 regularised_inverse(const Block3& block);
 

@@ -71,8 +71,6 @@ void Convergence::observe(const Reduction& balance, int window, double damping, 
     least_size_ = fell ? size : std::min(least_size_, size);
     most_size_ = fell ? size : std::max(most_size_, size);
   }
-  only_contact_rattles_ = contact_.force > 0 && idle_for(512) && imbalance <= contact_.force &&
-                          std::sqrt(balance.by_node.change) <= contact_.motion;
 }
 
 void Convergence::observe_sum(const Reduction& balance) {
@@ -80,8 +78,7 @@ void Convergence::observe_sum(const Reduction& balance) {
   net_load_ = net == 0 ? 0 : net / (scale_ * std::max(balance.gross_load / std::sqrt(balance.load_squares), 1.0));
 }
 
-void Convergence::change_precision(const ContactRounding& contact) {
-  contact_ = contact;
+void Convergence::change_precision() {
   noisy_ = false;
   last_drift_ = marked_residual_ = 1;
   marked_at_ = iterations_;
@@ -91,12 +88,11 @@ bool Convergence::forces_sum_to_zero() const { return net_load_ <= sum_allowance
 
 bool Convergence::is_held_up_by_rounding() const {
   const bool waits = iterations_ - marked_at_ > std::max<std::int64_t>(512, marked_at_ / 4);
-  if (only_contact_rattles_) return true;
   return noisy_ ? reached() || rounding_ > tolerance_ || waits : stalled() && residual_ < 1e-2;
 }
 
 bool Convergence::reached() const {
-  return only_contact_rattles_ || (residual_ <= tolerance_ && motion_left_ <= motion_allowance * tolerance_);
+  return residual_ <= tolerance_ && motion_left_ <= motion_allowance * tolerance_;
 }
 
 bool Convergence::idle_for(std::int64_t iterations) const {

@@ -9,19 +9,12 @@ namespace tetfem::detail {
 /// How much of the squared rounding error of one iteration builds up as vibration, generously.
 [[nodiscard]] inline double rounding_gain(double damping) { return 100 + 10 / damping; }
 
-/// Contact goes by positions, which round far more coarsely than small displacements. Under a light touch, the forces
-/// that this leaves can exceed the tolerance for good. Both are 2-norms over the nodes.
-struct ContactRounding {
-  double force = 0;   // N; 0 with no tools
-  double motion = 0;  // m
-};
-
 /// Judges one static solve, from the balance at the end of each window of iterations.
 class Convergence {
  public:
   Convergence() = default;
-  Convergence(double tolerance, const ContactRounding& contact, bool has_loads)
-      : tolerance_(tolerance), contact_(contact), has_loads_(has_loads) {}
+  Convergence(double tolerance, bool has_loads)
+      : tolerance_(tolerance), has_loads_(has_loads) {}
 
   /// The balance before the first iteration.
   void start_from(const Reduction& balance);
@@ -30,7 +23,7 @@ class Convergence {
   /// Only for `forces_sum_to_zero`, after `observe`.
   void observe_sum(const Reduction& balance);
   /// What the old precision could not do says nothing about the new.
-  void change_precision(const ContactRounding& contact);
+  void change_precision();
 
   [[nodiscard]] double residual() const { return residual_; }
   /// For a state that has been put back.
@@ -68,13 +61,11 @@ class Convergence {
 
  private:
   double tolerance_ = 0;
-  ContactRounding contact_;
   bool has_loads_ = false;
 
   double residual_ = 1;
   double motion_left_ = 1;  // an estimate, relative to the displacements
   bool noisy_ = false;
-  bool only_contact_rattles_ = false;
   double scale_ = 0;     // of the residual, N
   double net_load_ = 1;  // over the sum of the loads' sizes
   double rounding_ = 0;  // the least residual that the precision can show

@@ -35,7 +35,8 @@ Dynamics::Dynamics(MixedPrecisionEngine& engine, const ModelData& model, Control
       controls_(controls),
       control_(control),
       rigid_motion_(model, model.conditions.has_free_bodies && engine.can_promote()),
-      factors_(controls.size()) {
+      factors_(controls.size()),
+      before_(controls.size()) {
   restart();
 }
 
@@ -171,12 +172,14 @@ double Dynamics::step_within(double limit) const {
 // Keeps the last `steps`, or takes them back.
 void Dynamics::review_interval(std::int64_t steps) {
   const Reduction found = check_stability();
+  if (found.lost_contacts > 0) return take_back();
   const double limit = stability_limit(found);
   const double least_step = collapsed_limit * model_.time_step.time_step;
   const bool sound = std::isfinite(found.sanity) && limit > least_step;
   const bool outrun = limit < state_.allowed_dt;
   if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
     save(found);
+    control_.show_state(now_.step);
     // If the stability check that is due would cut the next such frame in two, this one stands in for it.
     if (now_.step + (analysis_.steps > 0 ? 1 : steps) > state_.next_check || outrun) fit_time_step(limit);
     return;
@@ -290,15 +293,15 @@ StepSpec Dynamics::next_step() {
     if (controls_.kind(i) == ControlKind::load) {
       factors_[i] = load_factor(controls_.curve(i), time - now_.last_dt / 2, time, time + dt_ / 2, run_length());
     } else if (controls_.kind(i) != ControlKind::support) {
-      factors_[i] = factor(i).value;
+      before_[i] = factors_[i] = factor(i).value;
     }
   }
   ++now_.step;
   now_.time += dt_;
   for (int i = 0; i < controls_.size(); ++i) {
-    if (controls_.kind(i) == ControlKind::support) factors_[i] = factor(i).value;
+    if (controls_.kind(i) == ControlKind::support || controls_.kind(i) == ControlKind::pose) factors_[i] = factor(i).value;
   }
-  return {std::exchange(now_.last_dt, dt_), dt_, analysis_.damping, now_.time, factors_};
+  return {std::exchange(now_.last_dt, dt_), dt_, analysis_.damping, now_.time, factors_, before_};
 }
 
 }  // namespace tetfem::detail

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "mesh/parallel.hpp"
+#include "solver/analysis/static_ramp.hpp"
 #include "solver/analysis/time_stepping.hpp"
 #include "solver/stresses/element_results.hpp"
 
@@ -92,6 +93,7 @@ StepReport ImplicitDynamics::integrate(double goal, double origin, double end) {
     const double count = std::max(std::ceil((stop - state_.time) / longest - time_slack), 1.0);
     if (!take_step(count == 1 ? stop : state_.time + (stop - state_.time) / count))
       failing_element_ = most_distorted_element(model_, engine_);
+    control_.show_state(state_.evaluations);
     control_.forecast(0, (state_.time - origin) / (end - origin));
   }
   release_due_supports();
@@ -141,6 +143,12 @@ bool ImplicitDynamics::take_step(double end) {
   return false;
 }
 
+// A tool or a support that jumps further than half an element may pass a surface.
+double ImplicitDynamics::pieces_for_contact(double start, double end) const {
+  const double travel = longest_travel(model_, controls_, factors_at(start), factors_at(end));
+  return std::clamp(std::ceil(2 * travel / model_.element_size()), 1.0, 1.0 * most_pieces);
+}
+
 // Pieces also end where a curve jumps or has a corner, so that no pulse is lost.
 bool ImplicitDynamics::take_pieces(double end) {
   equations_.read(NodalSource::displacement, equations_.displacements());
@@ -148,6 +156,7 @@ bool ImplicitDynamics::take_pieces(double end) {
   const double length = (end - state_.time) / static_cast<double>(state_.pieces);
   for (double start = state_.time; start < end;) {
     double stop = start + length;
+    if (model_.can_touch()) stop = start + length / pieces_for_contact(start, stop);
     for (int i = 0; i < controls_.size(); ++i) {
       const Curve& curve = controls_.curve(i);
       if (controls_.varies(i) && (curve.shape == CurveShape::table || curve.shape == CurveShape::step))
@@ -156,7 +165,7 @@ bool ImplicitDynamics::take_pieces(double end) {
     if (stop > end - 1e-3 * length) stop = end;
     if (!take_piece(std::exchange(start, stop), stop)) return false;
   }
-  algebra_.run(VelocityKernel{algebra_.engine().nodes, velocity_});
+  equations_.write_velocities(velocity_);
   return true;
 }
 
@@ -211,7 +220,7 @@ bool ImplicitDynamics::solve_stage(double from, double to, double span, double l
 // After a force pass. It keeps the forces for the next call.
 Vec ImplicitDynamics::count_work(double span) {
   algebra_.run(
-      WorkKernel{equations_.imbalance(), start_, span, analysis_.damping, external_, internal_, algebra_.summands()});
+      WorkKernel{equations_.imbalance(), algebra_.engine().nodes.count, start_, span, analysis_.damping, external_, internal_, algebra_.summands()});
   return vec_of(algebra_.totals(3));
 }
 

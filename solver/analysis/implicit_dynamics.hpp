@@ -47,6 +47,7 @@ class ImplicitDynamics final : public Procedure {
   bool take_piece(double start, double end);
   bool solve_stage(double from, double to, double span, double lag);
   [[nodiscard]] Vec count_work(double span);
+  [[nodiscard]] double pieces_for_contact(double start, double end) const;
   [[nodiscard]] double run_length() const;
   [[nodiscard]] Ramp factor_at(int control, double time) const;
   [[nodiscard]] std::vector<double> factors_at(double time) const;

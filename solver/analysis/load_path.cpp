@@ -98,7 +98,8 @@ double increments_for_turns(const ModelData& model, const Controls& controls, st
 }  // namespace
 
 bool has_friction(const ModelData& model) {
-  return std::ranges::any_of(model.setup.tools, [](const Tool& tool) { return tool.friction > 0; });
+  return model.setup.contact.value_or(Contact{}).friction > 0 ||
+         std::ranges::any_of(model.setup.tools, [](const Tool& tool) { return tool.friction > 0; });
 }
 
 std::vector<double> factors_at(const ModelData& model, const Controls& controls, double time) {

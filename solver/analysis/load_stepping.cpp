@@ -52,10 +52,10 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
   increment_ = &increment;
   state_ = &state;
   const std::int64_t last_iteration = state.iterations + increment.iterations_left;
-  const bool has_tools = !model_.setup.tools.empty();
-  // A tool that jumps further than this may pass the surface.
+  const bool can_touch = model_.can_touch();
+  // A tool or a support that jumps further than this may pass a surface.
   const double longest_stride =
-      !has_tools ? 1
+      !can_touch ? 1
                  : 0.5 * model_.element_size() /
                        std::max(longest_travel(model_, controls_, increment.from, increment.to), 1e-300);
   equations_.read(NodalSource::displacement, equations_.displacements());
@@ -69,8 +69,8 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
     const LinearSolver::Memory memory = linear_solver().memory();
     const double stride = std::min(state.stride, longest_stride);
     const double to = state.share + 1.2 * stride >= 1 ? 1 : state.share + stride;
-    // Very short steps are of no help with tools.
-    const double shortest = has_tools ? std::min(longest_stride, 1.0) / 9 : shortest_stride_at(state.share);
+    // Very short steps are of no help in contact.
+    const double shortest = can_touch ? std::min(longest_stride, 1.0) / 9 : shortest_stride_at(state.share);
     const bool is_last_try = to == state.share || state.stride <= shortest;
     const Outcome outcome = try_step(to, is_last_try);
     state.evaluations += equations_.evaluations() - evaluations;
@@ -101,8 +101,7 @@ Status LoadStepping::follow(const RampedIncrement& increment, State& state) {
 
 NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
   State& state = *state_;
-  // A tool that just touches, or is just about to slide, has no tangent there, so it is taken a little way on.
-  const std::vector<double> start = factors_at(model_.setup.tools.empty() ? from : std::lerp(from, to, 0.01));
+  const std::vector<double> start = factors_at(from);
   const std::vector<double> end = factors_at(to);
   const NewtonReport report =
       newton_.solve({start, end, tolerance, increment_->has_loads ? 0 : share_of_peak * state.peak_load,
@@ -110,6 +109,7 @@ NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
                      equations_.imbalance().mass.shift > 0});
   state.iterations += std::max(report.iterations, 1);
   was_easy_ &= report.was_easy;
+  in_contact_ |= report.touched;
   met_negative_curvature_ |= report.met_negative_curvature;
   if (!report.converged) return report;
   state.residual = report.residual;
@@ -122,10 +122,11 @@ NewtonReport LoadStepping::solve(double from, double to, double tolerance) {
 LoadStepping::Outcome LoadStepping::try_step(double to, bool may_snap) {
   State& state = *state_;
   met_negative_curvature_ = false;
+  in_contact_ = !model_.setup.tools.empty();
   was_easy_ = true;
   if (!solve(state.share, to, tolerance_at(to)).converged) {
     // Where contacts open and close, relaxation gets through much sooner than creep.
-    if (!may_snap || !model_.setup.tools.empty() || control_.cancelled()) return Outcome::failed;
+    if (!may_snap || in_contact_ || control_.cancelled()) return Outcome::failed;
     // Just past a limit the body hardly moves, so it is taken a little further.
     return_to_equilibrium();
     to = std::min(state.share + 8 * shortest_stride_at(state.share), 1.0);
@@ -144,7 +145,7 @@ LoadStepping::Outcome LoadStepping::make_stable(double share) {
   LinearSolver& linear = newton_.linear_solver();
   for (int round = 0; round < most_rounds; ++round) {
     // A trace of stiffness keeps a free body's neutral motions from counting.
-    if (model_.conditions.has_free_bodies) {
+    if (model_.conditions.has_free_bodies || model_.has_free_tools()) {
       algebra_.combine(algebra_.made(anchor_), 1, u);
       equations_.set_mass_term(1e-5 * softest_shift_, anchor_);
       linear.forget();

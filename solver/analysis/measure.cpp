@@ -1,5 +1,6 @@
 #include "solver/analysis/measure.hpp"
 
+#include "solver/contact/readings.hpp"
 #include "solver/model/supports.hpp"
 
 namespace tetfem::detail {
@@ -39,13 +40,14 @@ void PostProcessor::zero(const TimeState& time_state) {
 Measurements PostProcessor::measure(const Procedure& procedure) {
   const TimeState time_state = procedure.time_state();
   const Totals now = observe(time_state);
-  const Observation seen{model_, controls_, time_state.factors, samples_, engine_.results()};
+  const Observation seen{model_, controls_, time_state.factors, samples_};
   Measurements found{
       std::vector<Reaction>(model_.pivots.size()), probes(seen), {now.free_kinetic + now.held_kinetic, now.strain}};
   add_reactions(seen, found);
   for (const Term* term : force_terms()) {
     if (term->measure != nullptr) term->measure(seen, found);
   }
+  if (const DeviceContact* contact = engine_.contact()) measure_contact(seen, *contact, found);
   model_.part.merge_each(std::span(found.reactions), [](const Reaction& a, const Reaction& b) {
     return Reaction{plus(a.force, b.force), plus(a.torque, b.torque)};
   });

@@ -13,7 +13,7 @@ class PostProcessor {
   /// Starts the energy balance afresh.
   void zero(const TimeState& time_state);
   [[nodiscard]] Measurements measure(const Procedure& procedure);
-  /// Brings the engine's results to the present.
+  /// Brings the engine's contact to the present.
   void find_results(const TimeState& time_state);
   /// Into the engine's `scratch`; see `NodeJob::find_velocity`.
   void find_velocities(const TimeState& time_state);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <thread>
 
 #include "solver/common/part.hpp"
@@ -19,6 +20,12 @@ class RunControl {
   [[nodiscard]] bool cancelled() const { return part_.any((requests_ & cancel_request) != 0); }
   /// Whether the run was cancelled or paused; the next one will not be.
   bool take_stop() { return part_.any(requests_.exchange(0) != 0); }
+
+  /// The watcher is told of each sound state, with the count of force passes so far. It may be empty.
+  void set_watcher(std::function<void(std::int64_t)> watcher) { watcher_ = std::move(watcher); }
+  void show_state(std::int64_t passes) const {
+    if (watcher_) watcher_(passes);
+  }
 
   /// The call is `fraction` done at step `step`, and each further step is expected to add `per_step`.
   void forecast(std::int64_t step, double fraction, double per_step = 0) {
@@ -42,6 +49,7 @@ class RunControl {
   static constexpr int pause_request = 2;
 
   const Part& part_;
+  std::function<void(std::int64_t)> watcher_;
   std::atomic<int> requests_ = 0;
   // A sequence lock, so that the running thread never waits for a reader. The version is odd during a change.
   std::atomic<std::uint64_t> version_ = 0;

@@ -72,8 +72,10 @@ void StabilityTrial::load(const RecordReader& reader) {
   if (reader.optional_list(distance_record).empty()) return;
   reader(distance_record, first_distance_);
   RecordReader::require(first_distance_ > 0, distance_record);
-  for (const StateField& field : model_.conditions.fields)
-    equilibrium_[field.name] = reader.list(trial_prefix + field.name, model_.size_of(field));
+  for (const StateField& field : model_.conditions.fields) {
+    const std::span values = model_.stored(field, reader, trial_prefix);
+    equilibrium_[field.name].assign(values.begin(), values.end());
+  }
 }
 
 }  // namespace tetfem::detail

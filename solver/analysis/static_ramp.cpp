@@ -35,14 +35,13 @@ double tool_travel(const ModelData& model, const Controls& controls, int tool, d
   return pieces * fastest;
 }
 
-// Each iteration moves a tool by much less than an element or its own thickness.
+// Each iteration moves a tool by much less than an element.
 double tool_ramp_steps(const ModelData& model, const Controls& controls, std::span<const double> from,
                        std::span<const double> to) {
   double steps = 0;
   for (int i = 0; i < controls.size(); ++i) {
     if (controls.kind(i) != ControlKind::pose) continue;
-    steps = std::max(steps, 50 * tool_travel(model, controls, i, from[i], to[i]) /
-                                std::min(model.element_size(), model.conditions.controls[i].thickness));
+    steps = std::max(steps, 50 * tool_travel(model, controls, i, from[i], to[i]) / model.element_size());
   }
   return steps;
 }

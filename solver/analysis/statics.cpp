@@ -35,11 +35,6 @@ bool any_load_acts(const Controls& controls, std::span<const double> factors) {
 
 CheckFor check_for(const ModelData& model) { return model.is_quadratic() ? CheckFor::time_step : CheckFor::elements; }
 
-ContactRounding contact_rounding_of(const ModelData& model, double roundoff) {
-  const double grain = roundoff * diagonal_of(model.report.bounds);
-  return {grain * model.conditions.contact_stiffness, grain * std::sqrt(static_cast<double>(model.report.nodes))};
-}
-
 }  // namespace
 
 Statics::Statics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control,
@@ -50,7 +45,8 @@ Statics::Statics(MixedPrecisionEngine& engine, const ModelData& model, Controls&
       control_(control),
       choice_(choice),
       trial_(model, engine),
-      factors_(controls.size()) {
+      factors_(controls.size()),
+      before_(controls.size()) {
   state_.implicit = choice_.starts_implicit;
   state_.from = state_.to = factors_;
   restart();
@@ -175,8 +171,7 @@ StepReport Statics::follow_path(double goal, bool steered, double origin, double
 
 Convergence Statics::make_convergence(bool on_the_way, bool has_loads) const {
   const double tolerance = model_.setup.analysis.tolerance;
-  return {on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance,
-          contact_rounding_of(model_, engine_.roundoff()), has_loads};
+  return {on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance, has_loads};
 }
 
 StepReport Statics::find_equilibrium(double origin, double end) {  // NOLINT(misc-no-recursion): once
@@ -239,9 +234,7 @@ Status Statics::relax(double origin, double end) {
     if (control_.take_stop()) return Status::interrupted;
     const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), iterations_left()));
     const double saved_phase = state_.phase;
-    engine_.step(window, *this);
-
-    const Reduction check = fit_inertia();
+    const Reduction check = iterate(window);
     if (is_trouble(check)) {
       back_off(saved_phase);
       if (++state_.cutbacks > most_cutbacks) return Status::diverged;
@@ -355,7 +348,7 @@ bool Statics::has_settled() {
 void Statics::go_on_in_double() {
   if (!engine_.can_promote()) return;
   engine_.set_promoted(true);
-  state_.convergence.change_precision(contact_rounding_of(model_, engine_.roundoff()));
+  state_.convergence.change_precision();
   fit_inertia();
   take_balance();
 }
@@ -400,9 +393,21 @@ bool Statics::begins_inverting(const Reduction& check) const {
 // Light damping lets rounding noise build up. Heavy damping clears it, and is too brief to move the slow shapes.
 void Statics::damp_noise() {
   const double light = std::exchange(state_.damping, most_damping);
-  engine_.step(shortest_window, *this);
-  state_.inverted_elements = fit_inertia().inverted_elements;
+  state_.inverted_elements = iterate(shortest_window).inverted_elements;
   state_.damping = light;
+}
+
+// From the saved state. Returns what `fit_inertia` then does.
+Reduction Statics::iterate(int count) {
+  for (const auto [iterations, phase, margin] = std::tuple(state_.iterations, state_.phase, state_.fitted_margin);;) {
+    engine_.step(count, *this);
+    const Reduction check = fit_inertia();
+    if (check.lost_contacts == 0) return check;
+    engine_.take_back_iterations();
+    state_.iterations = iterations;
+    state_.fitted_margin = margin;
+    move_to(phase);
+  }
 }
 
 // Returns the stability check, as it stood against the old inertia.
@@ -463,8 +468,9 @@ void Statics::move_to(double phase) {
 
 StepSpec Statics::next_step() {
   ++state_.iterations;
+  before_ = factors_;
   move_to(std::min(1.0, state_.phase + state_.ramp));
-  return {1, 1, state_.damping, static_cast<double>(state_.iterations), factors_};
+  return {1, 1, state_.damping, static_cast<double>(state_.iterations), factors_, before_};
 }
 
 }  // namespace tetfem::detail

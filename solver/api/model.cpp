@@ -1,4 +1,6 @@
 #include "mesh/repair.hpp"
+#include "solver/contact/contact_model.hpp"
+#include "solver/contact/ties.hpp"
 #include "solver/model/equilibrium.hpp"
 #include "solver/model/free_bodies.hpp"
 #include "solver/model/masses.hpp"
@@ -84,7 +86,8 @@ std::vector<std::int32_t> adopt_mesh(ModelData& model, TetMesh mesh) {
   model.report.degenerate -= model.report.left_out = edits.left_out;
   model.report.unused_nodes -= model.report.merged_nodes = count_of(model.merged_nodes);
   // Merging may join bodies at a few nodes, and leave the faces between those apart.
-  warn_of_bodies(model, model.merged_nodes.empty() ? repairs.body_of_node : edits.body_before_merging);
+  if (model.setup.ties.empty())
+    warn_of_bodies(model, model.merged_nodes.empty() ? repairs.body_of_node : edits.body_before_merging);
   if (model.is_quadratic()) make_quadratic(model, repairs.body_of_node);
   return std::move(repairs.body_of_node);
 }
@@ -118,10 +121,13 @@ Model Model::build(TetMesh mesh, Setup setup) {
   declare_state_fields(model);
   assign_supports(model);
   for (const Term* term : force_terms()) term->prepare(model, moduli);
+  prepare_contact(model, moduli, body_of_node);
+  const std::vector<std::int32_t> joined = tied_bodies(model, body_of_node);
+  if (!model.setup.ties.empty()) warn_of_bodies(model, joined);
   check_initial_velocities(model);
   place_probes(model);
-  if (!model.is_dynamic() && model.has_loads() && model.setup.tools.empty()) check_loads_are_held(model, body_of_node);
-  find_free_bodies(model, body_of_node);
+  if (!model.is_dynamic() && model.has_loads() && !model.can_touch()) check_loads_are_held(model, joined);
+  find_free_bodies(model, joined);
   limit_step_to_curves(model);
   scale_masses(model, moduli, body_of_node);
   warn_of_setup(model, moduli);

@@ -13,17 +13,19 @@
 #include "solver/api/simulation_state.hpp"
 #include "solver/common/requirements.hpp"
 #include "solver/common/vectors.hpp"
+#include "solver/contact/surface.hpp"
 #include "solver/engine/engine_state.hpp"
 #include "solver/model/quadratic_mesh.hpp"
 #include "solver/stresses/element_results.hpp"
 #include "solver/stresses/nodal_results.hpp"
-#include "solver/terms/tools.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem {
 namespace detail {
 
 namespace {
+
+constexpr const char* crossing_record = "passed_through";
 
 std::unique_ptr<Procedure> make_procedure(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls,
                                           RunControl& control, const SolverChoice& choice) {
@@ -58,7 +60,8 @@ SimulationState::SimulationState(Model shared_model, const Options& options, con
       control(model.part),
       procedure(make_procedure(*engine, model, controls, control, choice)),
       post_processor(model, controls, *engine),
-      wrenches(model.setup.tools.size()) {
+      wrenches(model.setup.tools.size()),
+      crossings(model) {
   post_processor.zero(procedure->time_state());
   find_wrenches();
 }
@@ -75,7 +78,8 @@ void SimulationState::read_nodal(std::span<Vector> out, const auto& read) const 
 }
 
 // The last step's wrenches will do, unless there was none or it was taken back.
-StepReport SimulationState::finish(const StepReport& report) {
+StepReport SimulationState::finish(StepReport report) {
+  report.passed_through = passed_through;
   const bool stepped = std::exchange(steps_at_wrenches, engine->steps_started()) != engine->steps_started();
   if (stepped && (report.status == Status::completed || report.status == Status::converged)) {
     read_wrenches();
@@ -83,6 +87,25 @@ StepReport SimulationState::finish(const StepReport& report) {
     find_wrenches();
   }
   return report;
+}
+
+// A look costs about as much as a hundred steps on a CPU.
+void SimulationState::look_for_crossings(std::int64_t passes, bool is_due) {
+  const std::int64_t interval = target.gpu && model.setup.analysis.solver != Solver::implicit_solver ? 16384 : 1024;
+  if (passed_through || (!is_due && passes < passes_at_look + interval)) return;
+  passes_at_look = passes;
+  const TeamSize team(target.options.threads);
+  std::vector<Vector> displacements(model.mesh.nodes.size());
+  engine->read(Field::displacement, displacements);
+  passed_through = model.part.any(crossings.finds_crossing(displacements));
+}
+
+StepReport SimulationState::run_to(double fraction) {
+  control.set_watcher([this](std::int64_t passes) { look_for_crossings(passes, false); });
+  const StepReport report = procedure->run_to(fraction);
+  if (report.status == Status::completed || report.status == Status::converged)
+    look_for_crossings(report.force_evaluations, fraction == 1 || !model.is_dynamic());
+  return finish(report);
 }
 
 void SimulationState::find_wrenches() {
@@ -93,9 +116,9 @@ void SimulationState::find_wrenches() {
 
 void SimulationState::read_wrenches() {
   if (wrenches.empty()) return;
-  const std::span results = engine->results();
+  const ContactReport report = engine->contact()->report();
   for (int tool = 0; tool < count_of(wrenches); ++tool) {
-    wrenches[tool] = wrench_of(model, controls, results, tool, procedure->factor(tool_control(model, tool)).value);
+    wrenches[tool] = wrench_of(model, controls, report, tool, procedure->factor(tool_control(model, tool)).value);
   }
 }
 
@@ -123,11 +146,13 @@ StepReport Simulation::run() { return run_to(1); }
 
 StepReport Simulation::run_to(double fraction) {
   if (!(fraction >= 0 && fraction <= 1)) throw InputError(fmt::format("cannot run to {} of the analysis", fraction));
-  return state_->finish(state_->procedure->run_to(fraction));
+  return state_->run_to(fraction);
 }
 
 StepReport Simulation::advance(double seconds) {
   if (!(seconds >= 0) || std::isinf(seconds)) throw InputError(fmt::format("cannot advance by {} s", seconds));
+  state_->control.set_watcher({});
+  state_->crossings.forget();
   return state_->finish(state_->procedure->advance(seconds));
 }
 
@@ -146,6 +171,7 @@ State Simulation::save_state() {
   state_->controls.store(records);
   state_->procedure->store(records);
   state_->post_processor.list_state(detail::RecordWriter(records));
+  if (state_->passed_through) records[detail::crossing_record] = {1};
   return detail::Access::state({state_->owner, std::move(records)});
 }
 
@@ -170,6 +196,8 @@ void Simulation::restore_state(const State& state) {
   state_->engine->update_constraints();
   state_->procedure->load(reader);
   state_->post_processor.list_state(reader);
+  state_->passed_through = !reader.optional_list(detail::crossing_record).empty();
+  state_->forget_way();
   state_->find_wrenches();
 }
 
@@ -193,6 +221,8 @@ void Simulation::set_state(std::span<const Vector> displacements, std::span<cons
   write(Field::displacement, displacements);
   write(Field::half_step_velocity, state_->model.is_dynamic() ? velocities : std::span<const Vector>{});
   state_->procedure->restart();
+  state_->passed_through = false;
+  state_->forget_way();
   state_->post_processor.zero(state_->procedure->time_state());
   state_->find_wrenches();
 }
@@ -242,7 +272,14 @@ void Simulation::read_elements(std::span<ElementResult> out) {
 
 Stresses Simulation::recover_stresses() {
   const detail::TeamSize team(state_->target.options.threads);
-  return detail::find_nodal_results(state_->model, *state_->engine, state_->procedure->time_state().lag);
+  Stresses stresses = detail::find_nodal_results(state_->model, *state_->engine, state_->procedure->time_state().lag);
+  if (!state_->model.can_touch()) return stresses;
+  std::vector<Vector> displacements(state_->model.mesh.nodes.size());
+  state_->engine->read(Field::displacement, displacements);
+  state_->post_processor.find_results(state_->procedure->time_state());
+  stresses.contact_pressures = detail::contact_pressures(state_->model, displacements, state_->engine->contact()->normal_forces());
+  detail::copy_to_merged(state_->model.merged_nodes, std::span(stresses.contact_pressures));
+  return stresses;
 }
 
 Measurements Simulation::measure() { return state_->post_processor.measure(*state_->procedure); }

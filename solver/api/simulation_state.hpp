@@ -6,6 +6,7 @@
 #include "solver/analysis/run_control.hpp"
 #include "solver/analysis/solver_choice.hpp"
 #include "solver/api/access.hpp"
+#include "solver/contact/crossing_monitor.hpp"
 
 namespace tetfem::detail {
 
@@ -16,7 +17,15 @@ struct SimulationState {
   /// `read` fills an array over all nodes. `out` may leave out those that were added.
   void read_nodal(std::span<Vector> out, const auto& read) const;
   /// After each run, for the wrenches.
-  StepReport finish(const StepReport& report);
+  StepReport finish(StepReport report);
+  /// It watches for a surface that passes through itself.
+  StepReport run_to(double fraction);
+  void look_for_crossings(std::int64_t passes, bool is_due);
+  /// The state has been replaced.
+  void forget_way() {
+    crossings.forget();
+    passes_at_look = 0;
+  }
   void find_wrenches();
   /// As the engine last found them.
   void read_wrenches();
@@ -33,6 +42,9 @@ struct SimulationState {
   PostProcessor post_processor;
   std::vector<Wrench> wrenches;
   std::int64_t steps_at_wrenches = 0;
+  CrossingMonitor crossings;
+  std::int64_t passes_at_look = 0;
+  bool passed_through = false;
 };
 
 }  // namespace tetfem::detail

@@ -7,7 +7,7 @@
 #include "solver/api/simulation_state.hpp"
 #include "solver/common/requirements.hpp"
 #include "solver/common/text.hpp"
-#include "solver/terms/tools.hpp"
+#include "solver/contact/tools.hpp"
 
 namespace tetfem {
 namespace detail {
@@ -16,6 +16,10 @@ void require_pose(const Pose& pose) {
   if (!std::ranges::all_of(value_of(pose), [](double number) { return std::isfinite(number); })) {
     throw InputError("a tool's pose has a quaternion of 0, or is not finite");
   }
+}
+
+void require_driven(const Tool& tool) {
+  if (tool.mass > 0) throw InputError(fmt::format(R"(tool "{}" has a mass, and moves freely)", tool.name));
 }
 
 LoadCommand command_for_load(const ModelData& model, std::string_view key, std::span<const double> value) {
@@ -54,6 +58,7 @@ void set_item(Simulation& simulation, const char* list, int index, std::size_t c
 
 void Simulation::move_tool(int tool, const Pose& pose) {
   require_item(tool, state_->model.setup.tools.size(), "tool");
+  detail::require_driven(state_->model.setup.tools[tool]);
   detail::require_pose(pose);
   state_->controls.aim(tool_control(state_->model, tool), detail::value_of(pose));
 }
@@ -61,6 +66,8 @@ void Simulation::move_tool(int tool, const Pose& pose) {
 void Simulation::move_support(int support, const Vector& displacement, double degrees) {
   const std::vector<Support>& supports = state_->model.setup.supports;
   require_item(support, supports.size(), "support");
+  if (!supports[support].tool.empty())
+    throw InputError(fmt::format(R"(support "{}" moves with a tool; move that)", supports[support].name));
   if (degrees != 0 && !supports[support].rotation) {
     throw InputError(
         fmt::format(R"(support "{}" cannot turn; give it a rotation in the set-up)", supports[support].name));
@@ -99,20 +106,22 @@ void Simulation::set_gravity(const Vector& gravity) { set_load("gravity", gravit
 int Simulation::grasp(int tool, double reach) {
   require_item(tool, state_->model.setup.tools.size(), "tool");
   detail::require_reach(reach);
-  const int control = tool_control(state_->model, tool);
-  const detail::RigidFrame frame = state_->controls.frame(control, state_->procedure->factor(control).value);
-  return detail::grasp_with(state_->model, state_->engine->term_device(), tool, frame, reach);
+  detail::RigidFrame frame = detail::frame_of(detail::value_of(tool_pose(tool)));
+  frame.position = frame.position - detail::origin_of(state_->model);
+  detail::DeviceContact& contact = *state_->engine->contact();
+  contact.run({detail::ContactJob::grasp, tool, frame, reach});
+  return contact.report().status->held_nodes;
 }
 
 void Simulation::release(int tool) {
   require_item(tool, state_->model.setup.tools.size(), "tool");
-  detail::release_from(state_->engine->term_device(), tool);
+  state_->engine->contact()->run({detail::ContactJob::release, tool});
 }
 
 Pose Simulation::tool_pose(int tool) const {
   require_item(tool, state_->model.setup.tools.size(), "tool");
-  const int control = tool_control(state_->model, tool);
-  return state_->controls.pose(control, state_->procedure->factor(control).value);
+  return detail::pose_of(state_->model, state_->controls, state_->engine->contact()->report(), tool,
+ state_->procedure->factor(tool_control(state_->model, tool)).value);
 }
 
 std::span<const Wrench> Simulation::tool_wrenches() const { return state_->wrenches; }

@@ -7,6 +7,7 @@
 namespace tetfem::detail {
 
 void require_pose(const Pose& pose);
+void require_driven(const Tool& tool);
 
 struct LoadCommand {
   int control;

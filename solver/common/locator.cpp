@@ -3,7 +3,7 @@
 #include <bit>
 #include <limits>
 
-#include "kernels/terms/distance.hpp"
+#include "kernels/contact/distance.hpp"
 #include "mesh/csr.hpp"
 #include "mesh/parallel.hpp"
 #include "mesh/surface.hpp"
@@ -111,7 +111,7 @@ double Locator::distance_to_tet(int tet, const Vec& point) const {
   for (int opposite = 0; opposite < 4; ++opposite) {
     if (weights[opposite] >= 0) continue;
     const auto corner = [&](int i) { return vec_of(mesh_.nodes[mesh_.tets[tet][face_corners[opposite][i]]]); };
-    const Facet<double> face{corner(0), corner(1), corner(2)};
+    const Facet face{corner(0), corner(1), corner(2)};
     least = std::min(least, length_of(face.at(face.nearest_to(point)) - point));
   }
   return least;

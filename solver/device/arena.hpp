@@ -52,13 +52,17 @@ class Arena {
   /// Returns the bytes taken.
   template <class Real>
   std::size_t place(Executor<Real>& executor) const {
-    std::byte* const memory = executor.allocate(bytes_);
+    place_at(executor.allocate(bytes_), executor);
+    return bytes_;
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  void place_at(std::byte* memory, ContactExecutor& executor) const {
     for (const Array& array : arrays_) {
       array.point(memory + array.offset);
       if (array.contents != nullptr) executor.copy(memory + array.offset, array.contents, array.bytes);
     }
     for (const auto& link : links_) link();
-    return bytes_;
   }
 
  private:

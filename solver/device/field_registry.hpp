@@ -41,7 +41,7 @@ class FieldRegistry {
     arena.add_zeros(snapshot.saved, snapshot.bytes);
   }
 
-  [[nodiscard]] bool is_complete() const { return entries_.size() == model_.conditions.fields.size(); }
+  [[nodiscard]] bool has(const std::string& name) const { return entries_.contains(name); }
 
   [[nodiscard]] std::vector<double> read(const std::string& name) const {
     const Entry& entry = entries_.at(name);

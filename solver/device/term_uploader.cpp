@@ -6,8 +6,8 @@ namespace tetfem::detail {
 
 template <class Real>
 TermUploader<Real>::TermUploader(const ModelData& data, std::span<const std::int32_t> order, Arena& memory,
-                                 FieldRegistry<Real>& fields, TermStages<Real>& stages)
-    : model(data), arena(memory), order_(order), fields_(fields), stages_(stages), number_(data.masses.size()) {
+                                 TermStages<Real>& stages)
+    : model(data), arena(memory), stages_(stages), number_(data.masses.size()) {
   for (int node = 0; node < count_of(order); ++node) number_[order[node]] = node;
   std::vector<std::int32_t> nodes;
   std::vector<std::int32_t> values;
@@ -19,11 +19,6 @@ TermUploader<Real>::TermUploader(const ModelData& data, std::span<const std::int
   rows_of_value_ = group_by_key(values, model.conditions.value_count);
   slots_.resize(nodes.size());
   for (int slot = 0; slot < count_of(slots_); ++slot) slots_[rows_of_node_.items[slot]] = slot;
-
-  for (const ResultSums& sums : model.conditions.results) {
-    for (int row = 0; row < sums.count; ++row)
-      result_starts_.push_back(result_starts_.back() + model.item_count(sums.domain));
-  }
 }
 
 template <class Real>
@@ -32,13 +27,6 @@ std::vector<LoadSlot> TermUploader<Real>::loads_of(int value) const {
   std::vector<LoadSlot> found;
   for (const int row : rows_of_value_[value]) found.push_back({loads[row].nodes[0], slots_[row]});
   return found;
-}
-
-template <class Real>
-void TermUploader<Real>::add_results(std::string_view name, Real*& values) {
-  arena.after_placing([&values, &rows = stages_.results, first = result_starts_[model.conditions.first_result(name)]] {
-    values = rows.values + first;
-  });
 }
 
 template <class Real>
@@ -77,16 +65,17 @@ void TermUploader<Real>::add_stiffnesses() {
 }
 
 template <class Real>
-void TermUploader<Real>::finish(NodeFields<Real>& nodes) {
+void TermUploader<Real>::finish(NodeFields<Real>& nodes, int point_masses) {
   const std::span rows = model.table(load_table);
   std::vector<NodeLoad<Real>> loads;
   loads.reserve(rows.size());
   for (const int row : rows_of_node_.items) loads.push_back({narrowed<Real>(rows[row].weight), rows[row].value});
-  arena.add(nodes.load_starts, rows.empty() ? std::vector<std::int32_t>{} : rows_of_node_.offsets);
+  std::vector<std::int32_t> starts = rows_of_node_.offsets;
+  starts.resize(rows.empty() ? 0 : starts.size() + point_masses, count_of(rows));
+  arena.add(nodes.load_starts, std::move(starts));
   arena.add(nodes.loads, std::move(loads));
   arena.add_zeros(nodes.present_values, model.conditions.value_count);
 
-  add_rows(stages_.results, result_starts_);
   add_rows(stages_.summands, summand_starts_);
   arena.add_zeros(stages_.sums, stages_.summands.count);
   add_stiffnesses();

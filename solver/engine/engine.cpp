@@ -32,11 +32,10 @@ class TypedEngine final : public Engine {
         controls_(controls),
         executor_(make_executor<Real>(target, plan)),
         order_(std::make_shared<const std::vector<std::int32_t>>(plan.original_node)),
-        uploaded_(model, target.options, plan, *order_, *executor_),
+        uploaded_(model, target, plan, *order_, *executor_),
         problem_(uploaded_.problem),
         boundary_values_(model.conditions.value_count),
         samples_(model.watched.size()),
-        results_(uploaded_.stages.results.count),
         staging_(make_field_copy()) {
     executor_->bind(problem_, uploaded_.stages, uploaded_.halo, plan.tiling.tiles, count_of(boundary_values_));
     facts_ = {.device_bytes = uploaded_.bytes,
@@ -55,6 +54,7 @@ class TypedEngine final : public Engine {
 
   std::int64_t step(std::int64_t count, StepSource& source) override {
     const TraceRange range("steps");
+    copy_velocities(uploaded_.velocity_before, problem_.nodes.velocity);
     std::int64_t done = 0;
     while (done < count) {
       const StepBatch<Real> batch = executor_->begin_batch();
@@ -65,7 +65,7 @@ class TypedEngine final : public Engine {
         const StepSpec spec = source.next_step();
         ++started_;
         row = row_of<Real>(spec, controls_.gravity(spec.factors), started_ % publish_every_ == 0 ? started_ : 0);
-        controls_.fill_boundary_values(spec.factors, boundary_values);
+        controls_.fill_boundary_values(spec.factors, boundary_values, spec.before);
         boundary_values += boundary_values_.size();
       }
       executor_->launch_batch(count_of(rows));
@@ -82,33 +82,46 @@ class TypedEngine final : public Engine {
       executor_->copy(problem_.nodes.present_values, boundary_values_.data(),
                       boundary_values_.size() * sizeof(Vec4<Real>));
     }
-    executor_->find_forces({nullptr, problem_.nodes.present_values, static_cast<Real>(task.lag)});
-    if (task.job == NodeJob::read_balance) uploaded_.fields.save();
+    do {
+      executor_->find_forces({nullptr, problem_.nodes.present_values, static_cast<Real>(task.lag)});
+    } while (has_lost_contacts());
+    if (task.job == NodeJob::read_balance) save_fields();
     task.gravity = controls_.gravity(factors);
-    return visit_nodes(task);
+    Reduction found = visit_nodes(task);
+    if (task.job == NodeJob::read_balance && contact_ != nullptr) contact_->add_balance(task.gravity, found);
+    return found;
   }
 
   Reduction check_stability(CheckFor purpose, const NodeTask& task) override {
     const TraceRange range("stability check");
     executor_->check_stability(purpose);
-    return visit_nodes(task);
+    Reduction found = visit_nodes(task);
+    if (contact_ != nullptr) contact_->add_travel(found);
+    found.lost_contacts = has_lost_contacts() ? 1 : 0;
+    return found;
   }
 
   Vec3<double> save_motion() override {
-    uploaded_.fields.save();
+    save_fields();
     if (model_.keeps_balance()) return visit_nodes({.job = NodeJob::save_motion}).work;
     executor_->start_visit({.job = NodeJob::save_motion});
     return {};
   }
 
   void restore_motion() override {
-    uploaded_.fields.restore();
+    restore_fields(ContactJob::restore);
     visit_nodes({.job = NodeJob::restore_motion});
   }
 
   void restore_at_rest() override {
-    uploaded_.fields.restore();
+    restore_fields(ContactJob::restore_at_rest);
     visit_nodes({.job = NodeJob::restore_at_rest});
+  }
+
+  void take_back_iterations() override {
+    restore_fields(ContactJob::restore);
+    visit_nodes({.job = NodeJob::restore_at_rest});
+    copy_velocities(problem_.nodes.velocity, uploaded_.velocity_before);
   }
 
   void update_constraints() override {
@@ -171,19 +184,14 @@ class TypedEngine final : public Engine {
     });
   }
 
-  std::vector<double> read_state(const std::string& name) override { return uploaded_.fields.read(name); }
+  std::vector<double> read_state(const std::string& name) override {
+    return DeviceContact::has_field(name) ? contact_->read(name) : uploaded_.fields.read(name);
+  }
   void write_state(const std::string& name, std::span<const double> values) override {
-    uploaded_.fields.write(name, values);
+    DeviceContact::has_field(name) ? contact_->write(name, values) : uploaded_.fields.write(name, values);
   }
 
-  std::span<const double> results() override {
-    if (results_.empty()) return {};
-    std::ranges::copy(executor_->sum_results(), results_.begin());
-    model_.part.merge_each(std::span(results_), std::plus{});
-    return results_;
-  }
-
-  AnyTermDevice term_device() override { return TermDevice<Real>{*executor_, uploaded_.stages}; }
+  DeviceContact* contact() override { return contact_; }
 
   EngineInDouble in_double() override {
     if constexpr (std::same_as<Real, double>) return {*executor_, problem_.nodes, *order_};
@@ -218,6 +226,22 @@ class TypedEngine final : public Engine {
   }
 
  private:
+  void save_fields() {
+    uploaded_.fields.save();
+    if (contact_ != nullptr) contact_->run({ContactJob::save});
+  }
+
+  void restore_fields(ContactJob job) {
+    uploaded_.fields.restore();
+    if (contact_ != nullptr) contact_->run({job});
+  }
+
+  bool has_lost_contacts() { return contact_ != nullptr && model_.part.any(contact_->make_room()); }
+
+  void copy_velocities(Vec4<Real>* to, const Vec4<Real>* from) {
+    if (uploaded_.velocity_before != nullptr) executor_->start_copy(to, from, problem_.nodes.count * sizeof(Vec4<Real>));
+  }
+
   [[nodiscard]] std::vector<std::int32_t> pairs_for_export() const {
     std::vector<std::int32_t> pairs;
     std::vector<std::int32_t> number(model_.mesh.nodes.size());
@@ -240,9 +264,9 @@ class TypedEngine final : public Engine {
   NodeOrder order_;
   Uploaded<Real> uploaded_;
   const Problem<Real>& problem_;
+  DeviceContact* contact_ = uploaded_.contact ? &*uploaded_.contact : nullptr;
   std::vector<Vec4<Real>> boundary_values_;
   std::vector<NodeSample<Real>> samples_;
-  std::vector<double> results_;
   FieldCopy staging_;
   LayoutFacts facts_;
   std::vector<std::int32_t> color_starts_;      // `problem_` points into it

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "solver/device/term_uploader.hpp"
+#include "solver/contact/device_contact.hpp"
 #include "solver/engine/field_copy.hpp"
 #include "solver/engine/step_row.hpp"
 #include "solver/layout/plan.hpp"
@@ -67,6 +67,8 @@ class Engine {
   virtual void restore_motion() = 0;
   /// Goes back to the last `read_balance`.
   virtual void restore_at_rest() = 0;
+  /// In statics with contact: the same, but with the velocities from before the last `step`.
+  virtual void take_back_iterations() = 0;
   /// After `Controls::released_by` has changed. It allocates nothing.
   virtual void update_constraints() = 0;
   /// From now on the energy balance counts the work at all nodes, as gravity needs. It allocates nothing.
@@ -85,9 +87,8 @@ class Engine {
   /// One of the model's state fields. An empty span means zeros.
   [[nodiscard]] virtual std::vector<double> read_state(const std::string& name) = 0;
   virtual void write_state(const std::string& name, std::span<const double> values) = 0;
-  /// The terms' `ResultSums` over all ranks, as the last step or `visit_with_forces` left them.
-  [[nodiscard]] virtual std::span<const double> results() = 0;
-  [[nodiscard]] virtual AnyTermDevice term_device() = 0;
+  /// Null if the model has none.
+  [[nodiscard]] virtual DeviceContact* contact() = 0;
   /// It must be in double.
   [[nodiscard]] virtual EngineInDouble in_double() = 0;
   /// For a step of the implicit solver.

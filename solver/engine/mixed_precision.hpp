@@ -35,6 +35,7 @@ class MixedPrecisionEngine final : public Engine {
   Vec3<double> save_motion() override { return active_->save_motion(); }
   void restore_motion() override { active_->restore_motion(); }
   void restore_at_rest() override { active_->restore_at_rest(); }
+  void take_back_iterations() override { active_->take_back_iterations(); }
   void update_constraints() override { active_->update_constraints(); }
   void count_work_everywhere() override { active_->count_work_everywhere(); }
 
@@ -49,8 +50,7 @@ class MixedPrecisionEngine final : public Engine {
   void write_state(const std::string& name, std::span<const double> values) override {
     active_->write_state(name, values);
   }
-  [[nodiscard]] std::span<const double> results() override { return active_->results(); }
-  [[nodiscard]] AnyTermDevice term_device() override { return active_->term_device(); }
+  [[nodiscard]] DeviceContact* contact() override { return active_->contact(); }
   [[nodiscard]] EngineInDouble in_double() override { return active_->in_double(); }
   void count_step() override { active_->count_step(); }
   [[nodiscard]] std::int64_t inversions() override { return active_->inversions(); }

@@ -12,8 +12,9 @@ constexpr int least_piece = 2048;
 
 }  // namespace
 
-DeviceAlgebra::DeviceAlgebra(const EngineInDouble& engine)
-    : engine_(engine), pieces_(std::clamp(nodes() / least_piece, 1, most_pieces)) {
+DeviceAlgebra::DeviceAlgebra(const EngineInDouble& engine, int point_masses) : engine_(engine), fields_(engine.nodes) {
+  fields_.count += point_masses;
+  pieces_ = std::clamp(nodes() / least_piece, 1, most_pieces);
   const std::int64_t count = nodes();
   std::vector<std::int64_t> starts;
   for (int piece = 0; piece <= 3 * pieces_; ++piece) starts.push_back(piece * count / pieces_);
@@ -54,13 +55,13 @@ std::vector<Vector> DeviceAlgebra::download(const Triple* x, std::size_t model_n
   UnsetVector<Triple> own(nodes());
   engine_.executor.copy(own.data(), x, std::span(own).size_bytes());
   std::vector<Vector> values(model_nodes);
-  parallel_for(nodes(), light_work, [&](int node) { values[engine_.order[node]] = array_of(own[node]); });
+  parallel_for(engine_.nodes.count, light_work, [&](int node) { values[engine_.order[node]] = array_of(own[node]); });
   return values;
 }
 
 void DeviceAlgebra::upload(std::span<const Vector> values, Triple* out) const {
   UnsetVector<Triple> own(nodes());
-  parallel_for(nodes(), light_work, [&](int node) { own[node] = vec_of(values[engine_.order[node]]); });
+  parallel_for(nodes(), light_work, [&](int node) { own[node] = node < engine_.nodes.count ? vec_of(values[engine_.order[node]]) : Vec{}; });
   engine_.executor.copy(out, own.data(), std::span(own).size_bytes());
 }
 

@@ -17,9 +17,41 @@ bool has_pressure(const ModelData& model, int node, int channel) {
   return channel < model.pressure_channels() && model.pressure_factor(node, channel) > 0;
 }
 
-// Nested dissection of the corners. An edge node goes just before the earlier of its ends.
-std::vector<std::int32_t> elimination_order(const TetMesh& mesh) {
-  const Csr corners = node_graph(mesh, /*corners_only=*/true);
+// Its rows rise. Those of `graph` may be fewer.
+Csr with_links(const Csr& graph, int rows, std::span<const NodePair> links) {
+  Csr joined;
+  for (int node = 0; node < rows; ++node) {
+    if (node < graph.rows()) joined.items.insert(joined.items.end(), graph[node].begin(), graph[node].end());
+    const std::size_t own = joined.items.size();
+    for (; !links.empty() && links.front()[0] == node; links = links.subspan(1)) joined.items.push_back(links.front()[1]);
+    if (joined.items.size() > own) {
+      std::sort(joined.items.begin() + joined.offsets.back(), joined.items.end());
+      joined.items.erase(std::unique(joined.items.begin() + joined.offsets.back(), joined.items.end()), joined.items.end());
+    }
+    joined.close_row();
+  }
+  return joined;
+}
+
+// Between the corners at the links' ends, or at the ends of their edges.
+std::vector<NodePair> links_of_corners(const TetMesh& mesh, std::span<const NodePair> links) {
+  std::vector<NodePair> ends(links.empty() ? 0 : mesh.nodes.size());
+  for (int node = 0; node < count_of(ends); ++node) ends[node] = {node, node};
+  for (int use = 0; use < 6 * count_of(mesh.edge_nodes) && !links.empty(); ++use)
+    ends[mesh.edge_nodes[use / 6][use % 6]] = ends_of(mesh.tets[use / 6], use % 6);
+  std::vector<NodePair> found;
+  for (const auto& [from, to] : links) {
+    for (int k = 0; k < 4 && std::max(from, to) < count_of(ends); ++k) {
+      if (ends[from][k / 2] != ends[to][k % 2]) found.push_back({ends[from][k / 2], ends[to][k % 2]});
+    }
+  }
+  make_rising(found);
+  return found;
+}
+
+// Nested dissection of the corners. An edge node goes just before the earlier of its ends, and point masses go last.
+std::vector<std::int32_t> elimination_order(const TetMesh& mesh, int nodes, std::span<const NodePair> links) {
+  const Csr corners = with_links(node_graph(mesh, /*corners_only=*/true), count_of(mesh.nodes), links_of_corners(mesh, links));
   std::vector<std::int32_t> number(mesh.nodes.size());
   Csr compact;
   for (int node = 0; node < corners.rows(); ++node) {
@@ -37,7 +69,23 @@ std::vector<std::int32_t> elimination_order(const TetMesh& mesh) {
       keys[mesh.edge_nodes[tet][edge]] = std::min(keys[a], keys[b]) - 1;
     }
   }
-  return group_by_key(keys, 2 * count_of(place)).items;
+  keys.resize(nodes, 2 * count_of(place));
+  return group_by_key(keys, 2 * count_of(place) + 1).items;
+}
+
+// The pairs of nodes that the couplings join, and no element does.
+std::vector<NodePair> links_of(const Couplings& couplings, const Csr& graph) {
+  std::vector<NodePair> links;
+  for (int row = 0; row < couplings.nodes.rows(); ++row) {
+    if (row > 0 && std::ranges::equal(couplings.nodes[row], couplings.nodes[row - 1])) continue;
+    for (const int a : couplings.nodes[row]) {
+      for (const int b : couplings.nodes[row]) {
+        if (a != b && (a >= graph.rows() || !std::ranges::binary_search(graph[a], b))) links.push_back({a, b});
+      }
+    }
+  }
+  make_rising(links);
+  return links;
 }
 
 class Direct final : public Preconditioner {
@@ -45,17 +93,28 @@ class Direct final : public Preconditioner {
   Direct(const ModelData& model, const DeviceAlgebra& algebra, DirectPlan plan, InstructionSet instruction_set)
       : model_(model),
         algebra_(algebra),
+        instruction_set_(instruction_set),
+        order_(algebra.engine().order.begin(), algebra.engine().order.end()),
+        graph_(model.has_contact() ? node_graph(model.mesh, /*corners_only=*/false) : Csr{}),
         matrix_(std::move(plan.supernodes), instruction_set),
         first_(matrix_.shape().first_unknown),
         staged_(algebra.nodes()),
-        values_(matrix_.unknowns()) {}
+        values_(matrix_.unknowns()) {
+    for (int node = count_of(model.masses); node < count_of(first_); ++node) order_.push_back(node);
+  }
 
   // The exact tangent, unless that has a direction of negative curvature.
   bool set_up(const Linearisation& state) override {
+    if (std::vector<NodePair> links = links_of(state.couplings, graph_); links != links_) {
+      std::optional<DirectPlan> plan = plan_direct(model_, links);
+      if (!plan) return false;
+      matrix_ = SparseLdlt(std::move(plan->supernodes), instruction_set_);
+      links_ = std::move(links);
+    }
     DeformedMesh deformed(model_, state.displacements);
     deformed.add_to_pressures(state.pressure_offsets);
-    projections_.resize(state.displacements.size());
-    for (int node = 0; node < count_of(projections_); ++node) projections_[node] = state.projection(node);
+    projections_.assign(first_.size(), identity_times(1));
+    for (int node = 0; node < count_of(state.displacements); ++node) projections_[node] = state.projection(node);
     return std::ranges::any_of(std::array{Tangent::exact, Tangent::definite}, [&](Tangent tangent) {
       assemble(state, deformed, tangent);
       return matrix_.factorise() == matrix_.unknowns() - 3 * algebra_.nodes();
@@ -63,15 +122,15 @@ class Direct final : public Preconditioner {
   }
 
   void apply(const Triple* residual, Triple* out) override {
-    const auto [executor, nodes, order] = algebra_.engine();
+    Executor<double>& executor = algebra_.engine().executor;
     executor.copy(staged_.data(), residual, std::span(staged_).size_bytes());
     std::ranges::fill(values_, 0);
-    for (int node = 0; node < nodes.count; ++node)
-      std::ranges::copy(array_of(staged_[node]), &values_[first_[order[node]]]);
+    for (int node = 0; node < count_of(order_); ++node)
+      std::ranges::copy(array_of(staged_[node]), &values_[first_[order_[node]]]);
     matrix_.solve(values_);
-    for (int node = 0; node < nodes.count; ++node) {
-      const double* const own = &values_[first_[order[node]]];
-      staged_[node] = projections_[order[node]] * Vec{own[0], own[1], own[2]};
+    for (int node = 0; node < count_of(order_); ++node) {
+      const double* const own = &values_[first_[order_[node]]];
+      staged_[node] = projections_[order_[node]] * Vec{own[0], own[1], own[2]};
     }
     executor.copy(out, staged_.data(), std::span(staged_).size_bytes());
   }
@@ -104,6 +163,20 @@ class Direct final : public Preconditioner {
       for (int i = 0; i < count; ++i) add_element(first + i, deformed.channel_at(first + i), matrices[i], places[i]);
     }
     for (const int node : algebra_.engine().order) add_node(node, state.springs(node, model_.masses[node]));
+    for (int row = 0; row < state.couplings.nodes.rows(); ++row) add_coupling(state.couplings, row);
+  }
+
+  void add_coupling(const Couplings& couplings, int row) {
+    const auto& [offsets, nodes] = couplings.nodes;
+    for (int i = offsets[row]; i < offsets[row + 1]; ++i) {
+      const Vector left = array_of(projections_[nodes[i]] * couplings.directions[i]);
+      for (int j = offsets[row]; j < offsets[row + 1]; ++j) {
+        if (first_[nodes[i]] < first_[nodes[j]]) continue;
+        const Vector right = array_of(projections_[nodes[j]] * couplings.directions[j]);
+        const SparseLdlt::Block block = matrix_.block_at(first_[nodes[i]], first_[nodes[j]]);
+        for (int k = 0; k < 9; ++k) block.at(k / 3, k % 3) += left[k / 3] * right[k % 3];
+      }
+    }
   }
 
   using Places = std::array<std::array<SparseLdlt::Block, quadratic_nodes>, quadratic_nodes>;
@@ -162,6 +235,10 @@ class Direct final : public Preconditioner {
 
   const ModelData& model_;
   const DeviceAlgebra& algebra_;
+  InstructionSet instruction_set_;
+  std::vector<std::int32_t> order_;  // per node of the algebra, the model's
+  Csr graph_;  // of the mesh's nodes, with contact
+  std::vector<NodePair> links_;  // that the matrix has room for
   SparseLdlt matrix_;
   const std::vector<std::int32_t>& first_;  // per node of the model, its first unknown
   std::vector<Block3> projections_;
@@ -172,7 +249,7 @@ class Direct final : public Preconditioner {
 
 }  // namespace
 
-std::optional<DirectPlan> plan_direct(const ModelData& model) {
+std::optional<DirectPlan> plan_direct(const ModelData& model, std::span<const NodePair> links) {
   const auto nodes = std::ranges::count_if(model.masses, [](double mass) { return mass > 0; });
   if (nodes > most_direct_nodes) return std::nullopt;
   DirectPlan plan{std::vector<std::int32_t>(model.masses.size()), {}};
@@ -182,8 +259,10 @@ std::optional<DirectPlan> plan_direct(const ModelData& model) {
     for (int channel = 0; channel < most_pressure_channels; ++channel)
       plan.sizes[node] += has_pressure(model, node, channel) ? 1 : 0;
   }
-  plan.supernodes =
-      find_supernodes(node_graph(model.mesh, /*corners_only=*/false), plan.sizes, elimination_order(model.mesh));
+  plan.sizes.resize(plan.sizes.size() + point_masses_of(model).size(), 3);
+  const int count = count_of(plan.sizes);
+  plan.supernodes = find_supernodes(with_links(node_graph(model.mesh, /*corners_only=*/false), count, links), plan.sizes,
+                                    elimination_order(model.mesh, count, links));
   if (plan.supernodes.entries > most_factor_entries) return std::nullopt;
   return plan;
 }

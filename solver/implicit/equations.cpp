@@ -6,6 +6,10 @@ namespace {
 // Of an element's size. Rounding spoils a shorter step, and the stiffening of a nearly incompressible solid a longer
 // one.
 constexpr double difference_step = 1e-6;
+// Of the size of a face: how far one surface may sink into another in an iteration.
+constexpr double deepest_iterate = 0.25;
+constexpr int most_looks = 64;
+constexpr double rounding_of_gaps = 1e-14;
 constexpr std::array<Vec, 3> unit_axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 void set_row(Block3& block, int row, const Vec& values) {
@@ -33,8 +37,10 @@ Equations::Equations(const ModelData& model, const Controls& controls, Engine& e
     : model_(model),
       controls_(controls),
       engine_(engine),
+      contact_(engine.contact()),
+      point_masses_(point_masses_of(model)),
       shear_frequency_squared_(least_shear_frequency_squared(model)),
-      algebra_(engine.in_double()),
+      algebra_(engine.in_double(), count_of(point_masses_)),
       u_(algebra_.make_vector(algebra_.nodes())),
       residual_(algebra_.make_vector(algebra_.nodes())),
       multipliers_(model, algebra_),
@@ -42,13 +48,50 @@ Equations::Equations(const ModelData& model, const Controls& controls, Engine& e
   std::vector<double> masses;
   masses.reserve(algebra_.nodes());
   for (const int node : algebra_.engine().order) masses.push_back(model.masses[node]);
+  masses.insert(masses.end(), point_masses_.begin(), point_masses_.end());
   Arena arena;
   arena.add(mass_.masses, masses);
   arena.place(algebra_.engine().executor);
 }
 
 void Equations::read(NodalSource source, Triple* out) const {
-  algebra_.run(ReadKernel{algebra_.engine().nodes, source, out});
+  if (!point_masses_.empty()) contact_->run({ContactJob::to_nodes});
+  algebra_.run(ReadKernel{algebra_.fields(), source, out});
+}
+
+void Equations::write_velocities(const Triple* velocities) const {
+  algebra_.run(VelocityKernel{algebra_.fields(), velocities});
+  if (!point_masses_.empty()) contact_->run({ContactJob::from_nodes});
+}
+
+bool Equations::touches() const { return contact_ != nullptr && contact_->report().status->touches > 0; }
+
+double Equations::contact_change() const {
+  if (contact_ == nullptr) return 0;
+  const ContactStatus& status = *contact_->report().status;
+  return status.change > rounding_of_gaps * diagonal_of(model_.report.bounds) ? status.change / status.stretch : 0;
+}
+
+// It looks at the contacts along the way, so closely that none can be passed.
+double Equations::free_share(const Triple* step) {
+  if (!model_.can_touch()) return 1;
+  const std::vector<Vector> motions = algebra_.download(step, model_.masses.size());
+  std::vector<Triple> of_tools(point_masses_.size());
+  algebra_.engine().executor.copy(of_tools.data(), step + algebra_.engine().nodes.count, std::span(of_tools).size_bytes());
+  double sizes = 0;  // that any node moves
+  for (const ContactNodeRow& node : model_.table(contact_node_table))
+    sizes = std::max(sizes, length_of(vec_of(motions[node.nodes[0]])) / node.size);
+  for (const Triple& motion : of_tools) sizes = std::max(sizes, length_of(motion) / model_.element_size());
+  const double looks = std::ceil(sizes / deepest_iterate);
+  double deepest = deepest_iterate;
+  for (int look = 0; look < looks && looks > 1; ++look) {
+    if (look == most_looks) return look / looks;
+    find_forces(look / looks, step, Pressures::exact, ContactUse::state);
+    const double depth = contact_->report().status->deepest;
+    if (look == 0) deepest = std::max(deepest, 1.5 * depth);
+    if (depth > deepest) return look / looks;
+  }
+  return 1;
 }
 
 void Equations::set_factors(std::span<const double> factors) {
@@ -61,20 +104,19 @@ void Equations::set_factors(std::span<const double> factors) {
 
 void Equations::find_forces(double step, const Triple* direction, Pressures pressures, ContactUse contact_use) {
   const auto [executor, nodes, order] = algebra_.engine();
-  algebra_.run(PlaceKernel{nodes, u_, step, direction});
+  algebra_.run(PlaceKernel{algebra_.fields(), u_, step, direction});
   if (pressures == Pressures::augmented) multipliers_.apply();
   if (pressures == Pressures::of_tangent) multipliers_.apply_for_tangent();
-  executor.find_forces({.row = nullptr,
-                        .boundary_values = nodes.present_values,
-                        .lag = lag_,
-                        .use = pressures == Pressures::exact ? ImplicitUse::trial : ImplicitUse::given_pressures,
-                        .contact_use = contact_use});
+  const ImplicitUse use = pressures == Pressures::exact ? ImplicitUse::trial : ImplicitUse::given_pressures;
+  executor.find_forces({nullptr, nodes.present_values, lag_, 0, use, contact_use});
+  while (contact_ != nullptr && contact_use != ContactUse::product && contact_->make_room())
+    executor.find_forces({nullptr, nodes.present_values, lag_, 0, use, ContactUse::state});
   ++evaluations_;
 }
 
 Balance Equations::find_residual(Pressures pressures, ContactUse contact_use) {
   find_forces(0, nullptr, pressures, contact_use);
-  read(NodalSource::displacement, u_);
+  algebra_.run(ReadKernel{algebra_.fields(), NodalSource::displacement, u_});
   algebra_.run(ResidualKernel{imbalance(), residual_, algebra_.summands()});
   const auto [residual, load, size] = algebra_.totals(ResidualKernel::rows);
   return {std::sqrt(residual), std::sqrt(load), std::sqrt(size)};
@@ -106,7 +148,7 @@ void Equations::follow_step(const Triple* start, const Triple* motion, double le
   constexpr double share = 1e-6;
   last_motion_ = is_straight ? motion : nullptr;
   if (!multipliers_.exist()) return;
-  const NodeFields<double>& nodes = algebra_.engine().nodes;
+  const NodeFields<double>& nodes = algebra_.fields();
   algebra_.run(PlaceKernel{nodes, start, share, motion, /*holds=*/false});
   multipliers_.follow_step(share, length);
   algebra_.run(PlaceKernel{nodes, u_, 0, nullptr});
@@ -151,7 +193,7 @@ double Equations::multiply(const Triple* direction, double reach, Triple* out) {
   return algebra_.totals(1)[0];
 }
 
-// Shifting the whole body changes no force but those of beds and tools, which gives the sums of their matrices' rows.
+// Shifting the whole body changes no force but those of beds, which gives the sums of their matrices' rows.
 Linearisation Equations::linearise(Triple* spare) {
   const std::size_t nodes = model_.mesh.nodes.size();
   Linearisation state{algebra_.download(u_, nodes)};
@@ -159,18 +201,23 @@ Linearisation Equations::linearise(Triple* spare) {
   if (last_motion_ != nullptr) state.last_motion = algebra_.download(last_motion_, nodes);
   state.lag = lag_;
   // Without some inertia, the inverse would turn rounding into rigid motion of a free body.
-  state.shift = std::max(mass_.shift, model_.conditions.has_free_bodies ? 0.1 * shear_frequency_squared_ : 0);
+  state.shift = std::max(mass_.shift, model_.conditions.has_free_bodies || !point_masses_.empty() ? 0.1 * shear_frequency_squared_ : 0);
+  if (contact_ != nullptr) state.couplings = contact_->couplings();
+  for (int i = 0; i < 3 * count_of(point_masses_); ++i) {
+    state.couplings.add(static_cast<int>(nodes) + i / 3, std::sqrt(state.shift * point_masses_[i / 3]) * unit_axes[i % 3]);
+    state.couplings.nodes.close_row();
+  }
   const auto applied_forces = [&](double step) {
     find_forces(step, spare, Pressures::exact);
-    read(NodalSource::applied_force, spare);
+    algebra_.run(ReadKernel{algebra_.fields(), NodalSource::applied_force, spare});
     return algebra_.download(spare, nodes);
   };
   const bool has_springs = !model_.conditions.stiffnesses.empty();
   const std::vector<Vector> unshifted = has_springs ? applied_forces(0) : std::vector<Vector>();
   const double step = difference_step * model_.element_size();
-  UnsetVector<Triple> free(algebra_.nodes());
+  UnsetVector<Triple> free(algebra_.engine().nodes.count);
   for (int axis = 0; axis < 3; ++axis) {
-    algebra_.run(ReadKernel{algebra_.engine().nodes, NodalSource::free_part, spare, unit_axes[axis]});
+    algebra_.run(ReadKernel{algebra_.fields(), NodalSource::free_part, spare, unit_axes[axis]});
     algebra_.engine().executor.copy(free.data(), spare, std::span(free).size_bytes());
     for (int i = 0; i < count_of(free); ++i) {
       if (array_of(free[i]) != array_of(unit_axes[axis]))
@@ -195,7 +242,7 @@ Reduction Equations::check_elements() {
 
 void Equations::commit(double span) {
   const auto [executor, nodes, order] = algebra_.engine();
-  algebra_.run(PlaceKernel{nodes, u_, 0, nullptr});
+  algebra_.run(PlaceKernel{algebra_.fields(), u_, 0, nullptr});
   executor.find_forces({nullptr, nodes.present_values, lag_, span, ImplicitUse::commit});
   ++evaluations_;
 }

@@ -30,8 +30,9 @@ class Equations {
   /// As `evaluate` left it.
   [[nodiscard]] Triple* residual() const { return residual_; }
 
-  [[nodiscard]] Imbalance imbalance() const { return {algebra_.engine().nodes, gravity_, mass_}; }
+  [[nodiscard]] Imbalance imbalance() const { return {algebra_.fields(), gravity_, mass_}; }
   void read(NodalSource source, Triple* out) const;
+  void write_velocities(const Triple* velocities) const;
   /// Of the controls.
   void set_factors(std::span<const double> factors);
   /// See `MassTerm`.
@@ -41,6 +42,12 @@ class Equations {
 
   /// Puts the held components in their places, and finds the residual.
   Balance evaluate(ContactUse contact_use = ContactUse::state);
+  /// After `evaluate`: whether anything touches, and what contact's multipliers lack of its forces, over those.
+  [[nodiscard]] bool touches() const;
+  [[nodiscard]] double contact_change() const;
+  /// The share of a step from the displacements that can be taken before a surface sinks deep into another. It leaves
+  /// the engine anywhere.
+  [[nodiscard]] double free_share(const Triple* step);
   /// After `evaluate`. From here on, nodal pressures are `Multipliers` under this penalty.
   void start_multipliers(double penalty);
   [[nodiscard]] const Multipliers& multipliers() const { return multipliers_; }
@@ -78,6 +85,8 @@ class Equations {
   const ModelData& model_;
   const Controls& controls_;
   Engine& engine_;
+  DeviceContact* contact_;  // or null
+  std::vector<double> point_masses_;
   double shear_frequency_squared_;
   DeviceAlgebra algebra_;
   Triple* u_;

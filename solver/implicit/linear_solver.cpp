@@ -39,7 +39,9 @@ LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const T
       direction_(algebra_.make_vector(algebra_.nodes())),
       product_(algebra_.make_vector(algebra_.nodes())),
       preconditioned_(algebra_.make_vector(algebra_.nodes())) {
-  const double slender = slenderness(model);
+  // Multigrid knows what joins bodies only by its diagonal.
+  const bool joins_bodies = model.setup.contact || !model.setup.ties.empty() || model.has_free_tools();
+  const double slender = slenderness(model) * (joins_bodies ? 10 : 1);
   if (algebra_.nodes() > most_compact_nodes * slender * slender) return;
   plan();
   starts_direct_ = plan_ && plan_->supernodes.entries <= most_entries_at_once &&
@@ -87,8 +89,11 @@ LinearSolver::Memory LinearSolver::Memory::read(const RecordReader& reader, cons
   if (reader.optional_list(memory_record).empty()) return {.state = {}, .multigrid_was_slow = was_slow};
   const std::vector<double>& values = reader.list(memory_record, 3);
   RecordReader::require(values[2] >= 0 && values[2] < 1e6, memory_record);
-  return {std::make_shared<const Linearisation>(Linearisation::read(reader, model.masses.size())), values[0], values[1],
-          values[2], was_slow};
+  const auto state = std::make_shared<const Linearisation>(
+      Linearisation::read(reader, model.masses.size(), point_masses_of(model).size()));
+  for (const int node : state->couplings.nodes.items)
+    RecordReader::require(node >= count_of(model.masses) || model.masses[node] > 0, memory_record);
+  return {state, values[0], values[1], values[2], was_slow};
 }
 
 bool LinearSolver::catch_up() {

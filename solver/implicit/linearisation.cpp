@@ -10,6 +10,7 @@ constexpr const char* displacements_record = "newton.displacements";
 constexpr const char* offsets_record = "newton.pressure_offsets";
 constexpr const char* motion_record = "newton.last_motion";
 constexpr const char* conditions_record = "newton.conditions";  // for each, its node and its numbers
+constexpr const char* couplings_record = "newton.couplings";  // for each item, its row, its node and its direction
 
 using ConditionNumbers = std::array<double, sizeof(Linearisation::Condition) / sizeof(double)>;
 
@@ -39,6 +40,13 @@ void Linearisation::store(Records& records) const {
   store_vectors(records, displacements_record, displacements);
   store_vectors(records, offsets_record, pressure_offsets);
   store_vectors(records, motion_record, last_motion);
+  for (int row = 0; row < couplings.nodes.rows(); ++row) {
+    std::vector<double>& values = records[couplings_record];
+    for (int i = couplings.nodes.offsets[row]; i < couplings.nodes.offsets[row + 1]; ++i) {
+      const auto [x, y, z] = couplings.directions[i];
+      values.insert(values.end(), {1.0 * row, 1.0 * couplings.nodes.items[i], x, y, z});
+    }
+  }
   for (int node = 0; node < count_of(condition_of); ++node) {
     if (condition_of[node] == 0) continue;
     std::vector<double>& values = records[conditions_record];
@@ -47,7 +55,7 @@ void Linearisation::store(Records& records) const {
   }
 }
 
-Linearisation Linearisation::read(const RecordReader& reader, std::size_t nodes) {
+Linearisation Linearisation::read(const RecordReader& reader, std::size_t nodes, std::size_t point_masses) {
   const auto optional = [&](const char* name) {
     return reader.optional_list(name).empty() ? std::vector<Vector>() : read_vectors(reader, name, nodes);
   };
@@ -62,6 +70,11 @@ Linearisation Linearisation::read(const RecordReader& reader, std::size_t nodes)
                           conditions_record);
     std::copy_n(rest.begin() + 1, numbers.size(), numbers.begin());
     state.own_condition(static_cast<int>(rest[0])) = std::bit_cast<Condition>(numbers);
+  }
+  for (std::span rest = reader.optional_list(couplings_record); !rest.empty(); rest = rest.subspan(5)) {
+    RecordReader::require(rest.size() >= 5 && rest[1] >= 0 && rest[1] < static_cast<double>(nodes + point_masses), couplings_record);
+    state.couplings.add(static_cast<int>(rest[1]), {rest[2], rest[3], rest[4]});
+    if (rest.size() == 5 || rest[5] != rest[0]) state.couplings.nodes.close_row();
   }
   return state;
 }

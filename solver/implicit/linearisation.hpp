@@ -2,6 +2,7 @@
 
 #include "solver/algebra/block_matrix.hpp"
 #include "solver/common/records.hpp"
+#include "solver/contact/couplings.hpp"
 
 namespace tetfem::detail {
 
@@ -20,6 +21,7 @@ struct Linearisation {
   std::vector<Condition> conditions{Condition{}};  // the first is that of most nodes
   double lag = 0;                                  // over which Prony terms relax, s
   double shift = 0;                                // see `MassTerm`
+  Couplings couplings{};  // of contact
 
   [[nodiscard]] const Block3& projection(int node) const { return conditions[condition_of[node]].projection; }
   /// With the mass term's.
@@ -31,7 +33,7 @@ struct Linearisation {
 
   void store(Records& records) const;
   /// Throws `InputError` if the records make no sense.
-  [[nodiscard]] static Linearisation read(const RecordReader& reader, std::size_t nodes);
+  [[nodiscard]] static Linearisation read(const RecordReader& reader, std::size_t nodes, std::size_t point_masses);
 };
 
 }  // namespace tetfem::detail

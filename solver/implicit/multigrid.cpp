@@ -61,7 +61,8 @@ class Multigrid final : public Preconditioner {
   }
 
   bool set_up(const Linearisation& state) override {
-    auto [matrix, positions, projections, quadratic_diagonal] = corners_.assemble(state);
+    auto [matrix, positions, projections, quadratic_diagonal] = 
+        state.couplings.directions.empty() ? corners_.assemble(state) : corners_.assemble(lumped(state));
     if (quadratic_) copier_.copy(quadratic_diagonal, quadratic_->inverse_diagonal);
     for (Level& level : levels_) {
       std::vector<Block3> inverse(matrix.rows());
@@ -83,6 +84,9 @@ class Multigrid final : public Preconditioner {
   }
 
   void apply(const Triple* residual, Triple* out) override {
+    const int nodes = algebra_.engine().nodes.count;
+    if (algebra_.nodes() > nodes)
+      algebra_.run(JacobiKernel{{algebra_.nodes() - nodes}, of_point_masses_, 1, residual + nodes, nullptr, out + nodes});
     if (!quadratic_) return cycle(0, residual, out);
     const QuadraticLevel& level = *quadratic_;
     algebra_.run(RestrictKernel{level.corners, level.starts, level.nodes, residual, level.coarse_right});
@@ -95,6 +99,25 @@ class Multigrid final : public Preconditioner {
   [[nodiscard]] int cost_of_set_up() const override { return on_gpu_ ? 400 : 30; }
 
  private:
+  // With the couplings' rows summed onto the diagonal. That is all that the point masses get.
+  Linearisation lumped(Linearisation state) {
+    const int nodes = count_of(state.displacements);
+    const auto& [rows, directions] = state.couplings;
+    std::vector<Block3> of_masses(algebra_.nodes() - algebra_.engine().nodes.count);
+    for (int row = 0; row < rows.rows(); ++row) {
+      double sum = 0;
+      for (int i = rows.offsets[row]; i < rows.offsets[row + 1]; ++i) sum += length_of(directions[i]);
+      for (int i = rows.offsets[row]; i < rows.offsets[row + 1]; ++i) {
+        const int node = rows.items[i];
+        Block3& block = node < nodes ? state.own_condition(node).springs : of_masses[node - nodes];
+        block = add_outer(block, sum * unit(directions[i]), directions[i]);
+      }
+    }
+    std::ranges::transform(of_masses, of_masses.begin(), regularised_inverse);
+    if (!of_masses.empty()) copier_.copy(std::span<const Block3>(of_masses), of_point_masses_);
+    return state;
+  }
+
   void make_vectors(Level& level, int fine, int coarse) const {
     level.spare = algebra_.make_vector(fine);
     level.coarse_right = algebra_.make_vector(coarse);
@@ -174,6 +197,7 @@ class Multigrid final : public Preconditioner {
   bool on_gpu_;
   CornerLevel corners_;
   std::optional<QuadraticLevel> quadratic_;
+  const Mat3<float>* of_point_masses_ = nullptr;  // their inverse diagonal
   std::deque<Level> levels_;
   std::optional<SparseLdlt> coarsest_;
   std::vector<Triple> staged_;

@@ -3,7 +3,7 @@
 namespace tetfem::detail {
 
 Multipliers::Multipliers(const ModelData& model, const DeviceAlgebra& algebra)
-    : algebra_(algebra), count_(algebra.nodes() * model.pressure_channels()) {
+    : algebra_(algebra), count_(algebra.engine().nodes.count * model.pressure_channels()) {
   if (!exist()) return;
   const MixedLaw<double> law = model.materials.law();
   std::vector<float> of_entry;

@@ -12,6 +12,9 @@ constexpr int most_iterations = 16;
 constexpr int most_iterations_in_contact = 40;
 // With multigrid, a new start costs as much as many iterations within a trust region.
 constexpr int most_iterations_with_multigrid = 150;
+// Contact's multipliers are updated once the residual is this share of what they lack.
+constexpr double augmentation_residual = 0.03;
+constexpr int most_augmentations = 12;
 constexpr int quick_iterations = 6;
 constexpr int quick_linear_iterations = 25;  // multipliers and friction converge only linearly
 constexpr int most_halvings = 3;
@@ -33,6 +36,11 @@ constexpr double tightest_linear_tolerance = 1e-3;
 // The correction still to come may be this many tolerances of the displacements.
 constexpr double correction_allowance = 3;
 
+double norm_of_masses(const ModelData& model) {
+  const auto squares = [](const std::vector<double>& all) { return std::inner_product(all.begin(), all.end(), all.begin(), 0.0); };
+  return std::sqrt(squares(model.masses) + squares(point_masses_of(model)));
+}
+
 }  // namespace
 
 Newton::Newton(const ModelData& model, const Controls& controls, Engine& engine, const Target& target,
@@ -42,7 +50,7 @@ Newton::Newton(const ModelData& model, const Controls& controls, Engine& engine,
       should_stop_(should_stop),
       contact_rounding_(4 * engine.roundoff() * diagonal_of(model.report.bounds) * model.conditions.contact_stiffness *
                         std::sqrt(static_cast<double>(model.report.nodes))),
-      mass_norm_(std::sqrt(std::inner_product(model.masses.begin(), model.masses.end(), model.masses.begin(), 0.0))),
+      mass_norm_(norm_of_masses(model)),
       equations_(model, controls, engine),
       algebra_(equations_.algebra()),
       linear_(model, equations_, target, should_stop),
@@ -56,7 +64,7 @@ double Newton::first_penalty() const {
 }
 
 // Contact is not smooth, and time steps are too short to need it.
-bool Newton::can_curve() const { return model_.setup.tools.empty() && !model_.is_dynamic(); }
+bool Newton::can_curve() const { return model_.setup.tools.empty() && !model_.is_dynamic() && !equations_.touches(); }
 
 // Steps are taken in full until one fails. One that turns a slender body stretches it, so that the residual leaps, and
 // the next puts that right.
@@ -68,13 +76,10 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
   linear_.start_step();
   Search search{equations_.multipliers().softens(), first_penalty()};
   const bool predicts = !std::ranges::equal(goal.from, goal.to);
-  const bool has_tools = !model_.setup.tools.empty();
-  const int most = !linear_.is_direct() ? most_iterations_with_multigrid
-                   : has_tools          ? most_iterations_in_contact
-                                        : most_iterations;
   for (;; ++report.iterations) {
     const bool is_prediction = predicts && report.iterations == 0;
-    if (!is_prediction && (has_converged(goal, search, report) || report.iterations == most)) break;
+    report.touched |= !model_.setup.tools.empty() || equations_.touches();
+    if (!is_prediction && is_done(goal, search, report)) break;
     if (report.iterations > 0) prepare_tangent(search, report);
     const LinearEnd end = find_step(goal, search, report, is_prediction);
     if (end == LinearEnd::failed || should_stop_()) break;
@@ -84,19 +89,38 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
     search.was_whole = end == LinearEnd::solved || end == LinearEnd::unfinished;
     equations_.set_factors(goal.to);
     if (!model_.is_dynamic()) engine_.count_step();
-    const bool searches = !is_prediction && (has_tools || search.is_augmented || search.radius < unlimited);
+    const bool searches = !is_prediction && (report.touched || search.is_augmented || search.radius < unlimited);
     if (!take_step(goal, searches, search, report)) break;
     if (is_prediction) report.last_motion = unlimited;  // it may have missed a contact, however short it is
     if (end == LinearEnd::negative_curvature)
       search.strayed += search.length * std::sqrt(algebra_.dot_product(step_, step_));
-    if (search.strayed > std::max(farthest_stray * report.balance.size, has_tools ? model_.element_size() / 2 : 0))
+    if (search.strayed > std::max(farthest_stray * report.balance.size, report.touched ? model_.element_size() / 2 : 0))
       break;
   }
   report.was_easy =
       search.bend < farthest_bend / 2 &&
-      report.iterations <= (search.is_augmented || has_tools ? quick_linear_iterations : quick_iterations) &&
+      report.iterations <= (search.is_augmented || report.touched ? quick_linear_iterations : quick_iterations) &&
       !report.met_negative_curvature;
   return report;
+}
+
+// Updates contact's multipliers when that is due. What they lack counts in the forces only by its square root, since
+// the penalty has already taken most of the depth out.
+bool Newton::is_done(const NewtonGoal& goal, Search& search, NewtonReport& report) {
+  const int most = !linear_.is_direct() ? most_iterations_with_multigrid
+                   : report.touched     ? most_iterations_in_contact
+                                        : most_iterations;
+  while (true) {
+    const bool is_balanced = has_converged(goal, search, report);
+    const double change = equations_.contact_change();
+    if (change <= std::sqrt(goal.tolerance) || search.augmentations == most_augmentations ||
+        !(is_balanced || report.residual < augmentation_residual * change))
+      return is_balanced || report.iterations >= most + 2 * search.augmentations;
+    ++search.augmentations;
+    report.converged = false;
+    report.last_motion = unlimited;
+    report.balance = equations_.evaluate(ContactUse::augment);
+  }
 }
 
 // `right_` has the last step's start, and `motion_` its term of second order.
@@ -128,17 +152,17 @@ LinearEnd Newton::find_step(const NewtonGoal& goal, const Search& search, const 
   } else {
     algebra_.combine(right_, 1, equations_.residual());
   }
-  if (report.iterations > 0 && linear_.is_direct() && search.radius == unlimited && report.residual > overstretched)
+  if (report.iterations > 0 && linear_.is_direct() && report.residual > overstretched)
     return linear_.solve_assembled(right_, step_) ? LinearEnd::solved : LinearEnd::failed;
   const double force = std::sqrt(algebra_.dot_product(right_, right_));
   if (force == 0) {
     algebra_.combine(step_, 0, nullptr);
     return LinearEnd::solved;
   }
-  // Nothing holds a free body until it touches a tool. A drag about the present state bounds its step, and fades with
+  // Nothing holds a free body until it touches something. A drag about the present state bounds its step, and fades with
   // the residual.
   const bool drags =
-      model_.conditions.has_free_bodies && !model_.setup.tools.empty() && equations_.imbalance().mass.shift == 0;
+      (model_.conditions.has_free_bodies || model_.has_free_tools()) && model_.can_touch() && equations_.imbalance().mass.shift == 0;
   if (drags) equations_.set_mass_term(force / (mass_norm_ * model_.element_size() / 4), equations_.displacements());
   const LinearEnd end = linear_.solve(right_,
                                       {linear_tolerance(goal, search, report.residual, is_prediction),
@@ -151,7 +175,8 @@ LinearEnd Newton::find_step(const NewtonGoal& goal, const Search& search, const 
 // The path's term of second order. Without it, a step that turns a slender body would stretch it.
 bool Newton::add_curvature(const NewtonGoal& goal, Search& search) {
   const double reach = algebra_.reach(step_);
-  if (reach == 0) return !(search.is_curved = false);
+  search.is_curved = reach > 0;
+  if (!search.is_curved) return true;
   equations_.find_second_order(goal.to, step_, right_, algebra_.made(motion_));
   const LinearEnd end = linear_.solve(right_, {loosest_linear_tolerance, linear_.work()}, motion_);
   search.is_curved = end == LinearEnd::solved;
@@ -166,7 +191,7 @@ bool Newton::add_curvature(const NewtonGoal& goal, Search& search) {
 bool Newton::take_step(const NewtonGoal& goal, bool searches, Search& search, NewtonReport& report) {
   Triple* const u = equations_.displacements();
   const double downhill = searches ? algebra_.dot_product(step_, equations_.residual()) : 0;
-  double& length = search.length = 1;
+  double& length = search.length = equations_.free_share(step_);
   double left = 0;  // of `downhill`, at the step's end
   Reduction check{};
   algebra_.combine(right_, 1, u);
@@ -226,7 +251,7 @@ bool Newton::finds_instability() {
     equations_.start_multipliers(penalty);
     linear_.start_step();
     algebra_.upload(forces, step_);
-    algebra_.run(ProjectKernel{algebra_.engine().nodes, step_, right_});
+    algebra_.run(ProjectKernel{algebra_.fields(), step_, right_});
     return algebra_.reach(right_) > 0 && linear_.solve(right_, {0.01}, step_) == LinearEnd::negative_curvature;
   };
   // What is stable under a lower bulk modulus is stable, and that is quicker to show.

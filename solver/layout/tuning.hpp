@@ -15,6 +15,7 @@ struct Tuning {
   int tile_multiple = 0;
   bool allow_direct = true;
   bool allow_resident = true;
+  bool contact_on_host = false;  // as for a GPU across ranks
   bool publish_progress = true;
   std::size_t texture_width_limit = SIZE_MAX;  // texels
   std::optional<InstructionSet> instruction_set{};

@@ -46,7 +46,9 @@ void check_fits_float(const ModelData& model, const Vector& centre) {
 std::vector<bool> nodes_with_conditions(const ModelData& model) {
   std::vector<bool> chosen(model.masses.size(), model.all_nodes_count_work());
   for (const Constraint& constraint : model.table(constraint_table)) chosen[constraint.nodes[0]] = true;
-  for (const NodalLoad& load : model.table(load_table)) chosen[load.nodes[0]] = true;
+  for (const NodalLoad& load : model.table(load_table)) {
+    if (load.value != model.conditions.contact_value || model.keeps_balance()) chosen[load.nodes[0]] = true;
+  }
   return chosen;
 }
 
@@ -58,9 +60,9 @@ class Uploader {
         plan_(plan),
         node_order_(node_order),
         result_(result),
-        terms_(model, node_order, arena_, result.fields, result.stages) {}
+        terms_(model, node_order, arena_, result.stages) {}
 
-  void upload(const Options& options, Executor<Real>& executor) && {
+  void upload(const Target& target, Executor<Real>& executor) && {
     add_nodes();
     add_constraints();
     add_pressures();
@@ -68,13 +70,19 @@ class Uploader {
     for (const Term* term : force_terms()) {
       if (const auto upload_term = std::get<Term::Upload<Real>>(term->upload)) upload_term(terms_);
     }
-    terms_.finish(problem_.nodes);
+    terms_.finish(problem_.nodes, count_of(point_masses_));
     if (!model_.part.is_whole()) add_halo();
-    add_topology(options);
+    add_topology(target.options);
     add_materials();
     register_histories();
-    assert_that(result_.fields.is_complete(), "every state field has a place on the device");
-    result_.bytes = arena_.place(executor);
+    for (const StateField& field : model_.conditions.fields)
+      assert_that(result_.fields.has(field.name) || DeviceContact::has_field(field.name), "every state field has a place");
+    arena_.place(executor);
+    if (model_.has_contact()) {
+      result_.contact.emplace(model_, number_, problem_.nodes.count, terms_.loads_of(model_.conditions.contact_value), executor,
+                              target.gpu && (!model_.part.is_whole() || target.tuning.contact_on_host));
+    }
+    result_.bytes = executor.allocated_bytes();
   }
 
  private:
@@ -95,6 +103,10 @@ class Uploader {
           static_cast<Real>((model_.gravity_masses.empty() ? model_.masses : model_.gravity_masses)[original]);
       velocity[node].w = static_cast<Real>((conditioned[original] ? -1 : 1) / model_.inertias[original]);
     });
+    for (const double mass : point_masses_) {
+      displacement.push_back({0, 0, 0, static_cast<Real>(mass)});
+      velocity.push_back({0, 0, 0, static_cast<Real>(1 / mass)});
+    }
     arena_.add(nodes.rest, std::move(rest));
     arena_.add(nodes.displacement, std::move(displacement));
     arena_.add(nodes.velocity, std::move(velocity));
@@ -132,7 +144,9 @@ class Uploader {
 
   void add_working_space() {
     NodeFields<Real>& nodes = problem_.nodes;
-    arena_.add_unset(nodes.scratch, nodes.count);
+    arena_.add_unset(nodes.scratch, nodes.count + point_masses_.size());
+    nodes.keeps_velocities = model_.has_contact();
+    arena_.add_unset(result_.velocity_before, model_.has_contact() && !model_.is_dynamic() ? nodes.count : 0);
     arena_.add_zeros(nodes.saved_displacement, nodes.count);
     arena_.add_zeros(nodes.saved_partner, nodes.count);
     arena_.add_zeros(nodes.work, model_.keeps_balance() ? nodes.count : 0);
@@ -275,6 +289,7 @@ class Uploader {
   std::span<const std::int32_t> node_order_;
   Uploaded<Real>& result_;
   Problem<Real>& problem_ = result_.problem;
+  std::vector<double> point_masses_ = point_masses_of(model_);
   Arena arena_;
   TermUploader<Real> terms_;
   std::span<const std::int32_t> number_ = terms_.numbers();  // per node of the model, the device's
@@ -283,11 +298,11 @@ class Uploader {
 }  // namespace
 
 template <class Real>
-Uploaded<Real>::Uploaded(const ModelData& model, const Options& options, const Plan& plan,
+Uploaded<Real>::Uploaded(const ModelData& model, const Target& target, const Plan& plan,
                          std::span<const std::int32_t> node_order, Executor<Real>& executor)
     : fields(model, executor) {
   const TraceRange range("upload");
-  Uploader<Real>(model, plan, node_order, *this).upload(options, executor);
+  Uploader<Real>(model, plan, node_order, *this).upload(target, executor);
 }
 
 template struct Uploaded<float>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/contact/device_contact.hpp"
 #include "solver/device/field_registry.hpp"
 #include "solver/layout/constraint_layout.hpp"
 #include "solver/layout/element_order.hpp"
@@ -11,7 +12,7 @@ template <class Real>
 struct Uploaded {
   /// Puts a model at rest into the executor's memory, laid out as planned. It refers to `plan.color_starts`, and to
   /// `node_order`, which has the model's number for each node of the device.
-  Uploaded(const ModelData& model, const Options& options, const Plan& plan, std::span<const std::int32_t> node_order,
+  Uploaded(const ModelData& model, const Target& target, const Plan& plan, std::span<const std::int32_t> node_order,
            Executor<Real>& executor);
   Uploaded(const Uploaded&) = delete;
   Uploaded& operator=(const Uploaded&) = delete;
@@ -20,6 +21,8 @@ struct Uploaded {
   TermStages<Real> stages{};
   FieldRegistry<Real> fields;
   std::optional<ListedConstraints<Real>> constraints;
+  std::optional<DeviceContact> contact;
+  Vec4<Real>* velocity_before = nullptr;  // for `Engine::take_back_iterations`
   Halo<Real> halo{};
   std::vector<Neighbour> neighbours;  // which that points to
   ElementOrder order;                 // with Prony terms

@@ -19,12 +19,4 @@ int Conditions::control_of(std::string_view list, int index, std::string_view me
   return found;
 }
 
-int Conditions::first_result(std::string_view name) const {
-  int first = 0;
-  auto sums = results.begin();
-  for (; sums != results.end() && sums->name != name; ++sums) first += sums->count;
-  assert_that(sums != results.end(), "a term reads only the results that it has declared");
-  return first;
-}
-
 }  // namespace tetfem::detail

@@ -19,7 +19,7 @@ enum class ControlKind {
   support,  // its nodes are in place at the end of a step
   springs,  // a support that pulls on its nodes, from where it is at the start of a step
   load,     // it acts around the start of a step
-  pose,     // of a rigid body, at the start of a step
+  pose,     // of a rigid body, at the end of a step; it is given that of the start too
 };
 
 /// A quantity that follows a curve, until a program takes it over. The curve's factor picks a value along the keys.
@@ -29,7 +29,6 @@ struct Control {
   Curve curve{};                     // never automatic
   std::vector<ControlValue> keys{};  // two or more, for factors at equal intervals from 0 to 1
   int width = 3;                     // of a load, as users give it. One number fills the whole vector
-  double thickness = 0;              // of a rigid body: how deep a point can get inside it, m
   int first_value = -1;              // among a step's boundary values: a load's vector, a pose, or a support's matrix
 };
 
@@ -47,9 +46,11 @@ inline constexpr TableName<NodalLoad> load_table{"loads"};
 struct StateField {
   static constexpr const char* over_nodes = "nodes";
   static constexpr const char* over_tets = "tets";
+  /// Any number of rows, and none at the start. Each rank stores its own, and is given those of all.
+  static constexpr const char* listed = "list";
 
   std::string name;
-  std::string domain;  // one of those two, or the table whose rows are the items
+  std::string domain;  // one of those three, or the table whose rows are the items
   int width = 1;
   int layers = 1;
 };
@@ -60,16 +61,10 @@ inline constexpr const char* velocity_field = "half_step_velocity";
 inline constexpr const char* history_field = "history";  // see viscosity.hpp
 inline constexpr const char* dropped_history_field = "history_dropped";
 
-/// Numbers that a stage writes for each row of a table, and that measurements need added up.
-struct ResultSums {
-  std::string name;
-  std::string domain;
-  int count = 0;
-};
-
 struct Conditions {
   std::vector<Control> controls;  // the supports' first, in their order. Checkpoints count them in this order
   int gravity_control = -1;
+  int contact_value = -1;  // scales contact's loads: 1, but 0 in a step, which contact corrects afterwards
   int value_count = 0;                    // boundary values of a step; see `StepTable`
   std::vector<std::int32_t> unit_values;  // those that are always 1, for weights that are whole forces
   bool has_support_states = false;        // each support has its second value
@@ -78,9 +73,8 @@ struct Conditions {
   bool has_shared_nodes = false;          // some supports overlap
   Tables tables;
   std::vector<StateField> fields;
-  std::vector<ResultSums> results;
   std::vector<double> stiffnesses;  // per node, the most that the terms add, N/m. Empty means none
-  double contact_stiffness = 0;     // the largest of those that act on positions, which round coarsely
+  double contact_stiffness = 0;     // a bound on the implicit solver's penalty at a node, N/m
 
   /// Returns the index of the first.
   int add_values(int count) { return (value_count += count) - count; }
@@ -90,8 +84,6 @@ struct Conditions {
   [[nodiscard]] int find_control(std::string_view key) const;
   /// Of the key `list[index].member`, which must exist. It allocates nothing.
   [[nodiscard]] int control_of(std::string_view list, int index, std::string_view member) const;
-  /// The place of its first sum among those of all `results`.
-  [[nodiscard]] int first_result(std::string_view name) const;
 };
 
 }  // namespace tetfem::detail

@@ -35,6 +35,7 @@ std::vector<bool> supported_nodes(const ModelData& model) {
   std::vector<bool> supported(model.mesh.nodes.size());
   for (const Constraint& constraint : model.table(constraint_table)) supported[constraint.nodes[0]] = true;
   for (const BedSpring& spring : model.table(bed_table)) supported[spring.nodes[0]] = true;
+  for (const Attachment& attachment : model.table(attachment_table)) supported[attachment.nodes[0]] = true;
   return supported;
 }
 

@@ -30,6 +30,13 @@ struct BedSpring {
 /// By support, and then by node.
 inline constexpr TableName<BedSpring> bed_table{"bed springs"};
 
+/// A support makes a node move with a tool.
+struct Attachment {
+  std::int32_t nodes[1];
+  std::int32_t support, tool;
+};
+inline constexpr TableName<Attachment> attachment_table{"attachments"};
+
 /// The support has not let go by then.
 [[nodiscard]] inline bool holds_at(const Support& support, double time) {
   return !support.until || time < *support.until;

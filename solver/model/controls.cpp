@@ -1,5 +1,6 @@
 #include "solver/model/controls.hpp"
 
+#include <cstring>
 #include <numeric>
 
 #include "mesh/geometry.hpp"
@@ -124,8 +125,10 @@ Pose Controls::pose(int control, double factor) const {
   return {{px, py, pz}, {w, x, y, z}};
 }
 
-RigidFrame Controls::frame(int control, double factor) const {
-  const auto [px, py, pz, w, x, y, z] = value(control, factor);
+RigidFrame Controls::frame(int control, double factor) const { return frame_of(value(control, factor)); }
+
+RigidFrame frame_of(const ControlValue& pose) {
+  const auto [px, py, pz, w, x, y, z] = pose;
   return {{px, py, pz},
           {{1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)},
            {2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)},
@@ -133,7 +136,7 @@ RigidFrame Controls::frame(int control, double factor) const {
 }
 
 template <class Real>
-void Controls::fill_boundary_values(std::span<const double> factors, Vec4<Real>* values) const {
+void Controls::fill_boundary_values(std::span<const double> factors, Vec4<Real>* values, std::span<const double> before) const {
   const auto put = [&](int index, const Vec& value, double w = 0) {
     values[index] = with_w(narrowed<Real>(value), static_cast<Real>(w));
   };
@@ -159,18 +162,20 @@ void Controls::fill_boundary_values(std::span<const double> factors, Vec4<Real>*
   for (int index = supports; index < size(); ++index) {
     const int first = conditions.controls[index].first_value;
     if (kind(index) == ControlKind::pose) {
-      const RigidFrame placed = frame(index, factors[index]);
-      put(first, placed.position - origin);
-      put_rows(first + 1, placed.rotation);
+      GivenPoses poses{{}, frame(index, factors[index])};
+      poses.before = before.empty() || before[index] == factors[index] ? poses.now : frame(index, before[index]);
+      for (RigidFrame* pose : {&poses.before, &poses.now}) pose->position = pose->position - origin;
+      std::memcpy(static_cast<void*>(values + first), &poses, sizeof poses);
     } else if (first >= 0) {
       put(first, vector(index, factors[index]));
     }
   }
   for (const int index : conditions.unit_values) put(index, {1, 1, 1});
+  if (conditions.contact_value >= 0) put(conditions.contact_value, before.empty() ? Vec{1, 1, 1} : Vec{});
 }
 
-template void Controls::fill_boundary_values(std::span<const double>, Vec4<float>*) const;
-template void Controls::fill_boundary_values(std::span<const double>, Vec4<double>*) const;
+template void Controls::fill_boundary_values(std::span<const double>, Vec4<float>*, std::span<const double>) const;
+template void Controls::fill_boundary_values(std::span<const double>, Vec4<double>*, std::span<const double>) const;
 
 void Controls::store(Records& records) const {
   if (released_by_ > 0) records[release_record] = {released_by_};

@@ -3,16 +3,11 @@
 #include <optional>
 #include <span>
 
+#include "kernels/contact/data.hpp"
 #include "solver/common/records.hpp"
 #include "solver/model/supports.hpp"
 
 namespace tetfem::detail {
-
-/// A pose as a motion: x goes to `position + rotation x`.
-struct RigidFrame {
-  Vec position;
-  Mat3<double> rotation;
-};
 
 /// The model's controls as one simulation has them: each starts as the model says, and a program can take it over.
 class Controls {
@@ -60,9 +55,9 @@ class Controls {
   [[nodiscard]] Pose pose(int control, double factor) const;
   [[nodiscard]] RigidFrame frame(int control, double factor) const;
 
-  /// One row of a `StepTable`.
+  /// One row of a `StepTable`. Only a step has factors `before` it.
   template <class Real>
-  void fill_boundary_values(std::span<const double> factors, Vec4<Real>* values) const;
+  void fill_boundary_values(std::span<const double> factors, Vec4<Real>* values, std::span<const double> before = {}) const;
 
   void store(Records& records) const;
   void load(const RecordReader& reader);
@@ -86,5 +81,6 @@ class Controls {
 };
 
 [[nodiscard]] ControlValue value_of(const Pose& pose);
+[[nodiscard]] RigidFrame frame_of(const ControlValue& pose);
 
 }  // namespace tetfem::detail

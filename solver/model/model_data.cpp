@@ -16,6 +16,13 @@ const StateField& ModelData::field(std::string_view name) const {
   return *found;
 }
 
+std::span<const double> ModelData::stored(const StateField& of, const RecordReader& reader, const std::string& prefix) const {
+  if (of.domain != StateField::listed) return reader.list(prefix + of.name, size_of(of));
+  const std::span rows = reader.optional_list(prefix + of.name);
+  RecordReader::require(rows.size() % of.width == 0, prefix + of.name);
+  return rows;
+}
+
 void ModelData::add_load(const NodalLoad& load) {
   assert_that(masses[load.nodes[0]] > 0 && load.value >= 0 && load.value < conditions.value_count,
               "a load is on a simulated node, and has a boundary value");

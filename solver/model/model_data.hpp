@@ -7,6 +7,7 @@
 #include "solver/common/curve.hpp"
 #include "solver/common/locator.hpp"
 #include "solver/common/part.hpp"
+#include "solver/common/records.hpp"
 #include "solver/model/conditions.hpp"
 #include "solver/model/material_set.hpp"
 #include "solver/model/mesh_edits.hpp"
@@ -63,6 +64,12 @@ struct ModelData {
     return setup.gravity != Vector{} ||
            std::ranges::any_of(table(load_table), [](const NodalLoad& load) { return load.control >= 0; });
   }
+  /// Whether its surface has anything to touch.
+  [[nodiscard]] bool can_touch() const { return !setup.tools.empty() || setup.contact; }
+  [[nodiscard]] bool has_contact() const { return can_touch() || !setup.ties.empty(); }
+  [[nodiscard]] bool has_free_tools() const {
+    return std::ranges::any_of(setup.tools, [](const Tool& tool) { return tool.mass > 0; });
+  }
   [[nodiscard]] bool keeps_balance() const { return is_dynamic() && setup.analysis.energy_balance; }
   [[nodiscard]] bool all_nodes_count_work() const {
     return keeps_balance() && (setup.gravity != Vector{} || setup.analysis.damping > 0 || materials.history_terms > 0);
@@ -82,6 +89,8 @@ struct ModelData {
   [[nodiscard]] std::size_t item_count(std::string_view domain) const;
   [[nodiscard]] const StateField& field(std::string_view name) const;
   [[nodiscard]] std::size_t size_of(const StateField& of) const { return item_count(of.domain) * of.width * of.layers; }
+  /// Throws `InputError` if the record is missing or does not fit.
+  [[nodiscard]] std::span<const double> stored(const StateField& of, const RecordReader& reader, const std::string& prefix = "") const;
 
   // For the force terms, while the model is built.
   void add_load(const NodalLoad& load);

@@ -76,6 +76,27 @@ void check_support(const Support& support, const ModelData& model, const Item& i
   if (support.rotation) check_rotation(support, item);
 }
 
+// `tool_of_node` has the tools of the supports before it.
+void attach_to_tool(ModelData& model, int index, std::span<const std::int32_t> nodes, std::map<int, int>& tool_of_node) {
+  const Support& support = model.setup.supports[index];
+  const std::vector<Tool>& tools = model.setup.tools;
+  const Item item = item_of_support(model, index);
+  const Setting setting = item.setting / "tool";
+  const auto named = std::ranges::count(tools, support.tool, &Tool::name);
+  if (named != 1)
+    setting.refuse(R"({} is on the tool "{}", but {} has that name)", item.title, support.tool, named == 0 ? "no tool" : "more than one");
+  if (support.displacement != Support{}.displacement || moves(support) || support.rotation || support.normal || support.stiffness)
+    setting.refuse("{} moves with a tool, so it takes no displacement, rotation, normal or stiffness", item.title);
+  const auto tool = static_cast<int>(std::ranges::find(tools, support.tool, &Tool::name) - tools.begin());
+  std::vector<Attachment> rows;
+  for (const int node : nodes) {
+    const auto [earlier, is_first] = tool_of_node.emplace(node, tool);
+    if (earlier->second != tool) setting.refuse("{} has node {}, which another support has on another tool", item.title, node);
+    if (is_first) rows.push_back({{node}, index, tool});
+  }
+  model.conditions.tables.append(attachment_table, rows);
+}
+
 // Those of one node stay in the order of their supports.
 std::vector<Constraint> by_node(std::span<const Constraint> constraints, int node_count) {
   std::vector<std::int32_t> nodes(constraints.size());
@@ -204,6 +225,7 @@ void assign_supports(ModelData& model) {
   conditions.add_values(count_of(supports) * (conditions.has_support_states ? 2 : 1));
 
   std::vector<Constraint> constraints;
+  std::map<int, int> tool_of_node;
   for (int index = 0; index < count_of(supports); ++index) {
     const Support& support = supports[index];
     const Item item = item_of_support(model, index);
@@ -212,7 +234,11 @@ void assign_supports(ModelData& model) {
     check_support(support, model, item);
     conditions.controls.push_back(control_of_support(model, support, item.setting));
     model.pivots.push_back(support.rotation ? vec_of(support.rotation->origin) : mean_position(model.mesh, nodes));
-    if (!support.stiffness) std::ranges::copy(constraints_of(model, index, nodes), std::back_inserter(constraints));
+    if (!support.tool.empty()) {
+      attach_to_tool(model, index, nodes, tool_of_node);
+    } else if (!support.stiffness) {
+      std::ranges::copy(constraints_of(model, index, nodes), std::back_inserter(constraints));
+    }
   }
   conditions.tables.append(constraint_table, by_node(constraints, count_of(model.mesh.nodes)));
   check_overlaps(model);

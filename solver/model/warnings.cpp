@@ -21,20 +21,20 @@ void warn_of_overlapping_bodies(ModelData& model, std::span<const std::int32_t> 
   if (!place) return;
   model.warnings.push_back(
       fmt::format("two bodies overlap near {} m: one lies partly or wholly inside the other, and neither will feel the "
-                  "other. Cut one out of the other and mesh them together, with shared nodes",
+                  "other. Bond them with a [[tie]], add [contact], or cut one out of the other and mesh them together",
                   text_of(*place)));
 }
 
 void warn_of_touching_bodies(ModelData& model, std::span<const std::int32_t> body_of_node) {
   const std::optional<TouchingBodies> touching = find_touching_bodies(model.mesh, body_of_node);
   if (!touching) return;
-  std::string cure = "Their meshes do not match there, so mesh them together, with shared nodes";
+  std::string cure = "Their meshes do not match there, so bond them with a [[tie]], or mesh them together";
   if (touching->node_gap) {
     const double distance = std::max(2 * *touching->node_gap, 1e-7 * diagonal_of(model.report.bounds));
     cure = fmt::format("If they are one body, join them with merge_nodes = {:.1g}", distance);
   }
   model.warnings.push_back(fmt::format(
-      "two bodies touch face to face near {} m, but are not joined there, and will pass through each other. {}",
+      "two bodies touch face to face near {} m, but are not joined there, and will pass through each other unless the scene has [contact]. {}",
       text_of(touching->place), cure));
 }
 
@@ -187,7 +187,7 @@ std::string long_turn_warning(const Tool& tool, int pose) {
 }
 
 void warn_of_bodies(ModelData& model, std::span<const std::int32_t> body_of_node) {
-  if (std::ranges::max(body_of_node) == 0) return;
+  if (std::ranges::max(body_of_node) == 0 || model.setup.contact) return;
   warn_of_overlapping_bodies(model, body_of_node);
   warn_of_touching_bodies(model, body_of_node);
 }

@@ -107,6 +107,8 @@ class LoopState {
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }
 
+  [[nodiscard]] const Tool& tool_of(int tool) const { return simulation_.model().setup().tools[tool]; }
+
   ToolMailbox& mailbox(int tool) {
     require_item(tool, tools_.size(), "tool");
     return tools_[tool];
@@ -289,6 +291,7 @@ RealTimeLoop::~RealTimeLoop() = default;
 
 std::int64_t RealTimeLoop::post_pose(int tool, const Pose& pose) {
   detail::ToolMailbox& mailbox = state_->mailbox(tool);
+  detail::require_driven(state_->tool_of(tool));
   detail::require_pose(pose);
   mailbox.posted.pose = pose;
   ++mailbox.posted.poses;

@@ -66,7 +66,8 @@ bool has_conditions(const Setup& setup) {
   bool any = setup.gravity != Vector{} || !setup.initial_velocities.empty();
   for_each_field(setup, [&]<class T>(const Key& key, const T& list) {
     if constexpr (RecordList<T>)
-      any |= key.matters != Matters::never && !std::same_as<T, std::vector<Material>> && !list.empty();
+      any |= key.matters != Matters::never && !std::same_as<T, std::vector<Material>> &&
+             !std::same_as<T, std::vector<Tie>> && !list.empty();
   });
   return any;
 }

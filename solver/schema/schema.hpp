@@ -112,7 +112,8 @@ struct Schema<Support> {
                                   .help = "of a bed of springs under its faces",
                                   .check = Check::positive}),
       field(&Support::until, {.name = "until", .unit = "s", .help = "when it lets go", .check = Check::positive}),
-      field(&Support::faces, faces_key)};
+      field(&Support::faces, faces_key),
+      field(&Support::tool, {.name = "tool", .help = "the name of a tool that the nodes move with"})};
 };
 
 template <>
@@ -177,6 +178,24 @@ struct Schema<Pressure> {
 };
 
 template <>
+struct Schema<Contact> {
+  static constexpr const char* name = "Contact";
+  static constexpr const char* help = "Makes the solid touch itself, and its bodies each other.";
+  static constexpr std::tuple fields{field(
+      &Contact::friction,
+      {.name = "friction", .help = "Coulomb's coefficient", .check = Check::not_negative, .stored = "friction"})};
+};
+
+template <>
+struct Schema<Tie> {
+  static constexpr const char* name = "Tie";
+  static constexpr const char* help = "Bonds nodes to the other bodies in which, or on whose surface, they lie.";
+  static constexpr std::tuple fields{
+      field(&Tie::nodes, {.name = "nodes", .scene = InScene::special, .python = InPython::required}),
+      field(&Tie::name, name_key)};
+};
+
+template <>
 struct Schema<Probe> {
   static constexpr const char* name = "Probe";
   static constexpr const char* help = "A material point whose displacement `Simulation.measure` reports.";
@@ -200,7 +219,7 @@ struct Schema<Pose> {
 template <>
 struct Schema<Tool> {
   static constexpr const char* name = "Tool";
-  static constexpr const char* help = "A rigid body that moves as it is told. docs/tools.md gives the shapes.";
+  static constexpr const char* help = "A rigid body that moves as it is told or, with a mass, freely. docs/tools.md gives the shapes.";
   static constexpr std::array scene_keys{"surface", "scale", "position", "rotation", "displacement", "path"};
   static constexpr std::tuple fields{
       field(&Tool::shape,
@@ -229,7 +248,10 @@ struct Schema<Tool> {
                           .help = "passed at equal intervals as the curve goes from 0 to 1",
                           .scene = InScene::special,
                           .stored = ""}),
-      field(&Tool::curve, {.name = "curve", .stored = "curve"})};
+      field(&Tool::curve, {.name = "curve", .stored = "curve"}),
+      field(&Tool::mass, {.name = "mass", .unit = "kg", .help = "makes it a free body", .check = Check::not_negative}),
+      field(&Tool::velocity, {.name = "velocity", .unit = "m/s", .help = "of a free body at the start", .check = Check::finite,
+                              .matters = Matters::in_dynamics})};
 };
 
 template <>
@@ -312,6 +334,8 @@ struct Schema<Setup> {
                                          .stored = "initial_velocities"}),
       field(&Setup::probes, {.name = "probes", .setting = "probe", .matters = Matters::never}),
       field(&Setup::tools, {.name = "tools", .setting = "tool", .part = "tools", .stored = "tool"}),
+      field(&Setup::contact, {.name = "contact", .part = "contact"}),
+      field(&Setup::ties, {.name = "ties", .setting = "tie", .part = "contact"}),
       field(&Setup::analysis, {.name = "analysis", .part = "analysis", .stored = ""})};
 };
 

@@ -3,10 +3,10 @@
 namespace tetfem::detail {
 
 // NOLINTNEXTLINE(readability-redundant-declaration): each is defined in its own file, which a unity build joins to this
-extern const Term force_term, traction_term, pressure_term, gravity_term, tool_term, bed_term;
+extern const Term force_term, traction_term, pressure_term, gravity_term, bed_term;
 
 std::span<const Term* const> force_terms() {
-  static constexpr std::array terms{&force_term, &traction_term, &pressure_term, &gravity_term, &tool_term, &bed_term};
+  static constexpr std::array terms{&force_term, &traction_term, &pressure_term, &gravity_term, &bed_term};
   return terms;
 }
 
@@ -38,6 +38,15 @@ std::vector<Reading> readings_of(const Setup& setup, const Measurements& measure
   for (const Term* term : force_terms()) {
     if (term->report != nullptr) term->report(setup, measurements, readings);
   }
+  for (std::size_t i = 0; i < setup.tools.size(); ++i) {
+    const std::string& name = setup.tools[i].name;
+    const Wrench wrench = measured(measurements.tools, i);
+    readings.push_back({{"tools", name, "position"}, name + "_p", numbers_of(wrench.position)});
+    readings.push_back({{"tools", name, "force"}, name + "_f", numbers_of(wrench.force)});
+    readings.push_back({{"tools", name, "torque"}, name + "_t", numbers_of(wrench.torque)});
+    readings.push_back({{"tools", name, "penetration"}, "", {measured(measurements.tool_penetrations, i).depth}});
+  }
+  if (setup.contact) readings.push_back({{"contact", "penetration"}, "", {measurements.contact.value_or(Penetration{}).depth}});
   return readings;
 }
 

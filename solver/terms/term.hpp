@@ -16,7 +16,6 @@ struct Observation {
   const Controls& controls;
   std::span<const Ramp> factors;                // per control
   std::span<const NodeSample<double>> samples;  // of the model's watched nodes
-  std::span<const double> results;              // all `ResultSums`, over all ranks
 
   [[nodiscard]] const NodeSample<double>& sample_of(int node) const;
   /// Adds a support's `force` at one of its nodes, which this rank counts.
@@ -24,6 +23,7 @@ struct Observation {
 };
 
 /// A result as users see it: in the summary under `path`, and in the history as `column`, with x, y and z for a vector.
+/// One with no column is not in the history.
 struct Reading {
   std::vector<std::string> path;
   std::string column;
@@ -36,7 +36,7 @@ struct Term {
   using Upload = void (*)(TermUploader<Real>&);
 
   /// Checks its items of the set-up, and declares in `model.conditions` what they need: controls, nodal loads, tables,
-  /// state fields, results and a bound on their stiffness. Throws `SettingError`.
+  /// state fields and a bound on their stiffness. Throws `SettingError`.
   void (*prepare)(ModelData& model, std::span<const RestModuli> moduli);
   /// Fills in its stages, which hold its forces and their products with the tangent; see kernels/terms/phase.hpp.
   std::tuple<Upload<float>, Upload<double>> upload{};
@@ -48,7 +48,7 @@ struct Term {
 /// In the order of their controls, which checkpoints rely on: a new term goes last.
 [[nodiscard]] std::span<const Term* const> force_terms();
 
-/// Of the probes, the supports and the terms, in the order of a history's columns.
+/// Of the probes, the supports, the terms and contact, in the order of a history's columns.
 [[nodiscard]] std::vector<Reading> readings_of(const Setup& setup, const Measurements& measurements);
 
 // For the terms.

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernels/terms/distance.hpp"
+#include "kernels/contact/distance.hpp"
 #include "solver/common/setting.hpp"
 
 namespace tetfem::detail {

@@ -1,4 +1,4 @@
-#include "solver/model/distance_grid.hpp"
+#include "solver/contact/distance_grid.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -59,7 +59,7 @@ class Sampler {
   }
 
   template <class Visit>
-  void for_each_near(const Facet<double>& facet, int reach, Visit visit) const {
+  void for_each_near(const Facet& facet, int reach, Visit visit) const {
     GridCell low{};
     GridCell high{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -103,7 +103,7 @@ class Sampler {
   // By the parity of crossings along x. The rays are shifted a little, to miss the edges of a surface on the grid.
   void mark_inside() {
     std::vector<char> crossed(squares_.size());
-    for (const Facet<double>& facet : facets_) {
+    for (const Facet& facet : facets_) {
       const double area = cross(facet.b - facet.a, facet.c - facet.a).x;
       int last_line = -1;
       for_each_near(facet, 0, [&](const GridCell& cell) {
@@ -124,7 +124,7 @@ class Sampler {
   }
 
   GridCell points_;
-  std::vector<Facet<double>> facets_;
+  std::vector<Facet> facets_;
   std::vector<int> nearest_;
   std::vector<float> squares_;
 };

@@ -1,0 +1,378 @@
+#pragma once
+
+// What contact works on. It is all in double, whatever the engine's precision, so that a gap is as exact as the
+// displacements are. Positions are about the centre of the mesh's bounds. docs/contact.md gives the method.
+
+#include "kernels/contact/distance.hpp"
+#include "kernels/contact/exact_sum.hpp"
+#include "kernels/contact/tree.hpp"
+#include "kernels/problem.hpp"
+
+namespace tetfem::detail {
+
+using Matrix = Mat3<double>;
+
+/// A pose as a motion: x goes to `position + rotation x`.
+struct RigidFrame {
+  Triple position;
+  Matrix rotation;
+
+  [[nodiscard]] TETFEM_INLINE Triple to_world(const Triple& x) const { return position + rotation * x; }
+  [[nodiscard]] TETFEM_INLINE Triple to_own(const Triple& x) const { return transposed(rotation) * (x - position); }
+};
+
+/// A tool's boundary values are the bytes of these.
+struct GivenPoses {
+  RigidFrame before, now;  // at the start of a step, and at its end
+};
+inline constexpr int values_per_pose = sizeof(GivenPoses) / sizeof(Vec4<float>);
+
+// The surface.
+
+/// A node of the surface, of a tie or of a support on a tool.
+struct ContactNode {
+  Triple rest;
+  double size;       // of its faces, m
+  double thickness;  // the least that the solid has beneath it, and at most `size`
+  double stiffness;  // a few times that of its elements, N/m
+  std::int32_t node, load;
+  std::int32_t first_corner, end_corner;  // in `ContactData::corners`
+  std::int32_t body;
+  std::int32_t host;    // the body that it is tied to, or -1
+  std::int32_t counts;  // 0 if another rank has its hold
+};
+
+/// In a time step, the node is at the step's start, and the motion is what it would be without contact. For the
+/// implicit solver it is at the present iterate, and the motion has led there.
+struct alignas(64) NodeInContact {
+  Triple position, motion;
+  double mobility;  // the motion for a unit force, m/N. Negated if supports hold the node in some direction
+  double reach;     // two points can touch in this pass only if they are within the sum of theirs, m
+};
+
+/// As the last search found a node. The list stays complete while its reach stays within this ball.
+struct ListedBall {
+  Triple centre;
+  double radius;
+};
+
+/// How a tool holds a node.
+struct Hold {
+  Triple point;               // in the tool's frame
+  std::int32_t tool = -1;     // -1 for none
+  std::int32_t support = -1;  // -1 for a grasp
+};
+
+/// Corner k starts edge k. One of the faces at each vertex and edge *owns* it, so that each is met once.
+struct SurfaceFace {
+  std::int32_t nodes[3];
+  std::int32_t wings[3];  // across each edge, the third node of the next face
+  std::int32_t leaf;      // in the tree
+  std::int32_t group;     // a branch above that, into `ContactData::groups`
+  std::uint8_t own_corners, own_edges;  // bit k
+};
+
+/// A face and one of its corners or edges, as one number.
+TETFEM_INLINE constexpr int feature_of(int face, int place) { return 4 * face + place; }
+
+inline constexpr int most_tie_nodes = 11;
+
+/// The node, with the weight 1, and then those of its host, with minus their shape functions.
+struct TieWeights {
+  int count;
+  std::int32_t nodes[most_tie_nodes];
+  double weights[most_tie_nodes];
+};
+
+// The tools.
+
+inline constexpr int most_tools = 256;
+/// The implicit solver moves a free tool by this many point masses, which have its inertia.
+inline constexpr int nodes_per_free_tool = 4;
+
+/// A point or a line that, with the tool's `rounding` around it, is a part of the tool's surface. In the tool's frame.
+struct ToolFeature {
+  Triple from, to;
+  Triple outward;  // 0 if any direction is
+  std::int32_t tool;
+  std::int32_t is_line;
+};
+
+struct MassProperties {
+  double mass;              // kg; 0 for a tool that is driven
+  Triple centre;            // in the tool's frame, like the rest
+  Matrix inverse_gyration;  // the inverse of the inertia tensor over the mass, 1/m^2
+  Triple points[nodes_per_free_tool];     // from the centre
+  Triple gradients[nodes_per_free_tool];  // of the linear shape functions through those
+};
+
+struct ToolData {
+  ToolBody body;
+  double friction;
+  double stiffness;     // a factor
+  double outer_radius;  // about its origin
+  MassProperties inertia;
+  RigidFrame start;
+  double relaxation_mass;  // the least that dynamic relaxation gives it
+  double rigidity;         // J: keeps its point masses in shape
+  std::int32_t root;       // of its features' tree; -1 if it has none
+  std::int32_t first_feature, end_feature;
+  std::int32_t first_node;  // of its point masses, in `NodeFields`
+
+  [[nodiscard]] TETFEM_INLINE bool is_free() const { return inertia.mass > 0; }
+};
+
+/// Of a free tool. In explicit dynamics the velocities are half a step behind.
+struct RigidState {
+  Triple centre;
+  Matrix rotation;
+  Triple velocity;
+  Triple momentum;  // angular, over the mass
+};
+
+/// What the engine tells a tool in each pass.
+struct ToolInput {
+  GivenPoses poses;
+  double dt, keep, push;  // see `StepRow`
+  Triple gravity;
+};
+
+/// As `NodeInContact` is for a node.
+struct ToolInContact {
+  RigidFrame frame;
+  Triple centre;  // of mass, or else the origin
+  Triple shift;   // of that
+  Matrix turn;    // a point at r from it moves by `shift + turn r`
+  Triple spin;    // the same to first order: `shift + spin x r`
+  double mobility;
+  Matrix turn_mobility;
+  double reach;
+  RigidFrame start;   // of the implicit solver's step
+  double lever;       // no point of it that is further from its origin matters, m
+  RigidFrame listed;  // this and the next are from the last search
+  double radius;      // see `ListedBall`
+};
+
+// The pairs.
+
+/// What `Pair::first` and `Pair::second` are. Checkpoints store these numbers.
+enum class PairKind : std::uint8_t {
+  vertex_face,  // two features of the surface
+  edge_edge,
+  vertex_tool,  // a feature of the surface, and a tool
+  face_point,   // a feature of the surface, and one of a tool
+  edge_line,
+  hold,         // a node, and a tool
+  tie,          // a tie, and 0
+  point_plane,  // a feature of a free tool, and a plane tool
+};
+
+TETFEM_INLINE bool is_bonded(PairKind kind) { return kind == PairKind::hold || kind == PairKind::tie; }
+
+/// An engaged pair lets go less readily than a new one takes hold, so that none flickers. Checkpoints store these too.
+enum class Engagement : std::uint8_t {
+  none,
+  engaged,
+  sunk,  // and the tool's point or line is below the face
+};
+
+/// On the first of a pair, N.
+struct PairForce {
+  double normal;
+  Triple shear;  // all of a bond's force
+};
+
+/// Two things that may touch.
+struct Pair {
+  PairKind kind;
+  Engagement engagement;
+  Engagement of_iterate;  // this and the last two are the implicit solver's
+  std::int32_t first, second;
+  PairForce force;
+  PairForce multiplier;
+  PairForce at_iterate;
+};
+
+/// A pair that acts in this pass. The nodes get the force times their weights, and the tool gets its opposite.
+struct ContactRow {
+  std::int32_t pair;
+  std::int32_t tie;   // whose nodes and weights stand for those here, or -1
+  std::int32_t tool;  // or -1
+  std::int32_t count;
+  std::int32_t nodes[4];
+  double weights[4];
+  Triple normal;  // 0 for a bond
+  Triple arm;     // from the tool's centre
+  PairForce force;
+  double friction;
+  double compliance;  // m/N
+  double stiffness;   // N/m. In a time step, its claim on the inertia of its nodes
+  // In a time step.
+  Triple excess;   // the relative motion that contact must undo, m
+  Triple earlier;  // the force of two rounds ago
+  double normal_mobility, shear_mobility;
+  double far_off;  // m; see `far_off_share`
+  bool stays_engaged;  // even with no force
+  // For the implicit solver.
+  Triple unlimited_shear;  // as it would be if it stuck
+};
+
+inline constexpr double always_awake = -1e300;
+
+/// They grow.
+struct ContactLists {
+  int capacity;
+  Pair* pairs[2];  // one is current, and a search fills the other
+  Pair* saved;
+  double* wakes;  // per current pair: it is this far apart, less the odometer's reading
+  std::int32_t* next;  // in the hash chains of a search
+  ContactRow* rows;
+};
+
+// The sums.
+
+/// The rounds of a step read one force and add to the other.
+struct alignas(16) NodeSums {
+  ExactVector forces[2];
+  ExactSum share;  // in a step, of the rows' claims. Otherwise, of the normal forces
+};
+
+/// The first slots share the solid's rows out, so that they seldom wait for each other. The last is the planes'.
+inline constexpr int tool_slots = 9;
+
+struct ToolSums {
+  ExactVector forces[2], torques[2];
+  ExactSum share;
+};
+
+/// On a tool, about its centre.
+struct ToolTotals {
+  Triple force, torque;  // the solid's
+  Triple plane_force, plane_torque;
+  double share;
+};
+
+struct Depths {
+  double now;         // m
+  double peak;        // m: of all time steps and equilibria
+  double peak_share;  // likewise, over the size of the face
+};
+
+inline constexpr int most_contact_rounds = 32;
+
+/// Each is above 0 if any row says so.
+struct Vote {
+  double unsettled, far_off;
+};
+
+struct ContactFlags {
+  bool has_begun;   // until then a tool may be inside the solid
+  bool has_insets;  // the overlap at the start has been measured
+};
+
+/// Of one pass, over all nodes and tools.
+struct Motions {
+  double outgrown;  // above 0 if the list is no longer complete
+  double moved;     // since the last pass, m
+  double reach;
+};
+
+struct ContactStatus {
+  ContactLists lists;
+  int current;
+  int counts[2], saved_count, row_count;
+  int most_pairs;  // that a search has found. Beyond the capacity, contacts have been lost
+  int held_nodes;  // after a grasp
+  bool must_search;
+  ContactFlags flags, saved_flags;
+  std::int64_t passes, searches, rounds;
+  double odometer;  // since the last search, no two points have come closer by more than this, m
+  Motions motions[2];  // by turns, so that one can be cleared
+  Vote votes[most_contact_rounds + 1];
+  double nearness;  // for a grasp
+  // For the implicit solver.
+  double touches;          // above 0 if any row is no bond
+  double deepest;          // over the size of the face
+  double stretch, change;  // the largest of the rows' forces, and of what multipliers lack of them, over their stiffnesses
+};
+
+struct ContactData {
+  int node_count, face_count, tool_count, tie_count, support_count, level_count, group_count;
+  bool touches_itself, has_free_tools, is_dynamic, has_support_states, leads;
+  double friction;
+  double typical_size;  // of a face, m
+  double extent;        // the diagonal of the bounds, m
+  double drift_rate;    // the share of a wrong gap that a step takes out
+  ForceUnits units;
+  int first_pose;  // among the boundary values
+
+  const ContactNode* nodes;
+  const SurfaceFace* faces;
+  const std::int32_t* corners;  // features
+  const TieWeights* ties;
+  const ToolData* tools;
+  const ToolFeature* features;
+  const Branch* tool_trees;
+  const std::int32_t* level_starts;  // of the surface's tree, and one more
+  const std::int32_t* groups;        // its branches that are tested against every tool
+
+  Branch* tree;
+  std::uint64_t* near_tools;  // [groups][most_tools / 64] bits
+  std::int32_t* chains;       // [nodes]: the first of each hash chain
+
+  // Per node.
+  NodeInContact* states;
+  NodeInContact* staged;  // null unless the host runs the program for a GPU
+  Symmetric3<double>* projections;  // onto its free directions, if it is held in others
+  ListedBall* balls;
+  Triple* starts;  // of the implicit solver's step
+  double* insets;  // how far it may stay inside another surface, since it began there
+  Hold* holds;
+  Triple* hold_forces;  // null with no supports on tools
+  NodeSums* sums;
+  NodeSums* remote_sums;  // of the other ranks; null for a whole mesh
+  Vec4<double>* forces;   // w: the sum of the normal forces
+
+  // Per tool.
+  ToolInput* inputs;
+  ToolInContact* tool_states;
+  ToolSums* tool_sums;  // [tools][tool_slots]
+  RigidState* saved_bodies;
+  Depths* saved_depths;
+  std::uint8_t* has_let_go;  // per support
+
+  // These follow each other in memory, and the host gets a copy of all whenever it waits.
+  ContactStatus* status;
+  ToolTotals* totals;
+  RigidState* bodies;
+  Depths* depths;  // per tool, and then of the solid against itself
+  std::size_t report_bytes;
+};
+
+enum class ContactJob : std::uint8_t {
+  step,     // after a time step without contact: corrects it
+  observe,  // loads the nodes with the forces that the pairs last had
+  // The implicit solver's; see `ContactUse`.
+  start,
+  iterate,
+  augment,
+  product,
+  commit,
+  to_nodes,    // from the free tools' states to their point masses
+  from_nodes,  // and their velocities back
+  // Between steps.
+  save,
+  restore,
+  restore_at_rest,
+  grasp,
+  release,
+};
+
+struct ContactRequest {
+  ContactJob job;
+  int tool = 0;  // this and the next two are for a grasp
+  RigidFrame frame{};
+  double reach = 0;
+};
+
+}  // namespace tetfem::detail

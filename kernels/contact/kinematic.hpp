@@ -1,0 +1,111 @@
+#pragma once
+
+// Contact in a time step, and in an iteration of dynamic relaxation. The step is first taken without contact. The
+// forces that undo its overlaps then come from rounds of projected Jacobi iteration, which start from those of the last
+// step. So contact neither sinks in nor shortens the step. Rows that meet at a node split its inertia between them,
+// which keeps the rounds from overshooting.
+
+#include "kernels/contact/rows.hpp"
+
+namespace tetfem::detail {
+
+/// A round is not the last if it changes a row's motion by this share of what contact does to its nodes.
+inline constexpr double unsettled_share = 0.1;
+inline constexpr int most_ordinary_rounds = 3;
+/// Rounds go on beyond those while one changes it by this share of the size of a face.
+inline constexpr double far_off_share = 2e-4;
+
+/// The relative motion along `direction`, for a unit force along it, that a row's free tool gives.
+TETFEM_INLINE double tool_mobility(const ContactData& c, const ContactRow& row, const Triple& direction) {
+  const ToolInContact& tool = c.tool_states[row.tool];
+  const Triple torque = cross(row.arm, direction);
+  return tool.mobility + dot(torque, tool.turn_mobility * torque);
+}
+
+TETFEM_INLINE bool moves_tool(const ContactData& c, const ContactRow& row) {
+  return c.has_free_tools && row.tool >= 0 && c.tools[row.tool].is_free();
+}
+
+/// Sets the row up for the rounds. Returns false if the pair stays apart without a force.
+TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& last, PairState& found) {
+  ContactRow& row = found.row;
+  const double gap = found.gap.x;
+  const bool is_loaded = found.is_bond || last.normal > 0;
+  if (!is_loaded && gap >= 0 && gap + dot(found.motion, row.normal) >= 0) return false;
+  row.compliance = found.compliance(last.normal);
+  if (found.is_bond) {
+    row.force = last;
+    row.excess = found.motion + c.drift_rate * found.gap - ((1 - c.drift_rate) * row.compliance) * last.shear;
+  } else {
+    // An open gap may close at once. One that is wrong is put right gently, so that nothing is thrown off.
+    const double rate = is_loaded || gap < 0 ? c.drift_rate : 1;
+    row.force = {last.normal, limited(across(last.shear, row.normal), row.friction * last.normal)};
+    row.excess = found.motion + (rate * gap - (1 - rate) * row.compliance * last.normal) * row.normal;
+  }
+  double mobility = moves_tool(c, row) ? tool_mobility(c, row, row.normal) : 0;
+  for_each_weight(c.ties, row, [&](int node, double weight) { mobility += weight * weight * magnitude(c.states[node].mobility); });
+  // Most rows with no force yet will get none, and must not slow the others down.
+  row.stiffness = (is_loaded ? 1 : 0.1) / mobility;
+  row.earlier = {};
+  row.stays_engaged = found.is_bond || gap < 0;
+  row.far_off = far_off_share * found.size;
+  return true;
+}
+
+// With its share of the inertias.
+TETFEM_INLINE void find_mobilities(const ContactData& c, ContactRow& row) {
+  const double per_share = 1 / (row.stiffness * c.units.length);
+  double of_nodes = 0;
+  for_each_weight(c.ties, row, [&](int node, double weight) {
+    of_nodes += magnitude(weight * c.states[node].mobility) * share_on(c, node);
+  });
+  row.normal_mobility = row.shear_mobility = per_share * of_nodes;
+  if (!moves_tool(c, row)) return;
+  const double split = per_share * c.totals[row.tool].share;
+  const double along = tool_mobility(c, row, row.normal);
+  const double in_all = tool_mobility(c, row, {1, 0, 0}) + tool_mobility(c, row, {0, 1, 0}) + tool_mobility(c, row, {0, 0, 1});
+  row.normal_mobility += split * along;
+  row.shear_mobility += split * (in_all - along - c.tool_states[row.tool].mobility);
+}
+
+/// One round for one row. It reads the sums of one `side`, and brings those of the other up to date.
+template <class Team>
+TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow& row, int round) {
+  const int side = round % 2;
+  if (round == 0) find_mobilities(c, row);
+  Triple excess = row.excess;
+  double effect = 0;  // squared
+  const auto add = [&](double weight, const Triple& motion) {
+    excess = excess + weight * motion;
+    effect += magnitude(weight) * dot(motion, motion);
+  };
+  for_each_weight(c.ties, row, [&](int node, double weight) {
+    add(weight, magnitude(c.states[node].mobility) * free_components(c, node, force_on(c, node, side)));
+  });
+  if (moves_tool(c, row)) {
+    const ToolInContact& tool = c.tool_states[row.tool];
+    const ToolTotals& totals = c.totals[row.tool];
+    add(-1, tool.mobility * (totals.force + totals.plane_force) +
+                cross(tool.turn_mobility * (totals.torque + totals.plane_torque), row.arm));
+  }
+
+  const PairForce old = row.force;
+  if (dot(row.normal, row.normal) == 0) {
+    row.force.shear = old.shear - (1 / (row.shear_mobility + row.compliance)) * (excess + row.compliance * old.shear);
+  } else {
+    const double opening = dot(excess, row.normal) + row.compliance * old.normal;
+    row.force.normal = most(old.normal - opening / (row.normal_mobility + row.compliance), 0.0);
+    if (row.friction > 0) {
+      row.force.shear = limited(old.shear - (1 / row.shear_mobility) * across(excess, row.normal),
+                                row.friction * row.force.normal);
+    }
+  }
+  const Triple before = vector_of(old, row.normal);
+  const Triple now = vector_of(row.force, row.normal);
+  add_force(c, team, row, now - row.earlier, 1 - side);
+  row.earlier = before;
+  const double change = row.normal_mobility * row.normal_mobility * dot(now - before, now - before);
+  return {change > unsettled_share * unsettled_share * effect ? 1.0 : 0, change > row.far_off * row.far_off ? 1.0 : 0};
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,390 @@
+#pragma once
+
+// All of contact's work for one pass, as one program that every thread of a *team* runs. On a GPU that is one launch.
+// A team provides:
+//
+//   for_each(count, work)   shares the indices out, with no barrier
+//   for_each_from_the_end   the same, starting with the last thread
+//   sync()                  a barrier
+//   leads()                 true for one thread
+//   add, next, exchange     atomic operations
+//   raise(place, value)     an atomic maximum of numbers that are not negative
+//   raise_once              the same, for a call that every thread makes
+//   has_ranks(), sum_over_ranks(side, vote)   the second is for the leader; see `ContactData::remote_sums`
+
+#include "kernels/contact/augmented.hpp"
+#include "kernels/contact/grasp.hpp"
+#include "kernels/contact/kinematic.hpp"
+#include "kernels/contact/rigid_body.hpp"
+#include "kernels/contact/snapshot.hpp"
+#include "kernels/contact/transfer.hpp"
+
+namespace tetfem::detail {
+
+template <class Team>
+class ContactProgram {
+ public:
+  // What the leader changes at the end of a pass is read here, ahead of the first barrier.
+  TETFEM_INLINE ContactProgram(const ContactData& data, const ContactCall& call, const Team& team)
+      : c_(data),
+        call_(call),
+        team_(team),
+        status_(*data.status),
+        job_(call.request.job),
+        flags_(status_.flags),
+        current_(status_.current),
+        must_search_(status_.must_search),
+        odometer_(status_.odometer),
+        turn_(static_cast<int>(status_.passes % 2)),
+        geometry_(data, job_ == ContactJob::step ? 2 : 1, flags_.has_begun),
+        finder_(data, geometry_, job_ == ContactJob::step) {}
+
+  TETFEM_INLINE void run() {
+    if (!finds_forces(job_)) return run_between_steps();
+    load();
+    if (job_ != ContactJob::product) keep_list_complete();
+    const int side = job_ == ContactJob::step ? correct_step() : find_forces();
+    store(side);
+  }
+
+ private:
+  static constexpr int no_forces = -1;
+
+  [[nodiscard]] TETFEM_INLINE bool is_implicit() const { return job_ > ContactJob::observe; }
+
+  TETFEM_CALLED void run_between_steps() const {
+    if (job_ == ContactJob::grasp) {
+      team_.for_each(c_.node_count, [&](int node) { c_.states[node] = loaded_node(node); });
+      Grasp(c_, team_, call_.request).run();
+    } else if (job_ == ContactJob::release) {
+      team_.for_each(c_.node_count, [&](int node) {
+        if (c_.holds[node].tool == call_.request.tool && c_.holds[node].support < 0) c_.holds[node] = {};
+      });
+    } else if (job_ == ContactJob::save) {
+      save_contacts(c_, team_);
+    } else if (job_ == ContactJob::restore || job_ == ContactJob::restore_at_rest) {
+      restore_contacts(c_, team_, job_ == ContactJob::restore_at_rest);
+    } else {
+      team_.for_each(c_.tool_count, [&](int tool) {
+        if (!c_.tools[tool].is_free()) return;
+        const PointMasses masses(c_.tools[tool], call_.wide.nodes);
+        if (job_ == ContactJob::to_nodes) masses.place(c_.bodies[tool]);
+        if (job_ == ContactJob::from_nodes) c_.bodies[tool] = masses.fit();
+      });
+    }
+  }
+
+  [[nodiscard]] TETFEM_INLINE NodeInContact loaded_node(int node) const {
+    if (call_.real_bytes == sizeof(float)) return call_.narrow.load_node(c_, node);
+    return call_.real_bytes == sizeof(double) ? call_.wide.load_node(c_, node) : c_.staged[node];
+  }
+
+  // The implicit solver moves nodes by many elements at once, and looks for contact along the way.
+  [[nodiscard]] TETFEM_INLINE double reach_for(double travel, double size) const {
+    return is_implicit() ? least(2.5 * travel, 0.3 * size) : 2.5 * travel;
+  }
+
+  TETFEM_INLINE void load() {
+    Motions own{};
+    const auto note = [&](double moved, double reach, bool is_listed) {
+      own = {is_listed ? own.outgrown : 1, most(own.moved, moved), most(own.reach, reach)};
+    };
+    team_.for_each(c_.node_count, [&](int node) {
+      NodeInContact state = loaded_node(node);
+      if (job_ == ContactJob::start) c_.starts[node] = state.position;
+      if (is_implicit()) state.motion = state.position - c_.starts[node];
+      const ContactNode& constants = c_.nodes[node];
+      state.reach = entry_depth * constants.thickness + c_.insets[node] + reach_for(norm_of(state.motion), constants.size);
+      const Triple from_listed = state.position - c_.balls[node].centre;
+      const double slack = c_.balls[node].radius - state.reach;
+      note(norm_of(state.position - c_.states[node].position), state.reach,
+           !(slack < 0 || dot(from_listed, from_listed) > slack * slack));
+      c_.states[node] = state;
+    });
+    // The last threads, which have the fewest nodes.
+    team_.for_each_from_the_end(c_.tool_count, [&](int tool) {
+      const ToolInContact& state = c_.tool_states[tool];
+      const double moved = load_tool(tool);
+      note(moved, state.reach, !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius));
+    });
+    team_.for_each_from_the_end(c_.support_count, [&](int support) {
+      call_.with_transfer([&](const auto& transfer) { transfer.load_support(c_, support); });
+    });
+    if (job_ != ContactJob::product) clear_results();
+    Motions& all = status_.motions[turn_];
+    team_.raise_once(all.outgrown, own.outgrown);
+    team_.raise_once(all.moved, own.moved);
+    team_.raise_once(all.reach, own.reach);
+    if (team_.leads()) status_.motions[1 - turn_] = {};
+    team_.sync();
+    odometer_ += 2 * all.moved;
+    reach_ = 2 * all.reach;
+    must_search_ |= all.outgrown > 0 || !(all.moved < 1e3 * c_.typical_size);
+  }
+
+  TETFEM_INLINE void clear_results() const {
+    team_.for_each(most_contact_rounds + 1, [&](int round) { status_.votes[round] = {}; });
+    team_.for_each(c_.tool_count + 1, [&](int index) { c_.depths[index].now = 0; });
+    if (!team_.leads()) return;
+    status_.row_count = 0;
+    status_.touches = status_.deepest = status_.stretch = status_.change = 0;
+  }
+
+  // Returns how far it has moved since the last pass.
+  TETFEM_CALLED double load_tool(int index) const {  // NOLINT(modernize-use-nodiscard)
+    call_.with_transfer([&](const auto& transfer) { transfer.load_tool(c_, index); });
+    const ToolData& tool = c_.tools[index];
+    const GivenPoses& given = c_.inputs[index].poses;
+    ToolInContact& state = c_.tool_states[index];
+    const RigidFrame last = state.frame;
+    if (tool.is_free()) {
+      const RigidState body = is_implicit() ? PointMasses(tool, call_.wide.nodes).fit() : c_.bodies[index];
+      if (job_ == ContactJob::commit) c_.bodies[index] = c_.is_dynamic ? body : RigidState{body.centre, body.rotation, {}, {}};
+      state.frame = frame_of(tool.inertia, body);
+    } else {
+      state.frame = job_ == ContactJob::step ? given.before : given.now;
+    }
+    state.centre = state.frame.to_world(tool.inertia.centre);
+    if (job_ == ContactJob::start) state.start = state.frame;
+    if (job_ == ContactJob::step && tool.is_free()) {
+      predict_tool(c_, index);
+    } else {
+      const RigidFrame& from = is_implicit() ? state.start : state.frame;
+      const RigidFrame& to = job_ == ContactJob::step ? given.now : state.frame;
+      state.shift = to.to_world(tool.inertia.centre) - from.to_world(tool.inertia.centre);
+      const Matrix& turn = state.turn = product_of(to.rotation + -1.0 * from.rotation, transposed(state.frame.rotation));
+      state.spin = 0.5 * Triple{turn.z.y - turn.y.z, turn.x.z - turn.z.x, turn.y.x - turn.x.y};
+    }
+    // A plane has no end, but the solid has.
+    state.lever = tool.body.shape != ToolShape::plane ? tool.outer_radius
+                                                      : norm_of(state.frame.position) + 2 * c_.extent;
+    const double travel = norm_of(state.shift) + state.lever * square_root(add_squares(0.0, state.turn) / 2);
+    state.reach = reach_for(travel, 2 * c_.typical_size) + (flags_.has_begun ? 0 : deepest_overlap * c_.typical_size);
+    return travel_between(last, state.frame, state.lever);
+  }
+
+  TETFEM_INLINE void keep_list_complete() {
+    Search search(c_, team_, geometry_);
+    if (c_.touches_itself && !flags_.has_insets && job_ != ContactJob::observe) {
+      search.find_insets();
+      team_.for_each(c_.node_count, [&](int node) { c_.states[node].reach += c_.insets[node]; });
+      team_.sync();
+      flags_.has_insets = must_search_ = true;
+      reach_ = -always_awake;
+    }
+    if (!must_search_) return;
+    odometer_ = 0;
+    search.list_pairs(current_, job_ == ContactJob::step);
+    current_ = 1 - current_;
+    must_search_ = false;
+  }
+
+  // Calls `use(pair, constraint)` for the pairs that are contacts or bonds, which says whether the row acts. `lapse` gets
+  // the others that were engaged.
+  template <class Use, class Lapse>
+  TETFEM_INLINE void find_rows(Use use, Lapse lapse) const {
+    const ContactLists& lists = status_.lists;
+    team_.for_each(pair_count(), [&](int index) {
+      if (lists.wakes[index] - odometer_ > reach_) return;
+      Pair& pair = lists.pairs[current_][index];
+      if (job_ == ContactJob::start) pair = {pair.kind, pair.engagement, pair.engagement, pair.first, pair.second, pair.force, last_force_of(pair), {}};
+      if (job_ == ContactJob::augment) pair.multiplier = pair.at_iterate;
+      const Engagement engagement = is_implicit() ? pair.of_iterate : pair.engagement;
+      PairState found;
+      finder_.find(pair, index, engagement == Engagement::none ? Scrutiny::entering : Scrutiny::engaged,
+                   engagement == Engagement::sunk, found);
+      if (found.acts && !found.is_bond) note_depth(found);
+      if (job_ == ContactJob::observe && engagement != Engagement::none && !found.acts && !found.is_bond)
+        finder_.find(pair, index, Scrutiny::frozen, false, found);
+      found.acts = found.acts && finder_.can_yield(found);
+      if (found.acts && use(pair, found)) {
+        lists.rows[team_.next(status_.row_count)] = found.row;
+      } else if (engagement != Engagement::none) {
+        lapse(pair, found);
+      }
+      const bool may_sleep = !found.acts && pair.engagement == Engagement::none && pair.of_iterate == Engagement::none;
+      lists.wakes[index] = may_sleep ? odometer_ + found.distance : always_awake;
+    });
+  }
+
+  // See `pairs_of_first_release`.
+  [[nodiscard]] TETFEM_INLINE PairForce last_force_of(const Pair& pair) const { return flags_.has_begun ? pair.force : PairForce{}; }
+
+  [[nodiscard]] TETFEM_INLINE int pair_count() const { return least(status_.counts[current_], status_.lists.capacity); }
+
+  TETFEM_INLINE void note_depth(const PairState& found) const {
+    const double depth = -found.gap.x;
+    if (!(depth > 0) || (found.row.tool < 0 && !flags_.has_insets)) return;
+    Depths& depths = c_.depths[found.row.tool >= 0 ? found.row.tool : c_.tool_count];
+    team_.raise(depths.now, depth);
+    if (is_implicit()) team_.raise(status_.deepest, depth / found.size);
+    if (job_ != ContactJob::commit && !(job_ == ContactJob::step && c_.is_dynamic)) return;
+    team_.raise(depths.peak, depth);
+    team_.raise(depths.peak_share, depth / found.size);
+  }
+
+  // After forces have been added to the sums of a `side`.
+  TETFEM_INLINE void finish_sums(int side, Vote& vote) const {
+    team_.sync();
+    if (!c_.has_free_tools && !team_.has_ranks()) return;
+    team_.for_each(c_.tool_count, [&](int tool) { c_.totals[tool] = total_on_tool(c_, tool, side); });
+    team_.sync();
+    if (!team_.has_ranks()) return;
+    if (team_.leads()) team_.sum_over_ranks(side, vote);
+    team_.sync();
+  }
+
+  static TETFEM_INLINE Engagement engagement_of(const PairState& found, bool has_force) {
+    if (!found.acts || !(found.is_bond || has_force || found.gap.x < 0)) return Engagement::none;
+    return found.is_sunk ? Engagement::sunk : Engagement::engaged;
+  }
+
+  // These two return the side of the sums that has the forces.
+
+  TETFEM_INLINE int correct_step() const {  // NOLINT(modernize-use-nodiscard)
+    if (pair_count() == 0 && !team_.has_ranks()) return no_forces;
+    Vote* const votes = status_.votes;
+    find_rows(
+        [&](Pair& pair, PairState& found) {
+          if (!prepare_for_rounds(c_, last_force_of(pair), found)) return false;
+          pair.of_iterate = Engagement::none;
+          pair.engagement = engagement_of(found, true);
+          add_force(c_, team_, found.row, vector_of(found.row.force, found.row.normal), 0);
+          add_share(c_, team_, found.row, found.row.stiffness * c_.units.length);
+          team_.raise(votes[0].unsettled, 1);
+          return true;
+        },
+        [](Pair& pair, const PairState& /*found*/) { pair = {pair.kind, {}, {}, pair.first, pair.second, {}, {}, {}}; });
+    finish_sums(0, votes[0]);
+    if (votes[0].unsettled == 0) return no_forces;
+    int round = 0;
+    do {
+      Vote own{};
+      team_.for_each(status_.row_count, [&](int index) {
+        const Vote vote = take_round(c_, team_, status_.lists.rows[index], round);
+        own = {own.unsettled + vote.unsettled, own.far_off + vote.far_off};
+      });
+      ++round;
+      team_.raise_once(votes[round].unsettled, own.unsettled);
+      team_.raise_once(votes[round].far_off, own.far_off);
+      finish_sums(round % 2, votes[round]);
+    } while (round < most_contact_rounds &&
+             (votes[round].far_off > 0 || (votes[round].unsettled > 0 && round < most_ordinary_rounds)));
+    team_.for_each(status_.row_count, [&](int index) {
+      const ContactRow& row = status_.lists.rows[index];
+      Pair& pair = status_.lists.pairs[current_][row.pair];
+      pair.force = row.force;
+      if (!row.stays_engaged && row.force.normal == 0) pair.engagement = Engagement::none;
+    });
+    if (team_.leads()) status_.rounds += round;
+    return round % 2;
+  }
+
+  TETFEM_INLINE void add_row(const ContactRow& row) const {
+    add_force(c_, team_, row, vector_of(row.force, row.normal), 0);
+    add_share(c_, team_, row, most(row.force.normal, 0.0));
+  }
+
+  TETFEM_CALLED int find_forces() const {  // NOLINT(modernize-use-nodiscard)
+    if (job_ == ContactJob::product) {
+      team_.for_each(status_.row_count, [&](int index) {
+        const ContactRow& row = status_.lists.rows[index];
+        const Pair& pair = status_.lists.pairs[current_][row.pair];
+        PairState found;
+        finder_.find(pair, row.pair, Scrutiny::frozen, false, found);
+        if (!found.acts) return;
+        found.row.force = linearised_force(row, pair.multiplier, found);
+        add_row(found.row);
+      });
+    } else {
+      find_rows([&](Pair& pair, PairState& found) { return is_implicit() ? press(pair, found) : observe(pair, found); },
+                [&](Pair& pair, const PairState& found) {
+                  if (is_implicit()) note_iterate(pair, found, {});
+                  if (is_implicit() && pair.of_iterate == Engagement::none) pair.multiplier = {};
+                });
+      if (job_ == ContactJob::commit) {
+        team_.sync();
+        team_.for_each(pair_count(), [&](int index) {
+          Pair& pair = status_.lists.pairs[current_][index];
+          pair.engagement = pair.of_iterate;
+          pair.force = pair.at_iterate;
+        });
+      }
+    }
+    if (team_.leads()) status_.votes[0].unsettled = 1;  // so that ranks exchange their sums
+    finish_sums(0, status_.votes[0]);
+    return 0;
+  }
+
+  TETFEM_INLINE bool observe(const Pair& pair, PairState& found) const {
+    if (pair.engagement == Engagement::none) return false;
+    found.row.force = pair.force;
+    add_row(found.row);
+    if (pair.kind == PairKind::hold && c_.hold_forces != nullptr) c_.hold_forces[pair.first] = pair.force.shear;
+    return true;
+  }
+
+  static TETFEM_INLINE void note_iterate(Pair& pair, const PairState& found, const PairForce& force) {
+    pair.of_iterate = engagement_of(found, force.normal > 0 || pair.multiplier.normal > 0);
+    pair.at_iterate = force;
+  }
+
+  TETFEM_INLINE bool press(Pair& pair, PairState& found) const {
+    if (!find_augmented_force(pair.multiplier, found)) return false;
+    const ContactRow& row = found.row;
+    note_iterate(pair, found, row.force);
+    add_row(row);
+    const Triple force = vector_of(row.force, row.normal);
+    team_.raise(status_.stretch, norm_of(force) / row.stiffness);
+    team_.raise(status_.change, norm_of(force - vector_of(pair.multiplier, row.normal)) / row.stiffness);
+    if (!found.is_bond) team_.raise(status_.touches, 1);
+    return true;
+  }
+
+  TETFEM_INLINE void store(int side) const {
+    const bool is_step = job_ == ContactJob::step;
+    team_.for_each(side != no_forces || call_.real_bytes == 0 ? c_.node_count : 0, [&](int node) {
+      const bool has_force = side != no_forces && share_on(c_, node) != 0;
+      const Vec4<double> force = has_force ? with_w(force_on(c_, node, side), share_on(c_, node)) : Vec4<double>{};
+      if (has_force) c_.sums[node] = {};
+      if (!is_step || call_.real_bytes == 0) c_.forces[node] = force;
+      if (has_force || !is_step) call_.with_transfer([&](const auto& to) { to.store_node(c_, node, xyz(force)); });
+    });
+    team_.for_each_from_the_end(c_.tool_count, [&](int tool) { store_tool(tool, side); });
+    if (!team_.leads()) return;
+    status_.flags = {flags_.has_begun || is_step || job_ == ContactJob::commit, flags_.has_insets};
+    status_.current = current_;
+    status_.must_search = must_search_;
+    status_.odometer = odometer_;
+    ++status_.passes;
+  }
+
+  TETFEM_CALLED void store_tool(int tool, int side) const {
+    if (side == no_forces) {
+      c_.totals[tool] = {};
+    } else {
+      if (!c_.has_free_tools && !team_.has_ranks()) c_.totals[tool] = total_on_tool(c_, tool, side);
+      for (int slot = 0; slot < tool_slots; ++slot) c_.tool_sums[tool * tool_slots + slot] = {};
+    }
+    if (!c_.tools[tool].is_free()) return;
+    if (job_ == ContactJob::step) advance_tool(c_, tool);
+    if (is_implicit())
+      PointMasses(c_.tools[tool], call_.wide.nodes).store_forces(c_.tool_states[tool].frame.rotation, c_.totals[tool]);
+  }
+
+  const ContactData& c_;
+  const ContactCall& call_;
+  const Team& team_;
+  ContactStatus& status_;
+  ContactJob job_;
+  ContactFlags flags_;
+  int current_;
+  bool must_search_;
+  double odometer_;
+  int turn_;
+  double reach_ = 0;  // of any pair
+  PairGeometry geometry_;
+  RowFinder finder_;
+};
+
+}  // namespace tetfem::detail

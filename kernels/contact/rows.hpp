@@ -1,0 +1,216 @@
+#pragma once
+
+// What both solvers do with a pair: find its row, and add the row's force to its nodes and its tool.
+
+#include "kernels/contact/geometry.hpp"
+
+namespace tetfem::detail {
+
+// The one law of all contacts: the force is the depth times a stiffness, which is so high that the depth does not
+// matter. It is this many times the nodes' own, and rises with the force so that the depth stays below a share of
+// their size.
+inline constexpr double contact_stiffness_factor = 100;
+inline constexpr double deepest_share = 1e-3;
+inline constexpr double bond_stiffness_factor = 1e4;
+
+/// A pair as it is now. `gap` is along the row's normal, or for a bond the whole vector.
+struct PairState {
+  ContactRow row;  // with no force yet, and the nodes' own stiffness
+  Triple gap;
+  Triple motion;  // of the first of the pair, against the second
+  double size;
+  double firmness;  // a factor on the law's stiffness
+  double distance;
+  bool acts, is_bond, is_sunk;
+
+  [[nodiscard]] TETFEM_INLINE double compliance(double force) const {
+    if (is_bond) return 1 / (bond_stiffness_factor * row.stiffness);
+    const double stiffening = least(force / (deepest_share * size), bond_stiffness_factor * row.stiffness);
+    return 1 / (firmness * (contact_stiffness_factor * row.stiffness + stiffening));
+  }
+};
+
+TETFEM_INLINE Triple vector_of(const PairForce& force, const Triple& normal) {
+  return force.normal * normal + force.shear;
+}
+
+TETFEM_INLINE Triple across(const Triple& v, const Triple& normal) { return v - dot(v, normal) * normal; }
+
+/// Within Coulomb's cone.
+TETFEM_INLINE Triple limited(const Triple& shear, double limit) {
+  const double square = dot(shear, shear);
+  return square <= limit * limit ? shear : (limit / square_root(square)) * shear;
+}
+
+template <class Visit>
+TETFEM_INLINE void for_each_weight(const TieWeights* ties, const ContactRow& row, Visit visit) {
+  if (row.tie >= 0) {
+    const TieWeights& tie = ties[row.tie];
+    for (int i = 0; i < tie.count; ++i) visit(tie.nodes[i], tie.weights[i]);
+    return;
+  }
+  TETFEM_UNROLL_ON_GPU
+  for (int i = 0; i < 4; ++i) {
+    if (i < row.count && row.weights[i] != 0) visit(row.nodes[i], row.weights[i]);
+  }
+}
+
+/// Without the components that supports hold.
+TETFEM_INLINE Triple free_components(const ContactData& c, int node, const Triple& v) {
+  return c.states[node].mobility < 0 ? full(c.projections[node]) * v : v;
+}
+
+class RowFinder {
+ public:
+  TETFEM_INLINE RowFinder(const ContactData& data, const PairGeometry& geometry, bool is_step)
+      : c_(data), geometry_(geometry), is_step_(is_step) {}
+
+  TETFEM_CALLED void find(const Pair& pair, int index, Scrutiny scrutiny, bool was_sunk, PairState& found) const {
+    ContactRow& row = found.row;
+    row.pair = index;
+    row.tie = -1;
+    found.is_bond = is_bonded(pair.kind);
+    found.is_sunk = false;
+    found.firmness = 1;
+    if (found.is_bond) return find_bond(pair, found);
+    const Touch touch = geometry_(pair, scrutiny, was_sunk);
+    found.distance = touch.distance;
+    found.acts = touch.is_contact;
+    if (!found.acts) return;
+    row.tool = touch.tool;
+    row.count = touch.count;
+    for (int i = 0; i < touch.count; ++i) {
+      row.nodes[i] = touch.nodes[i];
+      row.weights[i] = touch.weights[i];
+    }
+    row.normal = touch.normal;
+    row.friction = c_.friction;
+    row.stiffness = touch.stiffness;
+    found.gap = {touch.gap, 0, 0};
+    found.motion = geometry_.motion_of_nodes(touch);
+    found.size = touch.size;
+    found.is_sunk = touch.is_sunk;
+    if (touch.tool < 0) return;
+    const bool on_plane = pair.kind == PairKind::point_plane;
+    const ToolData& tool = c_.tools[on_plane ? pair.second : touch.tool];
+    row.friction = tool.friction;
+    row.arm = touch.point - c_.tool_states[touch.tool].centre;
+    found.firmness = tool.stiffness;
+    if (on_plane) found.motion = geometry_.motion_of_tool(pair.second, touch.point, is_step_);
+    found.motion = found.motion - geometry_.motion_of_tool(touch.tool, touch.point, is_step_);
+  }
+
+  /// Whether a force can part the two at all. If supports hold both, only the depth is reported.
+  [[nodiscard]] TETFEM_INLINE bool can_yield(const PairState& found) const {
+    const ContactRow& row = found.row;
+    if (row.tool >= 0 && c_.tools[row.tool].is_free()) return true;
+    double free = 0;
+    double all = 0;
+    for_each_weight(c_.ties, row, [&](int node, double weight) {
+      const Symmetric3<double>& projection = c_.projections[node];
+      all += weight * weight;
+      free += weight * weight *
+              (c_.states[node].mobility >= 0 ? 1
+               : found.is_bond               ? trace(projection)
+                                             : dot(row.normal, full(projection) * row.normal));
+    });
+    return free > 0.01 * all;
+  }
+
+ private:
+  TETFEM_INLINE void find_bond(const Pair& pair, PairState& found) const {
+    ContactRow& row = found.row;
+    row.normal = {};
+    row.friction = 0;
+    row.tool = -1;
+    row.count = 0;
+    found.distance = always_awake;
+    found.acts = true;
+    found.gap = found.motion = {};
+    const ContactNode& own = c_.nodes[pair.kind == PairKind::tie ? c_.ties[pair.first].nodes[0] : pair.first];
+    found.size = own.size;
+    row.stiffness = own.stiffness;
+    if (pair.kind == PairKind::tie) {
+      row.tie = pair.first;
+      row.stiffness = least(row.stiffness, c_.nodes[c_.ties[row.tie].nodes[1]].stiffness);
+      for_each_weight(c_.ties, row, [&](int node, double weight) {
+        found.gap = found.gap + weight * (c_.states[node].position - c_.nodes[node].rest);
+        found.motion = found.motion + weight * c_.states[node].motion;
+      });
+      return;
+    }
+    const Hold& hold = c_.holds[pair.first];
+    found.acts = hold.tool == pair.second && (hold.support < 0 || c_.has_let_go[hold.support] == 0);
+    if (!found.acts) return;
+    const Triple point = c_.tool_states[hold.tool].frame.to_world(hold.point);
+    row.tool = hold.tool;
+    row.count = 1;
+    row.nodes[0] = pair.first;
+    row.weights[0] = 1;
+    row.arm = point - c_.tool_states[hold.tool].centre;
+    found.gap = c_.states[pair.first].position - point;
+    found.motion = c_.states[pair.first].motion - geometry_.motion_of_tool(hold.tool, point, false);
+    if (c_.tools[hold.tool].is_free()) return;
+    found.gap = free_components(c_, pair.first, found.gap);
+    found.motion = free_components(c_, pair.first, found.motion);
+  }
+
+  const ContactData& c_;
+  const PairGeometry& geometry_;
+  bool is_step_;
+};
+
+TETFEM_INLINE ToolSums& tool_sums_of(const ContactData& c, const ContactRow& row) {
+  return c.tool_sums[row.tool * tool_slots + (row.count == 0 ? tool_slots - 1 : row.pair % (tool_slots - 1))];
+}
+
+template <class Team>
+TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const ContactRow& row, const Triple& force, int side) {
+  if (force.x == 0 && force.y == 0 && force.z == 0) return;
+  const Triple quanta = c.units.per_newton * force;
+  for_each_weight(c.ties, row, [&](int node, double weight) { add_exactly(team, c.sums[node].forces[side], weight * quanta); });
+  if (row.tool < 0) return;
+  add_exactly(team, tool_sums_of(c, row).forces[side], -quanta);
+  add_exactly(team, tool_sums_of(c, row).torques[side], (1 / c.units.length) * cross(quanta, row.arm));
+}
+
+/// At least a quantum goes to each node, which marks it.
+template <class Team>
+TETFEM_INLINE void add_share(const ContactData& c, const Team& team, const ContactRow& row, double newtons) {
+  const double quanta = c.units.per_newton * newtons;
+  for_each_weight(c.ties, row, [&](int node, double weight) { c.sums[node].share.add(team, 1 + magnitude(weight) * quanta); });
+  if (row.tool >= 0 && c.tools[row.tool].is_free()) tool_sums_of(c, row).share.add(team, 1 + quanta);
+}
+
+// These two are over all ranks, N.
+
+TETFEM_INLINE Triple force_on(const ContactData& c, int node, int side) {
+  const ExactVector& own = c.sums[node].forces[side];
+  return c.units.quantum * (c.remote_sums == nullptr ? value_of(own) : value_of(own + c.remote_sums[node].forces[side]));
+}
+
+TETFEM_INLINE double share_on(const ContactData& c, int node) {
+  const ExactSum& own = c.sums[node].share;
+  return c.units.quantum * (c.remote_sums == nullptr ? own : own + c.remote_sums[node].share).value();
+}
+
+/// Of this rank.
+TETFEM_CALLED ToolTotals total_on_tool(const ContactData& c, int tool, int side) {
+  const ToolSums* slots = c.tool_sums + std::ptrdiff_t{tool} * tool_slots;
+  const ToolSums& planes = slots[tool_slots - 1];
+  ExactVector force{};
+  ExactVector torque{};
+  ExactSum share = planes.share;
+  TETFEM_UNROLL_ON_GPU
+  for (int slot = 0; slot < tool_slots - 1; ++slot) {
+    force = force + slots[slot].forces[side];
+    torque = torque + slots[slot].torques[side];
+    share = share + slots[slot].share;
+  }
+  const double newtons = c.units.quantum;
+  const double newton_metres = newtons * c.units.length;
+  return {newtons * value_of(force), newton_metres * value_of(torque), newtons * value_of(planes.forces[side]),
+          newton_metres * value_of(planes.torques[side]), newtons * share.value()};
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,254 @@
+#pragma once
+
+// The broad phase. A search lists the pairs that are within a margin of each other, and the list serves until motion
+// has used that margin up. Which pairs act in a pass does not depend on when the list was made.
+
+#include "kernels/contact/geometry.hpp"
+
+namespace tetfem::detail {
+
+/// Of a node's size.
+inline constexpr double search_margin = 0.15;
+/// The margin also lasts this many steps at the present speed, up to the node's size.
+inline constexpr double steps_ahead = 8;
+
+/// The most that a point within `lever` of the origin moves between two poses.
+TETFEM_INLINE double travel_between(const RigidFrame& from, const RigidFrame& to, double lever) {
+  return norm_of(to.position - from.position) +
+         lever * square_root(add_squares(0.0, to.rotation + -1.0 * from.rotation) / 2);
+}
+
+/// Visits the pairs that a face has with a tool's points and lines, if their bounds are within `margin`.
+template <class Visit>
+TETFEM_INLINE void for_each_near_feature(const ContactData& c, int index, int tool, double margin, Visit visit) {
+  if (c.tools[tool].root < 0) return;
+  const SurfaceFace& face = c.faces[index];
+  const auto around = [&](int corner) {
+    return Bounds::around(c.tool_states[tool].frame.to_own(c.states[face.nodes[corner]].position), margin);
+  };
+  for_each_meeting(c.tool_trees, c.tools[tool].root, around(0).with(around(1)).with(around(2)), 0, [&](int feature) {
+    if (c.features[feature].is_line == 0) return visit(PairKind::face_point, feature_of(index, 0), feature);
+    for (int edge = 0; edge < 3; ++edge) visit(PairKind::edge_line, feature_of(index, edge), feature);
+  });
+}
+
+template <class Team>
+class Search {
+ public:
+  TETFEM_INLINE Search(const ContactData& data, const Team& team, const PairGeometry& geometry)
+      : c_(data), team_(team), geometry_(geometry), status_(*data.status) {}
+
+  /// Fills the list that is not `current`, starting with the engaged pairs of that one.
+  TETFEM_CALLED void list_pairs(int current, bool looks_ahead) {
+    target_ = 1 - current;
+    const int old_count = least(status_.counts[current], status_.lists.capacity);
+    if (team_.leads()) status_.counts[target_] = 0;
+    team_.for_each(c_.node_count, [&](int node) {
+      const NodeInContact& state = c_.states[node];
+      const double size = most(c_.nodes[node].size, c_.typical_size / 4);
+      const double ahead = looks_ahead ? least(steps_ahead * norm_of(state.motion), size) : 0;
+      c_.balls[node] = {state.position, state.reach + search_margin * size + ahead};
+      c_.chains[node] = -1;
+    });
+    team_.sync();
+    team_.for_each(old_count, [&](int index) { keep(status_.lists.pairs[current][index]); });
+    refit();
+    if (c_.tool_count > 0) find_near_tools(looks_ahead);
+    team_.for_each(c_.face_count, [&](int face) { list_pairs_of(face); });
+    list_other_pairs();
+    team_.sync();
+    if (!team_.leads()) return;
+    status_.most_pairs = most(status_.most_pairs, status_.counts[target_]);
+    ++status_.searches;
+  }
+
+  /// Surfaces that overlap at the start keep that depth as an allowance. It spoils the list.
+  TETFEM_CALLED void find_insets() {
+    team_.for_each(c_.node_count, [&](int node) {
+      c_.balls[node] = {c_.states[node].position, deepest_overlap * c_.nodes[node].thickness};
+      c_.insets[node] = c_.forces[node].w = 0;
+    });
+    team_.sync();
+    refit();
+    // A vertex near a corner is behind two faces, and only the nearer counts. `forces` holds 1 / that depth.
+    for (int round = 0; round < 2; ++round) {
+      team_.for_each(c_.face_count, [&](int face) {
+        for_each_near_pair(face, [&](PairKind kind, int first, int second) { note_overlap(round, kind, first, second); });
+      });
+      team_.sync();
+    }
+  }
+
+ private:
+  static constexpr int mask_words = most_tools / 64;
+
+  static TETFEM_INLINE Pair pair_of(PairKind kind, int first, int second) {
+    return {kind, Engagement::none, Engagement::none, first, second, {}, {}, {}};
+  }
+
+  TETFEM_CALLED void note_overlap(int round, PairKind kind, int first, int second) const {
+    if (round == 0 && kind != PairKind::vertex_face) return;
+    const Touch touch = geometry_(pair_of(kind, first, second), Scrutiny::overlap);
+    if (!touch.is_contact || touch.gap > entry_depth * touch.thickness) return;
+    if (round == 0) return team_.raise(c_.forces[touch.nodes[0]].w, 1 / most(-touch.gap, 1e-12 * touch.size));
+    bool counts = touch.is_interior;
+    for (int i = 0; i < (kind == PairKind::vertex_face ? 1 : 4); ++i)
+      counts |= c_.forces[touch.nodes[i]].w > 0 && -touch.gap * c_.forces[touch.nodes[i]].w <= 2;
+    for (int i = 0; i < 4 && counts; ++i) team_.raise(c_.insets[touch.nodes[i]], -touch.gap);
+  }
+
+  [[nodiscard]] TETFEM_INLINE Bounds bounds_of(int node) const {
+    return Bounds::around(c_.balls[node].centre, c_.balls[node].radius);
+  }
+
+  TETFEM_CALLED void refit() const {
+    for (int level = c_.level_count - 1; level >= 0; --level) {
+      team_.for_each(c_.level_starts[level + 1] - c_.level_starts[level], [&](int index) {
+        Branch& branch = c_.tree[c_.level_starts[level] + index];
+        const std::int32_t* nodes = c_.faces[branch.last_item].nodes;
+        branch.bounds = branch.is_leaf() ? bounds_of(nodes[0]).with(bounds_of(nodes[1])).with(bounds_of(nodes[2]))
+                                         : bounds_of_children(c_.tree, branch);
+      });
+      team_.sync();
+    }
+    if (c_.level_count == 0) team_.sync();
+  }
+
+  [[nodiscard]] TETFEM_INLINE double distance_to_tool(int tool, const Bounds& bounds) const {
+    const Triple centre = c_.tool_states[tool].frame.to_own(bounds.centre());
+    // A grid's distances are good to a cell or so.
+    return distance_to(c_.tools[tool].body, centre).value - bounds.radius() - 2 * c_.tools[tool].body.grid.spacing;
+  }
+
+  TETFEM_INLINE void find_near_tools(bool looks_ahead) const {
+    team_.for_each(c_.tool_count, [&](int tool) {
+      ToolInContact& state = c_.tool_states[tool];
+      const double ahead = looks_ahead ? least(steps_ahead * state.reach, 4 * c_.typical_size) : 0;
+      state.listed = state.frame;
+      state.radius = state.reach + search_margin * c_.typical_size + ahead;
+      if (c_.face_count > 0 && !c_.has_free_tools)
+        state.radius = most(state.radius, distance_to_tool(tool, c_.tree[0].bounds) / 2);
+    });
+    team_.sync();
+    team_.for_each(c_.group_count * mask_words, [&](int index) {
+      const int first = index % mask_words * 64;
+      std::uint64_t mask = 0;
+      for (int tool = first; tool < least(first + 64, c_.tool_count); ++tool) {
+        if (distance_to_tool(tool, c_.tree[c_.groups[index / mask_words]].bounds) <= c_.tool_states[tool].radius)
+          mask |= std::uint64_t{1} << (tool - first);
+      }
+      c_.near_tools[index] = mask;
+    });
+    team_.sync();
+  }
+
+  // Returns its place, or -1 if the list is full.
+  TETFEM_INLINE int append(const Pair& pair, double distance) const {  // NOLINT(modernize-use-nodiscard)
+    const int place = team_.next(status_.counts[target_]);
+    if (place >= status_.lists.capacity) return -1;
+    status_.lists.pairs[target_][place] = pair;
+    status_.lists.wakes[place] = distance;
+    return place;
+  }
+
+  [[nodiscard]] TETFEM_INLINE std::int32_t& chain_of(int first, int second) const {
+    return c_.chains[(static_cast<unsigned>(first) * 2654435761U + static_cast<unsigned>(second)) %
+                     static_cast<unsigned>(c_.node_count)];
+  }
+
+  TETFEM_INLINE void keep(const Pair& pair) const {
+    if (pair.engagement == Engagement::none && pair.of_iterate == Engagement::none) return;
+    const int place = append(pair, always_awake);
+    if (place >= 0) status_.lists.next[place] = team_.exchange(chain_of(pair.first, pair.second), place);
+  }
+
+  TETFEM_CALLED void offer(PairKind kind, int first, int second, double margin) const {
+    const Pair pair = pair_of(kind, first, second);
+    const double distance = is_bonded(kind) ? always_awake : geometry_(pair, Scrutiny::distance).distance;
+    if (!(distance <= margin)) return;
+    for (int place = chain_of(first, second); place >= 0; place = status_.lists.next[place]) {
+      const Pair& kept = status_.lists.pairs[target_][place];
+      if (kept.kind == kind && kept.first == first && kept.second == second) return;
+    }
+    append(pair, distance);
+  }
+
+  [[nodiscard]] TETFEM_INLINE double radius_of(int feature, int corners) const {
+    double radius = 0;
+    for (int i = 0; i < corners; ++i)
+      radius = most(radius, c_.balls[c_.faces[feature / 4].nodes[(feature % 4 + i) % 3]].radius);
+    return radius;
+  }
+
+  // Of the features that a face and the later ones own.
+  template <class Visit>
+  TETFEM_INLINE void for_each_near_pair(int index, Visit visit) const {
+    const SurfaceFace& face = c_.faces[index];
+    const Bounds whole = c_.tree[face.leaf].bounds;
+    const Bounds own[3]{bounds_of(face.nodes[0]), bounds_of(face.nodes[1]), bounds_of(face.nodes[2])};
+    for_each_meeting(c_.tree, 0, whole, index + 1, [&](int other_index) {
+      const SurfaceFace& other = c_.faces[other_index];
+      unsigned shared = 0;  // bit 3 i + j: corner i is the other's corner j
+      for (int k = 0; k < 9; ++k) shared |= (face.nodes[k / 3] == other.nodes[k % 3] ? 1U : 0U) << k;
+      const Bounds& others = c_.tree[other.leaf].bounds;
+      for (int i = 0; i < 3; ++i) {
+        const int next = i < 2 ? i + 1 : 0;
+        if ((face.own_corners >> i & 1U) != 0 && (shared >> 3 * i & 7U) == 0 && own[i].meets(others))
+          visit(PairKind::vertex_face, feature_of(index, i), feature_of(other_index, 0));
+        if ((other.own_corners >> i & 1U) != 0 && (shared >> i & 0111U) == 0 && bounds_of(other.nodes[i]).meets(whole))
+          visit(PairKind::vertex_face, feature_of(other_index, i), feature_of(index, 0));
+        if ((face.own_edges >> i & 1U) == 0) continue;
+        const unsigned ends = (shared >> 3 * i | shared >> 3 * next) & 7U;
+        const unsigned apart = other.own_edges & ~(ends | ends >> 1 | ends << 2);
+        for (int j = 0; j < 3 && apart != 0 && own[i].with(own[next]).meets(others); ++j) {
+          if ((apart >> j & 1U) != 0) visit(PairKind::edge_edge, feature_of(index, i), feature_of(other_index, j));
+        }
+      }
+    });
+  }
+
+  TETFEM_INLINE void list_pairs_of(int index) const {
+    if (c_.touches_itself) {
+      for_each_near_pair(index, [&](PairKind kind, int first, int second) {
+        const int corners = kind == PairKind::vertex_face ? 1 : 2;
+        offer(kind, first, second, radius_of(first, corners) + radius_of(second, 4 - corners));
+      });
+    }
+    const SurfaceFace& face = c_.faces[index];
+    for (int tool = 0; tool < c_.tool_count; ++tool) {
+      const std::uint64_t mask = c_.near_tools[face.group * mask_words + tool / 64] >> tool % 64;
+      if (mask == 0) tool |= 63;
+      if ((mask & 1U) == 0) continue;
+      const double margin = c_.tool_states[tool].radius + radius_of(feature_of(index, 0), 3);
+      for_each_near_feature(c_, index, tool, margin,
+                            [&](PairKind kind, int first, int second) { offer(kind, first, second, margin); });
+      // The point of a face that is nearest to a sphere may be a vertex too.
+      for (int i = 0; i < 3 && c_.tools[tool].body.shape != ToolShape::sphere; ++i) {
+        if ((face.own_corners >> i & 1U) != 0) offer(PairKind::vertex_tool, feature_of(index, i), tool, margin);
+      }
+    }
+  }
+
+  TETFEM_INLINE void list_other_pairs() const {
+    team_.for_each(c_.tie_count, [&](int tie) { offer(PairKind::tie, tie, 0, 0); });
+    team_.for_each(c_.tool_count > 0 ? c_.node_count : 0, [&](int node) {
+      if (c_.holds[node].tool >= 0 && c_.nodes[node].counts != 0) offer(PairKind::hold, node, c_.holds[node].tool, 0);
+    });
+    for (int plane = 0; plane < c_.tool_count && c_.has_free_tools && c_.leads; ++plane) {
+      if (c_.tools[plane].body.shape != ToolShape::plane) continue;
+      team_.for_each(c_.tools[c_.tool_count - 1].end_feature, [&](int feature) {
+        const int tool = c_.features[feature].tool;
+        if (c_.features[feature].is_line == 0 && c_.tools[tool].is_free())
+          offer(PairKind::point_plane, feature, plane, c_.tool_states[tool].radius + c_.tool_states[plane].radius);
+      });
+    }
+  }
+
+  const ContactData& c_;
+  const Team& team_;
+  const PairGeometry& geometry_;
+  ContactStatus& status_;
+  int target_ = 0;
+};
+
+}  // namespace tetfem::detail

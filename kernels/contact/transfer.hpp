@@ -1,0 +1,146 @@
+#pragma once
+
+// Between the engine's fields and contact's own. Nothing else of contact knows the engine's precision.
+
+#include <cstring>
+
+#include "kernels/contact/data.hpp"
+#include "kernels/node_tasks.hpp"
+
+namespace tetfem::detail {
+
+template <class Real>
+struct ContactTransfer {
+  NodeFields<Real> nodes;
+  StepInputs<Real> step;
+
+  /// Returns the node with no reach, and with no motion unless there is a step.
+  [[nodiscard]] TETFEM_INLINE NodeInContact load_node(const ContactData& c, int index) const {
+    const ContactNode& own = c.nodes[index];
+    const Vec4<Real> velocity = nodes.velocity[own.node];
+    NodeInContact state{own.rest + widened(nodes.displacement[own.node]), {}, 1, 0};
+    if (step.row != nullptr) {
+      state.motion = static_cast<double>(step.row->dt) * widened(velocity);
+      state.position = state.position - state.motion;
+      state.mobility = static_cast<double>(step.row->dt) * step.row->push * magnitude(velocity.w);
+    }
+    if (!has_conditions(velocity)) return state;
+    const ConstraintMap by = nodes.constraint_map[own.node];
+    if ((by.of_axis[0] | by.of_axis[1] | by.of_axis[2] | by.listed) == 0) return state;
+    const Triple x = free_part(nodes, own.node, {1, 0, 0});
+    const Triple y = free_part(nodes, own.node, {0, 1, 0});
+    c.projections[index] = {x.x, y.y, free_part(nodes, own.node, {0, 0, 1}).z, x.y, x.z, y.z};
+    state.mobility = -state.mobility;
+    return state;
+  }
+
+  TETFEM_INLINE void load_tool(const ContactData& c, int tool) const {
+    ToolInput& input = c.inputs[tool];
+    memcpy(&input.poses, step.boundary_values + c.first_pose + std::ptrdiff_t{tool} * values_per_pose,
+           sizeof input.poses);
+    if (step.row != nullptr) input = {input.poses, step.row->dt, step.row->keep, step.row->push, widened(step.row->gravity)};
+  }
+
+  TETFEM_INLINE void load_support(const ContactData& c, int support) const {
+    c.has_let_go[support] = c.has_support_states && step.boundary_values[c.support_count + support].x == 0 ? 1 : 0;
+  }
+
+  /// It corrects the step that the node has taken or, with none, becomes the node's load.
+  TETFEM_INLINE void store_node(const ContactData& c, int index, const Triple& force) const {
+    const int node = c.nodes[index].node;
+    if (step.row == nullptr) {
+      nodes.loads[c.nodes[index].load].weight = narrowed<Real>(force);
+      return;
+    }
+    const Vec4<Real> velocity = nodes.velocity[node];
+    const Triple kick = (static_cast<double>(step.row->push) * magnitude(velocity.w)) * free_part(nodes, node, force);
+    if (nodes.work != nullptr) correct_work(node, force, kick);
+    const Vec4<Real> u = nodes.displacement[node];
+    nodes.velocity[node] = with_w(narrowed<Real>(widened(velocity) + kick), velocity.w);
+    nodes.displacement[node] = with_w(narrowed<Real>(widened(u) + static_cast<double>(step.row->dt) * kick), u.w);
+  }
+
+ private:
+  // The step has left the velocity from before it in `scratch`, and the two velocities tell the internal force.
+  TETFEM_CALLED void correct_work(int node, const Triple& force, const Triple& kick) const {
+    const StepRow<Real>& row = *step.row;
+    const double inertia = 1 / static_cast<double>(magnitude(nodes.velocity[node].w));
+    const Triple before = widened(nodes.scratch[node]);
+    const Triple after = widened(nodes.velocity[node]);
+    const Triple external = widened(nodes.displacement[node].w * row.gravity + applied_force(nodes, node, step.boundary_values));
+    const Triple internal = external - (inertia / row.push) * (after - static_cast<double>(row.keep) * before);
+    const double ahead = 0.5 * row.dt;
+    const auto work = [&](const Triple& velocity, const Triple& applied) {
+      return work_over(nodes, node, nodes.constraint_map[node], static_cast<double>(row.behind) * before + ahead * velocity,
+                       row.behind + ahead, row.damping * inertia, applied, internal);
+    };
+    nodes.work[node] = nodes.work[node] + narrowed<Real>(work(after + kick, external + force) - work(after, external));
+  }
+};
+
+/// One call of the contact program. With neither precision, other kernels do the transfers; see `TransferStage`.
+struct ContactCall {
+  ContactRequest request;
+  int real_bytes = 0;
+  ContactTransfer<float> narrow{};
+  ContactTransfer<double> wide{};
+
+  template <class Visit>
+  TETFEM_INLINE void with_transfer(Visit visit) const {
+    if (real_bytes == sizeof(float)) visit(narrow);
+    if (real_bytes == sizeof(double)) visit(wide);
+  }
+};
+
+template <class Real>
+ContactCall call_of(const ContactRequest& request, const NodeFields<Real>& nodes, const StepInputs<Real>& step) {
+  if constexpr (sizeof(Real) == sizeof(float)) {
+    return {request, sizeof(Real), {nodes, step}, {}};
+  } else {
+    return {request, sizeof(Real), {}, {nodes, step}};
+  }
+}
+
+/// Whether the job reads the nodes, and whether it gives them forces.
+TETFEM_INLINE bool finds_forces(ContactJob job) { return job <= ContactJob::commit; }
+TETFEM_INLINE bool loads_nodes(ContactJob job) { return finds_forces(job) || job == ContactJob::grasp; }
+
+/// The transfers alone, for a GPU whose host runs the rest of the program.
+template <class Real, bool loading>
+struct TransferStage {
+  ContactData data;
+  ContactTransfer<Real> transfer;
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return most(data.node_count, most(data.tool_count, data.support_count)); }
+  TETFEM_INLINE void operator()(int index) const {
+    if constexpr (loading) {
+      if (index < data.node_count) data.staged[index] = transfer.load_node(data, index);
+      if (transfer.step.boundary_values == nullptr) return;
+      if (index < data.tool_count) transfer.load_tool(data, index);
+      if (index < data.support_count) transfer.load_support(data, index);
+    } else if (index < data.node_count) {
+      const Vec4<double> force = data.forces[index];
+      if (transfer.step.row == nullptr || force.w != 0) transfer.store_node(data, index, xyz(force));
+    }
+  }
+};
+
+/// What a force pass asks of contact.
+template <class Real>
+ContactJob job_of(const StepInputs<Real>& step) {
+  if (step.row != nullptr) return ContactJob::step;
+  if (step.use == ImplicitUse::none) return ContactJob::observe;
+  if (step.use == ImplicitUse::commit) return ContactJob::commit;
+  switch (step.contact_use) {
+    case ContactUse::start:
+      return ContactJob::start;
+    case ContactUse::augment:
+      return ContactJob::augment;
+    case ContactUse::product:
+      return ContactJob::product;
+    default:
+      return ContactJob::iterate;
+  }
+}
+
+}  // namespace tetfem::detail

@@ -1,0 +1,195 @@
+// Contact's state fields, as docs/checkpoints.md lays them out. They count faces and nodes as the whole mesh does, and
+// a rank passes over the rows that are not its own.
+
+#include <bit>
+
+#include "solver/contact/device_contact.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+using PairNumbers = std::array<double, pair_width>;
+using BodyNumbers = std::array<double, free_tool_width - 1>;
+
+bool first_is_on_face(PairKind kind) { return kind <= PairKind::edge_line; }
+bool second_is_on_face(PairKind kind) { return kind <= PairKind::edge_edge; }
+
+// -1 unless it is a whole number below `end`.
+int index_in(double value, std::size_t end) {
+  return value >= 0 && value < static_cast<double>(end) && value == std::floor(value) ? static_cast<int>(value) : -1;
+}
+
+int node_numbered(std::span<const ContactNodeRow> nodes, double number) {
+  const auto found = std::ranges::lower_bound(nodes, number, {}, [](const ContactNodeRow& row) { return 1.0 * row.number; });
+  return found != nodes.end() && found->number == number ? static_cast<int>(found - nodes.begin()) : -1;
+}
+
+void for_each_row(std::span<const double> values, std::size_t width, const auto& visit) {
+  for (; values.size() >= width; values = values.subspan(width)) visit(values.first(width));
+}
+
+std::vector<double> flattened(std::vector<PairNumbers> rows) {
+  std::ranges::sort(rows);
+  std::vector<double> values;
+  for (const PairNumbers& row : rows) values.insert(values.end(), row.begin(), row.end());
+  return values;
+}
+
+}  // namespace
+
+std::vector<double> DeviceContact::read(std::string_view name) const {
+  if (name == pairs_field) return read_pairs();
+  std::vector<double> values;
+  if (name == grasps_field) {
+    values.resize(4 * model_.masses.size());
+    const std::vector<Hold> holds = fetch(data_.holds, nodes_.size());
+    for (std::size_t i = 0; i < holds.size(); ++i) {
+      const auto& [point, tool, support] = holds[i];
+      if (tool >= 0 && support < 0)
+        std::ranges::copy(std::array{point.x, point.y, point.z, tool + 1.0}, &values[std::size_t{4} * nodes_[i].nodes[0]]);
+    }
+  } else if (name == free_tools_field) {
+    const std::vector<RigidState> bodies = fetch(data_.bodies, data_.tool_count);
+    for (int tool = 0; tool < data_.tool_count && data_.leads; ++tool) {
+      if (model_.setup.tools[tool].mass == 0) continue;
+      values.push_back(tool);
+      std::ranges::copy(std::bit_cast<BodyNumbers>(bodies[tool]), std::back_inserter(values));
+    }
+  } else if (name == insets_field) {
+    const std::vector<double> insets = fetch(data_.insets, fetch_status().flags.has_begun ? nodes_.size() : 0);
+    for (std::size_t i = 0; i < insets.size(); ++i) {
+      if (insets[i] > 0) values.insert(values.end(), {1.0 * nodes_[i].number, insets[i]});
+    }
+  } else if (fetch_status().flags.has_begun) {
+    const std::vector<Depths> depths = fetch(data_.depths, data_.tool_count + 1);
+    for (int i = 0; i < count_of(depths); ++i) values.insert(values.end(), {1.0 * i, depths[i].peak, depths[i].peak_share});
+  }
+  return values;
+}
+
+std::vector<double> DeviceContact::read_pairs() const {
+  std::vector<PairNumbers> rows;
+  const auto on_whole = [&](int feature) { return feature_of(face_numbers_[feature / 4], feature % 4); };
+  for (const Pair& pair : fetch_pairs(fetch_status())) {
+    if (pair.engagement == Engagement::none) continue;
+    const int first = first_is_on_face(pair.kind)   ? on_whole(pair.first)
+                      : pair.kind == PairKind::hold ? nodes_[pair.first].number
+                                                    : pair.first;
+    const auto& [normal, shear] = pair.force;
+    rows.push_back({1.0 * static_cast<int>(pair.kind), 1.0 * first,
+                    1.0 * (second_is_on_face(pair.kind) ? on_whole(pair.second) : pair.second),
+                    1.0 * static_cast<int>(pair.engagement), normal, shear.x, shear.y, shear.z});
+  }
+  return flattened(std::move(rows));
+}
+
+void DeviceContact::write(std::string_view name, std::span<const double> values) {
+  ContactStatus status = fetch_status();
+  if (name == pairs_field) {
+    write_pairs(values, status);
+  } else if (name == grasps_field) {
+    write_grasps(values);
+  } else if (name == free_tools_field) {
+    write_free_tools(values);
+  } else if (name == insets_field) {
+    std::vector<double> insets(nodes_.size());
+    for_each_row(values, 2, [&](std::span<const double> row) {
+      if (const int node = node_numbered(nodes_, row[0]); node >= 0) insets[node] = std::clamp(row[1], 0.0, data_.extent);
+    });
+    send(data_.insets, insets);
+  } else {
+    std::vector<Depths> depths(data_.tool_count + 1);
+    for_each_row(values, 3, [&](std::span<const double> row) {
+      if (const int i = index_in(row[0], depths.size()); i >= 0)
+        depths[i] = {0, std::max(depths[i].peak, row[1]), std::max(depths[i].peak_share, row[2])};
+    });
+    send(data_.depths, depths);
+    status.flags = {!values.empty(), !values.empty()};
+  }
+  status.must_search = true;
+  send(data_.status, {status});
+}
+
+std::optional<Pair> DeviceContact::pair_from(std::span<const double> row, std::span<const std::int32_t> face_places) const {
+  const int number = index_in(row[0], 1 + static_cast<int>(PairKind::point_plane));
+  if (number < 0 || (row[3] != 1 && row[3] != 2)) return std::nullopt;
+  const auto kind = static_cast<PairKind>(number);
+  const auto on_device = [&](double value) {
+    const int feature = index_in(value, 4 * face_places.size());
+    return feature < 0 || feature % 4 == 3 || face_places[feature / 4] < 0 ? -1 : feature_of(face_places[feature / 4], feature % 4);
+  };
+  const std::size_t features = model_.table(tool_features).size();
+  const int first = first_is_on_face(kind)  ? on_device(row[1])
+                    : kind == PairKind::hold ? node_numbered(nodes_, row[1])
+                    : kind == PairKind::tie  ? index_in(row[1], ties_.size())
+                                             : index_in(row[1], data_.leads ? features : 0);
+  const bool meets_feature = kind == PairKind::face_point || kind == PairKind::edge_line;
+  const int second = second_is_on_face(kind) ? on_device(row[2])
+                     : kind == PairKind::tie ? 0
+                                             : index_in(row[2], meets_feature ? features : data_.tool_count);
+  if (first < 0 || second < 0 || (kind == PairKind::hold && !model_.part.counts(nodes_[first].nodes[0]))) return std::nullopt;
+  return Pair{kind, static_cast<Engagement>(row[3]), {}, first, second, {row[4], {row[5], row[6], row[7]}}, {}, {}};
+}
+
+void DeviceContact::write_pairs(std::span<const double> values, ContactStatus& status) {
+  std::vector<std::int32_t> face_places(model_.table(contact_scales).front().face_count, -1);
+  for (int face = 0; face < data_.face_count; ++face) face_places[face_numbers_[face]] = face;
+  std::vector<Pair> pairs;
+  for_each_row(values, pair_width, [&](std::span<const double> row) {
+    if (const std::optional<Pair> pair = pair_from(row, face_places)) pairs.push_back(*pair);
+  });
+  if (count_of(pairs) > status.lists.capacity) grow(status, 2 * count_of(pairs));
+  send(status.lists.pairs[status.current], pairs);
+  status.counts[status.current] = count_of(pairs);
+}
+
+void DeviceContact::write_grasps(std::span<const double> values) const {
+  std::vector<Hold> holds = holds_of_supports();
+  for (std::size_t i = 0; i < holds.size() && !values.empty(); ++i) {
+    const std::span row = values.subspan(std::size_t{4} * nodes_[i].nodes[0], 4);
+    const int tool = index_in(row[3] - 1, data_.tool_count);
+    if (tool >= 0 && holds[i].tool < 0) holds[i] = {{row[0], row[1], row[2]}, tool, -1};
+  }
+  send(data_.holds, holds);
+}
+
+void DeviceContact::write_free_tools(std::span<const double> values) const {
+  std::vector<RigidState> bodies;
+  for (int index = 0; index < data_.tool_count; ++index) {
+    const ToolData& tool = model_.table(tool_table)[index].data;
+    const Vec velocity = model_.is_dynamic() ? vec_of(model_.setup.tools[index].velocity) : Vec{};
+    bodies.push_back({tool.start.to_world(tool.inertia.centre), tool.start.rotation, velocity, {}});
+  }
+  for_each_row(values, free_tool_width, [&](std::span<const double> row) {
+    BodyNumbers numbers{};
+    std::ranges::copy(row.subspan(1), numbers.begin());
+    if (const int tool = index_in(row[0], bodies.size()); tool >= 0) bodies[tool] = std::bit_cast<RigidState>(numbers);
+  });
+  send(data_.bodies, bodies);
+}
+
+// Each tool and face had eight numbers, starting with the weights of its corners and its depth.
+std::vector<double> pairs_of_first_release(const ModelData& model, std::span<const double> touches) {
+  const std::span tools = model.table(tool_table);
+  const std::span faces = model.table(contact_face_table);
+  const std::size_t face_count = model.table(contact_scales).front().face_count;
+  if (touches.size() != 8 * face_count * tools.size()) return {};
+  std::vector<PairNumbers> rows;
+  for (int index = 0; index < count_of(tools); ++index) {
+    const ToolRow& tool = tools[index];
+    for (const ContactFaceRow& face : faces) {
+      const std::span touch = touches.subspan(8 * (index * face_count + face.number), 4);
+      const double force = touch[3] * tool.data.stiffness * std::max(face.penalty, face.puncture / tool.depth);
+      const auto add = [&](PairKind kind, int corner, int second, double share) {
+        if (share * force > 0)
+          rows.push_back({1.0 * static_cast<int>(kind), 1.0 * feature_of(face.number, corner), 1.0 * second, 1, share * force});
+      };
+      const bool is_sphere = tool.data.body.shape == ToolShape::sphere;
+      if (is_sphere) add(PairKind::face_point, 0, tool.data.first_feature, 1);
+      for (int corner = 0; corner < 3 && !is_sphere; ++corner) add(PairKind::vertex_tool, corner, index, touch[corner]);
+    }
+  }
+  return flattened(std::move(rows));
+}
+
+}  // namespace tetfem::detail

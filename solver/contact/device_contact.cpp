@@ -1,0 +1,305 @@
+#include "solver/contact/device_contact.hpp"
+
+#include "solver/contact/tree_builder.hpp"
+#include "solver/model/constraints.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+// Relaxation is damped well enough for a quicker one.
+constexpr double drift_rate_in_dynamics = 0.02;
+constexpr double drift_rate_in_statics = 0.05;
+constexpr int least_capacity = 1024;
+constexpr int faces_per_group = 64;
+
+// Gives each face its leaf and its group, and returns the groups.
+std::vector<std::int32_t> assign_branches(std::span<const Branch> tree, std::span<SurfaceFace> faces) {
+  std::vector<std::int32_t> groups;
+  std::vector<std::int32_t> first_item(tree.size());
+  std::vector<std::int32_t> group_of(tree.size(), -1);
+  for (int index = 0; index < count_of(tree); ++index) {
+    const Branch& branch = tree[index];
+    if (group_of[index] < 0 && branch.last_item - first_item[index] < faces_per_group) {
+      group_of[index] = count_of(groups);
+      groups.push_back(index);
+    }
+    for (int child = branch.first_child; child < branch.end_child; ++child) {
+      first_item[child] = child == branch.first_child ? first_item[index] : tree[child - 1].last_item + 1;
+      group_of[child] = group_of[index];
+    }
+    if (!branch.is_leaf()) continue;
+    faces[branch.last_item].leaf = index;
+    faces[branch.last_item].group = group_of[index];
+  }
+  return groups;
+}
+
+// Returns the features at each node.
+Csr connect_faces(std::span<SurfaceFace> faces, int node_count) {
+  std::vector<std::int32_t> keys;
+  for (const SurfaceFace& face : faces) keys.insert(keys.end(), face.nodes, face.nodes + 3);
+  Csr corners = group_by_key(keys, node_count);
+  for (int corner = 0; corner < count_of(keys); ++corner) {
+    const auto onward = [&](int from, int places) { return faces[from / 3].nodes[(from + places) % 3]; };
+    std::int32_t& wing = faces[corner / 3].wings[corner % 3] = onward(corner, 2);
+    for (const int other : corners[onward(corner, 1)]) {
+      if (onward(other, 1) == keys[corner]) wing = onward(other, 2);
+    }
+  }
+  for (std::int32_t& corner : corners.items) corner = feature_of(corner / 3, corner % 3);
+  return corners;
+}
+
+template <class T>
+T* take(std::byte*& memory, int count) {
+  return reinterpret_cast<T*>(std::exchange(memory, memory + count * sizeof(T)));
+}
+
+}  // namespace
+
+DeviceContact::DeviceContact(const ModelData& model, std::span<const std::int32_t> numbers, int node_count,
+                             std::span<const LoadSlot> loads, ContactExecutor& executor, bool on_host)
+    : model_(model), executor_(executor), on_host_(on_host), nodes_(model.table(contact_node_table)) {
+  const ContactScales& scales = model.table(contact_scales).front();
+  data_.node_count = count_of(nodes_);
+  data_.tool_count = count_of(model.setup.tools);
+  data_.support_count = model.table(attachment_table).empty() ? 0 : count_of(model.setup.supports);
+  data_.touches_itself = model.setup.contact.has_value();
+  data_.has_free_tools = model.has_free_tools();
+  data_.is_dynamic = model.is_dynamic();
+  data_.has_support_states = model.conditions.has_support_states;
+  data_.leads = model.part.leads();
+  data_.friction = model.setup.contact.value_or(Contact{}).friction;
+  data_.typical_size = scales.size;
+  data_.extent = diagonal_of(model.report.bounds);
+  data_.drift_rate = model.is_dynamic() ? drift_rate_in_dynamics : drift_rate_in_statics;
+  const double quantum = std::ldexp(1.0, std::ilogb(scales.least_force) - 48);
+  data_.units = {quantum, 1 / quantum, scales.size};
+
+  Arena arena;
+  add_surface(arena, numbers, loads);
+  add_tools(arena, node_count);
+  add_working_space(arena);
+  std::byte* report = nullptr;
+  data_.report_bytes = sizeof(ContactStatus) + data_.tool_count * (sizeof(ToolTotals) + sizeof(RigidState)) +
+                       (data_.tool_count + 1) * sizeof(Depths);
+  arena.add_zeros(report, data_.report_bytes);
+  place(arena);
+  data_.status = take<ContactStatus>(report, 1);
+  data_.totals = take<ToolTotals>(report, data_.tool_count);
+  data_.bodies = take<RigidState>(report, data_.tool_count);
+  data_.depths = take<Depths>(report, data_.tool_count + 1);
+
+  ContactStatus status{};
+  grow(status, least_capacity + data_.face_count / 2 +
+                   2 * (data_.tie_count + count_of(model.table(attachment_table))));
+  send(data_.status, {status});
+  write_free_tools({});
+  connect_ranks();
+  executor_.bind_contact(data_, exchange_ ? &*exchange_ : nullptr);
+}
+
+void DeviceContact::place(const Arena& arena) {
+  arena.place_at(executor_.allocate_for_contact(arena.bytes(), on_host_), executor_);
+}
+
+int DeviceContact::index_of(int model_node) const {
+  const auto found = std::ranges::lower_bound(nodes_, model_node, {}, [](const ContactNodeRow& row) { return row.nodes[0]; });
+  return found != nodes_.end() && found->nodes[0] == model_node ? static_cast<int>(found - nodes_.begin()) : -1;
+}
+
+void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numbers, std::span<const LoadSlot> loads) {
+  const auto rest = [&](int node) { return vec_of(model_.mesh.nodes[node]) - origin_of(model_); };
+  const std::span rows = model_.table(contact_face_table);
+  std::vector<Triple> centres;
+  std::vector<std::int32_t> bodies;
+  for (const ContactFaceRow& row : rows) {
+    centres.push_back((1.0 / 3) * (rest(row.nodes[0]) + rest(row.nodes[1]) + rest(row.nodes[2])));
+    bodies.push_back(nodes_[index_of(row.nodes[0])].body);
+  }
+  TreeShape tree = build_tree(centres, bodies);
+  std::vector<SurfaceFace> faces;
+  for (const int index : tree.order) {
+    const auto& [a, b, c] = rows[index].nodes;
+    faces.push_back({{index_of(a), index_of(b), index_of(c)}, {}, 0, 0, rows[index].own_corners, rows[index].own_edges});
+    face_numbers_.push_back(rows[index].number);
+  }
+  std::vector<std::int32_t> groups = assign_branches(tree.branches, faces);
+  Csr corners = connect_faces(faces, data_.node_count);
+  std::vector<ContactNode> nodes;
+  for (int i = 0; i < data_.node_count; ++i) {
+    const auto& [node, number, body, host, size, thickness, stiffness] = nodes_[i];
+    nodes.push_back({rest(node[0]), size, thickness, stiffness, numbers[node[0]], loads[i].slot, corners.offsets[i],
+                     corners.offsets[i + 1], body, host, model_.part.counts(node[0]) ? 1 : 0});
+  }
+  for (auto [tie] : model_.table(tie_table)) {
+    for (std::int32_t& node : std::span(tie.nodes, tie.count)) node = index_of(node);
+    ties_.push_back(tie);
+  }
+  data_.face_count = count_of(faces);
+  data_.tie_count = count_of(ties_);
+  data_.level_count = count_of(tree.level_starts) - 1;
+  data_.group_count = count_of(groups);
+  arena.add(data_.nodes, std::move(nodes));
+  arena.add(data_.faces, std::move(faces));
+  arena.add(data_.corners, std::move(corners.items));
+  arena.add(data_.ties, ties_);
+  arena.add(data_.tree, std::move(tree.branches));
+  arena.add(data_.level_starts, std::move(tree.level_starts));
+  arena.add(data_.groups, std::move(groups));
+}
+
+void DeviceContact::add_tools(Arena& arena, int node_count) {
+  const std::span rows = model_.table(tool_table);
+  std::vector<ToolData>& tools = arena.keep(std::vector<ToolData>(rows.size()));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    tools[i] = rows[i].data;
+    tools[i].first_node += node_count;
+    const auto [x, y, z] = tools[i].body.grid.points;
+    arena.add_unset(tools[i].body.grid.values, std::size_t{1} * x * y * z,
+                    model_.table(tool_distances).data() + rows[i].first_distance);
+  }
+  arena.add(data_.tools, tools);
+  arena.add_unset(data_.features, model_.table(tool_features).size(), model_.table(tool_features).data());
+  arena.add_unset(data_.tool_trees, model_.table(tool_branches).size(), model_.table(tool_branches).data());
+  arena.add(data_.holds, holds_of_supports());
+  if (!rows.empty()) data_.first_pose = model_.conditions.controls[rows.front().control].first_value;
+}
+
+std::vector<Hold> DeviceContact::holds_of_supports() const {
+  std::vector<Hold> holds(nodes_.size());
+  for (const auto& [node, support, tool] : model_.table(attachment_table)) {
+    const Vec rest = vec_of(model_.mesh.nodes[node[0]]) - origin_of(model_);
+    holds[index_of(node[0])] = {model_.table(tool_table)[tool].data.start.to_own(rest), tool, support};
+  }
+  return holds;
+}
+
+void DeviceContact::add_working_space(Arena& arena) {
+  const std::size_t nodes = data_.node_count;
+  const std::size_t tools = data_.tool_count;
+  arena.add_zeros(data_.near_tools, std::size_t{most_tools / 64} * data_.group_count);
+  arena.add_zeros(data_.chains, nodes + 1);
+  arena.add_zeros(data_.states, nodes);
+  arena.add_zeros(data_.staged, on_host_ ? nodes + 1 : 0);
+  arena.add_zeros(data_.projections, nodes);
+  arena.add_zeros(data_.balls, nodes);
+  arena.add_zeros(data_.starts, nodes);
+  arena.add_zeros(data_.insets, nodes);
+  arena.add_zeros(data_.hold_forces, data_.support_count > 0 ? nodes : 0);
+  arena.add_zeros(data_.sums, nodes);
+  arena.add_zeros(data_.remote_sums, model_.part.is_whole() ? 0 : nodes);
+  arena.add_zeros(data_.forces, nodes);
+  arena.add_zeros(data_.inputs, tools);
+  arena.add_zeros(data_.tool_states, tools);
+  arena.add_zeros(data_.tool_sums, tools * tool_slots);
+  arena.add_zeros(data_.saved_bodies, tools);
+  arena.add_zeros(data_.saved_depths, tools + 1);
+  arena.add_zeros(data_.has_let_go, data_.support_count);
+}
+
+void DeviceContact::connect_ranks() {
+  const Part& part = model_.part;
+  if (part.is_whole()) return;
+  std::vector<std::vector<std::int32_t>> shared(part.neighbours.size());
+  for (int neighbour = 0; neighbour < count_of(shared); ++neighbour) {
+    for (const int node : part.shared[neighbour]) {
+      if (index_of(node) >= 0) shared[neighbour].push_back(index_of(node));
+    }
+  }
+  exchange_.emplace(*part.ranks, part.neighbours, shared);
+}
+
+std::vector<Pair> DeviceContact::fetch_pairs(const ContactStatus& status) const {
+  return fetch(status.lists.pairs[status.current], std::min(status.counts[status.current], status.lists.capacity));
+}
+
+// The old lists stay allocated, and all of them together are smaller than the new ones.
+void DeviceContact::grow(ContactStatus& status, int capacity) {
+  const std::vector<Pair> current = fetch_pairs(status);
+  const std::vector<Pair> saved = fetch(status.lists.saved, status.saved_count);
+  ContactLists& lists = status.lists;
+  lists.capacity = capacity;
+  Arena arena;
+  for (Pair** list : {&lists.pairs[0], &lists.pairs[1], &lists.saved}) arena.add_unset(*list, capacity);
+  arena.add_unset(lists.wakes, capacity);
+  arena.add_unset(lists.next, capacity);
+  arena.add_unset(lists.rows, capacity);
+  place(arena);
+  send(lists.pairs[status.current], current);
+  send(lists.saved, saved);
+  status.counts[status.current] = count_of(current);
+  status.must_search = true;
+}
+
+bool DeviceContact::make_room() {
+  const ContactStatus& seen = *report().status;
+  if (seen.most_pairs <= seen.lists.capacity - seen.lists.capacity / 4) return false;
+  ContactStatus status = fetch_status();
+  const bool has_overflowed = status.most_pairs > status.lists.capacity;
+  if (status.most_pairs < 0 || status.most_pairs > INT32_MAX / 4)
+    throw SystemError("too many pairs of faces are near each other; the mesh has probably collapsed");
+  grow(status, std::max(2 * status.lists.capacity, status.most_pairs + status.most_pairs / 2));
+  send(data_.status, {status});
+  return has_overflowed;
+}
+
+ContactReport DeviceContact::report() const {
+  const std::byte* const copy = executor_.contact_report();
+  const auto in_copy = [&]<class T>(T* pointer) {
+    return reinterpret_cast<const T*>(copy + (reinterpret_cast<std::byte*>(pointer) - reinterpret_cast<std::byte*>(data_.status)));
+  };
+  return {in_copy(data_.status), in_copy(data_.totals), in_copy(data_.bodies), in_copy(data_.depths)};
+}
+
+void DeviceContact::add_travel(Reduction& check) const {
+  for (int index = 0; index < data_.tool_count && data_.has_free_tools; ++index) {
+    const ToolData& tool = model_.table(tool_table)[index].data;
+    if (!tool.is_free()) continue;
+    const double travel = length_of(report().bodies[index].centre - tool.start.to_world(tool.inertia.centre));
+    check.farthest = std::max(check.farthest, travel);
+    check.sanity += travel;
+  }
+}
+
+void DeviceContact::add_balance(const Vec& gravity, Reduction& balance) const {
+  for (int index = 0; index < data_.tool_count && data_.has_free_tools; ++index) {
+    const ToolData& tool = model_.table(tool_table)[index].data;
+    if (!tool.is_free()) continue;
+    const ToolTotals& totals = report().totals[index];
+    const Vec weight = tool.inertia.mass * gravity;
+    const Vec force = weight + totals.force + totals.plane_force;
+    const Vec torque = (1 / tool.outer_radius) * (totals.torque + totals.plane_torque);
+    balance.residual_squares += dot(force, force) + dot(torque, torque);
+    balance.load_squares += dot(weight, weight);
+    balance.gross_load += length_of(weight);
+  }
+}
+
+std::vector<double> DeviceContact::normal_forces() const {
+  std::vector<double> forces(model_.masses.size());
+  const std::vector<Vec4<double>> found = fetch(data_.forces, nodes_.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (found[i].w > 0x1p12 * data_.units.quantum) forces[nodes_[i].nodes[0]] = found[i].w;  // less only marks the node
+  }
+  return forces;
+}
+
+std::vector<Vec> DeviceContact::attachment_forces() const {
+  std::vector<Vec> forces(data_.support_count > 0 ? model_.masses.size() : 0);
+  const std::vector<Vec> found = fetch(data_.hold_forces, forces.empty() ? 0 : nodes_.size());
+  for (std::size_t i = 0; i < found.size(); ++i) forces[nodes_[i].nodes[0]] = found[i];
+  return forces;
+}
+
+Couplings DeviceContact::couplings() const {
+  const ContactStatus status = fetch_status();
+  const std::vector<Pair> pairs = fetch_pairs(status);
+  std::vector<ContactRow> rows = fetch(status.lists.rows, status.row_count);
+  std::ranges::sort(rows, {}, [&](const ContactRow& row) {
+    return std::tuple(pairs[row.pair].kind, pairs[row.pair].first, pairs[row.pair].second);
+  });
+  return couplings_of(model_, rows, ties_, fetch(data_.tool_states, data_.tool_count));
+}
+
+}  // namespace tetfem::detail

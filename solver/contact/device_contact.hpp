@@ -1,0 +1,88 @@
+#pragma once
+
+#include <optional>
+
+#include "kernels/cpu/contact.hpp"
+#include "solver/contact/couplings.hpp"
+#include "solver/contact/tools.hpp"
+#include "solver/device/term_uploader.hpp"
+
+namespace tetfem::detail {
+
+/// A model's contact on one device. Its members point to each other, so it stays where it is.
+class DeviceContact {
+ public:
+  /// `numbers` has the device's number for each node of the model, and the point masses start at `node_count`. With
+  /// `on_host`, the host runs the program for a GPU. The model and the executor must outlive it.
+  DeviceContact(const ModelData& model, std::span<const std::int32_t> numbers, int node_count,
+                std::span<const LoadSlot> loads, ContactExecutor& executor, bool on_host);
+  DeviceContact(const DeviceContact&) = delete;
+  DeviceContact& operator=(const DeviceContact&) = delete;
+
+  void run(const ContactRequest& request) { executor_.run_contact(request); }
+  /// It lasts until the next call that runs anything, and allocates nothing.
+  [[nodiscard]] ContactReport report() const;
+  /// Lets the lists grow if they are nearly full. Returns whether they had overflowed, on this rank.
+  bool make_room();
+
+  /// What free tools add to a stability check, and to a static balance under this gravity.
+  void add_travel(Reduction& check) const;
+  void add_balance(const Vec& gravity, Reduction& balance) const;
+
+  // These two are per node of the model, after a force pass with no step.
+  [[nodiscard]] std::vector<double> normal_forces() const;
+  [[nodiscard]] std::vector<Vec> attachment_forces() const;
+
+  /// After one of the implicit solver's: contact's share of the tangent, without that from turning normals.
+  [[nodiscard]] Couplings couplings() const;
+
+  // Its state fields; see contact_state.cpp. An empty span means the start.
+  [[nodiscard]] static bool has_field(std::string_view name) { return name.starts_with("contact."); }
+  [[nodiscard]] std::vector<double> read(std::string_view name) const;
+  void write(std::string_view name, std::span<const double> values);
+
+ private:
+  void add_surface(Arena& arena, std::span<const std::int32_t> numbers, std::span<const LoadSlot> loads);
+  void add_tools(Arena& arena, int node_count);
+  void add_working_space(Arena& arena);
+  void connect_ranks();
+  void place(const Arena& arena);
+  void grow(ContactStatus& status, int capacity);
+
+  template <class T>
+  [[nodiscard]] std::vector<T> fetch(const T* from, std::size_t count) const {
+    std::vector<T> items(count);
+    executor_.copy(items.data(), from, count * sizeof(T));
+    return items;
+  }
+  template <class T>
+  void send(T* to, const std::vector<T>& items) const {
+    executor_.copy(to, items.data(), items.size() * sizeof(T));
+  }
+  [[nodiscard]] ContactStatus fetch_status() const { return fetch(data_.status, 1).front(); }
+  [[nodiscard]] std::vector<Pair> fetch_pairs(const ContactStatus& status) const;
+  /// -1 if it has no part in contact.
+  [[nodiscard]] int index_of(int model_node) const;
+  [[nodiscard]] std::vector<Hold> holds_of_supports() const;
+
+  [[nodiscard]] std::vector<double> read_pairs() const;
+  void write_pairs(std::span<const double> values, ContactStatus& status);
+  [[nodiscard]] std::optional<Pair> pair_from(std::span<const double> row, std::span<const std::int32_t> face_places) const;
+  void write_grasps(std::span<const double> values) const;
+  void write_free_tools(std::span<const double> values) const;
+
+  const ModelData& model_;
+  ContactExecutor& executor_;
+  bool on_host_;
+  std::span<const ContactNodeRow> nodes_;
+  std::vector<std::int32_t> face_numbers_;  // per face of the device
+  std::vector<TieWeights> ties_;
+  std::optional<ContactExchange> exchange_;
+  ContactData data_{};
+};
+
+/// The rows of `pairs_field` that stand for `first_release_contacts`, whose tools were soft
+/// springs. They carry its normal forces until the next step.
+[[nodiscard]] std::vector<double> pairs_of_first_release(const ModelData& model, std::span<const double> touches);
+
+}  // namespace tetfem::detail
