@@ -54,6 +54,7 @@ struct alignas(64) NodeInContact {
 struct ListedBall {
   Triple centre;
   double radius;
+  bool is_smooth;  // its faces all look about the same way
 };
 
 /// How a tool holds a node.
@@ -224,7 +225,7 @@ struct ContactLists {
   int capacity;
   Pair* pairs[2];  // one is current, and a search fills the other
   Pair* saved;
-  double* wakes;  // per current pair: it is this far apart, less the odometer's reading
+  double* wakes;  // per current pair: its clearance, plus the odometer's reading when that was found
   std::int32_t* next;  // in the hash chains of a search
   ContactRow* rows;
 };
@@ -274,7 +275,7 @@ struct ContactFlags {
 struct Motions {
   double outgrown;  // above 0 if the list is no longer complete
   double moved;     // since the last pass, m
-  double reach;
+  double motion;  // in this one
 };
 
 struct ContactStatus {
@@ -317,6 +318,7 @@ struct ContactData {
   const std::int32_t* groups;        // its branches that are tested against every tool
 
   Branch* tree;
+  Bounds* normals;  // per branch: of its faces' unit normals, or of all directions unless they are smooth
   std::uint64_t* near_tools;  // [groups][most_tools / 64] bits
   std::int32_t* chains;       // [nodes]: the first of each hash chain
 

@@ -22,6 +22,7 @@ enum class Scrutiny {
 
 struct Touch {
   double distance;  // between the two, less a tool's rounding. It changes no faster than they move
+  double clearance;  // they must come this much closer before they can be a contact that is not open
   bool is_contact;
   bool is_sunk;
   bool is_interior;  // of two edges: they cross well away from their ends
@@ -46,6 +47,7 @@ class PairGeometry {
     Touch touch;
     touch.is_contact = touch.is_sunk = touch.is_interior = false;
     touch.tool = -1;
+    touch.clearance = 0;
     switch (pair.kind) {
       case PairKind::vertex_face:
         vertex_face(pair, scrutiny, touch);
@@ -144,6 +146,17 @@ class PairGeometry {
     return dot(unit(normal), apart) * (dot(normal, like) < 0 ? -1 : 1);
   }
 
+  // Each feature reaches a little past its rim, or a point could sink into a valley between two.
+  [[nodiscard]] TETFEM_INLINE bool is_beside(Touch& touch, int node, Scrutiny scrutiny) const {
+    const double apart = magnitude(touch.gap);
+    const double size = c_.nodes[node].size;
+    const double allowed = scrutiny == Scrutiny::engaged ? 0.02 * size + apart : 0.001 * size + apart / 2;
+    const double beside = square_root(most(touch.distance * touch.distance - apart * apart, 0.0));
+    if (scrutiny == Scrutiny::frozen || beside <= allowed) return false;
+    touch.clearance = 0.7 * (beside - allowed);
+    return true;
+  }
+
   // For two features of the surface, of which the first has `split` nodes.
   template <class GapBefore>
   TETFEM_INLINE bool is_close(Touch& touch, int split, Scrutiny scrutiny, GapBefore gap_before) const {
@@ -152,13 +165,11 @@ class PairGeometry {
     touch.size = least(first.size, second.size);
     touch.thickness = most(first.thickness, second.thickness);
     touch.stiffness = least(first.stiffness, second.stiffness);
-    const double apart = magnitude(touch.gap);
     const double inset = scrutiny == Scrutiny::overlap ? 0 : least(first.inset, second.inset);
+    if (touch.gap > 0) touch.clearance = 0.7 * touch.distance;
     touch.gap += inset;
     if (scrutiny == Scrutiny::frozen) return true;
-    // Each feature reaches a little past its rim, or a point could sink into a valley between two.
-    const double beside = scrutiny == Scrutiny::engaged ? 0.02 * touch.size + apart : 0.001 * touch.size + apart / 2;
-    if (!(touch.distance * touch.distance - apart * apart <= beside * beside) || are_tied(touch, split)) return false;
+    if (are_tied(touch, split)) return false;
     if (scrutiny == Scrutiny::engaged) return -touch.gap < touch.thickness;
     if (scrutiny == Scrutiny::overlap) return touch.distance < deepest_overlap * touch.thickness;
     return touch.distance <= first.reach + second.reach &&
@@ -195,6 +206,7 @@ class PairGeometry {
     if (scrutiny == Scrutiny::distance) return;
     touch.normal = unit(cross(facet.b - facet.a, facet.c - facet.a));
     touch.gap = dot(touch.normal, p - facet.a);
+    if (is_beside(touch, vertex, scrutiny)) return;
     add_node(touch, 0, vertex, 1);
     add_face(touch, 1, pair.second, -weights);
     const auto gap_before = [&] {
@@ -230,11 +242,16 @@ class PairGeometry {
     const Triple v = at(nodes[3]) - q;
     const Crossing crossing(p, u, q, v);
     touch.distance = norm_of((p - q) + crossing.clamped_s * u - crossing.clamped_t * v);
-    if (scrutiny == Scrutiny::distance || are_parallel(crossing, scrutiny)) return;
-    if (scrutiny != Scrutiny::frozen && !crossing.is_inside(-0.25)) return;
+    if (scrutiny == Scrutiny::distance) return;
+    if (are_parallel(crossing, scrutiny)) {
+      touch.clearance = most(touch.distance - c_.nodes[nodes[0]].size / 10, 0.0);
+      return;
+    }
+    touch.normal = unit(cross(u, v));
+    touch.gap = dot(touch.normal, p - q);
+    if (is_beside(touch, nodes[0], scrutiny) || (scrutiny != Scrutiny::frozen && !crossing.is_inside(-0.25))) return;
     const Wings of_first = wings_of(pair.first);
     const Wings of_second = wings_of(pair.second);
-    touch.normal = unit(cross(u, v));
     if (dot(touch.normal, of_second.outward - of_first.outward) < 0) touch.normal = -touch.normal;
     touch.gap = dot(touch.normal, p - q);
     touch.is_interior = crossing.is_inside(0.02);
@@ -272,7 +289,7 @@ class PairGeometry {
     add_node(touch, 0, node_of(pair.first), 1);
     touch.point = at(touch.nodes[0]);
     const Distance distance = distance_to(c_.tools[pair.second].body, frame.to_own(touch.point));
-    touch.distance = touch.gap = distance.value;
+    touch.clearance = touch.distance = touch.gap = distance.value;
     touch.normal = frame.rotation * distance.normal;
     const double reach = meet_tool(touch, pair.second);
     touch.is_contact &= touch.distance <= reach || pair.engagement != Engagement::none ||
@@ -304,6 +321,7 @@ class PairGeometry {
     const double reach = meet_tool(touch, feature.tool);
     const Triple outward = unit(cross(facet.b - facet.a, facet.c - facet.a));
     const double height = dot(outward, core - facet.a);
+    if (height > 0) touch.clearance = 0.7 * touch.distance;
     touch.is_sunk = height < 0 && 2 * height * height > apart.value * apart.value;
     touch.normal = is_inside || touch.is_sunk ? -outward : apart.normal;
     touch.gap = (is_inside || touch.is_sunk ? height : apart.value) - rounding;
@@ -336,6 +354,7 @@ class PairGeometry {
     const double height = -dot(outward, apart.normal);
     touch.is_sunk = height < -0.7 && crossing.is_inside(-0.25) &&
                     dot(apart.normal, cross(u, v)) * dot(apart.normal, cross(u, v)) > 0.5 * dot(cross(u, v), cross(u, v));
+    if (height > 0) touch.clearance = 0.7 * touch.distance;
     touch.normal = apart.normal;
     touch.gap = touch.distance;
     if (touch.is_sunk || (crossing.is_inside() && apart.value < rounding / 2)) {
@@ -362,7 +381,7 @@ class PairGeometry {
     touch.count = 0;
     touch.normal = plane.rotation * Triple{0, 0, -1};
     touch.point = core + tool.body.rounding * touch.normal;
-    touch.distance = touch.gap = dot(touch.normal, plane.position - touch.point);
+    touch.clearance = touch.distance = touch.gap = dot(touch.normal, plane.position - touch.point);
     touch.size = touch.thickness = least(c_.typical_size, tool.outer_radius);
     touch.stiffness = tool.rigidity / (100 * tool.outer_radius * tool.outer_radius);
     touch.is_contact = touch.distance <= c_.tool_states[feature.tool].reach + c_.tool_states[pair.second].reach ||

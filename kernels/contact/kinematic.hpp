@@ -13,7 +13,7 @@ namespace tetfem::detail {
 inline constexpr double unsettled_share = 0.1;
 inline constexpr int most_ordinary_rounds = 3;
 /// Rounds go on beyond those while one changes it by this share of the size of a face.
-inline constexpr double far_off_share = 2e-4;
+inline constexpr double far_off_share = 5e-3;
 
 /// The relative motion along `direction`, for a unit force along it, that a row's free tool gives.
 TETFEM_INLINE double tool_mobility(const ContactData& c, const ContactRow& row, const Triple& direction) {

@@ -86,18 +86,19 @@ class ContactProgram {
 
   TETFEM_INLINE void load() {
     Motions own{};
-    const auto note = [&](double moved, double reach, bool is_listed) {
-      own = {is_listed ? own.outgrown : 1, most(own.moved, moved), most(own.reach, reach)};
+    const auto note = [&](double moved, double motion, bool is_listed) {
+      own = {is_listed ? own.outgrown : 1, most(own.moved, moved), most(own.motion, motion)};
     };
     team_.for_each(c_.node_count, [&](int node) {
       NodeInContact state = loaded_node(node);
       if (job_ == ContactJob::start) c_.starts[node] = state.position;
       if (is_implicit()) state.motion = state.position - c_.starts[node];
       const ContactNode& constants = c_.nodes[node];
-      state.reach = entry_depth * constants.thickness + c_.insets[node] + reach_for(norm_of(state.motion), constants.size);
+      const double motion = norm_of(state.motion);
+      state.reach = entry_depth * constants.thickness + c_.insets[node] + reach_for(motion, constants.size);
       const Triple from_listed = state.position - c_.balls[node].centre;
       const double slack = c_.balls[node].radius - state.reach;
-      note(norm_of(state.position - c_.states[node].position), state.reach,
+      note(norm_of(state.position - c_.states[node].position), motion,
            !(slack < 0 || dot(from_listed, from_listed) > slack * slack));
       c_.states[node] = state;
     });
@@ -105,7 +106,7 @@ class ContactProgram {
     team_.for_each_from_the_end(c_.tool_count, [&](int tool) {
       const ToolInContact& state = c_.tool_states[tool];
       const double moved = load_tool(tool);
-      note(moved, state.reach, !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius));
+      note(moved, job_ == ContactJob::step ? state.reach / 2.5 : 0, !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius));
     });
     team_.for_each_from_the_end(c_.support_count, [&](int support) {
       call_.with_transfer([&](const auto& transfer) { transfer.load_support(c_, support); });
@@ -114,11 +115,11 @@ class ContactProgram {
     Motions& all = status_.motions[turn_];
     team_.raise_once(all.outgrown, own.outgrown);
     team_.raise_once(all.moved, own.moved);
-    team_.raise_once(all.reach, own.reach);
+    team_.raise_once(all.motion, own.motion);
     if (team_.leads()) status_.motions[1 - turn_] = {};
     team_.sync();
     odometer_ += 2 * all.moved;
-    reach_ = 2 * all.reach;
+    closing_ = job_ == ContactJob::step ? 2 * all.motion : 0;
     must_search_ |= all.outgrown > 0 || !(all.moved < 1e3 * c_.typical_size);
   }
 
@@ -170,7 +171,6 @@ class ContactProgram {
       team_.for_each(c_.node_count, [&](int node) { c_.states[node].reach += c_.insets[node]; });
       team_.sync();
       flags_.has_insets = must_search_ = true;
-      reach_ = -always_awake;
     }
     if (!must_search_) return;
     odometer_ = 0;
@@ -185,7 +185,7 @@ class ContactProgram {
   TETFEM_INLINE void find_rows(Use use, Lapse lapse) const {
     const ContactLists& lists = status_.lists;
     team_.for_each(pair_count(), [&](int index) {
-      if (lists.wakes[index] - odometer_ > reach_) return;
+      if (lists.wakes[index] - odometer_ > closing_) return;
       Pair& pair = lists.pairs[current_][index];
       if (job_ == ContactJob::start) pair = {pair.kind, pair.engagement, pair.engagement, pair.first, pair.second, pair.force, last_force_of(pair), {}};
       if (job_ == ContactJob::augment) pair.multiplier = pair.at_iterate;
@@ -202,8 +202,8 @@ class ContactProgram {
       } else if (engagement != Engagement::none) {
         lapse(pair, found);
       }
-      const bool may_sleep = !found.acts && pair.engagement == Engagement::none && pair.of_iterate == Engagement::none;
-      lists.wakes[index] = may_sleep ? odometer_ + found.distance : always_awake;
+      const bool may_sleep = pair.engagement == Engagement::none && pair.of_iterate == Engagement::none;
+      lists.wakes[index] = may_sleep ? odometer_ + found.clearance : always_awake;
     });
   }
 
@@ -382,7 +382,7 @@ class ContactProgram {
   bool must_search_;
   double odometer_;
   int turn_;
-  double reach_ = 0;  // of any pair
+  double closing_ = 0;  // the most that any pair would close in this step, m
   PairGeometry geometry_;
   RowFinder finder_;
 };

@@ -20,7 +20,7 @@ struct PairState {
   Triple motion;  // of the first of the pair, against the second
   double size;
   double firmness;  // a factor on the law's stiffness
-  double distance;
+  double clearance;
   bool acts, is_bond, is_sunk;
 
   [[nodiscard]] TETFEM_INLINE double compliance(double force) const {
@@ -74,7 +74,7 @@ class RowFinder {
     found.firmness = 1;
     if (found.is_bond) return find_bond(pair, found);
     const Touch touch = geometry_(pair, scrutiny, was_sunk);
-    found.distance = touch.distance;
+    found.clearance = touch.clearance;
     found.acts = touch.is_contact;
     if (!found.acts) return;
     row.tool = touch.tool;
@@ -124,7 +124,7 @@ class RowFinder {
     row.friction = 0;
     row.tool = -1;
     row.count = 0;
-    found.distance = always_awake;
+    found.clearance = always_awake;
     found.acts = true;
     found.gap = found.motion = {};
     const ContactNode& own = c_.nodes[pair.kind == PairKind::tie ? c_.ties[pair.first].nodes[0] : pair.first];

@@ -26,7 +26,7 @@ TETFEM_INLINE void for_each_near_feature(const ContactData& c, int index, int to
   const auto around = [&](int corner) {
     return Bounds::around(c.tool_states[tool].frame.to_own(c.states[face.nodes[corner]].position), margin);
   };
-  for_each_meeting(c.tool_trees, c.tools[tool].root, around(0).with(around(1)).with(around(2)), 0, [&](int feature) {
+  for_each_meeting(c.tool_trees, c.tools[tool].root, around(0).with(around(1)).with(around(2)), [](int /*branch*/) { return true; }, [&](int feature) {
     if (c.features[feature].is_line == 0) return visit(PairKind::face_point, feature_of(index, 0), feature);
     for (int edge = 0; edge < 3; ++edge) visit(PairKind::edge_line, feature_of(index, edge), feature);
   });
@@ -47,7 +47,7 @@ class Search {
       const NodeInContact& state = c_.states[node];
       const double size = most(c_.nodes[node].size, c_.typical_size / 4);
       const double ahead = looks_ahead ? least(steps_ahead * norm_of(state.motion), size) : 0;
-      c_.balls[node] = {state.position, state.reach + search_margin * size + ahead};
+      c_.balls[node] = {state.position, state.reach + search_margin * size + ahead, is_smooth(node)};
       c_.chains[node] = -1;
     });
     team_.sync();
@@ -65,7 +65,7 @@ class Search {
   /// Surfaces that overlap at the start keep that depth as an allowance. It spoils the list.
   TETFEM_CALLED void find_insets() {
     team_.for_each(c_.node_count, [&](int node) {
-      c_.balls[node] = {c_.states[node].position, deepest_overlap * c_.nodes[node].thickness};
+      c_.balls[node] = {c_.states[node].position, deepest_overlap * c_.nodes[node].thickness, is_smooth(node)};
       c_.insets[node] = c_.forces[node].w = 0;
     });
     team_.sync();
@@ -101,6 +101,34 @@ class Search {
     return Bounds::around(c_.balls[node].centre, c_.balls[node].radius);
   }
 
+  [[nodiscard]] TETFEM_INLINE Triple normal_of(int face) const {
+    const std::int32_t* nodes = c_.faces[face].nodes;
+    const Triple& a = c_.states[nodes[0]].position;
+    return unit(cross(c_.states[nodes[1]].position - a, c_.states[nodes[2]].position - a));
+  }
+
+  // Within 30 degrees of its first face.
+  [[nodiscard]] TETFEM_CALLED bool is_smooth(int node) const {
+    const ContactNode& own = c_.nodes[node];
+    if (!c_.touches_itself || own.first_corner == own.end_corner) return false;
+    const Triple first = normal_of(c_.corners[own.first_corner] / 4);
+    for (int i = own.first_corner + 1; i < own.end_corner; ++i) {
+      if (!(dot(first, normal_of(c_.corners[i] / 4)) > 0.866)) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] TETFEM_INLINE Bounds normals_of(const Branch& branch) const {
+    if (branch.is_leaf()) {
+      const std::int32_t* nodes = c_.faces[branch.last_item].nodes;
+      const bool smooth = c_.balls[nodes[0]].is_smooth && c_.balls[nodes[1]].is_smooth && c_.balls[nodes[2]].is_smooth;
+      return smooth ? Bounds::around(normal_of(branch.last_item), 0) : Bounds::around({}, 1);
+    }
+    Bounds all = c_.normals[branch.first_child];
+    for (int child = branch.first_child + 1; child < branch.end_child; ++child) all = all.with(c_.normals[child]);
+    return all;
+  }
+
   TETFEM_CALLED void refit() const {
     for (int level = c_.level_count - 1; level >= 0; --level) {
       team_.for_each(c_.level_starts[level + 1] - c_.level_starts[level], [&](int index) {
@@ -108,6 +136,7 @@ class Search {
         const std::int32_t* nodes = c_.faces[branch.last_item].nodes;
         branch.bounds = branch.is_leaf() ? bounds_of(nodes[0]).with(bounds_of(nodes[1])).with(bounds_of(nodes[2]))
                                          : bounds_of_children(c_.tree, branch);
+        if (c_.touches_itself) c_.normals[c_.level_starts[level] + index] = normals_of(branch);
       });
       team_.sync();
     }
@@ -143,11 +172,11 @@ class Search {
   }
 
   // Returns its place, or -1 if the list is full.
-  TETFEM_INLINE int append(const Pair& pair, double distance) const {  // NOLINT(modernize-use-nodiscard)
+  TETFEM_INLINE int append(const Pair& pair) const {  // NOLINT(modernize-use-nodiscard)
     const int place = team_.next(status_.counts[target_]);
     if (place >= status_.lists.capacity) return -1;
     status_.lists.pairs[target_][place] = pair;
-    status_.lists.wakes[place] = distance;
+    status_.lists.wakes[place] = always_awake;
     return place;
   }
 
@@ -158,7 +187,7 @@ class Search {
 
   TETFEM_INLINE void keep(const Pair& pair) const {
     if (pair.engagement == Engagement::none && pair.of_iterate == Engagement::none) return;
-    const int place = append(pair, always_awake);
+    const int place = append(pair);
     if (place >= 0) status_.lists.next[place] = team_.exchange(chain_of(pair.first, pair.second), place);
   }
 
@@ -170,7 +199,7 @@ class Search {
       const Pair& kept = status_.lists.pairs[target_][place];
       if (kept.kind == kind && kept.first == first && kept.second == second) return;
     }
-    append(pair, distance);
+    append(pair);
   }
 
   [[nodiscard]] TETFEM_INLINE double radius_of(int feature, int corners) const {
@@ -186,7 +215,14 @@ class Search {
     const SurfaceFace& face = c_.faces[index];
     const Bounds whole = c_.tree[face.leaf].bounds;
     const Bounds own[3]{bounds_of(face.nodes[0]), bounds_of(face.nodes[1]), bounds_of(face.nodes[2])};
-    for_each_meeting(c_.tree, 0, whole, index + 1, [&](int other_index) {
+    // Smooth faces that look the same way, as most neighbours do, cannot come to face each other before the next search.
+    const Vec3<float> n = c_.normals[face.leaf].low;
+    const auto may_face = [&, smooth = c_.normals[face.leaf].high.x - n.x < 1](int branch) {
+      const auto& [low, high] = c_.normals[branch];
+      return c_.tree[branch].last_item > index &&
+             (!smooth || least(n.x * low.x, n.x * high.x) + least(n.y * low.y, n.y * high.y) + least(n.z * low.z, n.z * high.z) < 0.6F);
+    };
+    for_each_meeting(c_.tree, 0, whole, may_face, [&](int other_index) {
       const SurfaceFace& other = c_.faces[other_index];
       unsigned shared = 0;  // bit 3 i + j: corner i is the other's corner j
       for (int k = 0; k < 9; ++k) shared |= (face.nodes[k / 3] == other.nodes[k % 3] ? 1U : 0U) << k;

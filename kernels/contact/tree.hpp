@@ -45,9 +45,9 @@ TETFEM_INLINE Bounds bounds_of_children(const Branch* tree, const Branch& branch
   return all;
 }
 
-/// Visits the items from `first_item` on whose bounds meet the query's.
-template <class Visit>
-TETFEM_INLINE void for_each_meeting(const Branch* tree, int root, const Bounds& query, int first_item, Visit visit) {
+/// Visits the items whose bounds meet the query's, in branches that `matter`.
+template <class Matters, class Visit>
+TETFEM_INLINE void for_each_meeting(const Branch* tree, int root, const Bounds& query, Matters matters, Visit visit) {
   int nexts[Branch::most_depth];
   int ends[Branch::most_depth];
   int depth = 0;
@@ -60,7 +60,7 @@ TETFEM_INLINE void for_each_meeting(const Branch* tree, int root, const Bounds& 
       continue;
     }
     const Branch& branch = tree[next++];
-    if (branch.last_item < first_item || !branch.bounds.meets(query)) continue;
+    if (!branch.bounds.meets(query) || !matters(next - 1)) continue;
     if (branch.is_leaf()) {
       visit(branch.last_item);
       continue;

@@ -144,6 +144,7 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
   arena.add(data_.faces, std::move(faces));
   arena.add(data_.corners, std::move(corners.items));
   arena.add(data_.ties, ties_);
+  arena.add_zeros(data_.normals, data_.touches_itself ? tree.branches.size() : 0);
   arena.add(data_.tree, std::move(tree.branches));
   arena.add(data_.level_starts, std::move(tree.level_starts));
   arena.add(data_.groups, std::move(groups));
@@ -218,6 +219,7 @@ std::vector<Pair> DeviceContact::fetch_pairs(const ContactStatus& status) const 
 void DeviceContact::grow(ContactStatus& status, int capacity) {
   const std::vector<Pair> current = fetch_pairs(status);
   const std::vector<Pair> saved = fetch(status.lists.saved, status.saved_count);
+  const std::vector<ContactRow> rows = fetch(status.lists.rows, status.row_count);
   ContactLists& lists = status.lists;
   lists.capacity = capacity;
   Arena arena;
@@ -228,6 +230,7 @@ void DeviceContact::grow(ContactStatus& status, int capacity) {
   place(arena);
   send(lists.pairs[status.current], current);
   send(lists.saved, saved);
+  send(lists.rows, rows);
   status.counts[status.current] = count_of(current);
   status.must_search = true;
 }
