@@ -54,6 +54,7 @@ struct alignas(64) NodeInContact {
 struct ListedBall {
   Triple centre;
   double radius;
+  Bounds bounds;
   bool is_smooth;  // its faces all look about the same way
 };
 
@@ -75,6 +76,11 @@ struct SurfaceFace {
 
 /// A face and one of its corners or edges, as one number.
 TETFEM_INLINE constexpr int feature_of(int face, int place) { return 4 * face + place; }
+
+/// A face at a node, and its other two nodes.
+struct FaceCorner {
+  std::int32_t face, next, last;
+};
 
 inline constexpr int most_tie_nodes = 11;
 
@@ -309,7 +315,7 @@ struct ContactData {
 
   const ContactNode* nodes;
   const SurfaceFace* faces;
-  const std::int32_t* corners;  // features
+  const FaceCorner* corners;
   const TieWeights* ties;
   const ToolData* tools;
   const ToolFeature* features;

@@ -30,7 +30,7 @@ struct Distance {
 
 /// Not-a-number becomes `low`.
 TETFEM_INLINE double clamped(double value, double low, double high) {
-  return value > low ? (value < high ? value : high) : low;
+  return least(most(value, low), high);
 }
 
 TETFEM_INLINE Distance distance_from_origin(const Triple& x) {
@@ -114,17 +114,18 @@ struct Facet {
 
   /// Of the point of its edges that is nearest to `x`.
   [[nodiscard]] TETFEM_INLINE Triple nearest_on_rim(const Triple& x) const {
-    const auto along = [&](const Triple& from, const Triple& to) {
-      return clamped(dot(x - from, to - from) / dot(to - from, to - from), 0, 1);
+    const auto on_edge = [&](const Triple& from, const Triple& to, double& square) {
+      const double share = clamped(dot(x - from, to - from) / dot(to - from, to - from), 0, 1);
+      const Triple apart = (from - x) + share * (to - from);
+      square = dot(apart, apart);
+      return share;
     };
-    const auto nearer = [&](const Triple& one, const Triple& other) {
-      // The difference of the squared distances, in a form that keeps its digits for points close together.
-      return dot(at(one) - at(other), (at(one) - x) + (at(other) - x)) <= 0 ? one : other;
-    };
-    const double ab = along(a, b);
-    const double bc = along(b, c);
-    const double ca = along(c, a);
-    return nearer(nearer({1 - ab, ab, 0}, {0, 1 - bc, bc}), {ca, 0, 1 - ca});
+    double squares[3];
+    const double ab = on_edge(a, b, squares[0]);
+    const double bc = on_edge(b, c, squares[1]);
+    const double ca = on_edge(c, a, squares[2]);
+    if (squares[0] <= least(squares[1], squares[2])) return {1 - ab, ab, 0};
+    return squares[1] <= squares[2] ? Triple{0, 1 - bc, bc} : Triple{ca, 0, 1 - ca};
   }
 
   [[nodiscard]] TETFEM_INLINE Triple nearest_to(const Triple& x) const {
@@ -146,12 +147,12 @@ struct Crossing {
     const double up = dot(u, q - p);
     const double vp = dot(v, q - p);
     const double area = uu * vv - uv * uv;
-    sine_squared = area / (uu * vv);
-    clamped_s = s = sine_squared > 1e-12 ? (up * vv - vp * uv) / area : 0;
-    clamped_t = t = (s * uv - vp) / vv;
-    if (is_inside()) return;
-    clamped_t = clamped((clamped(s, 0, 1) * uv - vp) / vv, 0, 1);
-    clamped_s = clamped((clamped_t * uv + up) / uu, 0, 1);
+    const double inverse = 1 / (uu * vv);
+    sine_squared = area * inverse;
+    s = sine_squared > 1e-12 ? (up * vv - vp * uv) / area : 0;
+    t = (s * uv - vp) * (uu * inverse);
+    clamped_t = clamped((clamped(s, 0, 1) * uv - vp) * (uu * inverse), 0, 1);
+    clamped_s = clamped((clamped_t * uv + up) * (vv * inverse), 0, 1);
   }
 
   [[nodiscard]] TETFEM_INLINE bool is_inside(double margin = 0) const {

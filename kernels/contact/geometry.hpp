@@ -104,8 +104,8 @@ class PairGeometry {
     return point - look_back_ * motion_of_tool(tool, point, false);
   }
   [[nodiscard]] TETFEM_INLINE int node_of(int feature, int onward = 0) const {
-    const int place = feature % 4 + onward;
-    return c_.faces[feature / 4].nodes[place < 3 ? place : place - 3];
+    const int place = (feature & 3) + onward;
+    return c_.faces[feature >> 2].nodes[place < 3 ? place : place - 3];
   }
   [[nodiscard]] TETFEM_INLINE Facet facet_of(int feature) const {
     const SurfaceFace& face = c_.faces[feature / 4];
@@ -149,6 +149,7 @@ class PairGeometry {
   // Each feature reaches a little past its rim, or a point could sink into a valley between two.
   [[nodiscard]] TETFEM_INLINE bool is_beside(Touch& touch, int node, Scrutiny scrutiny) const {
     const double apart = magnitude(touch.gap);
+    if (touch.distance <= (1 + 1e-9) * apart) return false;
     const double size = c_.nodes[node].size;
     const double allowed = scrutiny == Scrutiny::engaged ? 0.02 * size + apart : 0.001 * size + apart / 2;
     const double beside = square_root(most(touch.distance * touch.distance - apart * apart, 0.0));
@@ -187,14 +188,18 @@ class PairGeometry {
 
   // Whether the surface at a vertex looks against `normal`, and the vertex is about its foremost point.
   [[nodiscard]] TETFEM_INLINE bool vertex_faces(int node, const Triple& normal, double lean) const {
-    Triple outward{};
-    for (int i = c_.nodes[node].first_corner; i < c_.nodes[node].end_corner; ++i) {
-      const Triple edge = at(node_of(c_.corners[i], 1)) - at(node);
+    const ContactNode& own = c_.nodes[node];
+    bool all_face = true;
+    for (int i = own.first_corner; i < own.end_corner; ++i) {
+      const Triple edge = at(c_.corners[i].next) - at(node);
       const double ahead = -dot(edge, normal);
       if (ahead > 0 && ahead * ahead > lean * lean * dot(edge, edge)) return false;
-      outward = outward + unit(cross(edge, at(node_of(c_.corners[i], 2)) - at(node)));
+      all_face &= dot(cross(edge, at(c_.corners[i].last) - at(node)), normal) < 0;
     }
-    return dot(outward, normal) < 0;
+    double outward = 0;
+    for (int i = own.first_corner; i < own.end_corner && !all_face; ++i)
+      outward += dot(unit(cross(at(c_.corners[i].next) - at(node), at(c_.corners[i].last) - at(node))), normal);
+    return all_face || outward < 0;
   }
 
   TETFEM_INLINE void vertex_face(const Pair& pair, Scrutiny scrutiny, Touch& touch) const {
@@ -217,21 +222,29 @@ class PairGeometry {
                        (scrutiny == Scrutiny::frozen || vertex_faces(vertex, touch.normal, most_lean(scrutiny)));
   }
 
-  // The two faces at an edge: their mean normal, and the directions in which they leave it.
+  // How the two faces at an edge lie against a `normal` that is square to it.
   struct Wings {
-    Triple outward, first, second;
-
-    [[nodiscard]] TETFEM_INLINE bool face(const Triple& towards, double lean) const {
-      return dot(outward, towards) > 0 && dot(first, towards) <= lean && dot(second, towards) <= lean;
-    }
+    double outward;    // it has the sign of the normal's product with theirs
+    bool lean[2];  // some face leans too far: along the normal, and against it
   };
 
-  [[nodiscard]] TETFEM_INLINE Wings wings_of(int edge) const {
+  [[nodiscard]] TETFEM_INLINE Wings wings_of(int edge, const Triple& along, const Triple& normal, double lean) const {
     const Triple& from = at(node_of(edge));
-    const Triple along = unit(at(node_of(edge, 1)) - from);
-    const Triple first = unit(cross(along, at(node_of(edge, 2)) - from));
-    const Triple second = unit(cross(at(c_.faces[edge / 4].wings[edge % 4]) - from, along));
-    return {unit(first + second), cross(first, along), cross(along, second)};
+    const Triple first = at(node_of(edge, 2)) - from;
+    const Triple second = at(c_.faces[edge / 4].wings[edge % 4]) - from;
+    const Triple sideways = cross(normal, along);
+    const double length = dot(along, along);
+    // Each face leaves the edge by these, along the normal and to the side. The second is times the edge's length.
+    const double rises[2]{dot(first, normal), dot(second, normal)};
+    const double runs[2]{dot(first, sideways), -dot(second, sideways)};
+    const double squares[2]{runs[0] * runs[0] + length * rises[0] * rises[0], runs[1] * runs[1] + length * rises[1] * rises[1]};
+    Wings wings{runs[0] * magnitude(runs[0]) * squares[1] + runs[1] * magnitude(runs[1]) * squares[0], {false, false}};
+    for (int i = 0; i < 2; ++i) {
+      const bool is_steep = length * rises[i] * rises[i] > lean * lean * squares[i];
+      wings.lean[0] |= is_steep && rises[i] > 0;
+      wings.lean[1] |= is_steep && rises[i] < 0;
+    }
+    return wings;
   }
 
   TETFEM_INLINE void edge_edge(const Pair& pair, Scrutiny scrutiny, Touch& touch) const {
@@ -250,10 +263,15 @@ class PairGeometry {
     touch.normal = unit(cross(u, v));
     touch.gap = dot(touch.normal, p - q);
     if (is_beside(touch, nodes[0], scrutiny) || (scrutiny != Scrutiny::frozen && !crossing.is_inside(-0.25))) return;
-    const Wings of_first = wings_of(pair.first);
-    const Wings of_second = wings_of(pair.second);
-    if (dot(touch.normal, of_second.outward - of_first.outward) < 0) touch.normal = -touch.normal;
-    touch.gap = dot(touch.normal, p - q);
+    const Wings of_first = wings_of(pair.first, u, touch.normal, most_lean(scrutiny));
+    const Wings of_second = wings_of(pair.second, v, touch.normal, most_lean(scrutiny));
+    const bool is_reversed = of_second.outward < 0;
+    const bool face = of_first.outward * of_second.outward < 0 && !(is_reversed ? of_second.lean[1] : of_second.lean[0]) &&
+                      !(is_reversed ? of_first.lean[0] : of_first.lean[1]);
+    if (is_reversed) {
+      touch.normal = -touch.normal;
+      touch.gap = -touch.gap;
+    }
     touch.is_interior = crossing.is_inside(0.02);
     const double weights[4]{1 - crossing.s, crossing.s, crossing.t - 1, -crossing.t};
     for (int i = 0; i < 4; ++i) add_node(touch, i, nodes[i], weights[i]);
@@ -262,10 +280,7 @@ class PairGeometry {
       const Triple other = earlier(nodes[2]);
       return along(cross(earlier(nodes[1]) - from, earlier(nodes[3]) - other), touch.normal, from - other);
     };
-    const double lean = most_lean(scrutiny);
-    touch.is_contact =
-        (scrutiny == Scrutiny::frozen || (of_second.face(touch.normal, lean) && of_first.face(-touch.normal, lean))) &&
-        is_close(touch, 2, scrutiny, gap_before);
+    touch.is_contact = (face || scrutiny == Scrutiny::frozen) && is_close(touch, 2, scrutiny, gap_before);
   }
 
   // Returns the reach of both. Nodes that the tool holds do not touch it as well.

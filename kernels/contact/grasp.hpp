@@ -53,7 +53,7 @@ class Grasp {
     if (own.first_corner == own.end_corner || c_.status->nearness == 0) return false;
     bool taken = distance_of(node) <= request_.reach;
     for (int i = own.first_corner; i < own.end_corner && !taken; ++i)
-      taken = nearness_of(c_.corners[i] / 4) >= (1 - 1e-3) * c_.status->nearness;
+      taken = nearness_of(c_.corners[i].face) >= (1 - 1e-3) * c_.status->nearness;
     return taken;
   }
 

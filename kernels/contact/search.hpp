@@ -47,7 +47,7 @@ class Search {
       const NodeInContact& state = c_.states[node];
       const double size = most(c_.nodes[node].size, c_.typical_size / 4);
       const double ahead = looks_ahead ? least(steps_ahead * norm_of(state.motion), size) : 0;
-      c_.balls[node] = {state.position, state.reach + search_margin * size + ahead, is_smooth(node)};
+      list_node(node, state.reach + search_margin * size + ahead);
       c_.chains[node] = -1;
     });
     team_.sync();
@@ -65,7 +65,7 @@ class Search {
   /// Surfaces that overlap at the start keep that depth as an allowance. It spoils the list.
   TETFEM_CALLED void find_insets() {
     team_.for_each(c_.node_count, [&](int node) {
-      c_.balls[node] = {c_.states[node].position, deepest_overlap * c_.nodes[node].thickness, is_smooth(node)};
+      list_node(node, deepest_overlap * c_.nodes[node].thickness);
       c_.insets[node] = c_.forces[node].w = 0;
     });
     team_.sync();
@@ -97,9 +97,12 @@ class Search {
     for (int i = 0; i < 4 && counts; ++i) team_.raise(c_.insets[touch.nodes[i]], -touch.gap);
   }
 
-  [[nodiscard]] TETFEM_INLINE Bounds bounds_of(int node) const {
-    return Bounds::around(c_.balls[node].centre, c_.balls[node].radius);
+  TETFEM_INLINE void list_node(int node, double radius) const {
+    const Triple& centre = c_.states[node].position;
+    c_.balls[node] = {centre, radius, Bounds::around(centre, radius), is_smooth(node)};
   }
+
+  [[nodiscard]] TETFEM_INLINE const Bounds& bounds_of(int node) const { return c_.balls[node].bounds; }
 
   [[nodiscard]] TETFEM_INLINE Triple normal_of(int face) const {
     const std::int32_t* nodes = c_.faces[face].nodes;
@@ -111,9 +114,9 @@ class Search {
   [[nodiscard]] TETFEM_CALLED bool is_smooth(int node) const {
     const ContactNode& own = c_.nodes[node];
     if (!c_.touches_itself || own.first_corner == own.end_corner) return false;
-    const Triple first = normal_of(c_.corners[own.first_corner] / 4);
+    const Triple first = normal_of(c_.corners[own.first_corner].face);
     for (int i = own.first_corner + 1; i < own.end_corner; ++i) {
-      if (!(dot(first, normal_of(c_.corners[i] / 4)) > 0.866)) return false;
+      if (!(dot(first, normal_of(c_.corners[i].face)) > 0.866)) return false;
     }
     return true;
   }
@@ -236,8 +239,10 @@ class Search {
         if ((face.own_edges >> i & 1U) == 0) continue;
         const unsigned ends = (shared >> 3 * i | shared >> 3 * next) & 7U;
         const unsigned apart = other.own_edges & ~(ends | ends >> 1 | ends << 2);
-        for (int j = 0; j < 3 && apart != 0 && own[i].with(own[next]).meets(others); ++j) {
-          if ((apart >> j & 1U) != 0) visit(PairKind::edge_edge, feature_of(index, i), feature_of(other_index, j));
+        const Bounds edge = own[i].with(own[next]);
+        for (int j = 0; j < 3; ++j) {
+          if ((apart >> j & 1U) != 0 && edge.meets(bounds_of(other.nodes[j]).with(bounds_of(other.nodes[j < 2 ? j + 1 : 0]))))
+            visit(PairKind::edge_edge, feature_of(index, i), feature_of(other_index, j));
         }
       }
     });

@@ -34,7 +34,7 @@ std::vector<std::int32_t> assign_branches(std::span<const Branch> tree, std::spa
   return groups;
 }
 
-// Returns the features at each node.
+// Returns the corners at each node, numbered 3 face + corner.
 Csr connect_faces(std::span<SurfaceFace> faces, int node_count) {
   std::vector<std::int32_t> keys;
   for (const SurfaceFace& face : faces) keys.insert(keys.end(), face.nodes, face.nodes + 3);
@@ -46,7 +46,6 @@ Csr connect_faces(std::span<SurfaceFace> faces, int node_count) {
       if (onward(other, 1) == keys[corner]) wing = onward(other, 2);
     }
   }
-  for (std::int32_t& corner : corners.items) corner = feature_of(corner / 3, corner % 3);
   return corners;
 }
 
@@ -125,7 +124,9 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
     face_numbers_.push_back(rows[index].number);
   }
   std::vector<std::int32_t> groups = assign_branches(tree.branches, faces);
-  Csr corners = connect_faces(faces, data_.node_count);
+  const Csr corners = connect_faces(faces, data_.node_count);
+  std::vector<FaceCorner> at_nodes;
+  for (const int i : corners.items) at_nodes.push_back({i / 3, faces[i / 3].nodes[(i + 1) % 3], faces[i / 3].nodes[(i + 2) % 3]});
   std::vector<ContactNode> nodes;
   for (int i = 0; i < data_.node_count; ++i) {
     const auto& [node, number, body, host, size, thickness, stiffness] = nodes_[i];
@@ -142,7 +143,7 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
   data_.group_count = count_of(groups);
   arena.add(data_.nodes, std::move(nodes));
   arena.add(data_.faces, std::move(faces));
-  arena.add(data_.corners, std::move(corners.items));
+  arena.add(data_.corners, std::move(at_nodes));
   arena.add(data_.ties, ties_);
   arena.add_zeros(data_.normals, data_.touches_itself ? tree.branches.size() : 0);
   arena.add(data_.tree, std::move(tree.branches));
