@@ -43,7 +43,7 @@ std::pair<TetMesh, Setup> organs_of(const TetMesh& mesh, int count) {
   for (int node = 0; node < std::ssize(mesh.nodes); ++node) {
     if (all.nodes[node][2] < -0.3 * scale * height) setup.supports[0].nodes.push_back(node);
   }
-  setup.materials[0].parameters = {{"young", {3000}}, {"poisson", {0.45}}};
+  setup.materials[0].parameters = {{"young", {10'000}}, {"poisson", {0.45}}};
   setup.analysis = {.type = AnalysisType::dynamics, .damping = 20, .max_added_mass = 0.02};
   return {std::move(all), std::move(setup)};
 }

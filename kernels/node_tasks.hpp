@@ -26,7 +26,6 @@ struct Reduction {
   double inverted_elements;
   double inversions;  // of all steps so far
   double sanity;      // finite if the state is
-  double lost_contacts;  // above 0 if a list overflowed in the steps before, which must be taken back
 
   // Of a static balance, summed over components. "Change" is since the state was last saved.
   double residual_squares;         // out-of-balance forces
@@ -50,7 +49,6 @@ TETFEM_INLINE Reduction merge(const Reduction& a, const Reduction& b) {
           a.inverted_elements + b.inverted_elements,
           a.inversions + b.inversions,
           a.sanity + b.sanity,
-          a.lost_contacts + b.lost_contacts,
           a.residual_squares + b.residual_squares,
           a.load_squares + b.load_squares,
           a.net_load + b.net_load,

@@ -172,7 +172,7 @@ double Dynamics::step_within(double limit) const {
 // Keeps the last `steps`, or takes them back.
 void Dynamics::review_interval(std::int64_t steps) {
   const Reduction found = check_stability();
-  if (found.lost_contacts > 0) return take_back();
+  if (engine_.has_lost_contacts()) return take_back();
   const double limit = stability_limit(found);
   const double least_step = collapsed_limit * model_.time_step.time_step;
   const bool sound = std::isfinite(found.sanity) && limit > least_step;

@@ -402,7 +402,7 @@ Reduction Statics::iterate(int count) {
   for (const auto [iterations, phase, margin] = std::tuple(state_.iterations, state_.phase, state_.fitted_margin);;) {
     engine_.step(count, *this);
     const Reduction check = fit_inertia();
-    if (check.lost_contacts == 0) return check;
+    if (!engine_.has_lost_contacts()) return check;
     engine_.take_back_iterations();
     state_.iterations = iterations;
     state_.fitted_margin = margin;

@@ -97,7 +97,6 @@ class TypedEngine final : public Engine {
     executor_->check_stability(purpose);
     Reduction found = visit_nodes(task);
     if (contact_ != nullptr) contact_->add_travel(found);
-    found.lost_contacts = has_lost_contacts() ? 1 : 0;
     return found;
   }
 
@@ -117,6 +116,8 @@ class TypedEngine final : public Engine {
     restore_fields(ContactJob::restore_at_rest);
     visit_nodes({.job = NodeJob::restore_at_rest});
   }
+
+  bool has_lost_contacts() override { return contact_ != nullptr && model_.part.any(contact_->make_room()); }
 
   void take_back_iterations() override {
     restore_fields(ContactJob::restore);
@@ -235,8 +236,6 @@ class TypedEngine final : public Engine {
     uploaded_.fields.restore();
     if (contact_ != nullptr) contact_->run({job});
   }
-
-  bool has_lost_contacts() { return contact_ != nullptr && model_.part.any(contact_->make_room()); }
 
   void copy_velocities(Vec4<Real>* to, const Vec4<Real>* from) {
     if (uploaded_.velocity_before != nullptr) executor_->start_copy(to, from, problem_.nodes.count * sizeof(Vec4<Real>));

@@ -35,6 +35,7 @@ class MixedPrecisionEngine final : public Engine {
   Vec3<double> save_motion() override { return active_->save_motion(); }
   void restore_motion() override { active_->restore_motion(); }
   void restore_at_rest() override { active_->restore_at_rest(); }
+  [[nodiscard]] bool has_lost_contacts() override { return active_->has_lost_contacts(); }
   void take_back_iterations() override { active_->take_back_iterations(); }
   void update_constraints() override { active_->update_constraints(); }
   void count_work_everywhere() override { active_->count_work_everywhere(); }
