@@ -119,6 +119,7 @@ enum class ContactUse : std::uint8_t {
   state,    // the tangent will be for this state
   augment,  // as `state`, once the multipliers have taken up the forces of the last
   product,  // near that state: contacts neither open nor close, and friction keeps its limit and whether it slips
+  flat_product,  // the same, and their normals do not turn
 };
 
 template <class Real>

@@ -37,10 +37,15 @@ struct ContactNode {
   double stiffness;  // a few times that of its elements, N/m
   std::int32_t node, load;
   std::int32_t first_corner, end_corner;  // in `ContactData::corners`
+  std::int32_t ends[2];  // of the edge that it is the middle of, if it is raised; or else -1
   std::int32_t body;
   std::int32_t host;    // the body that it is tied to, or -1
   std::int32_t counts;  // 0 if another rank has its hold
 };
+
+/// A quadratic face is four flat ones. Against the solid itself, each edge node is raised by this share of its edge's bulge.
+/// The four then enclose the face's true volume, and an even pressure on them gives the nodes its true forces.
+inline constexpr double edge_raise = 1.0 / 3;
 
 /// In a time step, the node is at the step's start, and the motion is what it would be without contact. For the
 /// implicit solver it is at the present iterate, and the motion has led there.
@@ -174,6 +179,7 @@ enum class PairKind : std::uint8_t {
   point_plane,  // a feature of a free tool, and a plane tool
 };
 
+TETFEM_INLINE bool is_on_itself(PairKind kind) { return kind <= PairKind::edge_edge; }
 TETFEM_INLINE bool is_bonded(PairKind kind) { return kind == PairKind::hold || kind == PairKind::tie; }
 
 /// An engaged pair lets go less readily than a new one takes hold, so that none flickers. Checkpoints store these too.
@@ -206,6 +212,7 @@ struct ContactRow {
   std::int32_t tie;   // whose nodes and weights stand for those here, or -1
   std::int32_t tool;  // or -1
   std::int32_t count;
+  bool is_raised;
   std::int32_t nodes[4];
   double weights[4];
   Triple normal;  // 0 for a bond
@@ -222,6 +229,8 @@ struct ContactRow {
   bool stays_engaged;  // even with no force
   // For the implicit solver.
   Triple unlimited_shear;  // as it would be if it stuck
+  Triple offset;  // see `offset_of`
+  Triple on_tool, on_plane;  // the point, in their frames
 };
 
 inline constexpr double always_awake = -1e300;
@@ -284,6 +293,11 @@ struct Motions {
   double motion;  // in this one
 };
 
+struct Penalty {
+  double factor;
+  double most_stiffness;  // of a node, N/m
+};
+
 struct ContactStatus {
   ContactLists lists;
   int current;
@@ -301,6 +315,8 @@ struct ContactStatus {
   double touches;          // above 0 if any row is no bond
   double deepest;          // over the size of the face
   double stretch, change;  // the largest of the rows' forces, and of what multipliers lack of them, over their stiffnesses
+  ExactSum load, lack;  // the sums of the same, along the forces
+  Penalty penalty;
 };
 
 struct ContactData {
@@ -309,6 +325,7 @@ struct ContactData {
   double friction;
   double typical_size;  // of a face, m
   double extent;        // the diagonal of the bounds, m
+  double least_stiffness;  // of any node, were it of the softest material, N/m
   double drift_rate;    // the share of a wrong gap that a step takes out
   ForceUnits units;
   int first_pose;  // among the boundary values
@@ -330,6 +347,7 @@ struct ContactData {
 
   // Per node.
   NodeInContact* states;
+  NodeInContact* vertices;  // the same array, unless edge nodes are raised
   NodeInContact* staged;  // null unless the host runs the program for a GPU
   Symmetric3<double>* projections;  // onto its free directions, if it is held in others
   ListedBall* balls;
@@ -365,6 +383,7 @@ enum class ContactJob : std::uint8_t {
   iterate,
   augment,
   product,
+  flat_product,
   commit,
   to_nodes,    // from the free tools' states to their point masses
   from_nodes,  // and their velocities back

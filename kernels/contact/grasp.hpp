@@ -40,10 +40,10 @@ class Grasp {
   [[nodiscard]] TETFEM_CALLED double nearness_of(int face) const {
     const std::int32_t* nodes = c_.faces[face].nodes;
     double distance = least(distance_of(nodes[0]), least(distance_of(nodes[1]), distance_of(nodes[2])));
-    const PairGeometry geometry(c_, 0, true);
+    const PairGeometry geometry{c_, 0, true};
     const double margin = clamped(distance, 0, least(request_.reach, c_.nodes[nodes[0]].size));
     for_each_near_feature(c_, face, request_.tool, margin, [&](PairKind kind, int first, int second) {
-      distance = least(distance, geometry({kind, {}, {}, first, second, {}, {}, {}}, Scrutiny::distance).distance);
+      distance = least(distance, geometry.distance(kind, first, second));
     });
     return distance <= request_.reach ? 1 / (most(distance, 0.0) + c_.typical_size) : 0;
   }

@@ -9,7 +9,8 @@
 
 namespace tetfem::detail {
 
-/// A round is not the last if it changes a row's motion by this share of what contact does to its nodes.
+/// A round is not the last if it changes a row's motion by this share of what contact does to its nodes. Relaxation
+/// always takes the ordinary rounds.
 inline constexpr double unsettled_share = 0.1;
 inline constexpr int most_ordinary_rounds = 3;
 /// Rounds go on beyond those while one changes it by this share of the size of a face.
@@ -38,12 +39,13 @@ TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& las
     row.excess = found.motion + c.drift_rate * found.gap - ((1 - c.drift_rate) * row.compliance) * last.shear;
   } else {
     // An open gap may close at once. One that is wrong is put right gently, so that nothing is thrown off.
-    const double rate = is_loaded || gap < 0 ? c.drift_rate : 1;
+    const double open = most(gap - (is_loaded ? deepest_share * found.size : 0), 0.0);
+    const double wrong = gap - open + row.compliance * last.normal;
     row.force = {last.normal, limited(across(last.shear, row.normal), row.friction * last.normal)};
-    row.excess = found.motion + (rate * gap - (1 - rate) * row.compliance * last.normal) * row.normal;
+    row.excess = found.motion + (open + c.drift_rate * wrong - row.compliance * last.normal) * row.normal;
   }
   double mobility = moves_tool(c, row) ? tool_mobility(c, row, row.normal) : 0;
-  for_each_weight(c.ties, row, [&](int node, double weight) { mobility += weight * weight * magnitude(c.states[node].mobility); });
+  for_each_weight(c, row, [&](int node, double weight) { mobility += weight * weight * magnitude(c.states[node].mobility); });
   // Most rows with no force yet will get none, and must not slow the others down.
   row.stiffness = (is_loaded ? 1 : 0.1) / mobility;
   row.earlier = {};
@@ -56,7 +58,7 @@ TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& las
 TETFEM_INLINE void find_mobilities(const ContactData& c, ContactRow& row) {
   const double per_share = 1 / (row.stiffness * c.units.length);
   double of_nodes = 0;
-  for_each_weight(c.ties, row, [&](int node, double weight) {
+  for_each_weight(c, row, [&](int node, double weight) {
     of_nodes += magnitude(weight * c.states[node].mobility) * share_on(c, node);
   });
   row.normal_mobility = row.shear_mobility = per_share * of_nodes;
@@ -79,7 +81,7 @@ TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow
     excess = excess + weight * motion;
     effect += magnitude(weight) * dot(motion, motion);
   };
-  for_each_weight(c.ties, row, [&](int node, double weight) {
+  for_each_weight(c, row, [&](int node, double weight) {
     add(weight, magnitude(c.states[node].mobility) * free_components(c, node, force_on(c, node, side)));
   });
   if (moves_tool(c, row)) {

@@ -21,7 +21,8 @@
 
 namespace tetfem::detail {
 
-template <class Team>
+/// Time steps have a copy of their own, in which the other jobs cost nothing.
+template <class Team, bool is_step>
 class ContactProgram {
  public:
   // What the leader changes at the end of a pass is read here, ahead of the first barrier.
@@ -30,53 +31,76 @@ class ContactProgram {
         call_(call),
         team_(team),
         status_(*data.status),
-        job_(call.request.job),
+        lists_(status_.lists),
         flags_(status_.flags),
         current_(status_.current),
         must_search_(status_.must_search),
         odometer_(status_.odometer),
         turn_(static_cast<int>(status_.passes % 2)),
-        geometry_(data, job_ == ContactJob::step ? 2 : 1, flags_.has_begun),
-        finder_(data, geometry_, job_ == ContactJob::step) {}
+        geometry_{data, is_step ? 2.0 : 1.0, flags_.has_begun},
+        finder_(data, geometry_, is_step) {}
 
   TETFEM_INLINE void run() {
-    if (!finds_forces(job_)) return run_between_steps();
+    if constexpr (!is_step) {
+      if (!finds_forces(job())) return run_between_steps();
+    }
     load();
-    if (job_ != ContactJob::product) keep_list_complete();
-    const int side = job_ == ContactJob::step ? correct_step() : find_forces();
-    store(side);
+    if (!is_product()) keep_list_complete();
+    if constexpr (is_step) {
+      store(correct_step());
+    } else {
+      store(find_forces());
+    }
   }
 
  private:
   static constexpr int no_forces = -1;
 
-  [[nodiscard]] TETFEM_INLINE bool is_implicit() const { return job_ > ContactJob::observe; }
+  [[nodiscard]] TETFEM_INLINE ContactJob job() const { return is_step ? ContactJob::step : call_.request.job; }
+  [[nodiscard]] TETFEM_INLINE bool is_implicit() const { return job() > ContactJob::observe; }
+
+  [[nodiscard]] TETFEM_INLINE bool is_product() const { return job() == ContactJob::product || job() == ContactJob::flat_product; }
 
   TETFEM_CALLED void run_between_steps() const {
-    if (job_ == ContactJob::grasp) {
+    if (job() == ContactJob::grasp) {
       team_.for_each(c_.node_count, [&](int node) { c_.states[node] = loaded_node(node); });
       Grasp(c_, team_, call_.request).run();
-    } else if (job_ == ContactJob::release) {
+    } else if (job() == ContactJob::release) {
       team_.for_each(c_.node_count, [&](int node) {
         if (c_.holds[node].tool == call_.request.tool && c_.holds[node].support < 0) c_.holds[node] = {};
       });
-    } else if (job_ == ContactJob::save) {
+    } else if (job() == ContactJob::save) {
       save_contacts(c_, team_);
-    } else if (job_ == ContactJob::restore || job_ == ContactJob::restore_at_rest) {
-      restore_contacts(c_, team_, job_ == ContactJob::restore_at_rest);
+    } else if (job() == ContactJob::restore || job() == ContactJob::restore_at_rest) {
+      restore_contacts(c_, team_, job() == ContactJob::restore_at_rest);
     } else {
       team_.for_each(c_.tool_count, [&](int tool) {
         if (!c_.tools[tool].is_free()) return;
         const PointMasses masses(c_.tools[tool], call_.wide.nodes);
-        if (job_ == ContactJob::to_nodes) masses.place(c_.bodies[tool]);
-        if (job_ == ContactJob::from_nodes) c_.bodies[tool] = masses.fit();
+        if (job() == ContactJob::to_nodes) masses.place(c_.bodies[tool]);
+        if (job() == ContactJob::from_nodes) c_.bodies[tool] = masses.fit();
       });
     }
   }
 
-  [[nodiscard]] TETFEM_INLINE NodeInContact loaded_node(int node) const {
-    if (call_.real_bytes == sizeof(float)) return call_.narrow.load_node(c_, node);
-    return call_.real_bytes == sizeof(double) ? call_.wide.load_node(c_, node) : c_.staged[node];
+  [[nodiscard]] TETFEM_INLINE NodeInContact loaded_node(int node, bool is_own = true) const {
+    if (call_.real_bytes == sizeof(float)) return call_.narrow.load_node(c_, node, is_own);
+    return call_.real_bytes == sizeof(double) ? call_.wide.load_node(c_, node, is_own) : c_.staged[node];
+  }
+
+  [[nodiscard]] TETFEM_INLINE NodeInContact moving_node(int node, bool is_own = true) const {
+    NodeInContact state = loaded_node(node, is_own);
+    if (is_implicit() && job() != ContactJob::start) state.motion = state.position - c_.starts[node];
+    return state;
+  }
+
+  [[nodiscard]] TETFEM_INLINE NodeInContact raised(const ContactNode& node, NodeInContact state) const {
+    if (node.ends[0] < 0) return state;
+    const NodeInContact a = moving_node(node.ends[0], false);
+    const NodeInContact b = moving_node(node.ends[1], false);
+    state.position = state.position + edge_raise * (state.position - 0.5 * (a.position + b.position));
+    state.motion = state.motion + edge_raise * (state.motion - 0.5 * (a.motion + b.motion));
+    return state;
   }
 
   // The implicit solver moves nodes by many elements at once, and looks for contact along the way.
@@ -90,15 +114,23 @@ class ContactProgram {
       own = {is_listed ? own.outgrown : 1, most(own.moved, moved), most(own.motion, motion)};
     };
     team_.for_each(c_.node_count, [&](int node) {
-      NodeInContact state = loaded_node(node);
-      if (job_ == ContactJob::start) c_.starts[node] = state.position;
-      if (is_implicit()) state.motion = state.position - c_.starts[node];
       const ContactNode& constants = c_.nodes[node];
-      const double motion = norm_of(state.motion);
-      state.reach = entry_depth * constants.thickness + c_.insets[node] + reach_for(motion, constants.size);
+      NodeInContact state = moving_node(node);
+      if (job() == ContactJob::start) c_.starts[node] = state.position;
+      double motion = norm_of(state.motion);
+      double moved = norm_of(state.position - c_.states[node].position);
+      double raise = 0;
+      if (c_.vertices != c_.states) {
+        const NodeInContact vertex = raised(constants, state);
+        raise = norm_of(vertex.position - state.position);
+        motion = most(motion, norm_of(vertex.motion));
+        moved = most(moved, norm_of(vertex.position - c_.vertices[node].position));
+        c_.vertices[node] = vertex;
+      }
+      state.reach = entry_depth * constants.thickness + c_.insets[node] + reach_for(motion, constants.size) + raise;
       const Triple from_listed = state.position - c_.balls[node].centre;
       const double slack = c_.balls[node].radius - state.reach;
-      note(norm_of(state.position - c_.states[node].position), motion,
+      note(moved, motion,
            !(slack < 0 || dot(from_listed, from_listed) > slack * slack));
       c_.states[node] = state;
     });
@@ -106,12 +138,12 @@ class ContactProgram {
     team_.for_each_from_the_end(c_.tool_count, [&](int tool) {
       const ToolInContact& state = c_.tool_states[tool];
       const double moved = load_tool(tool);
-      note(moved, job_ == ContactJob::step ? state.reach / 2.5 : 0, !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius));
+      note(moved, is_step ? state.reach / 2.5 : 0, !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius));
     });
     team_.for_each_from_the_end(c_.support_count, [&](int support) {
       call_.with_transfer([&](const auto& transfer) { transfer.load_support(c_, support); });
     });
-    if (job_ != ContactJob::product) clear_results();
+    if (!is_product()) clear_results();
     Motions& all = status_.motions[turn_];
     team_.raise_once(all.outgrown, own.outgrown);
     team_.raise_once(all.moved, own.moved);
@@ -119,7 +151,7 @@ class ContactProgram {
     if (team_.leads()) status_.motions[1 - turn_] = {};
     team_.sync();
     odometer_ += 2 * all.moved;
-    closing_ = job_ == ContactJob::step ? 2 * all.motion : 0;
+    closing_ = is_step ? 2 * all.motion : 0;
     must_search_ |= all.outgrown > 0 || !(all.moved < 1e3 * c_.typical_size);
   }
 
@@ -129,10 +161,13 @@ class ContactProgram {
     if (!team_.leads()) return;
     status_.row_count = 0;
     status_.touches = status_.deepest = status_.stretch = status_.change = 0;
+    status_.load = status_.lack = {};
+    if (job() == ContactJob::start) status_.penalty = first_penalty(c_);
+    if (job() == ContactJob::augment) status_.penalty = next_penalty(status_.penalty);
   }
 
   // Returns how far it has moved since the last pass.
-  TETFEM_CALLED double load_tool(int index) const {  // NOLINT(modernize-use-nodiscard)
+  TETFEM_INLINE double load_tool(int index) const {  // NOLINT(modernize-use-nodiscard)
     call_.with_transfer([&](const auto& transfer) { transfer.load_tool(c_, index); });
     const ToolData& tool = c_.tools[index];
     const GivenPoses& given = c_.inputs[index].poses;
@@ -140,18 +175,18 @@ class ContactProgram {
     const RigidFrame last = state.frame;
     if (tool.is_free()) {
       const RigidState body = is_implicit() ? PointMasses(tool, call_.wide.nodes).fit() : c_.bodies[index];
-      if (job_ == ContactJob::commit) c_.bodies[index] = c_.is_dynamic ? body : RigidState{body.centre, body.rotation, {}, {}};
+      if (job() == ContactJob::commit) c_.bodies[index] = c_.is_dynamic ? body : RigidState{body.centre, body.rotation, {}, {}};
       state.frame = frame_of(tool.inertia, body);
     } else {
-      state.frame = job_ == ContactJob::step ? given.before : given.now;
+      state.frame = is_step ? given.before : given.now;
     }
     state.centre = state.frame.to_world(tool.inertia.centre);
-    if (job_ == ContactJob::start) state.start = state.frame;
-    if (job_ == ContactJob::step && tool.is_free()) {
+    if (job() == ContactJob::start) state.start = state.frame;
+    if (is_step && tool.is_free()) {
       predict_tool(c_, index);
     } else {
       const RigidFrame& from = is_implicit() ? state.start : state.frame;
-      const RigidFrame& to = job_ == ContactJob::step ? given.now : state.frame;
+      const RigidFrame& to = is_step ? given.now : state.frame;
       state.shift = to.to_world(tool.inertia.centre) - from.to_world(tool.inertia.centre);
       const Matrix& turn = state.turn = product_of(to.rotation + -1.0 * from.rotation, transposed(state.frame.rotation));
       state.spin = 0.5 * Triple{turn.z.y - turn.y.z, turn.x.z - turn.z.x, turn.y.x - turn.x.y};
@@ -166,7 +201,7 @@ class ContactProgram {
 
   TETFEM_INLINE void keep_list_complete() {
     Search search(c_, team_, geometry_);
-    if (c_.touches_itself && !flags_.has_insets && job_ != ContactJob::observe) {
+    if (c_.touches_itself && !flags_.has_insets && job() != ContactJob::observe) {
       search.find_insets();
       team_.for_each(c_.node_count, [&](int node) { c_.states[node].reach += c_.insets[node]; });
       team_.sync();
@@ -174,7 +209,7 @@ class ContactProgram {
     }
     if (!must_search_) return;
     odometer_ = 0;
-    search.list_pairs(current_, job_ == ContactJob::step);
+    search.list_pairs(current_, is_step);
     current_ = 1 - current_;
     must_search_ = false;
   }
@@ -183,34 +218,33 @@ class ContactProgram {
   // the others that were engaged.
   template <class Use, class Lapse>
   TETFEM_INLINE void find_rows(Use use, Lapse lapse) const {
-    const ContactLists& lists = status_.lists;
     team_.for_each(pair_count(), [&](int index) {
-      if (lists.wakes[index] - odometer_ > closing_) return;
-      Pair& pair = lists.pairs[current_][index];
-      if (job_ == ContactJob::start) pair = {pair.kind, pair.engagement, pair.engagement, pair.first, pair.second, pair.force, last_force_of(pair), {}};
-      if (job_ == ContactJob::augment) pair.multiplier = pair.at_iterate;
+      if (lists_.wakes[index] - odometer_ > closing_) return;
+      Pair& pair = lists_.pairs[current_][index];
+      if (job() == ContactJob::start) pair = {pair.kind, pair.engagement, pair.engagement, pair.first, pair.second, pair.force, last_force_of(pair), {}};
+      if (job() == ContactJob::augment) pair.multiplier = pair.at_iterate;
       const Engagement engagement = is_implicit() ? pair.of_iterate : pair.engagement;
       PairState found;
       finder_.find(pair, index, engagement == Engagement::none ? Scrutiny::entering : Scrutiny::engaged,
                    engagement == Engagement::sunk, found);
       if (found.acts && !found.is_bond) note_depth(found);
-      if (job_ == ContactJob::observe && engagement != Engagement::none && !found.acts && !found.is_bond)
+      if (job() == ContactJob::observe && engagement != Engagement::none && !found.acts && !found.is_bond)
         finder_.find(pair, index, Scrutiny::frozen, false, found);
       found.acts = found.acts && finder_.can_yield(found);
       if (found.acts && use(pair, found)) {
-        lists.rows[team_.next(status_.row_count)] = found.row;
+        lists_.rows[team_.next(status_.row_count)] = found.row;
       } else if (engagement != Engagement::none) {
         lapse(pair, found);
       }
       const bool may_sleep = pair.engagement == Engagement::none && pair.of_iterate == Engagement::none;
-      lists.wakes[index] = may_sleep ? odometer_ + found.clearance : always_awake;
+      lists_.wakes[index] = may_sleep ? odometer_ + found.clearance : always_awake;
     });
   }
 
   // See `pairs_of_first_release`.
   [[nodiscard]] TETFEM_INLINE PairForce last_force_of(const Pair& pair) const { return flags_.has_begun ? pair.force : PairForce{}; }
 
-  [[nodiscard]] TETFEM_INLINE int pair_count() const { return least(status_.counts[current_], status_.lists.capacity); }
+  [[nodiscard]] TETFEM_INLINE int pair_count() const { return least(status_.counts[current_], lists_.capacity); }
 
   TETFEM_INLINE void note_depth(const PairState& found) const {
     const double depth = -found.gap.x;
@@ -218,7 +252,7 @@ class ContactProgram {
     Depths& depths = c_.depths[found.row.tool >= 0 ? found.row.tool : c_.tool_count];
     team_.raise(depths.now, depth);
     if (is_implicit()) team_.raise(status_.deepest, depth / found.size);
-    if (job_ != ContactJob::commit && !(job_ == ContactJob::step && c_.is_dynamic)) return;
+    if (job() != ContactJob::commit && !(is_step && c_.is_dynamic)) return;
     team_.raise(depths.peak, depth);
     team_.raise(depths.peak_share, depth / found.size);
   }
@@ -261,7 +295,7 @@ class ContactProgram {
     do {
       Vote own{};
       team_.for_each(status_.row_count, [&](int index) {
-        const Vote vote = take_round(c_, team_, status_.lists.rows[index], round);
+        const Vote vote = take_round(c_, team_, lists_.rows[index], round);
         own = {own.unsettled + vote.unsettled, own.far_off + vote.far_off};
       });
       ++round;
@@ -269,10 +303,10 @@ class ContactProgram {
       team_.raise_once(votes[round].far_off, own.far_off);
       finish_sums(round % 2, votes[round]);
     } while (round < most_contact_rounds &&
-             (votes[round].far_off > 0 || (votes[round].unsettled > 0 && round < most_ordinary_rounds)));
+             (votes[round].far_off > 0 || ((votes[round].unsettled > 0 || !c_.is_dynamic) && round < most_ordinary_rounds)));
     team_.for_each(status_.row_count, [&](int index) {
-      const ContactRow& row = status_.lists.rows[index];
-      Pair& pair = status_.lists.pairs[current_][row.pair];
+      const ContactRow& row = lists_.rows[index];
+      Pair& pair = lists_.pairs[current_][row.pair];
       pair.force = row.force;
       if (!row.stays_engaged && row.force.normal == 0) pair.engagement = Engagement::none;
     });
@@ -282,30 +316,22 @@ class ContactProgram {
 
   TETFEM_INLINE void add_row(const ContactRow& row) const {
     add_force(c_, team_, row, vector_of(row.force, row.normal), 0);
-    add_share(c_, team_, row, most(row.force.normal, 0.0));
+    if (job() == ContactJob::observe) add_pressure(c_, team_, row);
   }
 
   TETFEM_CALLED int find_forces() const {  // NOLINT(modernize-use-nodiscard)
-    if (job_ == ContactJob::product) {
-      team_.for_each(status_.row_count, [&](int index) {
-        const ContactRow& row = status_.lists.rows[index];
-        const Pair& pair = status_.lists.pairs[current_][row.pair];
-        PairState found;
-        finder_.find(pair, row.pair, Scrutiny::frozen, false, found);
-        if (!found.acts) return;
-        found.row.force = linearised_force(row, pair.multiplier, found);
-        add_row(found.row);
-      });
+    if (is_product()) {
+      team_.for_each(status_.row_count, [&](int index) { add_product_of(lists_.rows[index]); });
     } else {
       find_rows([&](Pair& pair, PairState& found) { return is_implicit() ? press(pair, found) : observe(pair, found); },
                 [&](Pair& pair, const PairState& found) {
                   if (is_implicit()) note_iterate(pair, found, {});
                   if (is_implicit() && pair.of_iterate == Engagement::none) pair.multiplier = {};
                 });
-      if (job_ == ContactJob::commit) {
+      if (job() == ContactJob::commit) {
         team_.sync();
         team_.for_each(pair_count(), [&](int index) {
-          Pair& pair = status_.lists.pairs[current_][index];
+          Pair& pair = lists_.pairs[current_][index];
           pair.engagement = pair.of_iterate;
           pair.force = pair.at_iterate;
         });
@@ -314,6 +340,21 @@ class ContactProgram {
     if (team_.leads()) status_.votes[0].unsettled = 1;  // so that ranks exchange their sums
     finish_sums(0, status_.votes[0]);
     return 0;
+  }
+
+  TETFEM_INLINE void add_product_of(ContactRow row) const {
+    const Pair& pair = lists_.pairs[current_][row.pair];
+    PairState turned;
+    turned.acts = job() == ContactJob::product && pair.kind != PairKind::tie && turning_share(row, pair) > 0;
+    if (turned.acts) finder_.find(pair, row.pair, Scrutiny::frozen, false, turned);
+    const double share = turned.acts ? turning_share(row, pair) : 0;
+    const PairForce turning{share * row.force.normal, share * row.force.shear};
+    const PairForce whole = linearised_force(c_, row, pair);
+    row.force = {whole.normal - turning.normal, whole.shear - turning.shear};
+    add_row(row);
+    if (!turned.acts) return;
+    turned.row.force = {turning.normal, across(turning.shear, turned.row.normal)};
+    add_row(turned.row);
   }
 
   TETFEM_INLINE bool observe(const Pair& pair, PairState& found) const {
@@ -330,21 +371,24 @@ class ContactProgram {
   }
 
   TETFEM_INLINE bool press(Pair& pair, PairState& found) const {
-    if (!find_augmented_force(pair.multiplier, found)) return false;
+    if (!find_augmented_force(pair.multiplier, status_.penalty, found)) return false;
+    note_offset(c_, pair, found.row);
     const ContactRow& row = found.row;
     note_iterate(pair, found, row.force);
     add_row(row);
     const Triple force = vector_of(row.force, row.normal);
     team_.raise(status_.stretch, norm_of(force) / row.stiffness);
-    team_.raise(status_.change, norm_of(force - vector_of(pair.multiplier, row.normal)) / row.stiffness);
+    const Triple lack = force - vector_of(pair.multiplier, row.normal);
+    team_.raise(status_.change, norm_of(lack) / row.stiffness);
+    status_.load.add(team_, c_.units.per_newton * norm_of(force));
+    status_.lack.add(team_, c_.units.per_newton * dot(lack, unit(force)));
     if (!found.is_bond) team_.raise(status_.touches, 1);
     return true;
   }
 
   TETFEM_INLINE void store(int side) const {
-    const bool is_step = job_ == ContactJob::step;
     team_.for_each(side != no_forces || call_.real_bytes == 0 ? c_.node_count : 0, [&](int node) {
-      const bool has_force = side != no_forces && share_on(c_, node) != 0;
+      const bool has_force = side != no_forces && (!is_step || share_on(c_, node) != 0);
       const Vec4<double> force = has_force ? with_w(force_on(c_, node, side), share_on(c_, node)) : Vec4<double>{};
       if (has_force) c_.sums[node] = {};
       if (!is_step || call_.real_bytes == 0) c_.forces[node] = force;
@@ -352,14 +396,14 @@ class ContactProgram {
     });
     team_.for_each_from_the_end(c_.tool_count, [&](int tool) { store_tool(tool, side); });
     if (!team_.leads()) return;
-    status_.flags = {flags_.has_begun || is_step || job_ == ContactJob::commit, flags_.has_insets};
+    status_.flags = {flags_.has_begun || is_step || job() == ContactJob::commit, flags_.has_insets};
     status_.current = current_;
     status_.must_search = must_search_;
     status_.odometer = odometer_;
     ++status_.passes;
   }
 
-  TETFEM_CALLED void store_tool(int tool, int side) const {
+  TETFEM_INLINE void store_tool(int tool, int side) const {
     if (side == no_forces) {
       c_.totals[tool] = {};
     } else {
@@ -367,16 +411,16 @@ class ContactProgram {
       for (int slot = 0; slot < tool_slots; ++slot) c_.tool_sums[tool * tool_slots + slot] = {};
     }
     if (!c_.tools[tool].is_free()) return;
-    if (job_ == ContactJob::step) advance_tool(c_, tool);
+    if (is_step) advance_tool(c_, tool);
     if (is_implicit())
       PointMasses(c_.tools[tool], call_.wide.nodes).store_forces(c_.tool_states[tool].frame.rotation, c_.totals[tool]);
   }
 
   const ContactData& c_;
   const ContactCall& call_;
-  const Team& team_;
+  Team team_;
   ContactStatus& status_;
-  ContactJob job_;
+  ContactLists lists_;
   ContactFlags flags_;
   int current_;
   bool must_search_;

@@ -42,17 +42,28 @@ TETFEM_INLINE Triple limited(const Triple& shear, double limit) {
   return square <= limit * limit ? shear : (limit / square_root(square)) * shear;
 }
 
+/// Of the mesh's nodes. One may come more than once.
 template <class Visit>
-TETFEM_INLINE void for_each_weight(const TieWeights* ties, const ContactRow& row, Visit visit) {
+TETFEM_INLINE void for_each_weight(const ContactNode* nodes, const TieWeights* ties, const ContactRow& row, Visit visit) {
   if (row.tie >= 0) {
     const TieWeights& tie = ties[row.tie];
+    TETFEM_ROLL
     for (int i = 0; i < tie.count; ++i) visit(tie.nodes[i], tie.weights[i]);
     return;
   }
   TETFEM_UNROLL_ON_GPU
   for (int i = 0; i < 4; ++i) {
-    if (i < row.count && row.weights[i] != 0) visit(row.nodes[i], row.weights[i]);
+    if (i >= row.count || row.weights[i] == 0) continue;
+    const bool is_raised = row.is_raised && nodes[row.nodes[i]].ends[0] >= 0;
+    visit(row.nodes[i], is_raised ? (1 + edge_raise) * row.weights[i] : row.weights[i]);
+    TETFEM_ROLL
+    for (int end = 0; end < 2 && is_raised; ++end) visit(nodes[row.nodes[i]].ends[end], -edge_raise / 2 * row.weights[i]);
   }
+}
+
+template <class Visit>
+TETFEM_INLINE void for_each_weight(const ContactData& c, const ContactRow& row, Visit visit) {
+  for_each_weight(c.nodes, c.ties, row, visit);
 }
 
 /// Without the components that supports hold.
@@ -65,10 +76,11 @@ class RowFinder {
   TETFEM_INLINE RowFinder(const ContactData& data, const PairGeometry& geometry, bool is_step)
       : c_(data), geometry_(geometry), is_step_(is_step) {}
 
-  TETFEM_CALLED void find(const Pair& pair, int index, Scrutiny scrutiny, bool was_sunk, PairState& found) const {
+  TETFEM_INLINE void find(const Pair& pair, int index, Scrutiny scrutiny, bool was_sunk, PairState& found) const {
     ContactRow& row = found.row;
     row.pair = index;
     row.tie = -1;
+    row.is_raised = c_.vertices != c_.states && is_on_itself(pair.kind);
     found.is_bond = is_bonded(pair.kind);
     found.is_sunk = false;
     found.firmness = 1;
@@ -79,7 +91,9 @@ class RowFinder {
     if (!found.acts) return;
     row.tool = touch.tool;
     row.count = touch.count;
-    for (int i = 0; i < touch.count; ++i) {
+    TETFEM_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      if (i >= touch.count) continue;
       row.nodes[i] = touch.nodes[i];
       row.weights[i] = touch.weights[i];
     }
@@ -87,7 +101,7 @@ class RowFinder {
     row.friction = c_.friction;
     row.stiffness = touch.stiffness;
     found.gap = {touch.gap, 0, 0};
-    found.motion = geometry_.motion_of_nodes(touch);
+    found.motion = touch.motion;
     found.size = touch.size;
     found.is_sunk = touch.is_sunk;
     if (touch.tool < 0) return;
@@ -96,8 +110,8 @@ class RowFinder {
     row.friction = tool.friction;
     row.arm = touch.point - c_.tool_states[touch.tool].centre;
     found.firmness = tool.stiffness;
-    if (on_plane) found.motion = geometry_.motion_of_tool(pair.second, touch.point, is_step_);
-    found.motion = found.motion - geometry_.motion_of_tool(touch.tool, touch.point, is_step_);
+    if (on_plane) found.motion = motion_of_tool(c_, pair.second, touch.point, is_step_);
+    found.motion = found.motion - motion_of_tool(c_, touch.tool, touch.point, is_step_);
   }
 
   /// Whether a force can part the two at all. If supports hold both, only the depth is reported.
@@ -106,7 +120,7 @@ class RowFinder {
     if (row.tool >= 0 && c_.tools[row.tool].is_free()) return true;
     double free = 0;
     double all = 0;
-    for_each_weight(c_.ties, row, [&](int node, double weight) {
+    for_each_weight(c_, row, [&](int node, double weight) {
       const Symmetric3<double>& projection = c_.projections[node];
       all += weight * weight;
       free += weight * weight *
@@ -133,7 +147,7 @@ class RowFinder {
     if (pair.kind == PairKind::tie) {
       row.tie = pair.first;
       row.stiffness = least(row.stiffness, c_.nodes[c_.ties[row.tie].nodes[1]].stiffness);
-      for_each_weight(c_.ties, row, [&](int node, double weight) {
+      for_each_weight(c_, row, [&](int node, double weight) {
         found.gap = found.gap + weight * (c_.states[node].position - c_.nodes[node].rest);
         found.motion = found.motion + weight * c_.states[node].motion;
       });
@@ -149,14 +163,14 @@ class RowFinder {
     row.weights[0] = 1;
     row.arm = point - c_.tool_states[hold.tool].centre;
     found.gap = c_.states[pair.first].position - point;
-    found.motion = c_.states[pair.first].motion - geometry_.motion_of_tool(hold.tool, point, false);
+    found.motion = c_.states[pair.first].motion - motion_of_tool(c_, hold.tool, point, false);
     if (c_.tools[hold.tool].is_free()) return;
     found.gap = free_components(c_, pair.first, found.gap);
     found.motion = free_components(c_, pair.first, found.motion);
   }
 
   const ContactData& c_;
-  const PairGeometry& geometry_;
+  PairGeometry geometry_;
   bool is_step_;
 };
 
@@ -168,7 +182,7 @@ template <class Team>
 TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const ContactRow& row, const Triple& force, int side) {
   if (force.x == 0 && force.y == 0 && force.z == 0) return;
   const Triple quanta = c.units.per_newton * force;
-  for_each_weight(c.ties, row, [&](int node, double weight) { add_exactly(team, c.sums[node].forces[side], weight * quanta); });
+  for_each_weight(c, row, [&](int node, double weight) { add_exactly(team, c.sums[node].forces[side], weight * quanta); });
   if (row.tool < 0) return;
   add_exactly(team, tool_sums_of(c, row).forces[side], -quanta);
   add_exactly(team, tool_sums_of(c, row).torques[side], (1 / c.units.length) * cross(quanta, row.arm));
@@ -178,8 +192,15 @@ TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const Conta
 template <class Team>
 TETFEM_INLINE void add_share(const ContactData& c, const Team& team, const ContactRow& row, double newtons) {
   const double quanta = c.units.per_newton * newtons;
-  for_each_weight(c.ties, row, [&](int node, double weight) { c.sums[node].share.add(team, 1 + magnitude(weight) * quanta); });
+  for_each_weight(c, row, [&](int node, double weight) { c.sums[node].share.add(team, 1 + magnitude(weight) * quanta); });
   if (row.tool >= 0 && c.tools[row.tool].is_free()) tool_sums_of(c, row).share.add(team, 1 + quanta);
+}
+
+/// Outside a step the shares are the normal forces, for the contact pressure.
+template <class Team>
+TETFEM_INLINE void add_pressure(const ContactData& c, const Team& team, const ContactRow& row) {
+  for (int i = 0; i < row.count && row.force.normal > 0; ++i)
+    c.sums[row.nodes[i]].share.add(team, magnitude(row.weights[i]) * c.units.per_newton * row.force.normal);
 }
 
 // These two are over all ranks, N.

@@ -195,14 +195,12 @@ class Search {
   }
 
   TETFEM_CALLED void offer(PairKind kind, int first, int second, double margin) const {
-    const Pair pair = pair_of(kind, first, second);
-    const double distance = is_bonded(kind) ? always_awake : geometry_(pair, Scrutiny::distance).distance;
-    if (!(distance <= margin)) return;
+    if (!is_bonded(kind) && !(geometry_.distance(kind, first, second) <= margin)) return;
     for (int place = chain_of(first, second); place >= 0; place = status_.lists.next[place]) {
       const Pair& kept = status_.lists.pairs[target_][place];
       if (kept.kind == kind && kept.first == first && kept.second == second) return;
     }
-    append(pair);
+    append(pair_of(kind, first, second));
   }
 
   [[nodiscard]] TETFEM_INLINE double radius_of(int feature, int corners) const {
@@ -286,8 +284,8 @@ class Search {
   }
 
   const ContactData& c_;
-  const Team& team_;
-  const PairGeometry& geometry_;
+  Team team_;
+  PairGeometry geometry_;
   ContactStatus& status_;
   int target_ = 0;
 };

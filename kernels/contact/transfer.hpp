@@ -14,8 +14,9 @@ struct ContactTransfer {
   NodeFields<Real> nodes;
   StepInputs<Real> step;
 
-  /// Returns the node with no reach, and with no motion unless there is a step.
-  [[nodiscard]] TETFEM_INLINE NodeInContact load_node(const ContactData& c, int index) const {
+  /// Returns the node with no reach, and with no motion unless there is a step. The thread that `is_own` to it notes
+  /// its supports.
+  [[nodiscard]] TETFEM_INLINE NodeInContact load_node(const ContactData& c, int index, bool is_own = true) const {
     const ContactNode& own = c.nodes[index];
     const Vec4<Real> velocity = nodes.velocity[own.node];
     NodeInContact state{own.rest + widened(nodes.displacement[own.node]), {}, 1, 0};
@@ -29,7 +30,7 @@ struct ContactTransfer {
     if ((by.of_axis[0] | by.of_axis[1] | by.of_axis[2] | by.listed) == 0) return state;
     const Triple x = free_part(nodes, own.node, {1, 0, 0});
     const Triple y = free_part(nodes, own.node, {0, 1, 0});
-    c.projections[index] = {x.x, y.y, free_part(nodes, own.node, {0, 0, 1}).z, x.y, x.z, y.z};
+    if (is_own) c.projections[index] = {x.x, y.y, free_part(nodes, own.node, {0, 0, 1}).z, x.y, x.z, y.z};
     state.mobility = -state.mobility;
     return state;
   }
@@ -138,6 +139,8 @@ ContactJob job_of(const StepInputs<Real>& step) {
       return ContactJob::augment;
     case ContactUse::product:
       return ContactJob::product;
+    case ContactUse::flat_product:
+      return ContactJob::flat_product;
     default:
       return ContactJob::iterate;
   }

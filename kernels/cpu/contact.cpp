@@ -59,7 +59,10 @@ struct CpuTeam {
   void sum_over_ranks(int side, Vote& vote) const { ranks->sum(data, side, vote); }
 };
 
-void run_on(const CpuTeam& team, const ContactCall& call) { ContactProgram(team.data, call, team).run(); }
+void run_on(const CpuTeam& team, const ContactCall& call) {
+  if (call.request.job == ContactJob::step) return ContactProgram<CpuTeam, true>(team.data, call, team).run();
+  ContactProgram<CpuTeam, false>(team.data, call, team).run();
+}
 
 }  // namespace
 

@@ -48,11 +48,11 @@ struct GpuTeam {
   __device__ void sum_over_ranks(int /*side*/, Vote& /*vote*/) const {}
 };
 
+template <bool is_step>
 __global__ void __launch_bounds__(contact_threads, 1)
     run_contact(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call) {
   wait_for_previous_kernel();
-  const GpuTeam team;
-  ContactProgram(data, call, team).run();
+  ContactProgram<GpuTeam, is_step>(data, call, {}).run();
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ void launch_contact(const ContactData& data, const ContactCall& call, const Laun
           .threads = contact_threads,
           .overlap = context.overlap_launches && blocks == 1,
           .cooperative = blocks > 1},
-         run_contact, data, call);
+         call.request.job == ContactJob::step ? run_contact<true> : run_contact<false>, data, call);
 }
 
 }  // namespace tetfem::detail

@@ -12,7 +12,6 @@ using PairNumbers = std::array<double, pair_width>;
 using BodyNumbers = std::array<double, free_tool_width - 1>;
 
 bool first_is_on_face(PairKind kind) { return kind <= PairKind::edge_line; }
-bool second_is_on_face(PairKind kind) { return kind <= PairKind::edge_edge; }
 
 // -1 unless it is a whole number below `end`.
 int index_in(double value, std::size_t end) {
@@ -77,7 +76,7 @@ std::vector<double> DeviceContact::read_pairs() const {
                                                     : pair.first;
     const auto& [normal, shear] = pair.force;
     rows.push_back({1.0 * static_cast<int>(pair.kind), 1.0 * first,
-                    1.0 * (second_is_on_face(pair.kind) ? on_whole(pair.second) : pair.second),
+                    1.0 * (is_on_itself(pair.kind) ? on_whole(pair.second) : pair.second),
                     1.0 * static_cast<int>(pair.engagement), normal, shear.x, shear.y, shear.z});
   }
   return flattened(std::move(rows));
@@ -124,7 +123,7 @@ std::optional<Pair> DeviceContact::pair_from(std::span<const double> row, std::s
                     : kind == PairKind::tie  ? index_in(row[1], ties_.size())
                                              : index_in(row[1], data_.leads ? features : 0);
   const bool meets_feature = kind == PairKind::face_point || kind == PairKind::edge_line;
-  const int second = second_is_on_face(kind) ? on_device(row[2])
+  const int second = is_on_itself(kind) ? on_device(row[2])
                      : kind == PairKind::tie ? 0
                                              : index_in(row[2], meets_feature ? features : data_.tool_count);
   if (first < 0 || second < 0 || (kind == PairKind::hold && !model_.part.counts(nodes_[first].nodes[0]))) return std::nullopt;

@@ -9,10 +9,9 @@
 namespace tetfem::detail {
 namespace {
 
-// The part of a probe that counts. `[contact]` lets surfaces keep the overlap that they start with.
-constexpr double probe_start = 0.15;
-constexpr double probe_start_with_contact = 0.6;
-constexpr double probe_end = 0.9;
+// The part of a probe that counts. `[contact]` lets surfaces keep a slight overlap, so only the element's core does then.
+constexpr std::pair long_probe{0.15, 0.9};
+constexpr std::pair short_probe{0.3, 0.55};
 // Of a face's size: the motion from one look to the next.
 constexpr double least_motion = 0.25;
 constexpr int most_looks_between = 64;
@@ -76,8 +75,9 @@ CrossingMonitor::BodyPairs CrossingMonitor::crossing_bodies(std::span<const Vec>
   parallel_for(count_of(probes_), light_work / 16, [&](int index) {
     const Probe& probe = probes_[index];
     const Vec centre = (1.0 / 3) * (positions[probe.face[0]] + positions[probe.face[1]] + positions[probe.face[2]]);
-    const Vec from = centre + (model_.setup.contact ? probe_start_with_contact : probe_start) * (positions[probe.apex] - centre);
-    const Vec to = centre + probe_end * (positions[probe.apex] - centre);
+    const auto [start, end] = model_.setup.contact ? short_probe : long_probe;
+    const Vec from = centre + start * (positions[probe.apex] - centre);
+    const Vec to = centre + end * (positions[probe.apex] - centre);
     static_cast<void>(tree.any_overlap(box_of({from, to}, probe.apex), [&](int other) {
       const Triangle& facet = facets_[other];
       // A curved element's own faces can cut the straight probe.

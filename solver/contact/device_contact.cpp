@@ -71,6 +71,7 @@ DeviceContact::DeviceContact(const ModelData& model, std::span<const std::int32_
   data_.friction = model.setup.contact.value_or(Contact{}).friction;
   data_.typical_size = scales.size;
   data_.extent = diagonal_of(model.report.bounds);
+  data_.least_stiffness = scales.least_stiffness;
   data_.drift_rate = model.is_dynamic() ? drift_rate_in_dynamics : drift_rate_in_statics;
   const double quantum = std::ldexp(1.0, std::ilogb(scales.least_force) - 48);
   data_.units = {quantum, 1 / quantum, scales.size};
@@ -131,7 +132,12 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
   for (int i = 0; i < data_.node_count; ++i) {
     const auto& [node, number, body, host, size, thickness, stiffness] = nodes_[i];
     nodes.push_back({rest(node[0]), size, thickness, stiffness, numbers[node[0]], loads[i].slot, corners.offsets[i],
-                     corners.offsets[i + 1], body, host, model_.part.counts(node[0]) ? 1 : 0});
+                     corners.offsets[i + 1], {-1, -1}, body, host, model_.part.counts(node[0]) ? 1 : 0});
+  }
+  for (int use = 0; use < 6 * count_of(model_.mesh.edge_nodes) && data_.touches_itself; ++use) {
+    const int middle = index_of(model_.mesh.edge_nodes[use / 6][use % 6]);
+    if (middle >= 0 && !corners[middle].empty())
+      std::ranges::transform(ends_of(model_.mesh.tets[use / 6], use % 6), nodes[middle].ends, [&](int end) { return index_of(end); });
   }
   for (auto [tie] : model_.table(tie_table)) {
     for (std::int32_t& node : std::span(tie.nodes, tie.count)) node = index_of(node);
@@ -183,6 +189,8 @@ void DeviceContact::add_working_space(Arena& arena) {
   arena.add_zeros(data_.near_tools, std::size_t{most_tools / 64} * data_.group_count);
   arena.add_zeros(data_.chains, nodes + 1);
   arena.add_zeros(data_.states, nodes);
+  arena.add_zeros(data_.vertices, data_.touches_itself && model_.is_quadratic() ? nodes : 0);
+  arena.after_placing([this] { data_.vertices = data_.vertices != nullptr ? data_.vertices : data_.states; });
   arena.add_zeros(data_.staged, on_host_ ? nodes + 1 : 0);
   arena.add_zeros(data_.projections, nodes);
   arena.add_zeros(data_.balls, nodes);
@@ -283,9 +291,7 @@ void DeviceContact::add_balance(const Vec& gravity, Reduction& balance) const {
 std::vector<double> DeviceContact::normal_forces() const {
   std::vector<double> forces(model_.masses.size());
   const std::vector<Vec4<double>> found = fetch(data_.forces, nodes_.size());
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    if (found[i].w > 0x1p12 * data_.units.quantum) forces[nodes_[i].nodes[0]] = found[i].w;  // less only marks the node
-  }
+  for (std::size_t i = 0; i < found.size(); ++i) forces[nodes_[i].nodes[0]] = found[i].w;
   return forces;
 }
 
@@ -303,7 +309,7 @@ Couplings DeviceContact::couplings() const {
   std::ranges::sort(rows, {}, [&](const ContactRow& row) {
     return std::tuple(pairs[row.pair].kind, pairs[row.pair].first, pairs[row.pair].second);
   });
-  return couplings_of(model_, rows, ties_, fetch(data_.tool_states, data_.tool_count));
+  return couplings_of(model_, rows, fetch(data_.nodes, nodes_.size()), ties_, fetch(data_.tool_states, data_.tool_count));
 }
 
 }  // namespace tetfem::detail

@@ -11,6 +11,8 @@ namespace {
 constexpr double by_young = 3;
 constexpr double by_confined_modulus = 0.18;
 
+double modulus_of(const RestModuli& moduli) { return std::max(by_young * moduli.young(), by_confined_modulus * moduli.bound); }
+
 struct NodeFacts {
   bool takes_part = false;
   int host = -1;
@@ -35,7 +37,7 @@ void add_element_facts(const TetMesh& mesh, std::span<const RestModuli> moduli, 
       NodeFacts& own = facts[node];
       own.height = std::max(own.height, 3 * signed_volume(mesh.nodes, mesh.tets[tet]) / largest_face);
       own.young = std::max(own.young, moduli[tet].young());
-      own.modulus = std::max({own.modulus, by_young * moduli[tet].young(), by_confined_modulus * moduli[tet].bound});
+      own.modulus = std::max(own.modulus, modulus_of(moduli[tet]));
     }
   }
 }
@@ -85,7 +87,7 @@ ContactScales add_contact_surface(ModelData& model, std::span<const RestModuli> 
   add_element_facts(mesh, moduli, facts);
 
   std::vector<ContactNodeRow> rows;
-  ContactScales scales{0, 0, std::numeric_limits<double>::infinity(), count_of(faces)};
+  ContactScales scales{0, 0, std::numeric_limits<double>::infinity(), 0, count_of(faces)};
   for (int node = 0; node < count_of(facts); ++node) {
     const NodeFacts& own = facts[node];
     if (!own.takes_part) continue;
@@ -93,11 +95,13 @@ ContactScales add_contact_surface(ModelData& model, std::span<const RestModuli> 
     const double stiffness = size * own.modulus + inertial_stiffness(model, model.masses[node]);
     rows.push_back({{node}, node, body_of_node[node], own.host, size, std::min(size, own.height), stiffness});
     scales = {scales.size + size, scales.stiffness + std::log(stiffness),
-              std::min(scales.least_force, own.young * size * size), scales.face_count};
+              std::min(scales.least_force, own.young * size * size), 0, scales.face_count};
     model.conditions.contact_stiffness = std::max(model.conditions.contact_stiffness, 10 * stiffness);
   }
   scales.size /= count_of(rows);
   scales.stiffness = std::exp(scales.stiffness / count_of(rows));
+  scales.least_stiffness = scales.size * modulus_of(std::ranges::min(moduli, {}, modulus_of)) +
+ inertial_stiffness(model, std::ranges::max(model.masses));
   model.conditions.tables.append(contact_node_table, rows);
   model.conditions.tables.append(contact_face_table, rows_of_faces(mesh, faces, facts));
   model.conditions.tables.append(contact_scales, {&scales, 1});

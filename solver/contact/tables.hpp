@@ -44,6 +44,7 @@ inline constexpr TableName<Branch> tool_branches{"tool branches"};
 struct ContactScales {
   double size, stiffness;  // of a typical node
   double least_force;      // that would crush an element, N
+  double least_stiffness;  // of a typical node of the softest material
   int face_count;
 };
 inline constexpr TableName<ContactScales> contact_scales{"contact scales"};

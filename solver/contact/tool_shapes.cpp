@@ -71,8 +71,8 @@ ToolGeometry mesh_of(const Tool& tool, double size, const Setting& setting) {
   ToolGeometry found{.distances = sample_distances(tool.surface, tool.resolution, setting)};
   const SampledDistances& grid = found.distances;
   const auto [x, y, z] = grid.points;
-  found.body = {tool.shape, std::min(edge_rounding * size, grid.spacing / 4), {}, {nullptr, {x, y, z}, grid.low, grid.spacing}};
   found.depth = -std::ranges::min(grid.values);
+  found.body = {tool.shape, std::min({edge_rounding * size, grid.spacing / 2, found.depth / 10}), {}, {nullptr, {x, y, z}, grid.low, grid.spacing}};
   for (const Vector& vertex : tool.surface.vertices)
     found.outer_radius = std::max(found.outer_radius, length_of(vec_of(vertex)) + grid.spacing);
   const ToolSurface surface(tool.surface, {grid.values.data(), {x, y, z}, grid.low, grid.spacing});

@@ -66,10 +66,13 @@ void Equations::write_velocities(const Triple* velocities) const {
 
 bool Equations::touches() const { return contact_ != nullptr && contact_->report().status->touches > 0; }
 
-double Equations::contact_change() const {
-  if (contact_ == nullptr) return 0;
+ContactLack Equations::contact_lack() const {
+  if (contact_ == nullptr) return {};
   const ContactStatus& status = *contact_->report().status;
-  return status.change > rounding_of_gaps * diagonal_of(model_.report.bounds) ? status.change / status.stretch : 0;
+  if (status.change <= rounding_of_gaps * diagonal_of(model_.report.bounds)) return {};
+  // Rows that are nearly redundant trade their forces slowly, to no effect, so single ones count for less.
+  return {std::max(std::abs(status.lack.value()) / (status.load.value() + 1), 0.01 * status.change / status.stretch),
+ contact_->quantum() * status.load.value() / std::sqrt(status.row_count)};
 }
 
 // It looks at the contacts along the way, so closely that none can be passed.
@@ -109,7 +112,7 @@ void Equations::find_forces(double step, const Triple* direction, Pressures pres
   if (pressures == Pressures::of_tangent) multipliers_.apply_for_tangent();
   const ImplicitUse use = pressures == Pressures::exact ? ImplicitUse::trial : ImplicitUse::given_pressures;
   executor.find_forces({nullptr, nodes.present_values, lag_, 0, use, contact_use});
-  while (contact_ != nullptr && contact_use != ContactUse::product && contact_->make_room())
+  while (contact_ != nullptr && contact_use < ContactUse::product && contact_->make_room())
     executor.find_forces({nullptr, nodes.present_values, lag_, 0, use, ContactUse::state});
   ++evaluations_;
 }
@@ -188,7 +191,7 @@ void Equations::find_second_order(std::span<const double> to, const Triple* step
 
 double Equations::multiply(const Triple* direction, double reach, Triple* out) {
   const double step = difference_step * model_.element_size() / reach;
-  find_forces(step, direction, in_products_);
+  find_forces(step, direction, in_products_, normals_turn_ ? ContactUse::product : ContactUse::flat_product);
   algebra_.run(DifferenceKernel{imbalance(), base_of_products(), step, direction, out, algebra_.summands()});
   return algebra_.totals(1)[0];
 }

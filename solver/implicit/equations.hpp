@@ -12,6 +12,11 @@ struct Balance {
   double size = 0;      // of the displacements, m
 };
 
+struct ContactLack {
+  double share = 0;  // of contact's forces, that its multipliers have not taken up
+  double load = 0;  // about the 2-norm of those forces, N
+};
+
 /// The balance of forces at the nodes, as a function of their displacements. Products with its tangent are differences
 /// of two force passes in double, so they hold for every element, material and force term.
 class Equations {
@@ -37,14 +42,16 @@ class Equations {
   void set_factors(std::span<const double> factors);
   /// See `MassTerm`.
   void set_mass_term(double shift, const Triple* anchor) { mass_ = {shift, anchor, mass_.masses}; }
+  /// Whether products have the stiffness that contact gets from its normals' turning, which can be negative.
+  void set_normals_turn(bool turn) { normals_turn_ = turn; }
   /// How far the histories of Prony terms are behind, s.
   void set_lag(double lag) { lag_ = lag; }
 
   /// Puts the held components in their places, and finds the residual.
   Balance evaluate(ContactUse contact_use = ContactUse::state);
-  /// After `evaluate`: whether anything touches, and what contact's multipliers lack of its forces, over those.
+  /// After `evaluate`: whether anything touches.
   [[nodiscard]] bool touches() const;
-  [[nodiscard]] double contact_change() const;
+  [[nodiscard]] ContactLack contact_lack() const;
   /// The share of a step from the displacements that can be taken before a surface sinks deep into another. It leaves
   /// the engine anywhere.
   [[nodiscard]] double free_share(const Triple* step);
@@ -99,6 +106,7 @@ class Equations {
   std::vector<Vec4<double>> boundary_values_;
   Vec gravity_{};
   MassTerm mass_;
+  bool normals_turn_ = true;
   double lag_ = 0;
   std::int64_t evaluations_ = 0;
 };

@@ -39,9 +39,9 @@ LinearSolver::LinearSolver(const ModelData& model, Equations& equations, const T
       direction_(algebra_.make_vector(algebra_.nodes())),
       product_(algebra_.make_vector(algebra_.nodes())),
       preconditioned_(algebra_.make_vector(algebra_.nodes())) {
-  // Multigrid knows what joins bodies only by its diagonal.
+  // Multigrid knows contact only by its diagonal, which is least like what joins bodies.
   const bool joins_bodies = model.setup.contact || !model.setup.ties.empty() || model.has_free_tools();
-  const double slender = slenderness(model) * (joins_bodies ? 10 : 1);
+  const double slender = slenderness(model) * (joins_bodies ? 10 : model.has_contact() ? 3 : 1);
   if (algebra_.nodes() > most_compact_nodes * slender * slender) return;
   plan();
   starts_direct_ = plan_ && plan_->supernodes.entries <= most_entries_at_once &&

@@ -13,8 +13,8 @@ constexpr int most_iterations_in_contact = 40;
 // With multigrid, a new start costs as much as many iterations within a trust region.
 constexpr int most_iterations_with_multigrid = 150;
 // Contact's multipliers are updated once the residual is this share of what they lack.
-constexpr double augmentation_residual = 0.03;
-constexpr int most_augmentations = 12;
+constexpr double augmentation_residual = 0.15;
+constexpr int most_augmentations = 16;
 constexpr int quick_iterations = 6;
 constexpr int quick_linear_iterations = 25;  // multipliers and friction converge only linearly
 constexpr int most_halvings = 3;
@@ -105,19 +105,19 @@ NewtonReport Newton::solve(const NewtonGoal& goal) {
 }
 
 // Updates contact's multipliers when that is due. What they lack counts in the forces only by its square root, since
-// the penalty has already taken most of the depth out.
+// the penalty has already taken most of the depth out. Later time steps go on where one has left off.
 bool Newton::is_done(const NewtonGoal& goal, Search& search, NewtonReport& report) {
   const int most = !linear_.is_direct() ? most_iterations_with_multigrid
                    : report.touched     ? most_iterations_in_contact
                                         : most_iterations;
-  while (true) {
+  for (bool has_augmented = false;; has_augmented = true) {
     const bool is_balanced = has_converged(goal, search, report);
-    const double change = equations_.contact_change();
-    if (change <= std::sqrt(goal.tolerance) || search.augmentations == most_augmentations ||
-        !(is_balanced || report.residual < augmentation_residual * change))
-      return is_balanced || report.iterations >= most + 2 * search.augmentations;
+    const auto [change, load] = equations_.contact_lack();
+    const bool is_settled = change <= (model_.is_dynamic() ? 10 : 1) * std::sqrt(goal.tolerance) || search.augmentations == most_augmentations;
+    report.converged = is_balanced && is_settled;
+    if (is_settled || has_augmented || !(is_balanced || report.balance.residual < augmentation_residual * change * load))
+      return report.converged || report.iterations >= most + 2 * search.augmentations;
     ++search.augmentations;
-    report.converged = false;
     report.last_motion = unlimited;
     report.balance = equations_.evaluate(ContactUse::augment);
   }
@@ -164,10 +164,17 @@ LinearEnd Newton::find_step(const NewtonGoal& goal, const Search& search, const 
   const bool drags =
       (model_.conditions.has_free_bodies || model_.has_free_tools()) && model_.can_touch() && equations_.imbalance().mass.shift == 0;
   if (drags) equations_.set_mass_term(force / (mass_norm_ * model_.element_size() / 4), equations_.displacements());
-  const LinearEnd end = linear_.solve(right_,
-                                      {linear_tolerance(goal, search, report.residual, is_prediction),
-                                       report.strain_energy > 0 ? 2 * report.strain_energy : unlimited, search.radius},
-                                      step_);
+  const LinearGoal linear_goal{linear_tolerance(goal, search, report.residual, is_prediction),
+                               report.strain_energy > 0 ? 2 * report.strain_energy : unlimited, search.radius};
+  const bool may_retry = equations_.touches();
+  if (may_retry) algebra_.combine(algebra_.made(spare_), 1, right_);
+  LinearEnd end = linear_.solve(right_, linear_goal, step_);
+  // Faceted surfaces have small instabilities of their own, and a step that overlooks them still leads downhill.
+  if (may_retry && end == LinearEnd::negative_curvature) {
+    equations_.set_normals_turn(false);
+    end = linear_.solve(spare_, linear_goal, step_);
+    equations_.set_normals_turn(true);
+  }
   if (drags) equations_.set_mass_term(0, nullptr);
   return end;
 }

@@ -81,6 +81,7 @@ class Newton {
   LinearSolver linear_;
   Triple* right_;
   Triple* step_;
+  Triple* spare_ = nullptr;
   Triple* motion_ = nullptr;  // of the last iteration, with the held components'
 };
 
