@@ -156,7 +156,7 @@ struct ToolInContact {
   Triple shift;   // of that
   Matrix turn;    // a point at r from it moves by `shift + turn r`
   Triple spin;    // the same to first order: `shift + spin x r`
-  double mobility;
+  double dt, mobility;  // these three are a free tool's
   Matrix turn_mobility;
   double reach;
   RigidFrame start;   // of the implicit solver's step
@@ -207,7 +207,7 @@ struct Pair {
 };
 
 /// A pair that acts in this pass. The nodes get the force times their weights, and the tool gets its opposite.
-struct ContactRow {
+struct alignas(16) ContactRow {
   std::int32_t pair;
   std::int32_t tie;   // whose nodes and weights stand for those here, or -1
   std::int32_t tool;  // or -1
@@ -226,6 +226,8 @@ struct ContactRow {
   Triple earlier;  // the force of two rounds ago
   double normal_mobility, shear_mobility;
   double far_off;  // m; see `far_off_share`
+  Engagement engagement;
+  bool is_held;  // at any node
   bool stays_engaged;  // even with no force
   // For the implicit solver.
   Triple unlimited_shear;  // as it would be if it stuck
@@ -301,7 +303,7 @@ struct Penalty {
 struct ContactStatus {
   ContactLists lists;
   int current;
-  int counts[2], saved_count, row_count;
+  int counts[2], saved_count, row_count, queued;
   int most_pairs;  // that a search has found. Beyond the capacity, contacts have been lost
   int held_nodes;  // after a grasp
   bool must_search;
@@ -360,7 +362,7 @@ struct ContactData {
   Vec4<double>* forces;   // w: the sum of the normal forces
 
   // Per tool.
-  ToolInput* inputs;
+  ToolInput* inputs;  // with `staged`
   ToolInContact* tool_states;
   ToolSums* tool_sums;  // [tools][tool_slots]
   RigidState* saved_bodies;

@@ -44,8 +44,12 @@ TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& las
     row.force = {last.normal, limited(across(last.shear, row.normal), row.friction * last.normal)};
     row.excess = found.motion + (open + c.drift_rate * wrong - row.compliance * last.normal) * row.normal;
   }
+  row.is_held = false;
   double mobility = moves_tool(c, row) ? tool_mobility(c, row, row.normal) : 0;
-  for_each_weight(c, row, [&](int node, double weight) { mobility += weight * weight * magnitude(c.states[node].mobility); });
+  for_each_weight(c, row, [&](int node, double weight) {
+    mobility += weight * weight * magnitude(c.states[node].mobility);
+    row.is_held |= c.states[node].mobility < 0;
+  });
   // Most rows with no force yet will get none, and must not slow the others down.
   row.stiffness = (is_loaded ? 1 : 0.1) / mobility;
   row.earlier = {};
@@ -70,9 +74,10 @@ TETFEM_INLINE void find_mobilities(const ContactData& c, ContactRow& row) {
   row.shear_mobility += split * (in_all - along - c.tool_states[row.tool].mobility);
 }
 
-/// One round for one row. It reads the sums of one `side`, and brings those of the other up to date.
+/// One round for one row. It reads the sums of one `side`, and brings those of the other, and the row's pair, up to date.
 template <class Team>
-TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow& row, int round) {
+TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow& stored, Pair* pairs, int round) {
+  ContactRow row = stored;
   const int side = round % 2;
   if (round == 0) find_mobilities(c, row);
   Triple excess = row.excess;
@@ -81,9 +86,14 @@ TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow
     excess = excess + weight * motion;
     effect += magnitude(weight) * dot(motion, motion);
   };
-  for_each_weight(c, row, [&](int node, double weight) {
-    add(weight, magnitude(c.states[node].mobility) * free_components(c, node, force_on(c, node, side)));
-  });
+  // Few nodes are held, and a test at each would keep their loads from overlapping.
+  if (row.is_held) {
+    for_each_weight(c, row, [&](int node, double weight) {
+      add(weight, magnitude(c.states[node].mobility) * free_components(c, node, force_on(c, node, side)));
+    });
+  } else {
+    for_each_weight(c, row, [&](int node, double weight) { add(weight, c.states[node].mobility * force_on(c, node, side)); });
+  }
   if (moves_tool(c, row)) {
     const ToolInContact& tool = c.tool_states[row.tool];
     const ToolTotals& totals = c.totals[row.tool];
@@ -105,7 +115,11 @@ TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow
   const Triple before = vector_of(old, row.normal);
   const Triple now = vector_of(row.force, row.normal);
   add_force(c, team, row, now - row.earlier, 1 - side);
-  row.earlier = before;
+  stored.force = pairs[row.pair].force = row.force;
+  stored.earlier = before;
+  stored.normal_mobility = row.normal_mobility;
+  stored.shear_mobility = row.shear_mobility;
+  pairs[row.pair].engagement = row.stays_engaged || row.force.normal > 0 ? row.engagement : Engagement::none;
   const double change = row.normal_mobility * row.normal_mobility * dot(now - before, now - before);
   return {change > unsettled_share * unsettled_share * effect ? 1.0 : 0, change > row.far_off * row.far_off ? 1.0 : 0};
 }

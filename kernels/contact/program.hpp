@@ -98,8 +98,8 @@ class ContactProgram {
     if (node.ends[0] < 0) return state;
     const NodeInContact a = moving_node(node.ends[0], false);
     const NodeInContact b = moving_node(node.ends[1], false);
-    state.position = state.position + edge_raise * (state.position - 0.5 * (a.position + b.position));
-    state.motion = state.motion + edge_raise * (state.motion - 0.5 * (a.motion + b.motion));
+    state.position = state.position + double{edge_raise} * (state.position - 0.5 * (a.position + b.position));
+    state.motion = state.motion + double{edge_raise} * (state.motion - 0.5 * (a.motion + b.motion));
     return state;
   }
 
@@ -136,8 +136,9 @@ class ContactProgram {
     });
     // The last threads, which have the fewest nodes.
     team_.for_each_from_the_end(c_.tool_count, [&](int tool) {
-      const ToolInContact& state = c_.tool_states[tool];
-      const double moved = load_tool(tool);
+      ToolInContact state = c_.tool_states[tool];
+      const double moved = load_tool(tool, state);
+      c_.tool_states[tool] = state;
       note(moved, is_step ? state.reach / 2.5 : 0, !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius));
     });
     team_.for_each_from_the_end(c_.support_count, [&](int support) {
@@ -149,6 +150,7 @@ class ContactProgram {
     team_.raise_once(all.moved, own.moved);
     team_.raise_once(all.motion, own.motion);
     if (team_.leads()) status_.motions[1 - turn_] = {};
+    pair_count_ = least(status_.counts[current_], lists_.capacity);
     team_.sync();
     odometer_ += 2 * all.moved;
     closing_ = is_step ? 2 * all.motion : 0;
@@ -167,14 +169,14 @@ class ContactProgram {
   }
 
   // Returns how far it has moved since the last pass.
-  TETFEM_INLINE double load_tool(int index) const {  // NOLINT(modernize-use-nodiscard)
-    call_.with_transfer([&](const auto& transfer) { transfer.load_tool(c_, index); });
+  TETFEM_INLINE double load_tool(int index, ToolInContact& state) const {
+    const ToolInput input = call_.real_bytes == sizeof(float) ? call_.narrow.load_tool(c_, index) : call_.real_bytes == sizeof(double) ? call_.wide.load_tool(c_, index) : c_.inputs[index];
     const ToolData& tool = c_.tools[index];
-    const GivenPoses& given = c_.inputs[index].poses;
-    ToolInContact& state = c_.tool_states[index];
+    const GivenPoses& given = input.poses;
+    RigidState body{};
     const RigidFrame last = state.frame;
     if (tool.is_free()) {
-      const RigidState body = is_implicit() ? PointMasses(tool, call_.wide.nodes).fit() : c_.bodies[index];
+      body = is_implicit() ? PointMasses(tool, call_.wide.nodes).fit() : c_.bodies[index];
       if (job() == ContactJob::commit) c_.bodies[index] = c_.is_dynamic ? body : RigidState{body.centre, body.rotation, {}, {}};
       state.frame = frame_of(tool.inertia, body);
     } else {
@@ -183,7 +185,8 @@ class ContactProgram {
     state.centre = state.frame.to_world(tool.inertia.centre);
     if (job() == ContactJob::start) state.start = state.frame;
     if (is_step && tool.is_free()) {
-      predict_tool(c_, index);
+      predict_tool(c_, tool, input, body, state);
+      c_.bodies[index] = body;
     } else {
       const RigidFrame& from = is_implicit() ? state.start : state.frame;
       const RigidFrame& to = is_step ? given.now : state.frame;
@@ -211,6 +214,7 @@ class ContactProgram {
     odometer_ = 0;
     search.list_pairs(current_, is_step);
     current_ = 1 - current_;
+    pair_count_ = least(status_.counts[current_], lists_.capacity);
     must_search_ = false;
   }
 
@@ -218,7 +222,7 @@ class ContactProgram {
   // the others that were engaged.
   template <class Use, class Lapse>
   TETFEM_INLINE void find_rows(Use use, Lapse lapse) const {
-    team_.for_each(pair_count(), [&](int index) {
+    team_.for_each(pair_count_, [&](int index) {
       if (lists_.wakes[index] - odometer_ > closing_) return;
       Pair& pair = lists_.pairs[current_][index];
       if (job() == ContactJob::start) pair = {pair.kind, pair.engagement, pair.engagement, pair.first, pair.second, pair.force, last_force_of(pair), {}};
@@ -231,20 +235,19 @@ class ContactProgram {
       if (job() == ContactJob::observe && engagement != Engagement::none && !found.acts && !found.is_bond)
         finder_.find(pair, index, Scrutiny::frozen, false, found);
       found.acts = found.acts && finder_.can_yield(found);
-      if (found.acts && use(pair, found)) {
+      const bool has_row = found.acts && use(pair, found);
+      if (has_row) {
         lists_.rows[team_.next(status_.row_count)] = found.row;
       } else if (engagement != Engagement::none) {
         lapse(pair, found);
       }
-      const bool may_sleep = pair.engagement == Engagement::none && pair.of_iterate == Engagement::none;
+      const bool may_sleep = !has_row && pair.engagement == Engagement::none && pair.of_iterate == Engagement::none;
       lists_.wakes[index] = may_sleep ? odometer_ + found.clearance : always_awake;
     });
   }
 
   // See `pairs_of_first_release`.
   [[nodiscard]] TETFEM_INLINE PairForce last_force_of(const Pair& pair) const { return flags_.has_begun ? pair.force : PairForce{}; }
-
-  [[nodiscard]] TETFEM_INLINE int pair_count() const { return least(status_.counts[current_], lists_.capacity); }
 
   TETFEM_INLINE void note_depth(const PairState& found) const {
     const double depth = -found.gap.x;
@@ -276,26 +279,29 @@ class ContactProgram {
   // These two return the side of the sums that has the forces.
 
   TETFEM_INLINE int correct_step() const {  // NOLINT(modernize-use-nodiscard)
-    if (pair_count() == 0 && !team_.has_ranks()) return no_forces;
+    if (pair_count_ == 0 && !team_.has_ranks()) return no_forces;
     Vote* const votes = status_.votes;
+    double has_rows = 0;
     find_rows(
         [&](Pair& pair, PairState& found) {
           if (!prepare_for_rounds(c_, last_force_of(pair), found)) return false;
           pair.of_iterate = Engagement::none;
-          pair.engagement = engagement_of(found, true);
+          pair.engagement = found.row.engagement = engagement_of(found, true);
           add_force(c_, team_, found.row, vector_of(found.row.force, found.row.normal), 0);
           add_share(c_, team_, found.row, found.row.stiffness * c_.units.length);
-          team_.raise(votes[0].unsettled, 1);
+          has_rows = 1;
           return true;
         },
         [](Pair& pair, const PairState& /*found*/) { pair = {pair.kind, {}, {}, pair.first, pair.second, {}, {}, {}}; });
+    team_.raise_once(votes[0].unsettled, has_rows);
     finish_sums(0, votes[0]);
     if (votes[0].unsettled == 0) return no_forces;
+    const int rows = status_.row_count;
     int round = 0;
     do {
       Vote own{};
-      team_.for_each(status_.row_count, [&](int index) {
-        const Vote vote = take_round(c_, team_, lists_.rows[index], round);
+      team_.for_each(rows, [&](int index) {
+        const Vote vote = take_round(c_, team_, lists_.rows[index], lists_.pairs[current_], round);
         own = {own.unsettled + vote.unsettled, own.far_off + vote.far_off};
       });
       ++round;
@@ -304,12 +310,6 @@ class ContactProgram {
       finish_sums(round % 2, votes[round]);
     } while (round < most_contact_rounds &&
              (votes[round].far_off > 0 || ((votes[round].unsettled > 0 || !c_.is_dynamic) && round < most_ordinary_rounds)));
-    team_.for_each(status_.row_count, [&](int index) {
-      const ContactRow& row = lists_.rows[index];
-      Pair& pair = lists_.pairs[current_][row.pair];
-      pair.force = row.force;
-      if (!row.stays_engaged && row.force.normal == 0) pair.engagement = Engagement::none;
-    });
     if (team_.leads()) status_.rounds += round;
     return round % 2;
   }
@@ -330,7 +330,7 @@ class ContactProgram {
                 });
       if (job() == ContactJob::commit) {
         team_.sync();
-        team_.for_each(pair_count(), [&](int index) {
+        team_.for_each(pair_count_, [&](int index) {
           Pair& pair = lists_.pairs[current_][index];
           pair.engagement = pair.of_iterate;
           pair.force = pair.at_iterate;
@@ -410,8 +410,8 @@ class ContactProgram {
       if (!c_.has_free_tools && !team_.has_ranks()) c_.totals[tool] = total_on_tool(c_, tool, side);
       for (int slot = 0; slot < tool_slots; ++slot) c_.tool_sums[tool * tool_slots + slot] = {};
     }
-    if (!c_.tools[tool].is_free()) return;
-    if (is_step) advance_tool(c_, tool);
+    if (!c_.has_free_tools || !c_.tools[tool].is_free()) return;
+    if (is_step) c_.bodies[tool] = advanced(c_.tools[tool], c_.bodies[tool], c_.tool_states[tool], c_.totals[tool]);
     if (is_implicit())
       PointMasses(c_.tools[tool], call_.wide.nodes).store_forces(c_.tool_states[tool].frame.rotation, c_.totals[tool]);
   }
@@ -426,6 +426,7 @@ class ContactProgram {
   bool must_search_;
   double odometer_;
   int turn_;
+  int pair_count_ = 0;
   double closing_ = 0;  // the most that any pair would close in this step, m
   PairGeometry geometry_;
   RowFinder finder_;

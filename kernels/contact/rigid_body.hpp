@@ -24,7 +24,8 @@ TETFEM_INLINE RigidFrame frame_of(const MassProperties& inertia, const RigidStat
 }
 
 /// The rotation nearest to `m`, by Newton's iteration for the polar decomposition.
-TETFEM_CALLED Matrix nearest_rotation(Matrix m, int iterations) {
+TETFEM_INLINE Matrix nearest_rotation(Matrix m, int iterations) {
+  TETFEM_ROLL
   for (int i = 0; i < iterations; ++i) {
     const Matrix cofactors{cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)};
     m = combine(0.5, m, 0.5 / determinant(m), cofactors, 0.0);
@@ -39,11 +40,7 @@ TETFEM_INLINE double inertial_mass(const ContactData& c, const ToolData& tool, c
 }
 
 /// The first half of a time step: the motion under gravity and damping alone.
-TETFEM_CALLED void predict_tool(const ContactData& c, int index) {
-  const ToolData& tool = c.tools[index];
-  const ToolInput& input = c.inputs[index];
-  RigidState& body = c.bodies[index];
-  ToolInContact& state = c.tool_states[index];
+TETFEM_INLINE void predict_tool(const ContactData& c, const ToolData& tool, const ToolInput& input, RigidState& body, ToolInContact& state) {
   const double mass = inertial_mass(c, tool, input);
   body.velocity = input.keep * body.velocity + (input.push * tool.inertia.mass / mass) * input.gravity;
   body.momentum = input.keep * body.momentum;
@@ -51,26 +48,26 @@ TETFEM_CALLED void predict_tool(const ContactData& c, int index) {
   state.shift = input.dt * body.velocity;
   state.spin = input.dt * (inverse * body.momentum);
   state.turn = turn_by(state.spin);
+  state.dt = input.dt;
   state.mobility = input.dt * input.push / mass;
   state.turn_mobility = state.mobility * inverse;
 }
 
 /// The second half, with the forces of contact. It turns by the midpoint rule, which keeps a free spin's energy.
-TETFEM_CALLED void advance_tool(const ContactData& c, int index) {
-  const ToolData& tool = c.tools[index];
-  const ToolTotals& totals = c.totals[index];
-  const double dt = c.inputs[index].dt;
-  RigidState& body = c.bodies[index];
-  const double kick = c.tool_states[index].mobility / dt;
+TETFEM_INLINE RigidState advanced(const ToolData& tool, RigidState body, const ToolInContact& state, const ToolTotals& totals) {
+  const double dt = state.dt;
+  const double kick = state.mobility / dt;
   body.velocity = body.velocity + kick * (totals.force + totals.plane_force);
   body.momentum = body.momentum + kick * (totals.torque + totals.plane_torque);
   body.centre = body.centre + dt * body.velocity;
   Matrix turned = body.rotation;
+  TETFEM_ROLL
   for (int i = 0; i < 4; ++i) {
     const Triple angle = (i < 3 ? dt / 2 : dt) * (inverse_gyration_at(tool.inertia, turned) * body.momentum);
     turned = body.rotation + product_of(turn_by(angle), body.rotation);
   }
   body.rotation = nearest_rotation(turned, 1);
+  return body;
 }
 
 /// A free tool as the implicit solver has it: point masses among the engine's nodes, which may be a little out of

@@ -45,6 +45,14 @@ TETFEM_INLINE Triple limited(const Triple& shear, double limit) {
 /// Of the mesh's nodes. One may come more than once.
 template <class Visit>
 TETFEM_INLINE void for_each_weight(const ContactNode* nodes, const TieWeights* ties, const ContactRow& row, Visit visit) {
+#ifdef __CUDA_ARCH__
+  // With no branches between them, the four nodes' loads overlap. Those that are not used have the weight 0.
+  if (row.tie < 0 && !row.is_raised && row.count > 1) {
+    TETFEM_UNROLL
+    for (int i = 0; i < 4; ++i) visit(row.nodes[i], row.weights[i]);
+    return;
+  }
+#endif
   if (row.tie >= 0) {
     const TieWeights& tie = ties[row.tie];
     TETFEM_ROLL
@@ -93,9 +101,8 @@ class RowFinder {
     row.count = touch.count;
     TETFEM_UNROLL
     for (int i = 0; i < 4; ++i) {
-      if (i >= touch.count) continue;
-      row.nodes[i] = touch.nodes[i];
-      row.weights[i] = touch.weights[i];
+      row.nodes[i] = i < touch.count ? touch.nodes[i] : 0;
+      row.weights[i] = i < touch.count ? touch.weights[i] : 0;
     }
     row.normal = touch.normal;
     row.friction = c_.friction;
@@ -117,7 +124,7 @@ class RowFinder {
   /// Whether a force can part the two at all. If supports hold both, only the depth is reported.
   [[nodiscard]] TETFEM_INLINE bool can_yield(const PairState& found) const {
     const ContactRow& row = found.row;
-    if (row.tool >= 0 && c_.tools[row.tool].is_free()) return true;
+    if (c_.has_free_tools && row.tool >= 0 && c_.tools[row.tool].is_free()) return true;
     double free = 0;
     double all = 0;
     for_each_weight(c_, row, [&](int node, double weight) {
@@ -138,6 +145,7 @@ class RowFinder {
     row.friction = 0;
     row.tool = -1;
     row.count = 0;
+    for (int i = 0; i < 4; ++i) row.weights[i] = row.nodes[i] = 0;
     found.clearance = always_awake;
     found.acts = true;
     found.gap = found.motion = {};
@@ -182,7 +190,7 @@ template <class Team>
 TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const ContactRow& row, const Triple& force, int side) {
   if (force.x == 0 && force.y == 0 && force.z == 0) return;
   const Triple quanta = c.units.per_newton * force;
-  for_each_weight(c, row, [&](int node, double weight) { add_exactly(team, c.sums[node].forces[side], weight * quanta); });
+  for_each_weight(c, row, [&](int node, double weight) { if (weight != 0) add_exactly(team, c.sums[node].forces[side], weight * quanta); });
   if (row.tool < 0) return;
   add_exactly(team, tool_sums_of(c, row).forces[side], -quanta);
   add_exactly(team, tool_sums_of(c, row).torques[side], (1 / c.units.length) * cross(quanta, row.arm));
@@ -192,8 +200,8 @@ TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const Conta
 template <class Team>
 TETFEM_INLINE void add_share(const ContactData& c, const Team& team, const ContactRow& row, double newtons) {
   const double quanta = c.units.per_newton * newtons;
-  for_each_weight(c, row, [&](int node, double weight) { c.sums[node].share.add(team, 1 + magnitude(weight) * quanta); });
-  if (row.tool >= 0 && c.tools[row.tool].is_free()) tool_sums_of(c, row).share.add(team, 1 + quanta);
+  for_each_weight(c, row, [&](int node, double weight) { if (weight != 0) c.sums[node].share.add(team, 1 + magnitude(weight) * quanta); });
+  if (c.has_free_tools && row.tool >= 0 && c.tools[row.tool].is_free()) tool_sums_of(c, row).share.add(team, 1 + quanta);
 }
 
 /// Outside a step the shares are the normal forces, for the contact pressure.
@@ -203,20 +211,28 @@ TETFEM_INLINE void add_pressure(const ContactData& c, const Team& team, const Co
     c.sums[row.nodes[i]].share.add(team, magnitude(row.weights[i]) * c.units.per_newton * row.force.normal);
 }
 
+TETFEM_INLINE bool has_remote_sums([[maybe_unused]] const ContactData& c) {
+#ifdef __CUDA_ARCH__
+  return false;  // across ranks the host runs contact
+#else
+  return c.remote_sums != nullptr;
+#endif
+}
+
 // These two are over all ranks, N.
 
 TETFEM_INLINE Triple force_on(const ContactData& c, int node, int side) {
   const ExactVector& own = c.sums[node].forces[side];
-  return c.units.quantum * (c.remote_sums == nullptr ? value_of(own) : value_of(own + c.remote_sums[node].forces[side]));
+  return c.units.quantum * (has_remote_sums(c) ? value_of(own + c.remote_sums[node].forces[side]) : value_of(own));
 }
 
 TETFEM_INLINE double share_on(const ContactData& c, int node) {
   const ExactSum& own = c.sums[node].share;
-  return c.units.quantum * (c.remote_sums == nullptr ? own : own + c.remote_sums[node].share).value();
+  return c.units.quantum * (has_remote_sums(c) ? own + c.remote_sums[node].share : own).value();
 }
 
 /// Of this rank.
-TETFEM_CALLED ToolTotals total_on_tool(const ContactData& c, int tool, int side) {
+TETFEM_INLINE ToolTotals total_on_tool(const ContactData& c, int tool, int side) {
   const ToolSums* slots = c.tool_sums + std::ptrdiff_t{tool} * tool_slots;
   const ToolSums& planes = slots[tool_slots - 1];
   ExactVector force{};

@@ -42,7 +42,7 @@ class Search {
   TETFEM_CALLED void list_pairs(int current, bool looks_ahead) {
     target_ = 1 - current;
     const int old_count = least(status_.counts[current], status_.lists.capacity);
-    if (team_.leads()) status_.counts[target_] = 0;
+    if (team_.leads()) status_.counts[target_] = status_.queued = 0;
     team_.for_each(c_.node_count, [&](int node) {
       const NodeInContact& state = c_.states[node];
       const double size = most(c_.nodes[node].size, c_.typical_size / 4);
@@ -54,11 +54,13 @@ class Search {
     team_.for_each(old_count, [&](int index) { keep(status_.lists.pairs[current][index]); });
     refit();
     if (c_.tool_count > 0) find_near_tools(looks_ahead);
-    team_.for_each(c_.face_count, [&](int face) { list_pairs_of(face); });
+    team_.for_each(c_.face_count, [&](int face) { queue_neighbours_of(face); });
     list_other_pairs();
     team_.sync();
+    team_.for_each(least(status_.queued, queue_capacity()), [&](int index) { list_pairs_of(queue()[index]); });
+    team_.sync();
     if (!team_.leads()) return;
-    status_.most_pairs = most(status_.most_pairs, status_.counts[target_]);
+    status_.most_pairs = most(status_.most_pairs, most(status_.counts[target_], status_.queued / queued_per_row + 1));
     ++status_.searches;
   }
 
@@ -73,7 +75,9 @@ class Search {
     // A vertex near a corner is behind two faces, and only the nearer counts. `forces` holds 1 / that depth.
     for (int round = 0; round < 2; ++round) {
       team_.for_each(c_.face_count, [&](int face) {
-        for_each_near_pair(face, [&](PairKind kind, int first, int second) { note_overlap(round, kind, first, second); });
+        for_each_near_face(face, [&](int other) {
+          for_each_pair_of(face, other, [&](PairKind kind, int first, int second) { note_overlap(round, kind, first, second); });
+        });
       });
       team_.sync();
     }
@@ -81,6 +85,16 @@ class Search {
 
  private:
   static constexpr int mask_words = most_tools / 64;
+
+  // A few faces have most of the neighbours, so those are queued and then shared out. The rows lend their room.
+  struct Neighbours {
+    std::int32_t face, other;  // a later face, or the complement of a tool
+  };
+  static constexpr int queued_per_row = 16;
+  static_assert(queued_per_row * sizeof(Neighbours) <= sizeof(ContactRow));
+
+  [[nodiscard]] TETFEM_INLINE Neighbours* queue() const { return reinterpret_cast<Neighbours*>(status_.lists.rows); }
+  [[nodiscard]] TETFEM_INLINE int queue_capacity() const { return queued_per_row * status_.lists.capacity; }
 
   static TETFEM_INLINE Pair pair_of(PairKind kind, int first, int second) {
     return {kind, Engagement::none, Engagement::none, first, second, {}, {}, {}};
@@ -110,15 +124,22 @@ class Search {
     return unit(cross(c_.states[nodes[1]].position - a, c_.states[nodes[2]].position - a));
   }
 
+  [[nodiscard]] TETFEM_INLINE Triple area_at(int node, int corner) const {
+    const Triple& at = c_.states[node].position;
+    return cross(c_.states[c_.corners[corner].next].position - at, c_.states[c_.corners[corner].last].position - at);
+  }
+
   // Within 30 degrees of its first face.
   [[nodiscard]] TETFEM_CALLED bool is_smooth(int node) const {
     const ContactNode& own = c_.nodes[node];
     if (!c_.touches_itself || own.first_corner == own.end_corner) return false;
-    const Triple first = normal_of(c_.corners[own.first_corner].face);
+    const Triple first = area_at(node, own.first_corner);
+    bool smooth = true;
     for (int i = own.first_corner + 1; i < own.end_corner; ++i) {
-      if (!(dot(first, normal_of(c_.corners[i].face)) > 0.866)) return false;
+      const Triple area = area_at(node, i);
+      smooth &= dot(first, area) * magnitude(dot(first, area)) > 0.75 * dot(first, first) * dot(area, area);
     }
-    return true;
+    return smooth;
   }
 
   [[nodiscard]] TETFEM_INLINE Bounds normals_of(const Branch& branch) const {
@@ -128,7 +149,8 @@ class Search {
       return smooth ? Bounds::around(normal_of(branch.last_item), 0) : Bounds::around({}, 1);
     }
     Bounds all = c_.normals[branch.first_child];
-    for (int child = branch.first_child + 1; child < branch.end_child; ++child) all = all.with(c_.normals[child]);
+    TETFEM_UNROLL
+    for (int i = 1; i < Branch::most_children; ++i) all = all.with(c_.normals[least(branch.first_child + i, branch.end_child - 1)]);
     return all;
   }
 
@@ -204,18 +226,14 @@ class Search {
   }
 
   [[nodiscard]] TETFEM_INLINE double radius_of(int feature, int corners) const {
-    double radius = 0;
-    for (int i = 0; i < corners; ++i)
-      radius = most(radius, c_.balls[c_.faces[feature / 4].nodes[(feature % 4 + i) % 3]].radius);
-    return radius;
+    const auto of_corner = [&](int i) { return c_.balls[c_.faces[feature / 4].nodes[(feature % 4 + least(i, corners - 1)) % 3]].radius; };
+    return most(of_corner(0), most(of_corner(1), of_corner(2)));
   }
 
-  // Of the features that a face and the later ones own.
+  // Of the later ones.
   template <class Visit>
-  TETFEM_INLINE void for_each_near_pair(int index, Visit visit) const {
+  TETFEM_INLINE void for_each_near_face(int index, Visit visit) const {
     const SurfaceFace& face = c_.faces[index];
-    const Bounds whole = c_.tree[face.leaf].bounds;
-    const Bounds own[3]{bounds_of(face.nodes[0]), bounds_of(face.nodes[1]), bounds_of(face.nodes[2])};
     // Smooth faces that look the same way, as most neighbours do, cannot come to face each other before the next search.
     const Vec3<float> n = c_.normals[face.leaf].low;
     const auto may_face = [&, smooth = c_.normals[face.leaf].high.x - n.x < 1](int branch) {
@@ -223,48 +241,68 @@ class Search {
       return c_.tree[branch].last_item > index &&
              (!smooth || least(n.x * low.x, n.x * high.x) + least(n.y * low.y, n.y * high.y) + least(n.z * low.z, n.z * high.z) < 0.6F);
     };
-    for_each_meeting(c_.tree, 0, whole, may_face, [&](int other_index) {
-      const SurfaceFace& other = c_.faces[other_index];
-      unsigned shared = 0;  // bit 3 i + j: corner i is the other's corner j
-      for (int k = 0; k < 9; ++k) shared |= (face.nodes[k / 3] == other.nodes[k % 3] ? 1U : 0U) << k;
-      const Bounds& others = c_.tree[other.leaf].bounds;
-      for (int i = 0; i < 3; ++i) {
-        const int next = i < 2 ? i + 1 : 0;
-        if ((face.own_corners >> i & 1U) != 0 && (shared >> 3 * i & 7U) == 0 && own[i].meets(others))
-          visit(PairKind::vertex_face, feature_of(index, i), feature_of(other_index, 0));
-        if ((other.own_corners >> i & 1U) != 0 && (shared >> i & 0111U) == 0 && bounds_of(other.nodes[i]).meets(whole))
-          visit(PairKind::vertex_face, feature_of(other_index, i), feature_of(index, 0));
-        if ((face.own_edges >> i & 1U) == 0) continue;
-        const unsigned ends = (shared >> 3 * i | shared >> 3 * next) & 7U;
-        const unsigned apart = other.own_edges & ~(ends | ends >> 1 | ends << 2);
-        const Bounds edge = own[i].with(own[next]);
-        for (int j = 0; j < 3; ++j) {
-          if ((apart >> j & 1U) != 0 && edge.meets(bounds_of(other.nodes[j]).with(bounds_of(other.nodes[j < 2 ? j + 1 : 0]))))
-            visit(PairKind::edge_edge, feature_of(index, i), feature_of(other_index, j));
-        }
-      }
-    });
+    for_each_meeting(c_.tree, 0, Bounds{c_.tree[face.leaf].bounds}, may_face, visit);
   }
 
-  TETFEM_INLINE void list_pairs_of(int index) const {
-    if (c_.touches_itself) {
-      for_each_near_pair(index, [&](PairKind kind, int first, int second) {
-        const int corners = kind == PairKind::vertex_face ? 1 : 2;
-        offer(kind, first, second, radius_of(first, corners) + radius_of(second, 4 - corners));
-      });
+  // Of the features that the two own.
+  template <class Visit>
+  TETFEM_INLINE void for_each_pair_of(int index, int other_index, Visit visit) const {
+    const SurfaceFace face = c_.faces[index];
+    const SurfaceFace other = c_.faces[other_index];
+    const Bounds own[3]{bounds_of(face.nodes[0]), bounds_of(face.nodes[1]), bounds_of(face.nodes[2])};
+    const Bounds others[3]{bounds_of(other.nodes[0]), bounds_of(other.nodes[1]), bounds_of(other.nodes[2])};
+    unsigned shared = 0;  // bit 3 i + j: corner i is the other's corner j
+    TETFEM_UNROLL
+    for (int k = 0; k < 9; ++k) shared |= (face.nodes[k / 3] == other.nodes[k % 3] ? 1U : 0U) << k;
+    unsigned near = 0;  // the same for edges, and then three bits for the vertices of each
+    TETFEM_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      const int next = (i + 1) % 3;
+      if ((face.own_corners >> i & 1U) != 0 && (shared >> 3 * i & 7U) == 0 && own[i].meets(others[0].with(others[1]).with(others[2])))
+        near |= 1U << (9 + i);
+      if ((other.own_corners >> i & 1U) != 0 && (shared >> i & 0111U) == 0 && others[i].meets(own[0].with(own[1]).with(own[2])))
+        near |= 1U << (12 + i);
+      const unsigned ends = (shared >> 3 * i | shared >> 3 * next) & 7U;
+      const unsigned apart = (face.own_edges >> i & 1U) != 0 ? other.own_edges & ~(ends | ends >> 1 | ends << 2) : 0;
+      TETFEM_UNROLL
+      for (int j = 0; j < 3; ++j) {
+        if ((apart >> j & 1U) != 0 && own[i].with(own[next]).meets(others[j].with(others[(j + 1) % 3]))) near |= 1U << (3 * i + j);
+      }
     }
+    for (; near != 0; near &= near - 1) {
+      const int bit = lowest_bit(near);
+      visit(bit < 9 ? PairKind::edge_edge : PairKind::vertex_face, feature_of(bit < 12 ? index : other_index, bit < 9 ? bit / 3 : bit % 3),
+            feature_of(bit < 12 ? other_index : index, bit < 9 ? bit % 3 : 0));
+    }
+  }
+
+  TETFEM_INLINE void queue_neighbours_of(int index) const {
+    const auto add = [&, room = queue(), capacity = queue_capacity()](int other) {
+      if (const int place = team_.next(status_.queued); place < capacity) room[place] = {index, other};
+    };
+    if (c_.touches_itself) for_each_near_face(index, add);
     const SurfaceFace& face = c_.faces[index];
     for (int tool = 0; tool < c_.tool_count; ++tool) {
       const std::uint64_t mask = c_.near_tools[face.group * mask_words + tool / 64] >> tool % 64;
       if (mask == 0) tool |= 63;
-      if ((mask & 1U) == 0) continue;
-      const double margin = c_.tool_states[tool].radius + radius_of(feature_of(index, 0), 3);
-      for_each_near_feature(c_, index, tool, margin,
-                            [&](PairKind kind, int first, int second) { offer(kind, first, second, margin); });
-      // The point of a face that is nearest to a sphere may be a vertex too.
-      for (int i = 0; i < 3 && c_.tools[tool].body.shape != ToolShape::sphere; ++i) {
-        if ((face.own_corners >> i & 1U) != 0) offer(PairKind::vertex_tool, feature_of(index, i), tool, margin);
-      }
+      if ((mask & 1U) != 0 && distance_to_tool(tool, c_.tree[face.leaf].bounds) <= c_.tool_states[tool].radius) add(~tool);
+    }
+  }
+
+  TETFEM_INLINE void list_pairs_of(const Neighbours& near) const {
+    if (near.other >= 0) {
+      return for_each_pair_of(near.face, near.other, [&](PairKind kind, int first, int second) {
+        const int corners = kind == PairKind::vertex_face ? 1 : 2;
+        offer(kind, first, second, radius_of(first, corners) + radius_of(second, 4 - corners));
+      });
+    }
+    const int tool = ~near.other;
+    const double margin = c_.tool_states[tool].radius + radius_of(feature_of(near.face, 0), 3);
+    for_each_near_feature(c_, near.face, tool, margin,
+                          [&](PairKind kind, int first, int second) { offer(kind, first, second, margin); });
+    // The point of a face that is nearest to a sphere may be a vertex too.
+    for (int i = 0; i < 3 && c_.tools[tool].body.shape != ToolShape::sphere; ++i) {
+      if ((c_.faces[near.face].own_corners >> i & 1U) != 0) offer(PairKind::vertex_tool, feature_of(near.face, i), tool, margin);
     }
   }
 

@@ -35,11 +35,15 @@ struct ContactTransfer {
     return state;
   }
 
-  TETFEM_INLINE void load_tool(const ContactData& c, int tool) const {
-    ToolInput& input = c.inputs[tool];
-    memcpy(&input.poses, step.boundary_values + c.first_pose + std::ptrdiff_t{tool} * values_per_pose,
-           sizeof input.poses);
-    if (step.row != nullptr) input = {input.poses, step.row->dt, step.row->keep, step.row->push, widened(step.row->gravity)};
+  [[nodiscard]] TETFEM_INLINE ToolInput load_tool(const ContactData& c, int tool) const {
+    constexpr int count = sizeof(GivenPoses) / sizeof(Vec4<Real>);
+    Vec4<Real> values[count];
+    TETFEM_UNROLL
+    for (int i = 0; i < count; ++i) values[i] = step.boundary_values[c.first_pose + tool * values_per_pose + i];
+    ToolInput input{};
+    if (step.row != nullptr) input = {{}, step.row->dt, step.row->keep, step.row->push, widened(step.row->gravity)};
+    memcpy(&input.poses, values, sizeof values);
+    return input;
   }
 
   TETFEM_INLINE void load_support(const ContactData& c, int support) const {
@@ -54,9 +58,9 @@ struct ContactTransfer {
       return;
     }
     const Vec4<Real> velocity = nodes.velocity[node];
+    const Vec4<Real> u = nodes.displacement[node];
     const Triple kick = (static_cast<double>(step.row->push) * magnitude(velocity.w)) * free_part(nodes, node, force);
     if (nodes.work != nullptr) correct_work(node, force, kick);
-    const Vec4<Real> u = nodes.displacement[node];
     nodes.velocity[node] = with_w(narrowed<Real>(widened(velocity) + kick), velocity.w);
     nodes.displacement[node] = with_w(narrowed<Real>(widened(u) + static_cast<double>(step.row->dt) * kick), u.w);
   }
@@ -117,7 +121,7 @@ struct TransferStage {
     if constexpr (loading) {
       if (index < data.node_count) data.staged[index] = transfer.load_node(data, index);
       if (transfer.step.boundary_values == nullptr) return;
-      if (index < data.tool_count) transfer.load_tool(data, index);
+      if (index < data.tool_count) data.inputs[index] = transfer.load_tool(data, index);
       if (index < data.support_count) transfer.load_support(data, index);
     } else if (index < data.node_count) {
       const Vec4<double> force = data.forces[index];

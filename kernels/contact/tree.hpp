@@ -30,6 +30,7 @@ struct Bounds {
 
 /// Its children are consecutive, and their items rise. A leaf has no children, and one item.
 struct Branch {
+  static constexpr int most_children = 8;
   static constexpr int most_depth = 24;
 
   Bounds bounds;
@@ -39,36 +40,52 @@ struct Branch {
   [[nodiscard]] TETFEM_INLINE bool is_leaf() const { return first_child == end_child; }
 };
 
+TETFEM_INLINE int lowest_bit(unsigned mask) {
+#ifdef __CUDA_ARCH__
+  return __ffs(mask) - 1;
+#else
+  return __builtin_ctz(mask);
+#endif
+}
+
 TETFEM_INLINE Bounds bounds_of_children(const Branch* tree, const Branch& branch) {
   Bounds all = tree[branch.first_child].bounds;
-  for (int child = branch.first_child + 1; child < branch.end_child; ++child) all = all.with(tree[child].bounds);
+  TETFEM_UNROLL
+  for (int i = 1; i < Branch::most_children; ++i) all = all.with(tree[least(branch.first_child + i, branch.end_child - 1)].bounds);
   return all;
 }
 
-/// Visits the items whose bounds meet the query's, in branches that `matter`.
+/// Visits the items whose bounds meet the query's, in branches that `matter`. A branch's children are tested side by side,
+/// so that their loads overlap.
 template <class Matters, class Visit>
 TETFEM_INLINE void for_each_meeting(const Branch* tree, int root, const Bounds& query, Matters matters, Visit visit) {
-  int nexts[Branch::most_depth];
-  int ends[Branch::most_depth];
+  int firsts[Branch::most_depth];
+  unsigned masks[Branch::most_depth];
   int depth = 0;
-  int next = root;
-  int end = root + 1;
-  while (next < end || depth > 0) {
-    if (next == end) {
-      next = nexts[--depth];
-      end = ends[depth];
+  int first = root;
+  unsigned mask = tree[root].bounds.meets(query) ? 1 : 0;  // of the branches from `first` on that are still to be entered
+  while (mask != 0 || depth > 0) {
+    if (mask == 0) {
+      first = firsts[--depth];
+      mask = masks[depth];
       continue;
     }
-    const Branch& branch = tree[next++];
-    if (!branch.bounds.meets(query) || !matters(next - 1)) continue;
+    const int index = first + lowest_bit(mask);
+    mask &= mask - 1;
+    const Branch& branch = tree[index];
+    if (!matters(index)) continue;
     if (branch.is_leaf()) {
       visit(branch.last_item);
       continue;
     }
-    nexts[depth] = next;
-    ends[depth++] = end;
-    next = branch.first_child;
-    end = branch.end_child;
+    firsts[depth] = first;
+    masks[depth++] = mask;
+    first = branch.first_child;
+    mask = 0;
+    TETFEM_UNROLL
+    for (int i = 0; i < Branch::most_children; ++i)
+      mask |= (tree[least(first + i, branch.end_child - 1)].bounds.meets(query) ? 1U : 0U) << i;
+    mask &= (1U << (branch.end_child - first)) - 1;
   }
 }
 

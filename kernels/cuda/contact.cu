@@ -10,13 +10,13 @@ namespace tetfem::detail {
 namespace {
 
 constexpr int contact_threads = 256;
-constexpr int nodes_per_block = 128;
+constexpr int nodes_per_block = 32;
 
 // See kernels/contact/program.hpp. One block needs no cooperative launch, and has a much cheaper barrier.
 struct GpuTeam {
   // Warps take turns over the blocks, so that a short loop is spread over all multiprocessors.
   __device__ static int thread() { return (threadIdx.x / 32 * gridDim.x + blockIdx.x) * 32 + threadIdx.x % 32; }
-  __device__ static int threads() { return gridDim.x * contact_threads; }
+  __device__ static int threads() { return gridDim.x * blockDim.x; }
 
   template <class Work>
   __device__ __forceinline__ void for_each(int count, const Work& work) const {
@@ -36,7 +36,7 @@ struct GpuTeam {
   __device__ int exchange(int& place, int value) const { return atomicExch(&place, value); }
   // Such numbers are in the order of their bits.
   __device__ void raise(double& place, double value) const {
-    if (value > place) atomicMax(reinterpret_cast<long long*>(&place), __double_as_longlong(value));
+    if (value > 0 && value > __ldca(&place)) atomicMax(reinterpret_cast<long long*>(&place), __double_as_longlong(value));
   }
   __device__ void raise_once(double& place, double value) const {
     if (!__any_sync(~0U, value > 0)) return;

@@ -249,7 +249,7 @@ bool DeviceContact::make_room() {
   if (seen.most_pairs <= seen.lists.capacity - seen.lists.capacity / 4) return false;
   ContactStatus status = fetch_status();
   const bool has_overflowed = status.most_pairs > status.lists.capacity;
-  if (status.most_pairs < 0 || status.most_pairs > INT32_MAX / 4)
+  if (status.most_pairs < 0 || status.most_pairs > INT32_MAX / 64)
     throw SystemError("too many pairs of faces are near each other; the mesh has probably collapsed");
   grow(status, std::max(2 * status.lists.capacity, status.most_pairs + status.most_pairs / 2));
   send(data_.status, {status});

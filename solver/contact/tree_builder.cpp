@@ -7,8 +7,6 @@
 namespace tetfem::detail {
 namespace {
 
-constexpr int most_children = 8;
-
 // What a branch covers.
 struct TreeRange {
   int first_body, end_body;  // among the placed bodies
@@ -18,7 +16,7 @@ struct TreeRange {
 // As few as leave each child a full subtree.
 int children_for(int count) {
   int each = 1;
-  while (each * most_children < count) each *= most_children;
+  while (each * Branch::most_children < count) each *= Branch::most_children;
   return (count + each - 1) / each;
 }
 
