@@ -178,6 +178,32 @@ tetfem_error tetfem_simulation_get_tool_pose(const tetfem_simulation* simulation
   return guarded(__func__, [&] { required(pose, "pose") = to_c(simulation_of(simulation).tool_pose(tool)); });
 }
 
+tetfem_error tetfem_simulation_read_penetration(tetfem_simulation* simulation, int32_t tool,
+                                                tetfem_penetration* penetration) {
+  return guarded(__func__, [&] {
+    const Measurements measured = simulation_of(simulation).measure();
+    const bool of_solid = tool == -1;
+    if (!of_solid) require_index(tool, measured.tool_penetrations.size(), "tool");
+    const Penetration found = of_solid ? measured.contact.value_or(Penetration{}) : measured.tool_penetrations[tool];
+    sized(penetration, "penetration") = {
+        .size = sizeof *penetration,
+        .depth = found.depth,
+        .peak = found.peak,
+        .is_large = found.is_large ? 1 : 0,
+        .passed_through = of_solid && simulation->shared->last_report.passed_through ? 1 : 0};
+  });
+}
+
+tetfem_error tetfem_simulation_read_contact_pressures(tetfem_simulation* simulation, double* pressures, int32_t count) {
+  return guarded(__func__, [&] {
+    Simulation& source = simulation_of(simulation);
+    require_count(count, source.model().nodes().size(), "the count of nodes");
+    const std::span rows = rows_of<double>(pressures, count, "pressures");
+    std::ranges::fill(rows, 0);
+    std::ranges::copy(source.recover_stresses().contact_pressures, rows.begin());
+  });
+}
+
 tetfem_error tetfem_simulation_read_reactions(tetfem_simulation* simulation, double* forces, double* torques,
                                               int32_t count) {
   return guarded(__func__, [&] {

@@ -150,6 +150,7 @@ const char* list_fields(Is<StepReport> auto& it, const auto& field) {
   field("solver", it.solver);
   field("force_evaluations", it.force_evaluations);
   field("bucklings", it.bucklings);
+  field("passed_through", it.passed_through);
   return "StepReport";
 }
 
@@ -172,6 +173,13 @@ const char* list_fields(Is<Wrench> auto& it, const auto& field) {
   return "Wrench";
 }
 
+const char* list_fields(Is<Penetration> auto& it, const auto& field) {
+  field("depth", it.depth);
+  field("peak", it.peak);
+  field("is_large", it.is_large);
+  return "Penetration";
+}
+
 const char* list_fields(Is<EnergyBalance> auto& it, const auto& field) {
   field("external_work", it.external_work);
   field("damping_loss", it.damping_loss);
@@ -188,6 +196,8 @@ const char* list_fields(Is<Measurements> auto& it, const auto& field) {
   field("kinetic_energy", it.energies.kinetic);
   field("strain_energy", it.energies.strain);
   field("energy_balance", it.energies.balance);
+  field("tool_penetrations", it.tool_penetrations);
+  field("contact", it.contact);
   return "Measurements";
 }
 
@@ -206,6 +216,7 @@ const char* list_fields(Is<Stresses> auto& it, const auto& field) {
   field("error_estimate", it.error_estimate);
   field("element_errors", it.element_errors);
   field("too_stiff", it.too_stiff);
+  field("contact_pressures", it.contact_pressures, IfEmpty::none);
   return "Stresses";
 }
 

@@ -14,7 +14,8 @@ target_link_libraries(tetfem_test_support PUBLIC tetfem::core tetfem_internal GT
                       PRIVATE Eigen3::Eigen)
 # The oracle is not under test, and Eigen crawls unless it is optimised. It gets a namespace of its own, or the linker
 # would swap in the tests' unoptimised copies.
-set_source_files_properties(support/oracle.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-DEigen=OracleEigen")
+set_source_files_properties(support/oracle.cpp support/bodies.cpp PROPERTIES
+                            COMPILE_OPTIONS "-O2;-fno-sanitize=all;-DEigen=OracleEigen")
 
 function(add_test_program name)
   add_executable(${name} ${ARGN})

@@ -225,6 +225,15 @@ typedef struct tetfem_wrench {
   double position[3];
 } tetfem_wrench;
 
+/// How deep one surface is inside another.
+typedef struct tetfem_penetration {
+  int64_t size;
+  double depth;            ///< Now.
+  double peak;             ///< Of all time steps so far.
+  int32_t is_large;        ///< 1 if it has been over a twentieth of a face's size.
+  int32_t passed_through;  ///< For the solid: 1 if `run_to` has seen its surface pass through itself.
+} tetfem_penetration;
+
 /// [nodes][3] numbers in the memory of the device that runs a simulation.
 typedef struct tetfem_device_array {
   int64_t size;
@@ -268,7 +277,7 @@ tetfem_error tetfem_simulation_set_gravity(tetfem_simulation* simulation, const 
 tetfem_error tetfem_simulation_set_load(tetfem_simulation* simulation, const char* key, const double* numbers,
                                         int32_t count);
 
-/// Ties the surface nodes within `reach` of the tool to it. `held`, which may be null, gets how many it then holds.
+/// Ties to the tool the patch of the surface within `reach`. `held`, which may be null, gets how many nodes it holds.
 tetfem_error tetfem_simulation_grasp(tetfem_simulation* simulation, int32_t tool, double reach, int32_t* held);
 tetfem_error tetfem_simulation_release(tetfem_simulation* simulation, int32_t tool);
 
@@ -276,6 +285,11 @@ tetfem_error tetfem_simulation_release(tetfem_simulation* simulation, int32_t to
 tetfem_error tetfem_simulation_get_tool_wrench(const tetfem_simulation* simulation, int32_t tool,
                                                tetfem_wrench* wrench);
 tetfem_error tetfem_simulation_get_tool_pose(const tetfem_simulation* simulation, int32_t tool, tetfem_pose* pose);
+/// Of a tool into the solid or, if `tool` is -1, of the solid into itself. It allocates.
+tetfem_error tetfem_simulation_read_penetration(tetfem_simulation* simulation, int32_t tool,
+                                                tetfem_penetration* penetration);
+/// One for each node. It allocates, and takes as long as recovering the stresses.
+tetfem_error tetfem_simulation_read_contact_pressures(tetfem_simulation* simulation, double* pressures, int32_t count);
 /// Of each support on the body, [count][3]. `torques` may be null. It allocates, and takes as long as three steps.
 tetfem_error tetfem_simulation_read_reactions(tetfem_simulation* simulation, double* forces, double* torques,
                                               int32_t count);

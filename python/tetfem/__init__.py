@@ -34,6 +34,7 @@ from ._results import (
     MaterialStresses,
     Measurements,
     MeshReport,
+    Penetration,
     Progress,
     Reaction,
     Result,
@@ -44,12 +45,28 @@ from ._results import (
     Wrench,
 )
 from ._select import select
-from ._setup import Analysis, Curve, Force, Material, Pose, Pressure, Probe, Rotation, Setup, Support, Tool, Traction
+from ._setup import (
+    Analysis,
+    Contact,
+    Curve,
+    Force,
+    Material,
+    Pose,
+    Pressure,
+    Probe,
+    Rotation,
+    Setup,
+    Support,
+    Tie,
+    Tool,
+    Traction,
+)
 from ._simulation import Options, Simulation
 
 __all__ = [
     "Analysis",
     "BusyError",
+    "Contact",
     "Curve",
     "ElementResults",
     "EnergyBalance",
@@ -66,6 +83,7 @@ __all__ = [
     "MeshReport",
     "Model",
     "Options",
+    "Penetration",
     "Pose",
     "Pressure",
     "Probe",
@@ -87,6 +105,7 @@ __all__ = [
     "Support",
     "Surface",
     "SystemFailure",
+    "Tie",
     "TimeStepReport",
     "Tool",
     "Traction",

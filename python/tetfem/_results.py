@@ -66,6 +66,7 @@ class StepReport(Record):
     solver: Literal["explicit", "implicit"] = "explicit"  # the one that took the last step
     force_evaluations: int = 0  # force passes and products with the tangent
     bucklings: int = 0  # statics: how often the body has buckled or snapped
+    passed_through: bool = False  # `run` or `run_to` has seen the surface pass through itself
 
 
 class Progress(Record):
@@ -93,6 +94,15 @@ class Wrench(Record):
     position: Floats  # of the tool, m
 
 
+class Penetration(Record):
+    """How deep one surface is inside another. An overlap that two bodies start with does not count."""
+
+    _: KW_ONLY
+    depth: float  # now, m
+    peak: float  # of all time steps so far, m
+    is_large: bool  # it has been over a twentieth of a face's size
+
+
 class EnergyBalance(Record):
     """In joules, since the start or since the state was last set."""
 
@@ -114,6 +124,8 @@ class Measurements(Record):
     kinetic_energy: float  # J
     strain_energy: float  # J
     energy_balance: EnergyBalance | None  # with `Analysis.energy_balance`
+    tool_penetrations: Sequence[Penetration] = ()
+    contact: Penetration | None = None  # of the solid into itself, with `Setup.contact`
 
 
 class ElementResults(CheckedRecord):
@@ -160,6 +172,7 @@ class Stresses(CheckedRecord):
     error_estimate: float  # of the mesh, in the energy norm and relative
     element_errors: Annotated[Floats, arguments.floats(None)]  # their squares add up to that one's
     too_stiff: bool  # probably by more than about 20%
+    contact_pressures: Annotated[Floats, arguments.floats(None)] | None = None  # at the nodes, Pa
 
 
 def split_stresses(fields: dict[str, Any]) -> Stresses:

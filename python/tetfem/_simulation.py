@@ -173,7 +173,7 @@ class Simulation:
         self._native.set_gravity(vector(gravity, "gravity"))
 
     def grasp(self, tool: int | str, reach: float) -> int:
-        """Ties to the tool the surface nodes within `reach` (m) of it. Returns how many it then holds."""
+        """Ties to the tool the patch of the surface within `reach` (m) of it. Returns how many nodes it then holds."""
         return self._native.grasp(self._tool(tool), number(reach, "reach"))
 
     def release(self, tool: int | str) -> None:

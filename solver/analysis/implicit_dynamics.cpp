@@ -15,6 +15,8 @@ constexpr double stage_share = 1 - 1 / std::numbers::sqrt2;
 constexpr std::int64_t most_pieces = 1024;
 // Of a step: times nearer than this are the same.
 constexpr double time_slack = 1e-6;
+// Contact's force changes by more than this share within a stage only at an impact, or as surfaces part.
+constexpr double impact_share = 0.1;
 
 }  // namespace
 
@@ -180,6 +182,7 @@ bool ImplicitDynamics::take_piece(double start, double end) {
   equations_.set_factors(factors_at(start + just_inside));
   algebra_.combine(start_, 1, u);
   equations_.evaluate(ContactUse::start);
+  const double contact_before = equations_.contact_force();
   if (external_ != nullptr) static_cast<void>(count_work(end - start));
   equations_.commit(early_weight);
 
@@ -187,14 +190,25 @@ bool ImplicitDynamics::take_piece(double start, double end) {
   algebra_.run(KickKernel{algebra_.nodes(), velocity_, equations_.residual(), equations_.imbalance().mass.masses, span,
                           analysis_.damping, known_velocity_});
   if (!solve_stage(start + just_inside, start + 2 * span, span, 2 * span - early_weight)) return false;
-  equations_.commit(early_weight);
 
-  algebra_.combine(known_velocity_, 1 / span, u, -1 / span, known_);
-  algebra_.combine(known_velocity_, extrapolation, known_velocity_, 1 - extrapolation, velocity_);
-  algebra_.combine(known_, extrapolation, u, 1 - extrapolation, start_);
-  if (!solve_stage(start + 2 * span, end - just_inside, span, span)) return false;
-  equations_.commit(span);
-  algebra_.combine(velocity_, 1 / span, u, -1 / span, known_);
+  // The trapezoidal rule would throw nodes back faster than they came, so backward Euler takes such a piece.
+  const auto [least, most] = std::minmax({contact_before, equations_.contact_force()});
+  const bool is_impact = least < (1 - impact_share) * most;
+  const double last_span = is_impact ? end - start : span;
+  const double lag = is_impact ? last_span - early_weight : span;
+  if (is_impact) {
+    algebra_.combine(u, 1, start_);
+    algebra_.combine(known_, 1, start_);
+    algebra_.combine(known_velocity_, 1, velocity_);
+  } else {
+    equations_.commit(early_weight);
+    algebra_.combine(known_velocity_, 1 / span, u, -1 / span, known_);
+    algebra_.combine(known_velocity_, extrapolation, known_velocity_, 1 - extrapolation, velocity_);
+    algebra_.combine(known_, extrapolation, u, 1 - extrapolation, start_);
+  }
+  if (!solve_stage(is_impact ? start + just_inside : start + 2 * span, end - just_inside, last_span, lag)) return false;
+  equations_.commit(lag);
+  algebra_.combine(velocity_, 1 / last_span, u, -1 / last_span, known_);
   if (external_ != nullptr) {
     equations_.evaluate();
     state_.work = state_.work + count_work(end - start);

@@ -62,6 +62,38 @@ std::vector<ContactFaceRow> rows_of_faces(const TetMesh& mesh, std::span<const T
   return rows;
 }
 
+// Of each face, or 0 if it turns by over 60 degrees from the faces that carry one of its nodes' forces. So the side of
+// a block does not dilute the pressure on its rim.
+std::vector<double> bearing_areas(const ModelData& model, std::span<const Vector> displacements,
+                                  std::span<const double> forces) {
+  const std::span faces = model.table(contact_face_table);
+  const auto at = [&](int node) { return vec_of(model.mesh.nodes[node]) + vec_of(displacements[node]); };
+  std::vector<Vec> normals;  // as long as the area
+  std::array<std::vector<double>, 3> loaded_normals;
+  loaded_normals.fill(std::vector<double>(forces.size()));
+  for (const ContactFaceRow& face : faces) {
+    const auto [a, b, c] = face.nodes;
+    normals.push_back(0.5 * cross(at(b) - at(a), at(c) - at(a)));
+    const double load = std::min({forces[a], forces[b], forces[c]}) + 1e-3 * (forces[a] + forces[b] + forces[c]);
+    for (const int node : face.nodes) {
+      for (int axis = 0; axis < 3; ++axis) loaded_normals[axis][node] += load * array_of(normals.back())[axis];
+    }
+  }
+  for (std::vector<double>& component : loaded_normals) {
+    if (!model.part.is_whole()) model.part.sum_across_interface(component);
+  }
+  std::vector<double> areas(faces.size());
+  for (int face = 0; face < count_of(faces); ++face) {
+    const double area = length_of(normals[face]);
+    const auto turns_away = [&](int node) {
+      const Vec loaded{loaded_normals[0][node], loaded_normals[1][node], loaded_normals[2][node]};
+      return forces[node] > 0 && dot(loaded, normals[face]) < 0.5 * length_of(loaded) * area;
+    };
+    areas[face] = std::ranges::any_of(faces[face].nodes, turns_away) ? 0 : area;
+  }
+  return areas;
+}
+
 }  // namespace
 
 double inertial_stiffness(const ModelData& model, double mass) {
@@ -112,13 +144,13 @@ ContactScales add_contact_surface(ModelData& model, std::span<const RestModuli> 
 // corners get the mean of their pressures.
 std::vector<double> contact_pressures(const ModelData& model, std::span<const Vector> displacements,
                                       std::vector<double> forces) {
+  const std::span faces = model.table(contact_face_table);
+  const std::vector<double> face_areas = bearing_areas(model, displacements, forces);
   const auto gathered = [&](const auto& visit) {
     std::vector<double> sums(forces.size());
-    for (const ContactFaceRow& face : model.table(contact_face_table)) {
-      const auto at = [&](int k) { return vec_of(model.mesh.nodes[face.nodes[k]]) + vec_of(displacements[face.nodes[k]]); };
-      const double third = length_of(cross(at(1) - at(0), at(2) - at(0))) / 6;
-      for (int k = 0; k < 3; ++k)
-        sums[face.nodes[k]] += third * visit(face.nodes[(k + 1) % 3], face.nodes[(k + 2) % 3]);
+    for (int face = 0; face < count_of(faces); ++face) {
+      const auto& nodes = faces[face].nodes;
+      for (int k = 0; k < 3; ++k) sums[nodes[k]] += face_areas[face] / 3 * visit(nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
     }
     if (!model.part.is_whole()) model.part.sum_across_interface(sums);
     return sums;

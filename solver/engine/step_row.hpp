@@ -14,7 +14,7 @@ struct StepSpec {
   double last_dt, dt, damping;
   double time;                      // at its end
   std::span<const double> factors;  // of the controls, each at the time that its kind says
-  std::span<const double> before;   // for poses: at the step's start
+  std::span<const double> before{};  // for poses: at the step's start
 };
 
 /// Float cannot take a very small share off a velocity. Such damping comes in doses, every so many steps.

@@ -66,6 +66,10 @@ void Equations::write_velocities(const Triple* velocities) const {
 
 bool Equations::touches() const { return contact_ != nullptr && contact_->report().status->touches > 0; }
 
+double Equations::contact_force() const {
+  return touches() ? contact_->quantum() * contact_->report().status->load.value() : 0;
+}
+
 ContactLack Equations::contact_lack() const {
   if (contact_ == nullptr) return {};
   const ContactStatus& status = *contact_->report().status;

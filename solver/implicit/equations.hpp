@@ -52,6 +52,8 @@ class Equations {
   /// After `evaluate`: whether anything touches.
   [[nodiscard]] bool touches() const;
   [[nodiscard]] ContactLack contact_lack() const;
+  /// The sum of the sizes of contact's forces, N. It is 0 if there are only bonds.
+  [[nodiscard]] double contact_force() const;
   /// The share of a step from the displacements that can be taken before a surface sinks deep into another. It leaves
   /// the engine anywhere.
   [[nodiscard]] double free_share(const Triple* step);

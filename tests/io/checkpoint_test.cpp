@@ -7,7 +7,7 @@
 #include "io/fingerprint.hpp"
 #include "io/recorded_run.hpp"
 #include "solver/api/access.hpp"
-#include "solver/terms/tools.hpp"
+#include "solver/contact/tables.hpp"
 #include "tests/support/checkpoint_bytes.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/scratch_folder.hpp"
@@ -179,7 +179,7 @@ TEST_F(Checkpoints, ListContactsInTheDocumentedOrder) {
   const TetMesh mesh{{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 1, 1}}, {{0, 1, 2, 3}, {2, 1, 3, 4}}};
   const Model touched = Model::build(mesh, {.tools = {{.shape = ToolShape::plane}}});
   std::vector<std::int32_t> corners;
-  for (const auto& face : detail::Access::data(touched).table(detail::contact_faces)) {
+  for (const auto& face : detail::Access::data(touched).table(detail::contact_face_table)) {
     corners.insert(corners.end(), std::begin(face.nodes), std::end(face.nodes));
   }
   EXPECT_THAT(corners, ::testing::ElementsAre(0, 3, 2, 0, 1, 3, 0, 2, 1, 1, 4, 3, 2, 3, 4, 1, 2, 4));
