@@ -26,8 +26,8 @@ void add_copy(const TetMesh& body, const auto& place, TetMesh& all) {
   for (const Tet& tet : body.tets) all.tets.push_back({first + tet[0], first + tet[1], first + tet[2], first + tet[3]});
 }
 
-// Any mesh is scaled to the organ's volume, and held by its lowest fifth. A second is turned a little about the vertical,
-// and falls on it.
+// Any mesh is scaled to the organ's volume, and held by its lowest fifth. A second is turned a little about the
+// vertical, and falls on it.
 std::pair<TetMesh, Setup> organs_of(const TetMesh& mesh, int count) {
   const MeshReport given = Model::build(mesh, {}).report();
   const double scale = std::cbrt(organ_volume / given.volume);
@@ -35,9 +35,13 @@ std::pair<TetMesh, Setup> organs_of(const TetMesh& mesh, int count) {
   const double height = detail::sides_of(given.bounds)[2];
   TetMesh all;
   for (int i = 0; i < count; ++i) {
-    add_copy(mesh, [&](const Vec& x) {
-      return scale * (x - centre + detail::turning_of(x - centre, {0, 0, 1}, 0.2 * i) + Vec{0, 0, 1.001 * height * i});
-    }, all);
+    add_copy(
+        mesh,
+        [&](const Vec& x) {
+          return scale *
+                 (x - centre + detail::turning_of(x - centre, {0, 0, 1}, 0.2 * i) + Vec{0, 0, 1.001 * height * i});
+        },
+        all);
   }
   Setup setup{.supports = {{"bed", {}}}, .gravity = {0, 0, -9.81}};
   for (int node = 0; node < std::ssize(mesh.nodes); ++node) {
@@ -73,7 +77,8 @@ double time_steps(Simulation& simulation, int repeats, int steps) {
   return std::reduce(samples.begin(), samples.end()) / repeats;
 }
 
-void measure_organs(const Arguments& arguments, Results& results, const std::string& name, const TetMesh& one, int count) {
+void measure_organs(const Arguments& arguments, Results& results, const std::string& name, const TetMesh& one,
+                    int count) {
   auto [mesh, setup] = organs_of(one, count);
   const int steps = arguments.options.device == Device::cuda ? 512 : 64;
   Simulation plain(Model::build(mesh, setup), arguments.options);
@@ -88,7 +93,9 @@ void measure_organs(const Arguments& arguments, Results& results, const std::str
   const double step = time_steps(simulation, arguments.repeats, steps);
   const detail::ContactStatus after = status_of(simulation);
   const auto passes = static_cast<double>(after.passes - before.passes);
-  const auto bytes = [](Simulation& of) { return static_cast<double>(detail::Access::engine(of).facts().device_bytes); };
+  const auto bytes = [](Simulation& of) {
+    return static_cast<double>(detail::Access::engine(of).facts().device_bytes);
+  };
   const std::size_t faces = detail::Access::data(simulation.model()).table(detail::contact_face_table).size();
   results.add({{"scene", fmt::format("{} x {}", count, name)},
                {"tets", simulation.model().report().tets},
@@ -123,9 +130,11 @@ Model pile_of(int count) {
     const int row = i / across % across;
     const int layer = i / (across * across);
     const Vec at = pitch * Vec{i % across + 0.5 + 0.03 * any(random), row + 0.5 + 0.03 * any(random), layer + 0.5};
-    add_copy(body, [&](const Vec& x) { return at + x + detail::turning_of(x, axis, angle); }, all);
+    add_copy(
+        body, [&](const Vec& x) { return at + x + detail::turning_of(x, axis, angle); }, all);
   }
-  Setup setup{.gravity = {0, 0, -9.81}, .analysis = {.type = AnalysisType::dynamics, .damping = 5}, .contact = Contact{0.3}};
+  Setup setup{
+      .gravity = {0, 0, -9.81}, .analysis = {.type = AnalysisType::dynamics, .damping = 5}, .contact = Contact{0.3}};
   setup.materials[0].parameters = {{"young", {20'000}}, {"poisson", {0.4}}};
   const double far = across * pitch;
   for (const Pose& wall : {Pose{}, Pose{{}, {1, 0, 1, 0}}, Pose{{}, {1, -1, 0, 0}}, Pose{{far, 0, 0}, {1, 0, -1, 0}},
@@ -156,7 +165,8 @@ void measure_pile(const Arguments& arguments, Results& results, int count) {
 void measure(const Arguments& arguments, Results& results) {
   for_each_mesh(arguments, [&](const std::string& name, const TetMesh& mesh) {
     measure_organs(arguments, results, name, mesh, 1);
-    if (2 * std::ssize(mesh.tets) <= arguments.most_tets_for_materials) measure_organs(arguments, results, name, mesh, 2);
+    if (2 * std::ssize(mesh.tets) <= arguments.most_tets_for_materials)
+      measure_organs(arguments, results, name, mesh, 2);
   });
   for (const int count : {10, 100}) measure_pile(arguments, results, count);
 }

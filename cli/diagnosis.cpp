@@ -30,7 +30,8 @@ bool gives_way_to_a_probe(const Setup& setup, const Outcome& outcome) {
   const double travel = detail::length_of(detail::vec_of(outcome.measurements.tools.front().position) -
                                           detail::vec_of(tool.path.front().position));
   return tool.shape == ToolShape::sphere && tool.mass == 0 && setup.contact == std::nullopt &&
- std::ranges::count(setup.supports, tool.name, &Support::tool) == 0 && travel > 0 && outcome.max_displacement > 1.5 * travel;
+         std::ranges::count(setup.supports, tool.name, &Support::tool) == 0 && travel > 0 &&
+         outcome.max_displacement > 1.5 * travel;
 }
 
 // Free tools may rest on it.
@@ -61,11 +62,11 @@ void add_contact_warnings(const Setup& setup, const Outcome& outcome, std::vecto
         measured.contact->peak));
   }
   if (!outcome.report.passed_through) return;
-  warnings.emplace_back(setup.contact
-                            ? "the surface runs through itself in spite of [contact]. Check that bodies overlap by less "
-                              "than half an element at the start, and that supports do not drive them together"
-                            : "the surface has passed through itself, or one body through another. Add [contact] to the "
-                              "scene to make them touch");
+  warnings.emplace_back(
+      setup.contact ? "the surface runs through itself in spite of [contact]. Check that bodies overlap by less "
+                      "than half an element at the start, and that supports do not drive them together"
+                    : "the surface has passed through itself, or one body through another. Add [contact] to the "
+                      "scene to make them touch");
 }
 
 std::string advice(const Scene& scene, const Model& model, const Outcome& outcome) {
@@ -162,7 +163,9 @@ std::vector<std::string> run_warnings(const Scene& scene, const Model& model, co
        ++tool) {
     const Wrench& wrench = outcome.measurements.tools[tool];
     // In dynamics it may have come and gone.
-    if (wrench.force != Vector{} || scene.setup.tools[tool].mass > 0 || is_a_floor(scene.setup, tool) || (analysis.type == AnalysisType::dynamics && outcome.max_displacement > 0)) continue;
+    if (wrench.force != Vector{} || scene.setup.tools[tool].mass > 0 || is_a_floor(scene.setup, tool) ||
+        (analysis.type == AnalysisType::dynamics && outcome.max_displacement > 0))
+      continue;
     warnings.push_back(fmt::format(R"(tool "{}" does not touch the body's surface at the end, when it is at {} m)",
                                    detail::plain_text(scene.setup.tools[tool].name), detail::text_of(wrench.position)));
   }

@@ -25,7 +25,8 @@ struct Whole {
     if (ranks > 1 && scene.setup.analysis.solver == Solver::implicit_solver)
       throw InputError("the implicit solver does not run across ranks; use fem_solve, or --solver explicit");
     if (ranks > 1 && (scene.setup.contact || !scene.setup.ties.empty()))
-      throw InputError(fmt::format("{} does not run across ranks; use fem_solve", scene.setup.contact ? "[contact]" : "[[tie]]"));
+      throw InputError(
+          fmt::format("{} does not run across ranks; use fem_solve", scene.setup.contact ? "[contact]" : "[[tie]]"));
     if (ranks > 1) partitioner.emplace(detail::Access::data(model), ranks);
     const std::filesystem::path& resume = arguments.checkpointing.resume;
     if (parts() > 1 && !resume.empty()) state = read_checkpoint(resume, model);

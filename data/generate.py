@@ -28,6 +28,37 @@ Physical Surface("cavity") = Surface In BoundingBox{1, -6, -1, 57, 6, 11};
 Mesh.ScalingFactor = 0.001;
 """
 
+# In millimetres: the half y > 0 of six chambers, 1 apart, whose thin walls face each other. Paper lies in the base.
+PNEUNET = """
+Box(1) = {0, 0, 0, 47, 7, 3};
+Box(2) = {1, 0, 0, 45, 1.5, 1.5};
+For i In {0:5}
+  Box(10 + i) = {8 * i, 0, 0, 7, 7, 13};
+  Box(20 + i) = {8 * i + 1, 0, 0, 5, 5, 11};
+EndFor
+Box(6) = {-2, 0, 0, 2, 7, 13};
+Box(7) = {47, 0, 0, 2, 7, 13};
+BooleanUnion(3) = {Volume{1}; Delete;}{Volume{6, 7, 10:15}; Delete;};
+BooleanDifference(4) = {Volume{3}; Delete;}{Volume{2, 20:25}; Delete;};
+Box(5) = {-2, 0, -0.2, 51, 7, 0.2};
+Box(6) = {-2, 0, -2, 51, 7, 1.8};
+BooleanFragments{Volume{4, 5, 6}; Delete;}{}
+Physical Volume("silicone") = {4, 6};
+Physical Volume("paper") = {5};
+Physical Surface("cavity") = Surface In BoundingBox{0.5, -1, -0.1, 46.5, 5.5, 11.5};
+Mesh.ScalingFactor = 0.001;
+"""
+
+# In millimetres: two fingers that hang side by side.
+GRIPPER = """
+Box(1) = {-22, -8, 5, 8, 16, 30};
+Box(2) = {14, -8, 5, 8, 16, 30};
+Physical Volume("fingers") = {1, 2};
+Physical Surface("left") = Surface In BoundingBox{-23, -9, 34, -13, 9, 36};
+Physical Surface("right") = Surface In BoundingBox{13, -9, 34, 23, 9, 36};
+Mesh.ScalingFactor = 0.001;
+"""
+
 # In millimetres: radii of 4 and 5.5, about the z axis.
 TUBE = """
 Cylinder(1) = {0, 0, 0, 0, 0, 8, 5.5};
@@ -95,5 +126,7 @@ if __name__ == "__main__":
     write_vtk("quadratic_organ", "Sphere(1) = {0, 0, 0, 1}; Mesh.ElementOrder = 2", 0.19, liver_like)
     write_vtk("beam", "Box(1) = {0, 0, 0, 0.1, 0.02, 0.02}", 0.004, lambda point: point)
     (HERE / "actuator.msh").write_text(run_gmsh(ACTUATOR, 2.2, "msh"))
+    (HERE / "pneunet.msh").write_text(run_gmsh(PNEUNET, 3.5, "msh"))
+    (HERE / "gripper.msh").write_text(run_gmsh(GRIPPER, 3.5, "msh"))
     tube = run_gmsh(TUBE, 0.8, "msh")
     (HERE / "tube.msh").write_text(tube + helix(tube, "right_helix", 30) + helix(tube, "left_helix", -30))

@@ -11,7 +11,7 @@ struct LaunchShape {
   unsigned blocks;
   unsigned threads;
   std::size_t shared_bytes = 0;
-  bool overlap = false;  // the kernel may start before its predecessor ends, and waits for it itself
+  bool overlap = false;      // the kernel may start before its predecessor ends, and waits for it itself
   bool cooperative = false;  // all its blocks run at once
 };
 

@@ -99,7 +99,7 @@ void RecordedRun::resume(const Model& model) {
   });
   recorded_.load(saved);
   other_faces_ = records.contains(corrected_faces_record);
-  if (other_faces_) bookmark_.met_tolerance = 0;  // that equilibrium was of other loads
+  if (other_faces_) bookmark_.met_tolerance = 0;                              // that equilibrium was of other loads
   if (records.contains(first_release_contacts)) bookmark_.met_tolerance = 0;  // or of tools that sank in
   if (dynamic) origin_.fraction = fraction_reached(analysis, saved);
   if (!outputs_.are_sampled()) return;

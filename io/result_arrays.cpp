@@ -80,7 +80,8 @@ std::vector<ResultArray> arrays_of(const Result& result) {
       add_fields("nodal_", "." + material.name, false, items_of(material), arrays);
   }
   if (!stresses.contact_pressures.empty())
-    arrays.push_back({"contact_pressure", false, 1, false, [&](std::size_t i) { return &stresses.contact_pressures[i]; }});
+    arrays.push_back(
+        {"contact_pressure", false, 1, false, [&](std::size_t i) { return &stresses.contact_pressures[i]; }});
   if (!stresses.element_errors.empty())
     arrays.push_back({"error_estimate", true, 1, false, [&](std::size_t i) { return &stresses.element_errors[i]; }});
   return arrays;

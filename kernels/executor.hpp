@@ -30,8 +30,8 @@ class ContactExecutor {
   virtual std::byte* allocate_for_contact(std::size_t bytes, bool on_host) = 0;
   /// Between host and device memory, either way. The host's is free to use on return.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
-  /// Before `Executor::bind`. From then on, force passes with boundary values and steps have contact. `exchange` is null
-  /// for a whole mesh.
+  /// Before `Executor::bind`. From then on, force passes with boundary values and steps have contact. `exchange` is
+  /// null for a whole mesh.
   virtual void bind_contact(const ContactData& data, ContactExchange* exchange) = 0;
   /// A job that finds no forces.
   virtual void run_contact(const ContactRequest& request) = 0;

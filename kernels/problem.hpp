@@ -57,7 +57,7 @@ struct NodeFields {
   NodeConstraint<Real>* constraints;
   const std::int32_t* load_starts;  // and one more; null with no loads
   NodeLoad<Real>* loads;
-  Vec3<Real>* work;  // `work_over` the steps since the state was saved; null with no energy balance
+  Vec3<Real>* work;       // `work_over` the steps since the state was saved; null with no energy balance
   bool keeps_velocities;  // for contact's work: a step leaves each loaded node's last velocity in `scratch`
 
   int pressure_channels;           // 0 for the plain element
@@ -115,10 +115,10 @@ enum class ImplicitUse : std::uint8_t {
 
 /// What contacts do in a force pass of the implicit solver's.
 enum class ContactUse : std::uint8_t {
-  start,    // as `state`, and a step starts here
-  state,    // the tangent will be for this state
-  augment,  // as `state`, once the multipliers have taken up the forces of the last
-  product,  // near that state: contacts neither open nor close, and friction keeps its limit and whether it slips
+  start,         // as `state`, and a step starts here
+  state,         // the tangent will be for this state
+  augment,       // as `state`, once the multipliers have taken up the forces of the last
+  product,       // near that state: contacts neither open nor close, and friction keeps its limit and whether it slips
   flat_product,  // the same, and their normals do not turn
 };
 

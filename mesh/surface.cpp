@@ -8,7 +8,8 @@
 
 namespace tetfem::detail {
 
-std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<bool>& chosen, std::vector<std::int32_t>* apexes) {
+std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<bool>& chosen,
+                                         std::vector<std::int32_t>* apexes) {
   std::vector<Triangle> faces;  // each from its lowest node
   std::vector<std::int32_t> lowest;
   std::vector<std::int32_t> opposite;

@@ -16,7 +16,8 @@ inline constexpr std::array<std::array<int, 3>, 4> face_corners{{{1, 2, 3}, {0, 
 
 /// The faces of a repaired mesh that belong to just one tetrahedron, and whose three nodes are `chosen`. `apexes`
 /// gets the fourth corner of each.
-[[nodiscard]] std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<bool>& chosen, std::vector<std::int32_t>* apexes = nullptr);
+[[nodiscard]] std::vector<Triangle> boundary_triangles(const TetMesh& mesh, const std::vector<bool>& chosen,
+                                                       std::vector<std::int32_t>* apexes = nullptr);
 
 /// Per node of a repaired mesh, whether it lies on the boundary. This is far cheaper than pairing all faces.
 [[nodiscard]] std::vector<bool> boundary_nodes(const TetMesh& mesh);

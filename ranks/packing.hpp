@@ -66,7 +66,8 @@ TETFEM_MEMBERS(MeshFile, mesh, regions, node_sets, point_arrays, cell_arrays, mi
 TETFEM_MEMBERS(Result, displacements, velocities, elements, precision, stresses, mesh)
 TETFEM_MEMBERS(Scene, path, mesh_path, mesh_file, setup, samples, default_material, stretch_test, selections, origins,
                warnings)
-TETFEM_MEMBERS(Stresses, nodes, materials, probes, peak_von_mises, error_estimate, element_errors, too_stiff, contact_pressures)
+TETFEM_MEMBERS(Stresses, nodes, materials, probes, peak_von_mises, error_estimate, element_errors, too_stiff,
+               contact_pressures)
 TETFEM_MEMBERS(TetMesh, nodes, tets, edge_nodes)
 TETFEM_MEMBERS(TriangleMesh, vertices, triangles)
 
@@ -76,8 +77,8 @@ TETFEM_BYTES(MaterialEntry<double>)
 TETFEM_BYTES(PlacedProbe)
 TETFEM_BYTES(Relaxation<double>)
 TETFEM_BYTES(Vec)
-TETFEM_MEMBERS(Conditions, controls, gravity_control, contact_value, value_count, unit_values, has_support_states, has_stages,
-               has_free_bodies, has_shared_nodes, tables, fields, stiffnesses, contact_stiffness)
+TETFEM_MEMBERS(Conditions, controls, gravity_control, contact_value, value_count, unit_values, has_support_states,
+               has_stages, has_free_bodies, has_shared_nodes, tables, fields, stiffnesses, contact_stiffness)
 TETFEM_MEMBERS(Control, key, kind, curve, keys, width, first_value)
 TETFEM_MEMBERS(Csr, offsets, items)
 TETFEM_MEMBERS(MaterialArrays, entries, terms, entry_of_unit, scales, fibres)

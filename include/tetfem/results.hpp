@@ -86,9 +86,9 @@ struct Measurements {
   std::vector<Reaction> reactions;  ///< In the order of `Setup::supports`.
   std::vector<Vector> probes;       ///< Displacements, m, in the order of `Setup::probes`.
   Energies energies;
-  std::vector<Wrench> tools{};  ///< In the order of `Setup::tools`.
+  std::vector<Wrench> tools{};                   ///< In the order of `Setup::tools`.
   std::vector<Penetration> tool_penetrations{};  ///< Likewise.
-  std::optional<Penetration> contact{};  ///< Of the solid into itself, with `Setup::contact`.
+  std::optional<Penetration> contact{};          ///< Of the solid into itself, with `Setup::contact`.
 };
 
 }  // namespace tetfem

@@ -69,7 +69,7 @@ struct Support {
   std::optional<double> stiffness{};  ///< Makes it a bed of springs under its faces, Pa/m.
   std::optional<double> until{};      ///< It lets go at this time, s.
   std::vector<FaceNodes> faces{};     ///< As for a `Traction`. `nodes` may then be empty.
-  std::string tool{};  ///< The name of a tool that the nodes move with, and that feels their force.
+  std::string tool{};                 ///< The name of a tool that the nodes move with, and that feels their force.
 };
 
 /// Shared equally among its nodes. It keeps its direction.

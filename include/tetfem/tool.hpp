@@ -35,7 +35,8 @@ struct Tool {
   int resolution = 64;  ///< Cells along the longest side of the grid of distances that stands for `surface`.
 
   double friction = 0;  ///< Coulomb's coefficient.
-  /// A factor on the contact's automatic stiffness. At 1 the contact is as good as rigid; much less lets the tool sink in.
+  /// A factor on the contact's automatic stiffness. At 1 the contact is as good as rigid; much less lets the tool sink
+  /// in.
   double stiffness = 1;
 
   /// As the curve goes from 0 to 1 the tool passes through these, at equal intervals. One pose keeps it still.

@@ -14,14 +14,17 @@ inline constexpr double bond_penalty_factor = 30;
 /// Each update of the multipliers raises the penalty, for the rest of the step. It starts from that of the softest
 /// material, since a stiff plate on a soft bed is as easily pushed away as the bed.
 TETFEM_INLINE Penalty first_penalty(const ContactData& c) { return {1.0 / 3, 10 * c.least_stiffness}; }
-TETFEM_INLINE Penalty next_penalty(const Penalty& last) { return {least(3 * last.factor, 9.0), 30 * last.most_stiffness}; }
+TETFEM_INLINE Penalty next_penalty(const Penalty& last) {
+  return {least(3 * last.factor, 9.0), 30 * last.most_stiffness};
+}
 
 /// Sets the row's stiffness and force. Returns false if the pair is open.
 TETFEM_INLINE bool find_augmented_force(const PairForce& multiplier, const Penalty& level, PairState& found) {
   ContactRow& row = found.row;
   row.compliance = found.compliance(multiplier.normal);
   const double penalty = found.is_bond ? bond_penalty_factor * row.stiffness
-                                       : most(level.factor, 1.0) * (least(row.stiffness, level.most_stiffness) + multiplier.normal / (penalty_depth * found.size));
+                                       : most(level.factor, 1.0) * (least(row.stiffness, level.most_stiffness) +
+                                                                    multiplier.normal / (penalty_depth * found.size));
   const double k = row.stiffness = penalty / (1 + row.compliance * penalty);
   if (found.is_bond) {
     row.force = {0, multiplier.shear - k * (found.gap + row.compliance * multiplier.shear)};
@@ -62,8 +65,8 @@ TETFEM_INLINE void note_offset(const ContactData& c, const Pair& pair, ContactRo
 }
 
 /// Near the state at which the row was found, with its normal and weights. Products with the tangent must be linear and
-/// nearly symmetric, which Coulomb's law is not: so the row neither opens nor changes between sticking and slipping, and
-/// keeps its limit.
+/// nearly symmetric, which Coulomb's law is not: so the row neither opens nor changes between sticking and slipping,
+/// and keeps its limit.
 TETFEM_INLINE PairForce linearised_force(const ContactData& c, const ContactRow& row, const Pair& pair) {
   const Triple change = row.stiffness * (row.offset - offset_of(c, row, pair));
   const double grip = grip_of(row);

@@ -37,14 +37,14 @@ struct ContactNode {
   double stiffness;  // a few times that of its elements, N/m
   std::int32_t node, load;
   std::int32_t first_corner, end_corner;  // in `ContactData::corners`
-  std::int32_t ends[2];  // of the edge that it is the middle of, if it is raised; or else -1
+  std::int32_t ends[2];                   // of the edge that it is the middle of, if it is raised; or else -1
   std::int32_t body;
   std::int32_t host;    // the body that it is tied to, or -1
   std::int32_t counts;  // 0 if another rank has its hold
 };
 
-/// A quadratic face is four flat ones. Against the solid itself, each edge node is raised by this share of its edge's bulge.
-/// The four then enclose the face's true volume, and an even pressure on them gives the nodes its true forces.
+/// A quadratic face is four flat ones. Against the solid itself, each edge node is raised by this share of its edge's
+/// bulge. The four then enclose the face's true volume, and an even pressure on them gives the nodes its true forces.
 inline constexpr double edge_raise = 1.0 / 3;
 
 /// In a time step, the node is at the step's start, and the motion is what it would be without contact. For the
@@ -73,9 +73,9 @@ struct Hold {
 /// Corner k starts edge k. One of the faces at each vertex and edge *owns* it, so that each is met once.
 struct SurfaceFace {
   std::int32_t nodes[3];
-  std::int32_t wings[3];  // across each edge, the third node of the next face
-  std::int32_t leaf;      // in the tree
-  std::int32_t group;     // a branch above that, into `ContactData::groups`
+  std::int32_t wings[3];                // across each edge, the third node of the next face
+  std::int32_t leaf;                    // in the tree
+  std::int32_t group;                   // a branch above that, into `ContactData::groups`
   std::uint8_t own_corners, own_edges;  // bit k
 };
 
@@ -111,9 +111,9 @@ struct ToolFeature {
 };
 
 struct MassProperties {
-  double mass;              // kg; 0 for a tool that is driven
-  Triple centre;            // in the tool's frame, like the rest
-  Matrix inverse_gyration;  // the inverse of the inertia tensor over the mass, 1/m^2
+  double mass;                            // kg; 0 for a tool that is driven
+  Triple centre;                          // in the tool's frame, like the rest
+  Matrix inverse_gyration;                // the inverse of the inertia tensor over the mass, 1/m^2
   Triple points[nodes_per_free_tool];     // from the centre
   Triple gradients[nodes_per_free_tool];  // of the linear shape functions through those
 };
@@ -152,10 +152,10 @@ struct ToolInput {
 /// As `NodeInContact` is for a node.
 struct ToolInContact {
   RigidFrame frame;
-  Triple centre;  // of mass, or else the origin
-  Triple shift;   // of that
-  Matrix turn;    // a point at r from it moves by `shift + turn r`
-  Triple spin;    // the same to first order: `shift + spin x r`
+  Triple centre;        // of mass, or else the origin
+  Triple shift;         // of that
+  Matrix turn;          // a point at r from it moves by `shift + turn r`
+  Triple spin;          // the same to first order: `shift + spin x r`
   double dt, mobility;  // these three are a free tool's
   Matrix turn_mobility;
   double reach;
@@ -227,11 +227,11 @@ struct alignas(16) ContactRow {
   double normal_mobility, shear_mobility;
   double far_off;  // m; see `far_off_share`
   Engagement engagement;
-  bool is_held;  // at any node
+  bool is_held;        // at any node
   bool stays_engaged;  // even with no force
   // For the implicit solver.
-  Triple unlimited_shear;  // as it would be if it stuck
-  Triple offset;  // see `offset_of`
+  Triple unlimited_shear;    // as it would be if it stuck
+  Triple offset;             // see `offset_of`
   Triple on_tool, on_plane;  // the point, in their frames
 };
 
@@ -242,7 +242,7 @@ struct ContactLists {
   int capacity;
   Pair* pairs[2];  // one is current, and a search fills the other
   Pair* saved;
-  double* wakes;  // per current pair: its clearance, plus the odometer's reading when that was found
+  double* wakes;       // per current pair: its clearance, plus the odometer's reading when that was found
   std::int32_t* next;  // in the hash chains of a search
   ContactRow* rows;
 };
@@ -292,7 +292,7 @@ struct ContactFlags {
 struct Motions {
   double outgrown;  // above 0 if the list is no longer complete
   double moved;     // since the last pass, m
-  double motion;  // in this one
+  double motion;    // in this one
 };
 
 struct Penalty {
@@ -309,14 +309,15 @@ struct ContactStatus {
   bool must_search;
   ContactFlags flags, saved_flags;
   std::int64_t passes, searches, rounds;
-  double odometer;  // since the last search, no two points have come closer by more than this, m
+  double odometer;     // since the last search, no two points have come closer by more than this, m
   Motions motions[2];  // by turns, so that one can be cleared
   Vote votes[most_contact_rounds + 1];
   double nearness;  // for a grasp
   // For the implicit solver.
-  double touches;          // above 0 if any row is no bond
-  double deepest;          // over the size of the face
-  double stretch, change;  // the largest of the rows' forces, and of what multipliers lack of them, over their stiffnesses
+  double touches;  // above 0 if any row is no bond
+  double deepest;  // over the size of the face
+  double stretch,
+      change;           // the largest of the rows' forces, and of what multipliers lack of them, over their stiffnesses
   ExactSum load, lack;  // the sums of the same, along the forces
   Penalty penalty;
 };
@@ -325,10 +326,10 @@ struct ContactData {
   int node_count, face_count, tool_count, tie_count, support_count, level_count, group_count;
   bool touches_itself, has_free_tools, is_dynamic, has_support_states, leads;
   double friction;
-  double typical_size;  // of a face, m
-  double extent;        // the diagonal of the bounds, m
+  double typical_size;     // of a face, m
+  double extent;           // the diagonal of the bounds, m
   double least_stiffness;  // of any node, were it of the softest material, N/m
-  double drift_rate;    // the share of a wrong gap that a step takes out
+  double drift_rate;       // the share of a wrong gap that a step takes out
   ForceUnits units;
   int first_pose;  // among the boundary values
 
@@ -343,14 +344,14 @@ struct ContactData {
   const std::int32_t* groups;        // its branches that are tested against every tool
 
   Branch* tree;
-  Bounds* normals;  // per branch: of its faces' unit normals, or of all directions unless they are smooth
+  Bounds* normals;            // per branch: of its faces' unit normals, or of all directions unless they are smooth
   std::uint64_t* near_tools;  // [groups][most_tools / 64] bits
   std::int32_t* chains;       // [nodes]: the first of each hash chain
 
   // Per node.
   NodeInContact* states;
-  NodeInContact* vertices;  // the same array, unless edge nodes are raised
-  NodeInContact* staged;  // null unless the host runs the program for a GPU
+  NodeInContact* vertices;          // the same array, unless edge nodes are raised
+  NodeInContact* staged;            // null unless the host runs the program for a GPU
   Symmetric3<double>* projections;  // onto its free directions, if it is held in others
   ListedBall* balls;
   Triple* starts;  // of the implicit solver's step

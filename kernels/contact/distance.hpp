@@ -29,9 +29,7 @@ struct Distance {
 };
 
 /// Not-a-number becomes `low`.
-TETFEM_INLINE double clamped(double value, double low, double high) {
-  return least(most(value, low), high);
-}
+TETFEM_INLINE double clamped(double value, double low, double high) { return least(most(value, low), high); }
 
 TETFEM_INLINE Distance distance_from_origin(const Triple& x) {
   const double length = square_root(dot(x, x) + tiny_square * tiny_square);

@@ -69,12 +69,14 @@ TETFEM_INLINE void find_mobilities(const ContactData& c, ContactRow& row) {
   if (!moves_tool(c, row)) return;
   const double split = per_share * c.totals[row.tool].share;
   const double along = tool_mobility(c, row, row.normal);
-  const double in_all = tool_mobility(c, row, {1, 0, 0}) + tool_mobility(c, row, {0, 1, 0}) + tool_mobility(c, row, {0, 0, 1});
+  const double in_all =
+      tool_mobility(c, row, {1, 0, 0}) + tool_mobility(c, row, {0, 1, 0}) + tool_mobility(c, row, {0, 0, 1});
   row.normal_mobility += split * along;
   row.shear_mobility += split * (in_all - along - c.tool_states[row.tool].mobility);
 }
 
-/// One round for one row. It reads the sums of one `side`, and brings those of the other, and the row's pair, up to date.
+/// One round for one row. It reads the sums of one `side`, and brings those of the other, and the row's pair, up to
+/// date.
 template <class Team>
 TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow& stored, Pair* pairs, int round) {
   ContactRow row = stored;
@@ -92,7 +94,8 @@ TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow
       add(weight, magnitude(c.states[node].mobility) * free_components(c, node, force_on(c, node, side)));
     });
   } else {
-    for_each_weight(c, row, [&](int node, double weight) { add(weight, c.states[node].mobility * force_on(c, node, side)); });
+    for_each_weight(c, row,
+                    [&](int node, double weight) { add(weight, c.states[node].mobility * force_on(c, node, side)); });
   }
   if (moves_tool(c, row)) {
     const ToolInContact& tool = c.tool_states[row.tool];
@@ -108,8 +111,8 @@ TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow
     const double opening = dot(excess, row.normal) + row.compliance * old.normal;
     row.force.normal = most(old.normal - opening / (row.normal_mobility + row.compliance), 0.0);
     if (row.friction > 0) {
-      row.force.shear = limited(old.shear - (1 / row.shear_mobility) * across(excess, row.normal),
-                                row.friction * row.force.normal);
+      row.force.shear =
+          limited(old.shear - (1 / row.shear_mobility) * across(excess, row.normal), row.friction * row.force.normal);
     }
   }
   const Triple before = vector_of(old, row.normal);

@@ -59,7 +59,9 @@ class ContactProgram {
   [[nodiscard]] TETFEM_INLINE ContactJob job() const { return is_step ? ContactJob::step : call_.request.job; }
   [[nodiscard]] TETFEM_INLINE bool is_implicit() const { return job() > ContactJob::observe; }
 
-  [[nodiscard]] TETFEM_INLINE bool is_product() const { return job() == ContactJob::product || job() == ContactJob::flat_product; }
+  [[nodiscard]] TETFEM_INLINE bool is_product() const {
+    return job() == ContactJob::product || job() == ContactJob::flat_product;
+  }
 
   TETFEM_CALLED void run_between_steps() const {
     if (job() == ContactJob::grasp) {
@@ -130,8 +132,7 @@ class ContactProgram {
       state.reach = entry_depth * constants.thickness + c_.insets[node] + reach_for(motion, constants.size) + raise;
       const Triple from_listed = state.position - c_.balls[node].centre;
       const double slack = c_.balls[node].radius - state.reach;
-      note(moved, motion,
-           !(slack < 0 || dot(from_listed, from_listed) > slack * slack));
+      note(moved, motion, !(slack < 0 || dot(from_listed, from_listed) > slack * slack));
       c_.states[node] = state;
     });
     // The last threads, which have the fewest nodes.
@@ -139,7 +140,8 @@ class ContactProgram {
       ToolInContact state = c_.tool_states[tool];
       const double moved = load_tool(tool, state);
       c_.tool_states[tool] = state;
-      note(moved, is_step ? state.reach / 2.5 : 0, !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius));
+      note(moved, is_step ? state.reach / 2.5 : 0,
+           !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius));
     });
     team_.for_each_from_the_end(c_.support_count, [&](int support) {
       call_.with_transfer([&](const auto& transfer) { transfer.load_support(c_, support); });
@@ -170,14 +172,17 @@ class ContactProgram {
 
   // Returns how far it has moved since the last pass.
   TETFEM_INLINE double load_tool(int index, ToolInContact& state) const {
-    const ToolInput input = call_.real_bytes == sizeof(float) ? call_.narrow.load_tool(c_, index) : call_.real_bytes == sizeof(double) ? call_.wide.load_tool(c_, index) : c_.inputs[index];
+    const ToolInput input = call_.real_bytes == sizeof(float)    ? call_.narrow.load_tool(c_, index)
+                            : call_.real_bytes == sizeof(double) ? call_.wide.load_tool(c_, index)
+                                                                 : c_.inputs[index];
     const ToolData& tool = c_.tools[index];
     const GivenPoses& given = input.poses;
     RigidState body{};
     const RigidFrame last = state.frame;
     if (tool.is_free()) {
       body = is_implicit() ? PointMasses(tool, call_.wide.nodes).fit() : c_.bodies[index];
-      if (job() == ContactJob::commit) c_.bodies[index] = c_.is_dynamic ? body : RigidState{body.centre, body.rotation, {}, {}};
+      if (job() == ContactJob::commit)
+        c_.bodies[index] = c_.is_dynamic ? body : RigidState{body.centre, body.rotation, {}, {}};
       state.frame = frame_of(tool.inertia, body);
     } else {
       state.frame = is_step ? given.before : given.now;
@@ -191,12 +196,13 @@ class ContactProgram {
       const RigidFrame& from = is_implicit() ? state.start : state.frame;
       const RigidFrame& to = is_step ? given.now : state.frame;
       state.shift = to.to_world(tool.inertia.centre) - from.to_world(tool.inertia.centre);
-      const Matrix& turn = state.turn = product_of(to.rotation + -1.0 * from.rotation, transposed(state.frame.rotation));
+      const Matrix& turn = state.turn =
+          product_of(to.rotation + -1.0 * from.rotation, transposed(state.frame.rotation));
       state.spin = 0.5 * Triple{turn.z.y - turn.y.z, turn.x.z - turn.z.x, turn.y.x - turn.x.y};
     }
     // A plane has no end, but the solid has.
-    state.lever = tool.body.shape != ToolShape::plane ? tool.outer_radius
-                                                      : norm_of(state.frame.position) + 2 * c_.extent;
+    state.lever =
+        tool.body.shape != ToolShape::plane ? tool.outer_radius : norm_of(state.frame.position) + 2 * c_.extent;
     const double travel = norm_of(state.shift) + state.lever * square_root(add_squares(0.0, state.turn) / 2);
     state.reach = reach_for(travel, 2 * c_.typical_size) + (flags_.has_begun ? 0 : deepest_overlap * c_.typical_size);
     return travel_between(last, state.frame, state.lever);
@@ -218,14 +224,16 @@ class ContactProgram {
     must_search_ = false;
   }
 
-  // Calls `use(pair, constraint)` for the pairs that are contacts or bonds, which says whether the row acts. `lapse` gets
-  // the others that were engaged.
+  // Calls `use(pair, constraint)` for the pairs that are contacts or bonds, which says whether the row acts. `lapse`
+  // gets the others that were engaged.
   template <class Use, class Lapse>
   TETFEM_INLINE void find_rows(Use use, Lapse lapse) const {
     team_.for_each(pair_count_, [&](int index) {
       if (lists_.wakes[index] - odometer_ > closing_) return;
       Pair& pair = lists_.pairs[current_][index];
-      if (job() == ContactJob::start) pair = {pair.kind, pair.engagement, pair.engagement, pair.first, pair.second, pair.force, last_force_of(pair), {}};
+      if (job() == ContactJob::start)
+        pair = {pair.kind,   pair.engagement, pair.engagement,     pair.first,
+                pair.second, pair.force,      last_force_of(pair), {}};
       if (job() == ContactJob::augment) pair.multiplier = pair.at_iterate;
       const Engagement engagement = is_implicit() ? pair.of_iterate : pair.engagement;
       PairState found;
@@ -247,7 +255,9 @@ class ContactProgram {
   }
 
   // See `pairs_of_first_release`.
-  [[nodiscard]] TETFEM_INLINE PairForce last_force_of(const Pair& pair) const { return flags_.has_begun ? pair.force : PairForce{}; }
+  [[nodiscard]] TETFEM_INLINE PairForce last_force_of(const Pair& pair) const {
+    return flags_.has_begun ? pair.force : PairForce{};
+  }
 
   TETFEM_INLINE void note_depth(const PairState& found) const {
     const double depth = -found.gap.x;
@@ -292,7 +302,9 @@ class ContactProgram {
           has_rows = 1;
           return true;
         },
-        [](Pair& pair, const PairState& /*found*/) { pair = {pair.kind, {}, {}, pair.first, pair.second, {}, {}, {}}; });
+        [](Pair& pair, const PairState& /*found*/) {
+          pair = {pair.kind, {}, {}, pair.first, pair.second, {}, {}, {}};
+        });
     team_.raise_once(votes[0].unsettled, has_rows);
     finish_sums(0, votes[0]);
     if (votes[0].unsettled == 0) return no_forces;
@@ -308,8 +320,9 @@ class ContactProgram {
       team_.raise_once(votes[round].unsettled, own.unsettled);
       team_.raise_once(votes[round].far_off, own.far_off);
       finish_sums(round % 2, votes[round]);
-    } while (round < most_contact_rounds &&
-             (votes[round].far_off > 0 || ((votes[round].unsettled > 0 || !c_.is_dynamic) && round < most_ordinary_rounds)));
+    } while (
+        round < most_contact_rounds &&
+        (votes[round].far_off > 0 || ((votes[round].unsettled > 0 || !c_.is_dynamic) && round < most_ordinary_rounds)));
     if (team_.leads()) status_.rounds += round;
     return round % 2;
   }

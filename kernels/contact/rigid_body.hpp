@@ -40,7 +40,8 @@ TETFEM_INLINE double inertial_mass(const ContactData& c, const ToolData& tool, c
 }
 
 /// The first half of a time step: the motion under gravity and damping alone.
-TETFEM_INLINE void predict_tool(const ContactData& c, const ToolData& tool, const ToolInput& input, RigidState& body, ToolInContact& state) {
+TETFEM_INLINE void predict_tool(const ContactData& c, const ToolData& tool, const ToolInput& input, RigidState& body,
+                                ToolInContact& state) {
   const double mass = inertial_mass(c, tool, input);
   body.velocity = input.keep * body.velocity + (input.push * tool.inertia.mass / mass) * input.gravity;
   body.momentum = input.keep * body.momentum;
@@ -54,7 +55,8 @@ TETFEM_INLINE void predict_tool(const ContactData& c, const ToolData& tool, cons
 }
 
 /// The second half, with the forces of contact. It turns by the midpoint rule, which keeps a free spin's energy.
-TETFEM_INLINE RigidState advanced(const ToolData& tool, RigidState body, const ToolInContact& state, const ToolTotals& totals) {
+TETFEM_INLINE RigidState advanced(const ToolData& tool, RigidState body, const ToolInContact& state,
+                                  const ToolTotals& totals) {
   const double dt = state.dt;
   const double kick = state.mobility / dt;
   body.velocity = body.velocity + kick * (totals.force + totals.plane_force);

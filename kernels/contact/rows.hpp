@@ -44,7 +44,8 @@ TETFEM_INLINE Triple limited(const Triple& shear, double limit) {
 
 /// Of the mesh's nodes. One may come more than once.
 template <class Visit>
-TETFEM_INLINE void for_each_weight(const ContactNode* nodes, const TieWeights* ties, const ContactRow& row, Visit visit) {
+TETFEM_INLINE void for_each_weight(const ContactNode* nodes, const TieWeights* ties, const ContactRow& row,
+                                   Visit visit) {
 #ifdef __CUDA_ARCH__
   // With no branches between them, the four nodes' loads overlap. Those that are not used have the weight 0.
   if (row.tie < 0 && !row.is_raised && row.count > 1) {
@@ -65,7 +66,8 @@ TETFEM_INLINE void for_each_weight(const ContactNode* nodes, const TieWeights* t
     const bool is_raised = row.is_raised && nodes[row.nodes[i]].ends[0] >= 0;
     visit(row.nodes[i], is_raised ? (1 + edge_raise) * row.weights[i] : row.weights[i]);
     TETFEM_ROLL
-    for (int end = 0; end < 2 && is_raised; ++end) visit(nodes[row.nodes[i]].ends[end], -edge_raise / 2 * row.weights[i]);
+    for (int end = 0; end < 2 && is_raised; ++end)
+      visit(nodes[row.nodes[i]].ends[end], -edge_raise / 2 * row.weights[i]);
   }
 }
 
@@ -187,10 +189,13 @@ TETFEM_INLINE ToolSums& tool_sums_of(const ContactData& c, const ContactRow& row
 }
 
 template <class Team>
-TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const ContactRow& row, const Triple& force, int side) {
+TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const ContactRow& row, const Triple& force,
+                             int side) {
   if (force.x == 0 && force.y == 0 && force.z == 0) return;
   const Triple quanta = c.units.per_newton * force;
-  for_each_weight(c, row, [&](int node, double weight) { if (weight != 0) add_exactly(team, c.sums[node].forces[side], weight * quanta); });
+  for_each_weight(c, row, [&](int node, double weight) {
+    if (weight != 0) add_exactly(team, c.sums[node].forces[side], weight * quanta);
+  });
   if (row.tool < 0) return;
   add_exactly(team, tool_sums_of(c, row).forces[side], -quanta);
   add_exactly(team, tool_sums_of(c, row).torques[side], (1 / c.units.length) * cross(quanta, row.arm));
@@ -200,8 +205,11 @@ TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const Conta
 template <class Team>
 TETFEM_INLINE void add_share(const ContactData& c, const Team& team, const ContactRow& row, double newtons) {
   const double quanta = c.units.per_newton * newtons;
-  for_each_weight(c, row, [&](int node, double weight) { if (weight != 0) c.sums[node].share.add(team, 1 + magnitude(weight) * quanta); });
-  if (c.has_free_tools && row.tool >= 0 && c.tools[row.tool].is_free()) tool_sums_of(c, row).share.add(team, 1 + quanta);
+  for_each_weight(c, row, [&](int node, double weight) {
+    if (weight != 0) c.sums[node].share.add(team, 1 + magnitude(weight) * quanta);
+  });
+  if (c.has_free_tools && row.tool >= 0 && c.tools[row.tool].is_free())
+    tool_sums_of(c, row).share.add(team, 1 + quanta);
 }
 
 /// Outside a step the shares are the normal forces, for the contact pressure.

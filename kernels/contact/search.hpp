@@ -26,10 +26,12 @@ TETFEM_INLINE void for_each_near_feature(const ContactData& c, int index, int to
   const auto around = [&](int corner) {
     return Bounds::around(c.tool_states[tool].frame.to_own(c.states[face.nodes[corner]].position), margin);
   };
-  for_each_meeting(c.tool_trees, c.tools[tool].root, around(0).with(around(1)).with(around(2)), [](int /*branch*/) { return true; }, [&](int feature) {
-    if (c.features[feature].is_line == 0) return visit(PairKind::face_point, feature_of(index, 0), feature);
-    for (int edge = 0; edge < 3; ++edge) visit(PairKind::edge_line, feature_of(index, edge), feature);
-  });
+  for_each_meeting(
+      c.tool_trees, c.tools[tool].root, around(0).with(around(1)).with(around(2)), [](int /*branch*/) { return true; },
+      [&](int feature) {
+        if (c.features[feature].is_line == 0) return visit(PairKind::face_point, feature_of(index, 0), feature);
+        for (int edge = 0; edge < 3; ++edge) visit(PairKind::edge_line, feature_of(index, edge), feature);
+      });
 }
 
 template <class Team>
@@ -76,7 +78,8 @@ class Search {
     for (int round = 0; round < 2; ++round) {
       team_.for_each(c_.face_count, [&](int face) {
         for_each_near_face(face, [&](int other) {
-          for_each_pair_of(face, other, [&](PairKind kind, int first, int second) { note_overlap(round, kind, first, second); });
+          for_each_pair_of(face, other,
+                           [&](PairKind kind, int first, int second) { note_overlap(round, kind, first, second); });
         });
       });
       team_.sync();
@@ -150,7 +153,8 @@ class Search {
     }
     Bounds all = c_.normals[branch.first_child];
     TETFEM_UNROLL
-    for (int i = 1; i < Branch::most_children; ++i) all = all.with(c_.normals[least(branch.first_child + i, branch.end_child - 1)]);
+    for (int i = 1; i < Branch::most_children; ++i)
+      all = all.with(c_.normals[least(branch.first_child + i, branch.end_child - 1)]);
     return all;
   }
 
@@ -226,7 +230,9 @@ class Search {
   }
 
   [[nodiscard]] TETFEM_INLINE double radius_of(int feature, int corners) const {
-    const auto of_corner = [&](int i) { return c_.balls[c_.faces[feature / 4].nodes[(feature % 4 + least(i, corners - 1)) % 3]].radius; };
+    const auto of_corner = [&](int i) {
+      return c_.balls[c_.faces[feature / 4].nodes[(feature % 4 + least(i, corners - 1)) % 3]].radius;
+    };
     return most(of_corner(0), most(of_corner(1), of_corner(2)));
   }
 
@@ -234,12 +240,15 @@ class Search {
   template <class Visit>
   TETFEM_INLINE void for_each_near_face(int index, Visit visit) const {
     const SurfaceFace& face = c_.faces[index];
-    // Smooth faces that look the same way, as most neighbours do, cannot come to face each other before the next search.
+    // Smooth faces that look the same way, as most neighbours do, cannot come to face each other before the next
+    // search.
     const Vec3<float> n = c_.normals[face.leaf].low;
     const auto may_face = [&, smooth = c_.normals[face.leaf].high.x - n.x < 1](int branch) {
       const auto& [low, high] = c_.normals[branch];
       return c_.tree[branch].last_item > index &&
-             (!smooth || least(n.x * low.x, n.x * high.x) + least(n.y * low.y, n.y * high.y) + least(n.z * low.z, n.z * high.z) < 0.6F);
+             (!smooth ||
+              least(n.x * low.x, n.x * high.x) + least(n.y * low.y, n.y * high.y) + least(n.z * low.z, n.z * high.z) <
+                  0.6F);
     };
     for_each_meeting(c_.tree, 0, Bounds{c_.tree[face.leaf].bounds}, may_face, visit);
   }
@@ -258,20 +267,24 @@ class Search {
     TETFEM_UNROLL
     for (int i = 0; i < 3; ++i) {
       const int next = (i + 1) % 3;
-      if ((face.own_corners >> i & 1U) != 0 && (shared >> 3 * i & 7U) == 0 && own[i].meets(others[0].with(others[1]).with(others[2])))
+      if ((face.own_corners >> i & 1U) != 0 && (shared >> 3 * i & 7U) == 0 &&
+          own[i].meets(others[0].with(others[1]).with(others[2])))
         near |= 1U << (9 + i);
-      if ((other.own_corners >> i & 1U) != 0 && (shared >> i & 0111U) == 0 && others[i].meets(own[0].with(own[1]).with(own[2])))
+      if ((other.own_corners >> i & 1U) != 0 && (shared >> i & 0111U) == 0 &&
+          others[i].meets(own[0].with(own[1]).with(own[2])))
         near |= 1U << (12 + i);
       const unsigned ends = (shared >> 3 * i | shared >> 3 * next) & 7U;
       const unsigned apart = (face.own_edges >> i & 1U) != 0 ? other.own_edges & ~(ends | ends >> 1 | ends << 2) : 0;
       TETFEM_UNROLL
       for (int j = 0; j < 3; ++j) {
-        if ((apart >> j & 1U) != 0 && own[i].with(own[next]).meets(others[j].with(others[(j + 1) % 3]))) near |= 1U << (3 * i + j);
+        if ((apart >> j & 1U) != 0 && own[i].with(own[next]).meets(others[j].with(others[(j + 1) % 3])))
+          near |= 1U << (3 * i + j);
       }
     }
     for (; near != 0; near &= near - 1) {
       const int bit = lowest_bit(near);
-      visit(bit < 9 ? PairKind::edge_edge : PairKind::vertex_face, feature_of(bit < 12 ? index : other_index, bit < 9 ? bit / 3 : bit % 3),
+      visit(bit < 9 ? PairKind::edge_edge : PairKind::vertex_face,
+            feature_of(bit < 12 ? index : other_index, bit < 9 ? bit / 3 : bit % 3),
             feature_of(bit < 12 ? other_index : index, bit < 9 ? bit % 3 : 0));
     }
   }
@@ -285,7 +298,8 @@ class Search {
     for (int tool = 0; tool < c_.tool_count; ++tool) {
       const std::uint64_t mask = c_.near_tools[face.group * mask_words + tool / 64] >> tool % 64;
       if (mask == 0) tool |= 63;
-      if ((mask & 1U) != 0 && distance_to_tool(tool, c_.tree[face.leaf].bounds) <= c_.tool_states[tool].radius) add(~tool);
+      if ((mask & 1U) != 0 && distance_to_tool(tool, c_.tree[face.leaf].bounds) <= c_.tool_states[tool].radius)
+        add(~tool);
     }
   }
 
@@ -302,7 +316,8 @@ class Search {
                           [&](PairKind kind, int first, int second) { offer(kind, first, second, margin); });
     // The point of a face that is nearest to a sphere may be a vertex too.
     for (int i = 0; i < 3 && c_.tools[tool].body.shape != ToolShape::sphere; ++i) {
-      if ((c_.faces[near.face].own_corners >> i & 1U) != 0) offer(PairKind::vertex_tool, feature_of(near.face, i), tool, margin);
+      if ((c_.faces[near.face].own_corners >> i & 1U) != 0)
+        offer(PairKind::vertex_tool, feature_of(near.face, i), tool, margin);
     }
   }
 

@@ -30,7 +30,8 @@ TETFEM_INLINE void restore_contacts(const ContactData& c, const Team& team, bool
     c.bodies[tool] = at_rest ? RigidState{saved.centre, saved.rotation, {}, {}} : saved;
   });
   team.for_each(c.tool_count + 1, [&](int index) { c.depths[index] = c.saved_depths[index]; });
-  team.for_each(status.saved_count, [&](int index) { status.lists.pairs[status.current][index] = status.lists.saved[index]; });
+  team.for_each(status.saved_count,
+                [&](int index) { status.lists.pairs[status.current][index] = status.lists.saved[index]; });
   team.sync();
   if (!team.leads()) return;
   status.counts[status.current] = status.saved_count;

@@ -92,8 +92,8 @@ class SurfacePairs : public SurfaceView {
 
   // How the two faces at an edge lie against a `normal` that is square to it.
   struct Wings {
-    double outward;    // it has the sign of the normal's product with theirs
-    bool lean[2];  // some face leans too far: along the normal, and against it
+    double outward;  // it has the sign of the normal's product with theirs
+    bool lean[2];    // some face leans too far: along the normal, and against it
   };
 
   [[nodiscard]] TETFEM_INLINE Wings wings_of(int edge, const Triple& along, const Triple& normal, double lean) const {
@@ -105,7 +105,8 @@ class SurfacePairs : public SurfaceView {
     // Each face leaves the edge by these, along the normal and to the side. The second is times the edge's length.
     const double rises[2]{dot(first, normal), dot(second, normal)};
     const double runs[2]{dot(first, sideways), -dot(second, sideways)};
-    const double squares[2]{runs[0] * runs[0] + length * rises[0] * rises[0], runs[1] * runs[1] + length * rises[1] * rises[1]};
+    const double squares[2]{runs[0] * runs[0] + length * rises[0] * rises[0],
+                            runs[1] * runs[1] + length * rises[1] * rises[1]};
     Wings wings{runs[0] * magnitude(runs[0]) * squares[1] + runs[1] * magnitude(runs[1]) * squares[0], {false, false}};
     for (int i = 0; i < 2; ++i) {
       const bool is_steep = length * rises[i] * rises[i] > lean * lean * squares[i];
@@ -134,7 +135,8 @@ class SurfacePairs : public SurfaceView {
     const Wings of_first = wings_of(pair.first, u, touch.normal, most_lean(scrutiny));
     const Wings of_second = wings_of(pair.second, v, touch.normal, most_lean(scrutiny));
     const bool is_reversed = of_second.outward < 0;
-    const bool face = of_first.outward * of_second.outward < 0 && !(is_reversed ? of_second.lean[1] : of_second.lean[0]) &&
+    const bool face = of_first.outward * of_second.outward < 0 &&
+                      !(is_reversed ? of_second.lean[1] : of_second.lean[0]) &&
                       !(is_reversed ? of_first.lean[0] : of_first.lean[1]);
     if (is_reversed) {
       touch.normal = -touch.normal;

@@ -13,7 +13,8 @@ class ToolPairs : public SurfaceView {
   TETFEM_INLINE void find(const Pair& pair, Scrutiny scrutiny, bool was_sunk, Touch& touch) const {
     if (pair.kind == PairKind::vertex_tool) return vertex_tool(pair, touch);
     if (pair.kind == PairKind::point_plane) return point_plane(pair, touch);
-    pair.kind == PairKind::face_point ? face_point(pair, scrutiny, was_sunk, touch) : edge_line(pair, scrutiny, was_sunk, touch);
+    pair.kind == PairKind::face_point ? face_point(pair, scrutiny, was_sunk, touch)
+                                      : edge_line(pair, scrutiny, was_sunk, touch);
   }
 
  private:
@@ -42,8 +43,8 @@ class ToolPairs : public SurfaceView {
     touch.clearance = touch.distance = touch.gap = distance.value;
     touch.normal = frame.rotation * distance.normal;
     const double reach = meet_tool(touch, 1, pair.second);
-    touch.is_contact &= touch.distance <= reach || pair.engagement != Engagement::none ||
-                        pair.of_iterate != Engagement::none;
+    touch.is_contact &=
+        touch.distance <= reach || pair.engagement != Engagement::none || pair.of_iterate != Engagement::none;
   }
 
   // Whether a tool's point or line that is below the face has come through it.
@@ -114,8 +115,9 @@ class ToolPairs : public SurfaceView {
     const double reach = meet_tool(touch, 2, feature.tool);
     const Triple outward = unit(cross(u, at(node_of(pair.first, 2)) - p));
     const double height = -dot(outward, apart.normal);
-    touch.is_sunk = height < -0.7 && crossing.is_inside(-0.25) &&
-                    dot(apart.normal, cross(u, v)) * dot(apart.normal, cross(u, v)) > 0.5 * dot(cross(u, v), cross(u, v));
+    touch.is_sunk =
+        height < -0.7 && crossing.is_inside(-0.25) &&
+        dot(apart.normal, cross(u, v)) * dot(apart.normal, cross(u, v)) > 0.5 * dot(cross(u, v), cross(u, v));
     if (height > 0) touch.clearance = 0.7 * touch.distance;
     touch.normal = apart.normal;
     touch.gap = touch.distance;

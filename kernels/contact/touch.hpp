@@ -21,7 +21,7 @@ enum class Scrutiny {
 };
 
 struct Touch {
-  double distance;  // between the two, less a tool's rounding. It changes no faster than they move
+  double distance;   // between the two, less a tool's rounding. It changes no faster than they move
   double clearance;  // they must come this much closer before they can be a contact that is not open
   bool is_contact;
   bool is_sunk;
@@ -74,9 +74,7 @@ class SurfaceView {
   static TETFEM_INLINE double most_lean(Scrutiny scrutiny) { return scrutiny == Scrutiny::engaged ? 0.5 : 0.35; }
 
   [[nodiscard]] TETFEM_INLINE const Triple& at(int node) const { return vertices_[node].position; }
-  [[nodiscard]] TETFEM_INLINE Triple earlier(int node) const {
-    return at(node) - look_back_ * vertices_[node].motion;
-  }
+  [[nodiscard]] TETFEM_INLINE Triple earlier(int node) const { return at(node) - look_back_ * vertices_[node].motion; }
   [[nodiscard]] TETFEM_INLINE Triple earlier(int tool, const Triple& point) const {
     return point - look_back_ * motion_of_tool(c_, tool, point, false);
   }

@@ -72,12 +72,14 @@ struct ContactTransfer {
     const double inertia = 1 / static_cast<double>(magnitude(nodes.velocity[node].w));
     const Triple before = widened(nodes.scratch[node]);
     const Triple after = widened(nodes.velocity[node]);
-    const Triple external = widened(nodes.displacement[node].w * row.gravity + applied_force(nodes, node, step.boundary_values));
+    const Triple external =
+        widened(nodes.displacement[node].w * row.gravity + applied_force(nodes, node, step.boundary_values));
     const Triple internal = external - (inertia / row.push) * (after - static_cast<double>(row.keep) * before);
     const double ahead = 0.5 * row.dt;
     const auto work = [&](const Triple& velocity, const Triple& applied) {
-      return work_over(nodes, node, nodes.constraint_map[node], static_cast<double>(row.behind) * before + ahead * velocity,
-                       row.behind + ahead, row.damping * inertia, applied, internal);
+      return work_over(nodes, node, nodes.constraint_map[node],
+                       static_cast<double>(row.behind) * before + ahead * velocity, row.behind + ahead,
+                       row.damping * inertia, applied, internal);
     };
     nodes.work[node] = nodes.work[node] + narrowed<Real>(work(after + kick, external + force) - work(after, external));
   }
@@ -116,7 +118,9 @@ struct TransferStage {
   ContactData data;
   ContactTransfer<Real> transfer;
 
-  [[nodiscard]] TETFEM_INLINE int size() const { return most(data.node_count, most(data.tool_count, data.support_count)); }
+  [[nodiscard]] TETFEM_INLINE int size() const {
+    return most(data.node_count, most(data.tool_count, data.support_count));
+  }
   TETFEM_INLINE void operator()(int index) const {
     if constexpr (loading) {
       if (index < data.node_count) data.staged[index] = transfer.load_node(data, index);

@@ -19,9 +19,9 @@ struct Bounds {
             {most(high.x, other.high.x), most(high.y, other.high.y), most(high.z, other.high.z)}};
   }
   [[nodiscard]] TETFEM_INLINE bool meets(const Bounds& other) const {
-    const float apart = most(most(most(low.x - other.high.x, other.low.x - high.x),
-                                  most(low.y - other.high.y, other.low.y - high.y)),
-                             most(low.z - other.high.z, other.low.z - high.z));
+    const float apart =
+        most(most(most(low.x - other.high.x, other.low.x - high.x), most(low.y - other.high.y, other.low.y - high.y)),
+             most(low.z - other.high.z, other.low.z - high.z));
     return apart <= 0;
   }
   [[nodiscard]] TETFEM_INLINE Triple centre() const { return 0.5 * (widened(low) + widened(high)); }
@@ -51,19 +51,21 @@ TETFEM_INLINE int lowest_bit(unsigned mask) {
 TETFEM_INLINE Bounds bounds_of_children(const Branch* tree, const Branch& branch) {
   Bounds all = tree[branch.first_child].bounds;
   TETFEM_UNROLL
-  for (int i = 1; i < Branch::most_children; ++i) all = all.with(tree[least(branch.first_child + i, branch.end_child - 1)].bounds);
+  for (int i = 1; i < Branch::most_children; ++i)
+    all = all.with(tree[least(branch.first_child + i, branch.end_child - 1)].bounds);
   return all;
 }
 
-/// Visits the items whose bounds meet the query's, in branches that `matter`. A branch's children are tested side by side,
-/// so that their loads overlap.
+/// Visits the items whose bounds meet the query's, in branches that `matter`. A branch's children are tested side by
+/// side, so that their loads overlap.
 template <class Matters, class Visit>
 TETFEM_INLINE void for_each_meeting(const Branch* tree, int root, const Bounds& query, Matters matters, Visit visit) {
   int firsts[Branch::most_depth];
   unsigned masks[Branch::most_depth];
   int depth = 0;
   int first = root;
-  unsigned mask = tree[root].bounds.meets(query) ? 1 : 0;  // of the branches from `first` on that are still to be entered
+  unsigned mask =
+      tree[root].bounds.meets(query) ? 1 : 0;  // of the branches from `first` on that are still to be entered
   while (mask != 0 || depth > 0) {
     if (mask == 0) {
       first = firsts[--depth];

@@ -46,7 +46,9 @@ struct CpuTeam {
   int next(int& counter) const {
     return threads == 1 ? counter++ : std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed);
   }
-  static int exchange(int& place, int value) { return std::atomic_ref(place).exchange(value, std::memory_order_relaxed); }
+  static int exchange(int& place, int value) {
+    return std::atomic_ref(place).exchange(value, std::memory_order_relaxed);
+  }
   static void raise(double& place, double value) {
     const std::atomic_ref shared(place);
     for (double old = shared.load(std::memory_order_relaxed);
@@ -74,7 +76,8 @@ ContactExchange::ContactExchange(Communicator& communicator, std::vector<int> ne
   in_.resize(nodes_.size());
   std::size_t first = 0;
   for (std::size_t i = 0; i < neighbours.size(); first += shared[i++].size()) {
-    if (!shared[i].empty()) swaps_.push_back({neighbours[i], &out_[first], &in_[first], shared[i].size() * sizeof(Message)});
+    if (!shared[i].empty())
+      swaps_.push_back({neighbours[i], &out_[first], &in_[first], shared[i].size() * sizeof(Message)});
   }
 }
 
@@ -88,7 +91,8 @@ void ContactExchange::sum(const ContactData& data, int side, Vote& vote) {
   vote = {numbers_[0], numbers_[1]};
   if (data.status->votes[0].unsettled == 0) return;  // nothing touches, on any rank
 
-  for (std::size_t i = 0; i < nodes_.size(); ++i) out_[i] = {data.sums[nodes_[i]].forces[side], data.sums[nodes_[i]].share};
+  for (std::size_t i = 0; i < nodes_.size(); ++i)
+    out_[i] = {data.sums[nodes_[i]].forces[side], data.sums[nodes_[i]].share};
   communicator_.start(swaps_);
   communicator_.finish();
   for (const int node : nodes_) data.remote_sums[node] = {};

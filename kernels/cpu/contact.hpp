@@ -11,7 +11,8 @@ namespace tetfem::detail {
 class ContactExchange {
  public:
   /// For each neighbour, the nodes of contact that it has too, in the order that both know.
-  ContactExchange(Communicator& communicator, std::vector<int> neighbours, std::vector<std::vector<std::int32_t>> shared);
+  ContactExchange(Communicator& communicator, std::vector<int> neighbours,
+                  std::vector<std::vector<std::int32_t>> shared);
 
   /// The tools' totals and the vote become those of all ranks, and `remote_sums` get the neighbours' sums.
   void sum(const ContactData& data, int side, Vote& vote);

@@ -36,7 +36,8 @@ struct GpuTeam {
   __device__ int exchange(int& place, int value) const { return atomicExch(&place, value); }
   // Such numbers are in the order of their bits.
   __device__ void raise(double& place, double value) const {
-    if (value > 0 && value > __ldca(&place)) atomicMax(reinterpret_cast<long long*>(&place), __double_as_longlong(value));
+    if (value > 0 && value > __ldca(&place))
+      atomicMax(reinterpret_cast<long long*>(&place), __double_as_longlong(value));
   }
   __device__ void raise_once(double& place, double value) const {
     if (!__any_sync(~0U, value > 0)) return;

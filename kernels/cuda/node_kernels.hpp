@@ -3,8 +3,8 @@
 // What the CUDA executor launches besides the passes.
 
 #include "kernels/contact/transfer.hpp"
-#include "kernels/export.hpp"
 #include "kernels/cuda/kernels.hpp"
+#include "kernels/export.hpp"
 #include "kernels/halo.hpp"
 #include "kernels/implicit/algebra.hpp"
 #include "kernels/node_tasks.hpp"

@@ -129,17 +129,17 @@ void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContex
 }
 
 void launch_row_sums(const Rows<double>& rows, double* totals, cudaStream_t stream) {
-  launch("launching a force term's sums", {stream, static_cast<unsigned>(rows.count), sum_threads}, sum_rows,
-         rows, totals);
+  launch("launching a force term's sums", {stream, static_cast<unsigned>(rows.count), sum_threads}, sum_rows, rows,
+         totals);
 }
 
 #define TETFEM_INSTANTIATE(Real)                                                                                      \
   template void launch_stages(const TermStages<Real>&, const StepInputs<Real>&, const LaunchContext&, Communicator*); \
   template void launch_bound_stage(const StiffnessBoundStage<Real>&, const LaunchContext&);                           \
-  template void launch_export(const ExportKernel<Real>&, const LaunchContext&);                                 \
+  template void launch_export(const ExportKernel<Real>&, const LaunchContext&);                                       \
   template void launch_halo_stage(const HaloStage<Real, true>&, const LaunchContext&);                                \
   template void launch_halo_stage(const HaloStage<Real, false>&, const LaunchContext&);                               \
-  template void launch_transfer(const TransferStage<Real, true>&, const LaunchContext&); \
+  template void launch_transfer(const TransferStage<Real, true>&, const LaunchContext&);                              \
   template void launch_transfer(const TransferStage<Real, false>&, const LaunchContext&);
 TETFEM_INSTANTIATE(float)
 TETFEM_INSTANTIATE(double)

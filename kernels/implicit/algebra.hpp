@@ -208,10 +208,12 @@ struct WorkKernel {
     const Triple mean_internal = 0.5 * (internal[node] + xyz(nodes.scratch[node]));
     external[node] = now.external(node);
     internal[node] = xyz(nodes.scratch[node]);
-    const Triple work = node >= mesh_nodes ? Triple{} :
-        work_over(nodes, node, has_conditions(nodes.velocity[node]) ? nodes.constraint_map[node] : ConstraintMap{},
-                  xyz(nodes.displacement[node]) - start[node], span, damping * now.mass.masses[node], mean_external,
-                  mean_internal);
+    const Triple work = node >= mesh_nodes ? Triple{}
+                                           : work_over(nodes, node,
+                                                       has_conditions(nodes.velocity[node]) ? nodes.constraint_map[node]
+                                                                                            : ConstraintMap{},
+                                                       xyz(nodes.displacement[node]) - start[node], span,
+                                                       damping * now.mass.masses[node], mean_external, mean_internal);
     summands[node] = work.x;
     summands[nodes.count + node] = work.y;
     summands[std::ptrdiff_t{2} * nodes.count + node] = work.z;

@@ -146,8 +146,7 @@ struct TorqueStage {
 };
 
 template <class Real>
-using TermStages =
-    PhasedStages<Real, Phase<PressureStage<Real>, BedStage<Real>, TorqueStage<Real, false>>,
-                 Phase<TorqueStage<Real, true>>>;
+using TermStages = PhasedStages<Real, Phase<PressureStage<Real>, BedStage<Real>, TorqueStage<Real, false>>,
+                                Phase<TorqueStage<Real, true>>>;
 
 }  // namespace tetfem::detail

@@ -91,9 +91,7 @@ bool Convergence::is_held_up_by_rounding() const {
   return noisy_ ? reached() || rounding_ > tolerance_ || waits : stalled() && residual_ < 1e-2;
 }
 
-bool Convergence::reached() const {
-  return residual_ <= tolerance_ && motion_left_ <= motion_allowance * tolerance_;
-}
+bool Convergence::reached() const { return residual_ <= tolerance_ && motion_left_ <= motion_allowance * tolerance_; }
 
 bool Convergence::idle_for(std::int64_t iterations) const {
   return iterations_ - marked_at_ > std::max(iterations, marked_at_);

@@ -13,8 +13,7 @@ namespace tetfem::detail {
 class Convergence {
  public:
   Convergence() = default;
-  Convergence(double tolerance, bool has_loads)
-      : tolerance_(tolerance), has_loads_(has_loads) {}
+  Convergence(double tolerance, bool has_loads) : tolerance_(tolerance), has_loads_(has_loads) {}
 
   /// The balance before the first iteration.
   void start_from(const Reduction& balance);

@@ -299,7 +299,8 @@ StepSpec Dynamics::next_step() {
   ++now_.step;
   now_.time += dt_;
   for (int i = 0; i < controls_.size(); ++i) {
-    if (controls_.kind(i) == ControlKind::support || controls_.kind(i) == ControlKind::pose) factors_[i] = factor(i).value;
+    if (controls_.kind(i) == ControlKind::support || controls_.kind(i) == ControlKind::pose)
+      factors_[i] = factor(i).value;
   }
   return {std::exchange(now_.last_dt, dt_), dt_, analysis_.damping, now_.time, factors_, before_};
 }

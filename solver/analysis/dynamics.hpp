@@ -83,9 +83,9 @@ class Dynamics final : public Procedure, private StepSource {
 
   State state_;
   Clock now_;
-  double dt_ = 0;                // of the current interval: the allowed one, shortened to land on the goal
-  std::int64_t inversions_ = 0;  // at the saved state
-  int failing_element_ = -1;     // after a divergence
+  double dt_ = 0;                         // of the current interval: the allowed one, shortened to land on the goal
+  std::int64_t inversions_ = 0;           // at the saved state
+  int failing_element_ = -1;              // after a divergence
   std::vector<double> factors_, before_;  // see `StepSpec`
 };
 

@@ -233,8 +233,8 @@ bool ImplicitDynamics::solve_stage(double from, double to, double span, double l
 
 // After a force pass. It keeps the forces for the next call.
 Vec ImplicitDynamics::count_work(double span) {
-  algebra_.run(
-      WorkKernel{equations_.imbalance(), algebra_.engine().nodes.count, start_, span, analysis_.damping, external_, internal_, algebra_.summands()});
+  algebra_.run(WorkKernel{equations_.imbalance(), algebra_.engine().nodes.count, start_, span, analysis_.damping,
+                          external_, internal_, algebra_.summands()});
   return vec_of(algebra_.totals(3));
 }
 

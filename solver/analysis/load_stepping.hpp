@@ -78,7 +78,7 @@ class LoadStepping {
   UnsetVector<Triple> last_equilibrium_;  // on the host
   Triple* anchor_ = nullptr;
   bool met_negative_curvature_ = false;  // in this step
-  bool in_contact_ = false;  // likewise
+  bool in_contact_ = false;              // likewise
   bool was_easy_ = true;                 // likewise
   double softest_shift_;                 // 1/s^2: the squared frequency of a shear wave across the body
 

@@ -107,7 +107,7 @@ class Statics final : public Procedure, private StepSource {
   LinearSolver::Memory memory_;                // between calls
   std::optional<LoadStepping> load_stepping_;  // from when it is first needed
   std::vector<double> factors_;                // of the controls
-  std::vector<double> before_;  // see `StepSpec`
+  std::vector<double> before_;                 // see `StepSpec`
   std::optional<Shape> last_whole_;            // from before elements first inverted: what a diverged solve leaves
   std::optional<Shape> last_equilibrium_;      // from which Newton's method handed over to relaxation
 };

@@ -277,7 +277,8 @@ Stresses Simulation::recover_stresses() {
   std::vector<Vector> displacements(state_->model.mesh.nodes.size());
   state_->engine->read(Field::displacement, displacements);
   state_->post_processor.find_results(state_->procedure->time_state());
-  stresses.contact_pressures = detail::contact_pressures(state_->model, displacements, state_->engine->contact()->normal_forces());
+  stresses.contact_pressures =
+      detail::contact_pressures(state_->model, displacements, state_->engine->contact()->normal_forces());
   detail::copy_to_merged(state_->model.merged_nodes, std::span(stresses.contact_pressures));
   return stresses;
 }

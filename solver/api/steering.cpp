@@ -121,7 +121,7 @@ void Simulation::release(int tool) {
 Pose Simulation::tool_pose(int tool) const {
   require_item(tool, state_->model.setup.tools.size(), "tool");
   return detail::pose_of(state_->model, state_->controls, state_->engine->contact()->report(), tool,
- state_->procedure->factor(tool_control(state_->model, tool)).value);
+                         state_->procedure->factor(tool_control(state_->model, tool)).value);
 }
 
 std::span<const Wrench> Simulation::tool_wrenches() const { return state_->wrenches; }

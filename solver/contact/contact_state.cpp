@@ -19,7 +19,8 @@ int index_in(double value, std::size_t end) {
 }
 
 int node_numbered(std::span<const ContactNodeRow> nodes, double number) {
-  const auto found = std::ranges::lower_bound(nodes, number, {}, [](const ContactNodeRow& row) { return 1.0 * row.number; });
+  const auto found =
+      std::ranges::lower_bound(nodes, number, {}, [](const ContactNodeRow& row) { return 1.0 * row.number; });
   return found != nodes.end() && found->number == number ? static_cast<int>(found - nodes.begin()) : -1;
 }
 
@@ -45,7 +46,8 @@ std::vector<double> DeviceContact::read(std::string_view name) const {
     for (std::size_t i = 0; i < holds.size(); ++i) {
       const auto& [point, tool, support] = holds[i];
       if (tool >= 0 && support < 0)
-        std::ranges::copy(std::array{point.x, point.y, point.z, tool + 1.0}, &values[std::size_t{4} * nodes_[i].nodes[0]]);
+        std::ranges::copy(std::array{point.x, point.y, point.z, tool + 1.0},
+                          &values[std::size_t{4} * nodes_[i].nodes[0]]);
     }
   } else if (name == free_tools_field) {
     const std::vector<RigidState> bodies = fetch(data_.bodies, data_.tool_count);
@@ -61,7 +63,8 @@ std::vector<double> DeviceContact::read(std::string_view name) const {
     }
   } else if (fetch_status().flags.has_begun) {
     const std::vector<Depths> depths = fetch(data_.depths, data_.tool_count + 1);
-    for (int i = 0; i < count_of(depths); ++i) values.insert(values.end(), {1.0 * i, depths[i].peak, depths[i].peak_share});
+    for (int i = 0; i < count_of(depths); ++i)
+      values.insert(values.end(), {1.0 * i, depths[i].peak, depths[i].peak_share});
   }
   return values;
 }
@@ -93,7 +96,8 @@ void DeviceContact::write(std::string_view name, std::span<const double> values)
   } else if (name == insets_field) {
     std::vector<double> insets(nodes_.size());
     for_each_row(values, 2, [&](std::span<const double> row) {
-      if (const int node = node_numbered(nodes_, row[0]); node >= 0) insets[node] = std::clamp(row[1], 0.0, data_.extent);
+      if (const int node = node_numbered(nodes_, row[0]); node >= 0)
+        insets[node] = std::clamp(row[1], 0.0, data_.extent);
     });
     send(data_.insets, insets);
   } else {
@@ -109,24 +113,28 @@ void DeviceContact::write(std::string_view name, std::span<const double> values)
   send(data_.status, {status});
 }
 
-std::optional<Pair> DeviceContact::pair_from(std::span<const double> row, std::span<const std::int32_t> face_places) const {
+std::optional<Pair> DeviceContact::pair_from(std::span<const double> row,
+                                             std::span<const std::int32_t> face_places) const {
   const int number = index_in(row[0], 1 + static_cast<int>(PairKind::point_plane));
   if (number < 0 || (row[3] != 1 && row[3] != 2)) return std::nullopt;
   const auto kind = static_cast<PairKind>(number);
   const auto on_device = [&](double value) {
     const int feature = index_in(value, 4 * face_places.size());
-    return feature < 0 || feature % 4 == 3 || face_places[feature / 4] < 0 ? -1 : feature_of(face_places[feature / 4], feature % 4);
+    return feature < 0 || feature % 4 == 3 || face_places[feature / 4] < 0
+               ? -1
+               : feature_of(face_places[feature / 4], feature % 4);
   };
   const std::size_t features = model_.table(tool_features).size();
-  const int first = first_is_on_face(kind)  ? on_device(row[1])
+  const int first = first_is_on_face(kind)   ? on_device(row[1])
                     : kind == PairKind::hold ? node_numbered(nodes_, row[1])
                     : kind == PairKind::tie  ? index_in(row[1], ties_.size())
                                              : index_in(row[1], data_.leads ? features : 0);
   const bool meets_feature = kind == PairKind::face_point || kind == PairKind::edge_line;
-  const int second = is_on_itself(kind) ? on_device(row[2])
+  const int second = is_on_itself(kind)      ? on_device(row[2])
                      : kind == PairKind::tie ? 0
                                              : index_in(row[2], meets_feature ? features : data_.tool_count);
-  if (first < 0 || second < 0 || (kind == PairKind::hold && !model_.part.counts(nodes_[first].nodes[0]))) return std::nullopt;
+  if (first < 0 || second < 0 || (kind == PairKind::hold && !model_.part.counts(nodes_[first].nodes[0])))
+    return std::nullopt;
   return Pair{kind, static_cast<Engagement>(row[3]), {}, first, second, {row[4], {row[5], row[6], row[7]}}, {}, {}};
 }
 
@@ -181,7 +189,8 @@ std::vector<double> pairs_of_first_release(const ModelData& model, std::span<con
       const double force = touch[3] * tool.data.stiffness * std::max(face.penalty, face.puncture / tool.depth);
       const auto add = [&](PairKind kind, int corner, int second, double share) {
         if (share * force > 0)
-          rows.push_back({1.0 * static_cast<int>(kind), 1.0 * feature_of(face.number, corner), 1.0 * second, 1, share * force});
+          rows.push_back(
+              {1.0 * static_cast<int>(kind), 1.0 * feature_of(face.number, corner), 1.0 * second, 1, share * force});
       };
       const bool is_sphere = tool.data.body.shape == ToolShape::sphere;
       if (is_sphere) add(PairKind::face_point, 0, tool.data.first_feature, 1);

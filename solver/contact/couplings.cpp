@@ -32,7 +32,8 @@ void add_rigidity(const ToolData& tool, const Matrix& rotation, int first_node, 
 
 }  // namespace
 
-Couplings couplings_of(const ModelData& model, std::span<const ContactRow> rows, std::span<const ContactNode> contact_nodes, std::span<const TieWeights> ties,
+Couplings couplings_of(const ModelData& model, std::span<const ContactRow> rows,
+                       std::span<const ContactNode> contact_nodes, std::span<const TieWeights> ties,
                        std::span<const ToolInContact> tools) {
   const std::span nodes = model.table(contact_node_table);
   const std::span tool_rows = model.table(tool_table);
@@ -42,16 +43,19 @@ Couplings couplings_of(const ModelData& model, std::span<const ContactRow> rows,
     for (const auto& [direction, share] : directions_of(row)) {
       if (share == 0) continue;
       const Vec scaled = std::sqrt(share * row.stiffness) * direction;
-      for_each_weight(contact_nodes.data(), ties.data(), row, [&](int node, double weight) { out.add(nodes[node].nodes[0], weight * scaled); });
+      for_each_weight(contact_nodes.data(), ties.data(), row,
+                      [&](int node, double weight) { out.add(nodes[node].nodes[0], weight * scaled); });
       for (int k = 0; k < nodes_per_free_tool && row.tool >= 0 && tool_rows[row.tool].data.is_free(); ++k) {
-        out.add(first_node_of(row.tool) + k, -PointMasses::share_of(tool_rows[row.tool].data, tools[row.tool].frame.rotation,
-                                                                    k, scaled, cross(row.arm, scaled)));
+        out.add(first_node_of(row.tool) + k,
+                -PointMasses::share_of(tool_rows[row.tool].data, tools[row.tool].frame.rotation, k, scaled,
+                                       cross(row.arm, scaled)));
       }
       out.nodes.close_row();
     }
   }
   for (int tool = 0; tool < count_of(tools); ++tool) {
-    if (tool_rows[tool].data.is_free()) add_rigidity(tool_rows[tool].data, tools[tool].frame.rotation, first_node_of(tool), out);
+    if (tool_rows[tool].data.is_free())
+      add_rigidity(tool_rows[tool].data, tools[tool].frame.rotation, first_node_of(tool), out);
   }
   return out;
 }

@@ -9,7 +9,8 @@
 namespace tetfem::detail {
 namespace {
 
-// The part of a probe that counts. `[contact]` lets surfaces keep a slight overlap, so only the element's core does then.
+// The part of a probe that counts. `[contact]` lets surfaces keep a slight overlap, so only the element's core does
+// then.
 constexpr std::pair long_probe{0.15, 0.9};
 constexpr std::pair short_probe{0.3, 0.55};
 // Of a face's size: the motion from one look to the next.
@@ -56,7 +57,8 @@ void CrossingMonitor::set_up() {
   std::vector<Vec> rest;
   for (const int node : nodes_) rest.push_back(vec_of(mesh.nodes[node]));
   if (!model_.setup.contact) from_the_start_ = crossing_bodies(rest, true);
-  for (const auto& [tie] : model_.table(tie_table)) from_the_start_.insert(std::minmax(bodies[tie.nodes[0]], bodies[tie.nodes[1]]));
+  for (const auto& [tie] : model_.table(tie_table))
+    from_the_start_.insert(std::minmax(bodies[tie.nodes[0]], bodies[tie.nodes[1]]));
   last_ = std::move(rest);
 }
 
@@ -100,7 +102,9 @@ bool CrossingMonitor::has_new_crossing(std::span<const Vec> positions, bool with
 bool CrossingMonitor::finds_crossing(std::span<const Vector> displacements) {
   const bool is_first = facets_.empty();
   if (is_first) {
-    const auto is_far = [&](const Vector& u) { return length_of(vec_of(u)) > least_motion * model_.element_size() / 4; };
+    const auto is_far = [&](const Vector& u) {
+      return length_of(vec_of(u)) > least_motion * model_.element_size() / 4;
+    };
     if (!model_.setup.contact && std::ranges::none_of(displacements, is_far)) return false;
     set_up();
   }

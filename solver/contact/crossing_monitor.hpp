@@ -37,9 +37,9 @@ class CrossingMonitor {
   std::vector<Probe> probes_;
   std::vector<std::int32_t> nodes_;  // of those two; their own members count among these
   std::vector<std::int32_t> body_of_;
-  double size_ = 0;        // of a typical face, m
+  double size_ = 0;           // of a typical face, m
   BodyPairs from_the_start_;  // that overlap on purpose, or that the model warns of
-  std::vector<Vec> last_;  // positions
+  std::vector<Vec> last_;     // positions
   bool follows_last_ = true;
 };
 

@@ -91,8 +91,7 @@ DeviceContact::DeviceContact(const ModelData& model, std::span<const std::int32_
   data_.depths = take<Depths>(report, data_.tool_count + 1);
 
   ContactStatus status{};
-  grow(status, least_capacity + data_.face_count / 2 +
-                   2 * (data_.tie_count + count_of(model.table(attachment_table))));
+  grow(status, least_capacity + data_.face_count / 2 + 2 * (data_.tie_count + count_of(model.table(attachment_table))));
   send(data_.status, {status});
   write_free_tools({});
   connect_ranks();
@@ -104,7 +103,8 @@ void DeviceContact::place(const Arena& arena) {
 }
 
 int DeviceContact::index_of(int model_node) const {
-  const auto found = std::ranges::lower_bound(nodes_, model_node, {}, [](const ContactNodeRow& row) { return row.nodes[0]; });
+  const auto found =
+      std::ranges::lower_bound(nodes_, model_node, {}, [](const ContactNodeRow& row) { return row.nodes[0]; });
   return found != nodes_.end() && found->nodes[0] == model_node ? static_cast<int>(found - nodes_.begin()) : -1;
 }
 
@@ -121,23 +121,36 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
   std::vector<SurfaceFace> faces;
   for (const int index : tree.order) {
     const auto& [a, b, c] = rows[index].nodes;
-    faces.push_back({{index_of(a), index_of(b), index_of(c)}, {}, 0, 0, rows[index].own_corners, rows[index].own_edges});
+    faces.push_back(
+        {{index_of(a), index_of(b), index_of(c)}, {}, 0, 0, rows[index].own_corners, rows[index].own_edges});
     face_numbers_.push_back(rows[index].number);
   }
   std::vector<std::int32_t> groups = assign_branches(tree.branches, faces);
   const Csr corners = connect_faces(faces, data_.node_count);
   std::vector<FaceCorner> at_nodes;
-  for (const int i : corners.items) at_nodes.push_back({i / 3, faces[i / 3].nodes[(i + 1) % 3], faces[i / 3].nodes[(i + 2) % 3]});
+  for (const int i : corners.items)
+    at_nodes.push_back({i / 3, faces[i / 3].nodes[(i + 1) % 3], faces[i / 3].nodes[(i + 2) % 3]});
   std::vector<ContactNode> nodes;
   for (int i = 0; i < data_.node_count; ++i) {
     const auto& [node, number, body, host, size, thickness, stiffness] = nodes_[i];
-    nodes.push_back({rest(node[0]), size, thickness, stiffness, numbers[node[0]], loads[i].slot, corners.offsets[i],
-                     corners.offsets[i + 1], {-1, -1}, body, host, model_.part.counts(node[0]) ? 1 : 0});
+    nodes.push_back({rest(node[0]),
+                     size,
+                     thickness,
+                     stiffness,
+                     numbers[node[0]],
+                     loads[i].slot,
+                     corners.offsets[i],
+                     corners.offsets[i + 1],
+                     {-1, -1},
+                     body,
+                     host,
+                     model_.part.counts(node[0]) ? 1 : 0});
   }
   for (int use = 0; use < 6 * count_of(model_.mesh.edge_nodes) && data_.touches_itself; ++use) {
     const int middle = index_of(model_.mesh.edge_nodes[use / 6][use % 6]);
     if (middle >= 0 && !corners[middle].empty())
-      std::ranges::transform(ends_of(model_.mesh.tets[use / 6], use % 6), nodes[middle].ends, [&](int end) { return index_of(end); });
+      std::ranges::transform(ends_of(model_.mesh.tets[use / 6], use % 6), nodes[middle].ends,
+                             [&](int end) { return index_of(end); });
   }
   for (auto [tie] : model_.table(tie_table)) {
     for (std::int32_t& node : std::span(tie.nodes, tie.count)) node = index_of(node);
@@ -259,7 +272,8 @@ bool DeviceContact::make_room() {
 ContactReport DeviceContact::report() const {
   const std::byte* const copy = executor_.contact_report();
   const auto in_copy = [&]<class T>(T* pointer) {
-    return reinterpret_cast<const T*>(copy + (reinterpret_cast<std::byte*>(pointer) - reinterpret_cast<std::byte*>(data_.status)));
+    return reinterpret_cast<const T*>(
+        copy + (reinterpret_cast<std::byte*>(pointer) - reinterpret_cast<std::byte*>(data_.status)));
   };
   return {in_copy(data_.status), in_copy(data_.totals), in_copy(data_.bodies), in_copy(data_.depths)};
 }
@@ -309,7 +323,8 @@ Couplings DeviceContact::couplings() const {
   std::ranges::sort(rows, {}, [&](const ContactRow& row) {
     return std::tuple(pairs[row.pair].kind, pairs[row.pair].first, pairs[row.pair].second);
   });
-  return couplings_of(model_, rows, fetch(data_.nodes, nodes_.size()), ties_, fetch(data_.tool_states, data_.tool_count));
+  return couplings_of(model_, rows, fetch(data_.nodes, nodes_.size()), ties_,
+                      fetch(data_.tool_states, data_.tool_count));
 }
 
 }  // namespace tetfem::detail

@@ -69,7 +69,8 @@ class DeviceContact {
 
   [[nodiscard]] std::vector<double> read_pairs() const;
   void write_pairs(std::span<const double> values, ContactStatus& status);
-  [[nodiscard]] std::optional<Pair> pair_from(std::span<const double> row, std::span<const std::int32_t> face_places) const;
+  [[nodiscard]] std::optional<Pair> pair_from(std::span<const double> row,
+                                              std::span<const std::int32_t> face_places) const;
   void write_grasps(std::span<const double> values) const;
   void write_free_tools(std::span<const double> values) const;
 

@@ -43,7 +43,8 @@ void measure_contact(const Observation& now, const DeviceContact& contact, Measu
     return Penetration{of.now, std::max(of.now, of.peak), std::max(of.peak_share, of.now / size) > large_penetration};
   };
   for (int tool = 0; tool < tools; ++tool) {
-    measurements.tools.push_back(wrench_of(model, now.controls, report, tool, now.factors[tool_control(model, tool)].value));
+    measurements.tools.push_back(
+        wrench_of(model, now.controls, report, tool, now.factors[tool_control(model, tool)].value));
     measurements.tool_penetrations.push_back(penetration(depths[tool]));
   }
   if (model.setup.contact) measurements.contact = penetration(depths.back());

@@ -7,11 +7,14 @@
 namespace tetfem::detail {
 namespace {
 
-// A node's stiffness, over its size and a modulus: some three times that of its elements, whether they can bulge or not.
+// A node's stiffness, over its size and a modulus: some three times that of its elements, whether they can bulge or
+// not.
 constexpr double by_young = 3;
 constexpr double by_confined_modulus = 0.18;
 
-double modulus_of(const RestModuli& moduli) { return std::max(by_young * moduli.young(), by_confined_modulus * moduli.bound); }
+double modulus_of(const RestModuli& moduli) {
+  return std::max(by_young * moduli.young(), by_confined_modulus * moduli.bound);
+}
 
 struct NodeFacts {
   bool takes_part = false;
@@ -109,7 +112,8 @@ ContactScales add_contact_surface(ModelData& model, std::span<const RestModuli> 
       model.can_touch() ? facets_of(mesh, boundary_triangles(mesh, std::vector<bool>(facts.size(), true)))
                         : std::vector<Triangle>();
   for (const Triangle& face : faces) {
-    for (const int node : face) facts[node] = {true, -1, facts[node].faces + 1, facts[node].sides + side_of(mesh, face)};
+    for (const int node : face)
+      facts[node] = {true, -1, facts[node].faces + 1, facts[node].sides + side_of(mesh, face)};
   }
   for (const auto& [tie] : model.table(tie_table)) {
     for (const int node : std::span(tie.nodes, tie.count)) facts[node].takes_part = true;
@@ -133,7 +137,7 @@ ContactScales add_contact_surface(ModelData& model, std::span<const RestModuli> 
   scales.size /= count_of(rows);
   scales.stiffness = std::exp(scales.stiffness / count_of(rows));
   scales.least_stiffness = scales.size * modulus_of(std::ranges::min(moduli, {}, modulus_of)) +
- inertial_stiffness(model, std::ranges::max(model.masses));
+                           inertial_stiffness(model, std::ranges::max(model.masses));
   model.conditions.tables.append(contact_node_table, rows);
   model.conditions.tables.append(contact_face_table, rows_of_faces(mesh, faces, facts));
   model.conditions.tables.append(contact_scales, {&scales, 1});
@@ -150,14 +154,16 @@ std::vector<double> contact_pressures(const ModelData& model, std::span<const Ve
     std::vector<double> sums(forces.size());
     for (int face = 0; face < count_of(faces); ++face) {
       const auto& nodes = faces[face].nodes;
-      for (int k = 0; k < 3; ++k) sums[nodes[k]] += face_areas[face] / 3 * visit(nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
+      for (int k = 0; k < 3; ++k)
+        sums[nodes[k]] += face_areas[face] / 3 * visit(nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
     }
     if (!model.part.is_whole()) model.part.sum_across_interface(sums);
     return sums;
   };
   const std::vector<double> areas = gathered([](int /*second*/, int /*third*/) { return 1; });
   const auto per_area = [&](std::vector<double> values) {
-    for (std::size_t node = 0; node < values.size(); ++node) values[node] = areas[node] > 0 ? values[node] / areas[node] : 0;
+    for (std::size_t node = 0; node < values.size(); ++node)
+      values[node] = areas[node] > 0 ? values[node] / areas[node] : 0;
     return values;
   };
   forces = per_area(std::move(forces));

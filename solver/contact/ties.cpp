@@ -69,7 +69,9 @@ void add_ties(ModelData& model, std::span<const std::int32_t> body_of_node) {
   if (model.setup.ties.empty()) return;
   const TetMesh& mesh = model.mesh;
   std::vector<BodyBox> boxes(mesh.tets.size());
-  parallel_for(count_of(boxes), light_work, [&](int tet) { boxes[tet] = {box_of_tet(mesh, tet), body_of_node[mesh.tets[tet][0]]}; });
+  parallel_for(count_of(boxes), light_work, [&](int tet) {
+    boxes[tet] = {box_of_tet(mesh, tet), body_of_node[mesh.tets[tet][0]]};
+  });
   const BoxTree tree(std::move(boxes));
   const std::vector<double> shortest = shortest_edges(mesh);
   std::vector<bool> is_tied(mesh.nodes.size());

@@ -59,7 +59,8 @@ ToolGeometry box_of(const Tool& tool, double size) {
     found.features.push_back({corner(bits), corner(bits), unit_along(signs(bits)), 0, 0});
     for (const int axis : {1, 2, 4}) {
       if ((bits & axis) == 0)
-        found.features.push_back({corner(bits), corner(bits | axis), unit_along(signs(bits) + signs(bits | axis)), 0, 1});
+        found.features.push_back(
+            {corner(bits), corner(bits | axis), unit_along(signs(bits) + signs(bits | axis)), 0, 1});
     }
   }
   if (tool.mass > 0)
@@ -72,7 +73,10 @@ ToolGeometry mesh_of(const Tool& tool, double size, const Setting& setting) {
   const SampledDistances& grid = found.distances;
   const auto [x, y, z] = grid.points;
   found.depth = -std::ranges::min(grid.values);
-  found.body = {tool.shape, std::min({edge_rounding * size, grid.spacing / 2, found.depth / 10}), {}, {nullptr, {x, y, z}, grid.low, grid.spacing}};
+  found.body = {tool.shape,
+                std::min({edge_rounding * size, grid.spacing / 2, found.depth / 10}),
+                {},
+                {nullptr, {x, y, z}, grid.low, grid.spacing}};
   for (const Vector& vertex : tool.surface.vertices)
     found.outer_radius = std::max(found.outer_radius, length_of(vec_of(vertex)) + grid.spacing);
   const ToolSurface surface(tool.surface, {grid.values.data(), {x, y, z}, grid.low, grid.spacing});

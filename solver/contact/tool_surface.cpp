@@ -58,7 +58,8 @@ ToolSurface::ToolSurface(const TriangleMesh& surface, const DistanceGrid& distan
 }
 
 Vec ToolSurface::normal_of(const Corners& triangle) const {
-  return unit_along(cross(vertices_[triangle[1]] - vertices_[triangle[0]], vertices_[triangle[2]] - vertices_[triangle[0]]));
+  return unit_along(
+      cross(vertices_[triangle[1]] - vertices_[triangle[0]], vertices_[triangle[2]] - vertices_[triangle[0]]));
 }
 
 std::vector<ToolFeature> ToolSurface::features(double spacing, double rounding) const {
@@ -68,9 +69,9 @@ std::vector<ToolFeature> ToolSurface::features(double spacing, double rounding) 
     for (int k = 0; k < 3; ++k) {
       const Vec& at = vertices_[triangle[k]];
       left_of[{triangle[k], triangle[(k + 1) % 3]}] = normal_of(triangle);
-      outward[triangle[k]] =
-          outward[triangle[k]] +
-          angle_between(vertices_[triangle[(k + 1) % 3]] - at, vertices_[triangle[(k + 2) % 3]] - at) * normal_of(triangle);
+      outward[triangle[k]] = outward[triangle[k]] + angle_between(vertices_[triangle[(k + 1) % 3]] - at,
+                                                                  vertices_[triangle[(k + 2) % 3]] - at) *
+                                                        normal_of(triangle);
     }
   }
   std::vector<double> sharpness(vertices_.size());

@@ -42,7 +42,8 @@ int add_features(Tables& tables, int tool, const ToolGeometry& geometry) {
   for (const int index : order) features.emplace_back(geometry.features[index]).tool = tool;
   for (Branch& branch : std::span(branches)) {
     const ToolFeature& last = features[branch.last_item];
-    branch.bounds = Bounds::around(last.from, geometry.body.rounding).with(Bounds::around(last.to, geometry.body.rounding));
+    branch.bounds =
+        Bounds::around(last.from, geometry.body.rounding).with(Bounds::around(last.to, geometry.body.rounding));
   }
   const int root = count_of(tables[tool_branches]);
   for (int index = count_of(branches) - 1; index >= 0; --index) {
@@ -123,7 +124,8 @@ Vec origin_of(const ModelData& model) { return vec_of(centre_of(model.report.bou
 std::vector<double> point_masses_of(const ModelData& model) {
   std::vector<double> masses;
   for (const ToolRow& tool : model.table(tool_table)) {
-    if (tool.data.is_free()) masses.insert(masses.end(), nodes_per_free_tool, tool.data.inertia.mass / nodes_per_free_tool);
+    if (tool.data.is_free())
+      masses.insert(masses.end(), nodes_per_free_tool, tool.data.inertia.mass / nodes_per_free_tool);
   }
   return masses;
 }
@@ -137,7 +139,8 @@ Pose pose_of(const ModelData& model, const Controls& controls, const ContactRepo
   return {array_of(frame.position + origin_of(model)), quaternion_of(frame.rotation)};
 }
 
-Wrench wrench_of(const ModelData& model, const Controls& controls, const ContactReport& report, int tool, double factor) {
+Wrench wrench_of(const ModelData& model, const Controls& controls, const ContactReport& report, int tool,
+                 double factor) {
   const ToolTotals& totals = report.totals[tool];
   const Vec to_centre = report.bodies[tool].rotation * model.table(tool_table)[tool].data.inertia.centre;
   return {array_of(totals.force), array_of(totals.torque + cross(to_centre, totals.force)),

@@ -16,8 +16,7 @@ class TermUploader {
  public:
   /// `order` gives the model's number for each node of the device. All must outlive this, and all but the arena the
   /// simulation too.
-  TermUploader(const ModelData& data, std::span<const std::int32_t> order, Arena& memory,
-               TermStages<Real>& stages);
+  TermUploader(const ModelData& data, std::span<const std::int32_t> order, Arena& memory, TermStages<Real>& stages);
 
   const ModelData& model;
   Arena& arena;

@@ -238,7 +238,8 @@ class TypedEngine final : public Engine {
   }
 
   void copy_velocities(Vec4<Real>* to, const Vec4<Real>* from) {
-    if (uploaded_.velocity_before != nullptr) executor_->start_copy(to, from, problem_.nodes.count * sizeof(Vec4<Real>));
+    if (uploaded_.velocity_before != nullptr)
+      executor_->start_copy(to, from, problem_.nodes.count * sizeof(Vec4<Real>));
   }
 
   [[nodiscard]] std::vector<std::int32_t> pairs_for_export() const {

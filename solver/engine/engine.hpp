@@ -67,7 +67,8 @@ class Engine {
   virtual void restore_motion() = 0;
   /// Goes back to the last `read_balance`.
   virtual void restore_at_rest() = 0;
-  /// Whether contact's lists have overflowed since the last call, so that steps must be taken back. They have then grown.
+  /// Whether contact's lists have overflowed since the last call, so that steps must be taken back. They have then
+  /// grown.
   [[nodiscard]] virtual bool has_lost_contacts() = 0;
   /// In statics with contact: as `restore_at_rest`, but with the velocities from before the last `step`.
   virtual void take_back_iterations() = 0;

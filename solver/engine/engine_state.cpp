@@ -20,15 +20,13 @@ void store_engine_state(const ModelData& model, MixedPrecisionEngine& engine, Re
 }
 
 void check_engine_state(const ModelData& model, const RecordReader& reader) {
-  for (const StateField& field : model.conditions.fields)
-    static_cast<void>(model.stored(field, reader));
+  for (const StateField& field : model.conditions.fields) static_cast<void>(model.stored(field, reader));
   stored_inversions(reader);
 }
 
 void load_engine_state(const ModelData& model, MixedPrecisionEngine& engine, const RecordReader& reader) {
   engine.set_promoted(!reader.optional_list(promoted_record).empty());
-  for (const StateField& field : model.conditions.fields)
-    engine.write_state(field.name, model.stored(field, reader));
+  for (const StateField& field : model.conditions.fields) engine.write_state(field.name, model.stored(field, reader));
   if (const std::span touches = reader.optional_list(first_release_contacts); !touches.empty() && model.can_touch())
     engine.write_state(pairs_field, pairs_of_first_release(model, touches));
   engine.set_inversions(stored_inversions(reader));

@@ -12,8 +12,8 @@ namespace tetfem::detail {
 /// One central-difference step.
 struct StepSpec {
   double last_dt, dt, damping;
-  double time;                      // at its end
-  std::span<const double> factors;  // of the controls, each at the time that its kind says
+  double time;                       // at its end
+  std::span<const double> factors;   // of the controls, each at the time that its kind says
   std::span<const double> before{};  // for poses: at the step's start
 };
 

@@ -61,7 +61,8 @@ std::vector<Vector> DeviceAlgebra::download(const Triple* x, std::size_t model_n
 
 void DeviceAlgebra::upload(std::span<const Vector> values, Triple* out) const {
   UnsetVector<Triple> own(nodes());
-  parallel_for(nodes(), light_work, [&](int node) { own[node] = node < engine_.nodes.count ? vec_of(values[engine_.order[node]]) : Vec{}; });
+  parallel_for(nodes(), light_work,
+               [&](int node) { own[node] = node < engine_.nodes.count ? vec_of(values[engine_.order[node]]) : Vec{}; });
   engine_.executor.copy(out, own.data(), std::span(own).size_bytes());
 }
 

@@ -23,10 +23,12 @@ Csr with_links(const Csr& graph, int rows, std::span<const NodePair> links) {
   for (int node = 0; node < rows; ++node) {
     if (node < graph.rows()) joined.items.insert(joined.items.end(), graph[node].begin(), graph[node].end());
     const std::size_t own = joined.items.size();
-    for (; !links.empty() && links.front()[0] == node; links = links.subspan(1)) joined.items.push_back(links.front()[1]);
+    for (; !links.empty() && links.front()[0] == node; links = links.subspan(1))
+      joined.items.push_back(links.front()[1]);
     if (joined.items.size() > own) {
       std::sort(joined.items.begin() + joined.offsets.back(), joined.items.end());
-      joined.items.erase(std::unique(joined.items.begin() + joined.offsets.back(), joined.items.end()), joined.items.end());
+      joined.items.erase(std::unique(joined.items.begin() + joined.offsets.back(), joined.items.end()),
+                         joined.items.end());
     }
     joined.close_row();
   }
@@ -51,7 +53,8 @@ std::vector<NodePair> links_of_corners(const TetMesh& mesh, std::span<const Node
 
 // Nested dissection of the corners. An edge node goes just before the earlier of its ends, and point masses go last.
 std::vector<std::int32_t> elimination_order(const TetMesh& mesh, int nodes, std::span<const NodePair> links) {
-  const Csr corners = with_links(node_graph(mesh, /*corners_only=*/true), count_of(mesh.nodes), links_of_corners(mesh, links));
+  const Csr corners =
+      with_links(node_graph(mesh, /*corners_only=*/true), count_of(mesh.nodes), links_of_corners(mesh, links));
   std::vector<std::int32_t> number(mesh.nodes.size());
   Csr compact;
   for (int node = 0; node < corners.rows(); ++node) {
@@ -237,8 +240,8 @@ class Direct final : public Preconditioner {
   const DeviceAlgebra& algebra_;
   InstructionSet instruction_set_;
   std::vector<std::int32_t> order_;  // per node of the algebra, the model's
-  Csr graph_;  // of the mesh's nodes, with contact
-  std::vector<NodePair> links_;  // that the matrix has room for
+  Csr graph_;                        // of the mesh's nodes, with contact
+  std::vector<NodePair> links_;      // that the matrix has room for
   SparseLdlt matrix_;
   const std::vector<std::int32_t>& first_;  // per node of the model, its first unknown
   std::vector<Block3> projections_;
@@ -261,8 +264,8 @@ std::optional<DirectPlan> plan_direct(const ModelData& model, std::span<const No
   }
   plan.sizes.resize(plan.sizes.size() + point_masses_of(model).size(), 3);
   const int count = count_of(plan.sizes);
-  plan.supernodes = find_supernodes(with_links(node_graph(model.mesh, /*corners_only=*/false), count, links), plan.sizes,
-                                    elimination_order(model.mesh, count, links));
+  plan.supernodes = find_supernodes(with_links(node_graph(model.mesh, /*corners_only=*/false), count, links),
+                                    plan.sizes, elimination_order(model.mesh, count, links));
   if (plan.supernodes.entries > most_factor_entries) return std::nullopt;
   return plan;
 }

@@ -10,7 +10,8 @@ namespace tetfem::detail {
 
 /// How the tangent of a model would be factorised, with its nodal pressures as further unknowns.
 struct DirectPlan {
-  std::vector<std::int32_t> sizes;  // per node of the model, and per point mass: 3 and its pressures, or 0 if it is not simulated
+  std::vector<std::int32_t>
+      sizes;  // per node of the model, and per point mass: 3 and its pressures, or 0 if it is not simulated
   Supernodes supernodes;
 };
 

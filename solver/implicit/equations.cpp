@@ -76,20 +76,28 @@ ContactLack Equations::contact_lack() const {
   if (status.change <= rounding_of_gaps * diagonal_of(model_.report.bounds)) return {};
   // Rows that are nearly redundant trade their forces slowly, to no effect, so single ones count for less.
   return {std::max(std::abs(status.lack.value()) / (status.load.value() + 1), 0.01 * status.change / status.stretch),
- contact_->quantum() * status.load.value() / std::sqrt(status.row_count)};
+          contact_->quantum() * status.load.value() / std::sqrt(status.row_count)};
+}
+
+// Against a tool, it is the motion itself that counts.
+double Equations::sizes_moved(const Triple* step) {
+  const std::vector<Vector> motions = algebra_.download(step, model_.masses.size());
+  std::vector<Triple> of_tools(point_masses_.size());
+  algebra_.engine().executor.copy(of_tools.data(), step + algebra_.engine().nodes.count,
+                                  std::span(of_tools).size_bytes());
+  double sizes = 0;
+  for (const ContactNodeRow& node : model_.table(contact_node_table))
+    sizes = std::max(sizes, length_of(vec_of(motions[node.nodes[0]])) / node.size);
+  for (const Triple& motion : of_tools) sizes = std::max(sizes, length_of(motion) / model_.element_size());
+  if (!model_.setup.tools.empty() || sizes <= deepest_iterate) return sizes;
+  if (!relative_motion_) relative_motion_.emplace(model_);
+  return relative_motion_->largest(algebra_.download(displacements(), motions.size()), motions, deepest_iterate);
 }
 
 // It looks at the contacts along the way, so closely that none can be passed.
 double Equations::free_share(const Triple* step) {
   if (!model_.can_touch()) return 1;
-  const std::vector<Vector> motions = algebra_.download(step, model_.masses.size());
-  std::vector<Triple> of_tools(point_masses_.size());
-  algebra_.engine().executor.copy(of_tools.data(), step + algebra_.engine().nodes.count, std::span(of_tools).size_bytes());
-  double sizes = 0;  // that any node moves
-  for (const ContactNodeRow& node : model_.table(contact_node_table))
-    sizes = std::max(sizes, length_of(vec_of(motions[node.nodes[0]])) / node.size);
-  for (const Triple& motion : of_tools) sizes = std::max(sizes, length_of(motion) / model_.element_size());
-  const double looks = std::ceil(sizes / deepest_iterate);
+  const double looks = std::ceil(sizes_moved(step) / deepest_iterate);
   double deepest = deepest_iterate;
   for (int look = 0; look < looks && looks > 1; ++look) {
     if (look == most_looks) return look / looks;
@@ -208,10 +216,12 @@ Linearisation Equations::linearise(Triple* spare) {
   if (last_motion_ != nullptr) state.last_motion = algebra_.download(last_motion_, nodes);
   state.lag = lag_;
   // Without some inertia, the inverse would turn rounding into rigid motion of a free body.
-  state.shift = std::max(mass_.shift, model_.conditions.has_free_bodies || !point_masses_.empty() ? 0.1 * shear_frequency_squared_ : 0);
+  state.shift = std::max(
+      mass_.shift, model_.conditions.has_free_bodies || !point_masses_.empty() ? 0.1 * shear_frequency_squared_ : 0);
   if (contact_ != nullptr) state.couplings = contact_->couplings();
   for (int i = 0; i < 3 * count_of(point_masses_); ++i) {
-    state.couplings.add(static_cast<int>(nodes) + i / 3, std::sqrt(state.shift * point_masses_[i / 3]) * unit_axes[i % 3]);
+    state.couplings.add(static_cast<int>(nodes) + i / 3,
+                        std::sqrt(state.shift * point_masses_[i / 3]) * unit_axes[i % 3]);
     state.couplings.nodes.close_row();
   }
   const auto applied_forces = [&](double step) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/contact/relative_motion.hpp"
 #include "solver/implicit/multipliers.hpp"
 #include "solver/implicit/preconditioner.hpp"
 
@@ -14,7 +15,7 @@ struct Balance {
 
 struct ContactLack {
   double share = 0;  // of contact's forces, that its multipliers have not taken up
-  double load = 0;  // about the 2-norm of those forces, N
+  double load = 0;   // about the 2-norm of those forces, N
 };
 
 /// The balance of forces at the nodes, as a function of their displacements. Products with its tangent are differences
@@ -84,6 +85,7 @@ class Equations {
  private:
   enum class Pressures { exact, augmented, of_tangent };
 
+  [[nodiscard]] double sizes_moved(const Triple* step);
   Balance find_residual(Pressures pressures, ContactUse contact_use = ContactUse::state);
   void find_forces(double step, const Triple* direction, Pressures pressures,
                    ContactUse contact_use = ContactUse::product);
@@ -95,6 +97,7 @@ class Equations {
   const Controls& controls_;
   Engine& engine_;
   DeviceContact* contact_;  // or null
+  std::optional<RelativeMotion> relative_motion_;
   std::vector<double> point_masses_;
   double shear_frequency_squared_;
   DeviceAlgebra algebra_;

@@ -10,7 +10,7 @@ constexpr const char* displacements_record = "newton.displacements";
 constexpr const char* offsets_record = "newton.pressure_offsets";
 constexpr const char* motion_record = "newton.last_motion";
 constexpr const char* conditions_record = "newton.conditions";  // for each, its node and its numbers
-constexpr const char* couplings_record = "newton.couplings";  // for each item, its row, its node and its direction
+constexpr const char* couplings_record = "newton.couplings";    // for each item, its row, its node and its direction
 
 using ConditionNumbers = std::array<double, sizeof(Linearisation::Condition) / sizeof(double)>;
 
@@ -72,7 +72,8 @@ Linearisation Linearisation::read(const RecordReader& reader, std::size_t nodes,
     state.own_condition(static_cast<int>(rest[0])) = std::bit_cast<Condition>(numbers);
   }
   for (std::span rest = reader.optional_list(couplings_record); !rest.empty(); rest = rest.subspan(5)) {
-    RecordReader::require(rest.size() >= 5 && rest[1] >= 0 && rest[1] < static_cast<double>(nodes + point_masses), couplings_record);
+    RecordReader::require(rest.size() >= 5 && rest[1] >= 0 && rest[1] < static_cast<double>(nodes + point_masses),
+                          couplings_record);
     state.couplings.add(static_cast<int>(rest[1]), {rest[2], rest[3], rest[4]});
     if (rest.size() == 5 || rest[5] != rest[0]) state.couplings.nodes.close_row();
   }

@@ -21,7 +21,7 @@ struct Linearisation {
   std::vector<Condition> conditions{Condition{}};  // the first is that of most nodes
   double lag = 0;                                  // over which Prony terms relax, s
   double shift = 0;                                // see `MassTerm`
-  Couplings couplings{};  // of contact
+  Couplings couplings{};                           // of contact
 
   [[nodiscard]] const Block3& projection(int node) const { return conditions[condition_of[node]].projection; }
   /// With the mass term's.

@@ -61,7 +61,7 @@ class Multigrid final : public Preconditioner {
   }
 
   bool set_up(const Linearisation& state) override {
-    auto [matrix, positions, projections, quadratic_diagonal] = 
+    auto [matrix, positions, projections, quadratic_diagonal] =
         state.couplings.directions.empty() ? corners_.assemble(state) : corners_.assemble(lumped(state));
     if (quadratic_) copier_.copy(quadratic_diagonal, quadratic_->inverse_diagonal);
     for (Level& level : levels_) {
@@ -86,7 +86,8 @@ class Multigrid final : public Preconditioner {
   void apply(const Triple* residual, Triple* out) override {
     const int nodes = algebra_.engine().nodes.count;
     if (algebra_.nodes() > nodes)
-      algebra_.run(JacobiKernel{{algebra_.nodes() - nodes}, of_point_masses_, 1, residual + nodes, nullptr, out + nodes});
+      algebra_.run(
+          JacobiKernel{{algebra_.nodes() - nodes}, of_point_masses_, 1, residual + nodes, nullptr, out + nodes});
     if (!quadratic_) return cycle(0, residual, out);
     const QuadraticLevel& level = *quadratic_;
     algebra_.run(RestrictKernel{level.corners, level.starts, level.nodes, residual, level.coarse_right});

@@ -37,7 +37,9 @@ constexpr double tightest_linear_tolerance = 1e-3;
 constexpr double correction_allowance = 3;
 
 double norm_of_masses(const ModelData& model) {
-  const auto squares = [](const std::vector<double>& all) { return std::inner_product(all.begin(), all.end(), all.begin(), 0.0); };
+  const auto squares = [](const std::vector<double>& all) {
+    return std::inner_product(all.begin(), all.end(), all.begin(), 0.0);
+  };
   return std::sqrt(squares(model.masses) + squares(point_masses_of(model)));
 }
 
@@ -113,9 +115,11 @@ bool Newton::is_done(const NewtonGoal& goal, Search& search, NewtonReport& repor
   for (bool has_augmented = false;; has_augmented = true) {
     const bool is_balanced = has_converged(goal, search, report);
     const auto [change, load] = equations_.contact_lack();
-    const bool is_settled = change <= (model_.is_dynamic() ? 10 : 1) * std::sqrt(goal.tolerance) || search.augmentations == most_augmentations;
+    const bool is_settled = change <= (model_.is_dynamic() ? 10 : 1) * std::sqrt(goal.tolerance) ||
+                            search.augmentations == most_augmentations;
     report.converged = is_balanced && is_settled;
-    if (is_settled || has_augmented || !(is_balanced || report.balance.residual < augmentation_residual * change * load))
+    if (is_settled || has_augmented ||
+        !(is_balanced || report.balance.residual < augmentation_residual * change * load))
       return report.converged || report.iterations >= most + 2 * search.augmentations;
     ++search.augmentations;
     report.last_motion = unlimited;
@@ -159,10 +163,10 @@ LinearEnd Newton::find_step(const NewtonGoal& goal, const Search& search, const 
     algebra_.combine(step_, 0, nullptr);
     return LinearEnd::solved;
   }
-  // Nothing holds a free body until it touches something. A drag about the present state bounds its step, and fades with
-  // the residual.
-  const bool drags =
-      (model_.conditions.has_free_bodies || model_.has_free_tools()) && model_.can_touch() && equations_.imbalance().mass.shift == 0;
+  // Nothing holds a free body until it touches something. A drag about the present state bounds its step, and fades
+  // with the residual.
+  const bool drags = (model_.conditions.has_free_bodies || model_.has_free_tools()) && model_.can_touch() &&
+                     equations_.imbalance().mass.shift == 0;
   if (drags) equations_.set_mass_term(force / (mass_norm_ * model_.element_size() / 4), equations_.displacements());
   const LinearGoal linear_goal{linear_tolerance(goal, search, report.residual, is_prediction),
                                report.strain_energy > 0 ? 2 * report.strain_energy : unlimited, search.radius};
@@ -203,7 +207,8 @@ bool Newton::take_step(const NewtonGoal& goal, bool searches, Search& search, Ne
   Reduction check{};
   algebra_.combine(right_, 1, u);
   algebra_.combine(u, 1, u, length, step_);
-  for (int halvings = 0, cuts = 0;;) {
+  int halvings = 0;
+  for (int cuts = 0;;) {
     report.balance = equations_.evaluate_augmented();
     check = equations_.check_elements();
     double share = 0.5;
@@ -223,7 +228,9 @@ bool Newton::take_step(const NewtonGoal& goal, bool searches, Search& search, Ne
   report.last_motion = length * algebra_.reach(step_);
   linear_.note_motion(report.last_motion);
   search.was_whole &= length == 1;
-  if (!search.was_whole && !linear_.is_direct())
+  // A step that new contacts have cut short says nothing against the next.
+  const bool met_contact = equations_.touches() && halvings == 0 && search.radius == unlimited;
+  if (!search.was_whole && !linear_.is_direct() && !met_contact)
     search.radius = linear_.length() * (length == 1 && left >= -0.3 * downhill ? 2 : length);
   return true;
 }

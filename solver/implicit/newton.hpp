@@ -20,7 +20,7 @@ struct NewtonReport {
   bool converged = false;
   int iterations = 0;
   bool met_negative_curvature = false;
-  bool touched = false;  // in any iteration
+  bool touched = false;      // in any iteration
   bool was_easy = false;     // so that a longer step would do
   double residual = 1;       // relative
   double strain_energy = 0;  // J
@@ -56,7 +56,7 @@ class Newton {
     double last_residual = unlimited;
     bool is_curved = false;  // whether the last step had a term of second order
     double bend = 0;         // that term of the prediction, over the first
-    int augmentations = 0;  // of contact's multipliers
+    int augmentations = 0;   // of contact's multipliers
     double strayed = 0;      // in steps that met negative curvature, m
   };
 

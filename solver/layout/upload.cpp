@@ -76,11 +76,12 @@ class Uploader {
     add_materials();
     register_histories();
     for (const StateField& field : model_.conditions.fields)
-      assert_that(result_.fields.has(field.name) || DeviceContact::has_field(field.name), "every state field has a place");
+      assert_that(result_.fields.has(field.name) || DeviceContact::has_field(field.name),
+                  "every state field has a place");
     arena_.place(executor);
     if (model_.has_contact()) {
-      result_.contact.emplace(model_, number_, problem_.nodes.count, terms_.loads_of(model_.conditions.contact_value), executor,
-                              target.gpu && (!model_.part.is_whole() || target.tuning.contact_on_host));
+      result_.contact.emplace(model_, number_, problem_.nodes.count, terms_.loads_of(model_.conditions.contact_value),
+                              executor, target.gpu && (!model_.part.is_whole() || target.tuning.contact_on_host));
     }
     result_.bytes = executor.allocated_bytes();
   }

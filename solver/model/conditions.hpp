@@ -65,7 +65,7 @@ struct Conditions {
   std::vector<Control> controls;  // the supports' first, in their order. Checkpoints count them in this order
   int gravity_control = -1;
   int contact_value = -1;  // scales contact's loads: 1, but 0 in a step, which contact corrects afterwards
-  int value_count = 0;                    // boundary values of a step; see `StepTable`
+  int value_count = 0;     // boundary values of a step; see `StepTable`
   std::vector<std::int32_t> unit_values;  // those that are always 1, for weights that are whole forces
   bool has_support_states = false;        // each support has its second value
   bool has_stages = false;                // on any rank

@@ -136,7 +136,8 @@ RigidFrame frame_of(const ControlValue& pose) {
 }
 
 template <class Real>
-void Controls::fill_boundary_values(std::span<const double> factors, Vec4<Real>* values, std::span<const double> before) const {
+void Controls::fill_boundary_values(std::span<const double> factors, Vec4<Real>* values,
+                                    std::span<const double> before) const {
   const auto put = [&](int index, const Vec& value, double w = 0) {
     values[index] = with_w(narrowed<Real>(value), static_cast<Real>(w));
   };

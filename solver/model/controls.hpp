@@ -57,7 +57,8 @@ class Controls {
 
   /// One row of a `StepTable`. Only a step has factors `before` it.
   template <class Real>
-  void fill_boundary_values(std::span<const double> factors, Vec4<Real>* values, std::span<const double> before = {}) const;
+  void fill_boundary_values(std::span<const double> factors, Vec4<Real>* values,
+                            std::span<const double> before = {}) const;
 
   void store(Records& records) const;
   void load(const RecordReader& reader);

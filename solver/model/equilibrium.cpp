@@ -76,7 +76,9 @@ void check_loads_are_held(const ModelData& model, std::span<const std::int32_t> 
   for (int i = times; i > 0; --i) {
     const std::vector<LoadedBody> bodies =
         sum_over_bodies(model, body_of_node, duration_of(model.setup.analysis) * i / times);
-    if (std::ranges::all_of(bodies, [](const LoadedBody& body) { return body.held.count() == 3 || body.first_node < 0; })) return;
+    if (std::ranges::all_of(bodies,
+                            [](const LoadedBody& body) { return body.held.count() == 3 || body.first_node < 0; }))
+      return;
     check_held(model, bodies);
   }
 }

@@ -16,7 +16,8 @@ const StateField& ModelData::field(std::string_view name) const {
   return *found;
 }
 
-std::span<const double> ModelData::stored(const StateField& of, const RecordReader& reader, const std::string& prefix) const {
+std::span<const double> ModelData::stored(const StateField& of, const RecordReader& reader,
+                                          const std::string& prefix) const {
   if (of.domain != StateField::listed) return reader.list(prefix + of.name, size_of(of));
   const std::span rows = reader.optional_list(prefix + of.name);
   RecordReader::require(rows.size() % of.width == 0, prefix + of.name);

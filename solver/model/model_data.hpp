@@ -90,7 +90,8 @@ struct ModelData {
   [[nodiscard]] const StateField& field(std::string_view name) const;
   [[nodiscard]] std::size_t size_of(const StateField& of) const { return item_count(of.domain) * of.width * of.layers; }
   /// Throws `InputError` if the record is missing or does not fit.
-  [[nodiscard]] std::span<const double> stored(const StateField& of, const RecordReader& reader, const std::string& prefix = "") const;
+  [[nodiscard]] std::span<const double> stored(const StateField& of, const RecordReader& reader,
+                                               const std::string& prefix = "") const;
 
   // For the force terms, while the model is built.
   void add_load(const NodalLoad& load);

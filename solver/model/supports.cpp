@@ -77,21 +77,25 @@ void check_support(const Support& support, const ModelData& model, const Item& i
 }
 
 // `tool_of_node` has the tools of the supports before it.
-void attach_to_tool(ModelData& model, int index, std::span<const std::int32_t> nodes, std::map<int, int>& tool_of_node) {
+void attach_to_tool(ModelData& model, int index, std::span<const std::int32_t> nodes,
+                    std::map<int, int>& tool_of_node) {
   const Support& support = model.setup.supports[index];
   const std::vector<Tool>& tools = model.setup.tools;
   const Item item = item_of_support(model, index);
   const Setting setting = item.setting / "tool";
   const auto named = std::ranges::count(tools, support.tool, &Tool::name);
   if (named != 1)
-    setting.refuse(R"({} is on the tool "{}", but {} has that name)", item.title, support.tool, named == 0 ? "no tool" : "more than one");
-  if (support.displacement != Support{}.displacement || moves(support) || support.rotation || support.normal || support.stiffness)
+    setting.refuse(R"({} is on the tool "{}", but {} has that name)", item.title, support.tool,
+                   named == 0 ? "no tool" : "more than one");
+  if (support.displacement != Support{}.displacement || moves(support) || support.rotation || support.normal ||
+      support.stiffness)
     setting.refuse("{} moves with a tool, so it takes no displacement, rotation, normal or stiffness", item.title);
   const auto tool = static_cast<int>(std::ranges::find(tools, support.tool, &Tool::name) - tools.begin());
   std::vector<Attachment> rows;
   for (const int node : nodes) {
     const auto [earlier, is_first] = tool_of_node.emplace(node, tool);
-    if (earlier->second != tool) setting.refuse("{} has node {}, which another support has on another tool", item.title, node);
+    if (earlier->second != tool)
+      setting.refuse("{} has node {}, which another support has on another tool", item.title, node);
     if (is_first) rows.push_back({{node}, index, tool});
   }
   model.conditions.tables.append(attachment_table, rows);

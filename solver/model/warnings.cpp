@@ -33,9 +33,10 @@ void warn_of_touching_bodies(ModelData& model, std::span<const std::int32_t> bod
     const double distance = std::max(2 * *touching->node_gap, 1e-7 * diagonal_of(model.report.bounds));
     cure = fmt::format("If they are one body, join them with merge_nodes = {:.1g}", distance);
   }
-  model.warnings.push_back(fmt::format(
-      "two bodies touch face to face near {} m, but are not joined there, and will pass through each other unless the scene has [contact]. {}",
-      text_of(touching->place), cure));
+  model.warnings.push_back(
+      fmt::format("two bodies touch face to face near {} m, but are not joined there, and will pass through each other "
+                  "unless the scene has [contact]. {}",
+                  text_of(touching->place), cure));
 }
 
 // A loaded or touched body of metres that its own weight would crush was most likely drawn in millimetres.

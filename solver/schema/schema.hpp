@@ -181,9 +181,9 @@ template <>
 struct Schema<Contact> {
   static constexpr const char* name = "Contact";
   static constexpr const char* help = "Makes the solid touch itself, and its bodies each other.";
-  static constexpr std::tuple fields{field(
-      &Contact::friction,
-      {.name = "friction", .help = "Coulomb's coefficient", .check = Check::not_negative, .stored = "friction"})};
+  static constexpr std::tuple fields{
+      field(&Contact::friction,
+            {.name = "friction", .help = "Coulomb's coefficient", .check = Check::not_negative, .stored = "friction"})};
 };
 
 template <>
@@ -219,7 +219,8 @@ struct Schema<Pose> {
 template <>
 struct Schema<Tool> {
   static constexpr const char* name = "Tool";
-  static constexpr const char* help = "A rigid body that moves as it is told or, with a mass, freely. docs/tools.md gives the shapes.";
+  static constexpr const char* help =
+      "A rigid body that moves as it is told or, with a mass, freely. docs/tools.md gives the shapes.";
   static constexpr std::array scene_keys{"surface", "scale", "position", "rotation", "displacement", "path"};
   static constexpr std::tuple fields{
       field(&Tool::shape,
@@ -250,7 +251,10 @@ struct Schema<Tool> {
                           .stored = ""}),
       field(&Tool::curve, {.name = "curve", .stored = "curve"}),
       field(&Tool::mass, {.name = "mass", .unit = "kg", .help = "makes it a free body", .check = Check::not_negative}),
-      field(&Tool::velocity, {.name = "velocity", .unit = "m/s", .help = "of a free body at the start", .check = Check::finite,
+      field(&Tool::velocity, {.name = "velocity",
+                              .unit = "m/s",
+                              .help = "of a free body at the start",
+                              .check = Check::finite,
                               .matters = Matters::in_dynamics})};
 };
 

@@ -46,7 +46,8 @@ std::vector<Reading> readings_of(const Setup& setup, const Measurements& measure
     readings.push_back({{"tools", name, "torque"}, name + "_t", numbers_of(wrench.torque)});
     readings.push_back({{"tools", name, "penetration"}, "", {measured(measurements.tool_penetrations, i).depth}});
   }
-  if (setup.contact) readings.push_back({{"contact", "penetration"}, "", {measurements.contact.value_or(Penetration{}).depth}});
+  if (setup.contact)
+    readings.push_back({{"contact", "penetration"}, "", {measurements.contact.value_or(Penetration{}).depth}});
   return readings;
 }
 

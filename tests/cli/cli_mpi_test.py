@@ -32,6 +32,16 @@ radius = 0.01
 position = [0.01, -0.0101, 0.02]
 displacement = [0, 0.002, 0]
 """
+FREE_TOOL = """
+[[tool]]
+name = "weight"
+shape = "sphere"
+radius = 0.004
+position = [0.01, 0.0245, 0.02]
+velocity = [0, -0.2, 0]
+mass = 0.002
+friction = 0.3
+"""
 
 
 class EverythingCase(RanksCase):
@@ -64,6 +74,13 @@ class EverythingCase(RanksCase):
         ]:
             method = ("--assembly", assembly, "--layout", layout, *device)
             self.assert_same_answers(self.answers(ranks, *problem, *method), wanted, 1e-8, method)
+
+    def check_a_free_tool(self, *device):
+        scene = self.folder / self.everything()
+        scene.write_text(scene.read_text() + FREE_TOOL)
+        wanted = self.answers(0, scene, *EXACTLY, *CPU)
+        self.assertGreater(max(row["weight_fy"] for row in wanted["history"]), 1e-3)
+        self.assert_same_answers(self.answers(3, scene, *EXACTLY, *device), wanted, 1e-8)
 
     def check_quadratic_elements(self, *device):
         """With every array of the result, recovered stresses too."""
@@ -102,6 +119,9 @@ class RanksMatch(EverythingCase):
     def test_statics_matches_one_process(self):
         problem = (self.everything(STATIC), *EXACTLY, *CPU, "--element", "anp")
         self.assert_same_answers(self.answers(3, *problem), self.answers(0, *problem), 1e-7)
+
+    def test_a_free_tool_matches_one_process(self):
+        self.check_a_free_tool(*CPU)
 
     def test_quadratic_elements_match_one_process(self):
         self.check_quadratic_elements(*CPU)
@@ -278,6 +298,7 @@ class RanksFail(EverythingCase):
         for arguments, cause in (
             (("none.vtk",), "none.vtk"),
             ((BEAM, "--wrong"), "--wrong"),
+            ((DATA / "pneunet.toml",), "[contact] does not run across ranks"),
             ((BEAM, "--resume", BEAM), "not a tetfem"),
         ):
             _, complaints = self.ended(self.launch("-n", 3, MPI_PROGRAM, *arguments), 2)
@@ -312,6 +333,9 @@ class RanksOnGpus(EverythingCase):
 
     def test_every_kind_of_support_and_load_matches_the_cpu(self):
         self.check_loads("--device", "cuda")
+
+    def test_a_free_tool_matches_the_cpu(self):
+        self.check_a_free_tool("--device", "cuda")
 
     def test_quadratic_elements_match_the_cpu(self):
         self.check_quadratic_elements("--device", "cuda")

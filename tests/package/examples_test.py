@@ -1,5 +1,6 @@
 """Runs the scenes in data/, and holds each to a law of mechanics."""
 
+import json
 import math
 import tomllib
 import unittest
@@ -25,8 +26,29 @@ class Examples(Case):
         for row in rows[1:]:
             self.assertAlmostEqual(row["ball_fz"] / row["bed_fz"], 1, delta=1e-3)
         work = sum((a["ball_fz"] + b["ball_fz"]) / 2 * (a["ball_pz"] - b["ball_pz"]) for a, b in pairwise(rows))
-        # The contact's springs hold about a tenth of the work.
-        self.assertTrue(0.8 * work < rows[-1]["strain_energy"] < work)
+        self.assertAlmostEqual(rows[-1]["strain_energy"] / work, 1, delta=0.03)
+
+    def test_the_gripper_lifts_the_ball_and_carries_its_weight(self):
+        scene, rows = self.example("gripper")
+        ball, end = scene["tool"][2], rows[-1]
+        self.assertAlmostEqual(end["ball_pz"] - rows[0]["ball_pz"], 0.02, delta=0.001)
+        self.assertAlmostEqual(end["ball_fz"] / (9.81 * ball["mass"]), 1, delta=0.03)
+        self.assertAlmostEqual(end["left_jaw_fx"] / end["left_root_fx"], -1, delta=1e-6)
+
+    def test_the_chambers_press_on_each_other_and_so_bend_the_actuator_further(self):
+        def bend(summary):
+            tip, crown = summary["probes"]["tip"], summary["probes"]["crown"]
+            return math.degrees(math.atan2(crown[0] - tip[0], 0.013 + crown[2] - tip[2]))
+
+        text = (DATA / "pneunet.toml").read_text().replace('"pneunet.msh"', json.dumps(str(DATA / "pneunet.msh")))
+        (self.folder / "apart.toml").write_text(text.replace("[contact]", ""))
+        apart = self.summary("apart.toml", "--threads", 1, "--samples", 1)
+        self.assertIn("[contact]", apart["warnings"][0])
+        pressed = self.summary(DATA / "pneunet.toml", "--threads", 1, "--samples", 1)
+        self.assertEqual(pressed["warnings"], [])
+        self.assertGreater(bend(pressed), 1.2 * bend(apart))
+        root = pressed["reactions"]["root"]
+        self.assertLess(math.hypot(root[0], root[2]), 1e-3)
 
     def test_the_actuator_curls_towards_its_strip_with_no_net_force(self):
         scene, rows = self.example("actuator")

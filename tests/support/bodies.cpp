@@ -1,6 +1,7 @@
 #include "tests/support/bodies.hpp"
 
 #include <Eigen/Geometry>
+
 #include <cmath>
 
 #include "mesh/generators.hpp"
@@ -84,7 +85,8 @@ double TwoBodies::deepest_node(const Field& displacements) const {
   const std::span tets(mesh.tets);
   double deepest = -1;
   for (int node = 0; node < std::ssize(x); ++node)
-    deepest = std::max(deepest, depth_in(x, node < first_nodes ? tets.subspan(first_tets) : tets.first(first_tets), x[node]));
+    deepest =
+        std::max(deepest, depth_in(x, node < first_nodes ? tets.subspan(first_tets) : tets.first(first_tets), x[node]));
   return deepest;
 }
 

@@ -62,7 +62,9 @@ TEST_P(Bodies, TwoCapsPressOnEachOtherAsHertzSays) {
   const double approach = contact * contact / radius;
   const auto force_over_hertz = [&](int cells) {
     const TwoBodies caps(hertz_block(cells, contact, 0.5 / radius, -1), hertz_block(cells + 1, contact, 0.5 / radius));
-    tetfem::Setup setup{.supports = rollers(caps.mesh), .analysis = {.tolerance = 1e-3, .solver = Solver::implicit_solver}, .contact = Contact{}};
+    tetfem::Setup setup{.supports = rollers(caps.mesh),
+                        .analysis = {.tolerance = 1e-3, .solver = Solver::implicit_solver},
+                        .contact = Contact{}};
     setup.supports.back() = {"base", side_of(caps.mesh, 2, -50 * contact)};
     setup.supports.push_back({"top", side_of(caps.mesh, 2, 50 * contact), {0.0, 0.0, -approach}});
     Simulation simulation(Model::build(caps.mesh, setup), in_double());
@@ -84,8 +86,8 @@ std::array<Vector, 2> momenta_of(Simulation& simulation, const TetMesh& mesh) {
   for (std::size_t node = 0; node < masses.size(); ++node) {
     for (int i = 0, j = 1, k = 2; i < 3; j = k, k = i++) {
       sums[0][i] += masses[node] * v[node][i];
-      sums[1][i] += masses[node] * ((mesh.nodes[node][j] + u[node][j]) * v[node][k] -
-                                    (mesh.nodes[node][k] + u[node][k]) * v[node][j]);
+      sums[1][i] += masses[node] *
+                    ((mesh.nodes[node][j] + u[node][j]) * v[node][k] - (mesh.nodes[node][k] + u[node][k]) * v[node][j]);
     }
   }
   return sums;
@@ -128,7 +130,8 @@ TEST_P(Bodies, AnEdgeCatchesAnEdge) {
 }
 
 TEST_P(Bodies, FrictionHoldsWithoutCreepUpToItsLimit) {
-  const TwoBodies bodies(box_of(5, 4, 1), placed(detail::make_box({3, 3, 1}, {0.02, 0.02, 0.005}), {0.005, 0.01, cell}));
+  const TwoBodies bodies(box_of(5, 4, 1),
+                         placed(detail::make_box({3, 3, 1}, {0.02, 0.02, 0.005}), {0.005, 0.01, cell}));
   const double friction = 0.4;
   const auto speeds = [&](double slope, double span) {
     tetfem::Setup setup{.materials = {neo_hookean(1e5, 0.3)},
@@ -256,7 +259,8 @@ TEST_P(Bodies, ATieBondsUnmatchedMeshesInTension) {
 
 // In a homogeneous strain that its supports give the host, both bodies store their own energy.
 TEST_P(Bodies, ATieEmbedsOneInAnother) {
-  const TwoBodies bodies(detail::make_box({1, 1, 1}, {3 * cell, 3 * cell, 3 * cell}), placed(box_of(1, 1, 1), {cell, cell, cell}));
+  const TwoBodies bodies(detail::make_box({1, 1, 1}, {3 * cell, 3 * cell, 3 * cell}),
+                         placed(box_of(1, 1, 1), {cell, cell, cell}));
   std::vector<std::int32_t> inner = all_nodes(bodies.mesh);
   inner.erase(inner.begin(), inner.begin() + bodies.first_nodes);
   tetfem::Setup setup{.materials = {neo_hookean(1e5, 0)},

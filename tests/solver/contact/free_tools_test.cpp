@@ -48,9 +48,14 @@ TEST_P(FreeTools, SwingOnTheSupportThatIsAttachedToThem) {
   for (const Solver solver : {Solver::explicit_solver, Solver::implicit_solver}) {
     tetfem::Setup setup{
         .materials = {neo_hookean(1e5, 0)},
-        .supports = {{"base", side_of(mesh, 2, 0)}, {.name = "top", .nodes = side_of(mesh, 2, 2 * cell), .tool = "bob"}},
+        .supports = {{"base", side_of(mesh, 2, 0)},
+                     {.name = "top", .nodes = side_of(mesh, 2, 2 * cell), .tool = "bob"}},
         .analysis = {.type = AnalysisType::dynamics, .time_step = 2e-4, .max_added_mass = 0, .solver = solver},
-        .tools = {{.name = "bob", .radius = 0.005, .path = {{{cell, cell, 3 * cell}}}, .mass = 0.2, .velocity = {0, 0, 0.002}}}};
+        .tools = {{.name = "bob",
+                   .radius = 0.005,
+                   .path = {{{cell, cell, 3 * cell}}},
+                   .mass = 0.2,
+                   .velocity = {0, 0, 0.002}}}};
     Simulation simulation(Model::build(mesh, setup), in_float());
     const double amplitude = 0.002 * 0.2 / (0.2 + 0.008 / 3) / frequency;
     for (const double sign : {1, 0, -1, 0, 1}) {
@@ -80,10 +85,13 @@ TEST_P(FreeTools, ABallStartsToRollOnAPlane) {
 
 TEST_P(FreeTools, PassTheirMomentumOnToTheSolid) {
   const TetMesh mesh = box_of(3, 3, 3);
-  const tetfem::Setup setup{
-      .materials = {neo_hookean(2e4, 0.4)},
-      .analysis = {.type = AnalysisType::dynamics, .max_added_mass = 0},
-      .tools = {{.radius = 0.008, .friction = 0.3, .path = {{{-0.009, 0.012, 0.017}}}, .mass = 0.02, .velocity = {0.3, 0, 0}}}};
+  const tetfem::Setup setup{.materials = {neo_hookean(2e4, 0.4)},
+                            .analysis = {.type = AnalysisType::dynamics, .max_added_mass = 0},
+                            .tools = {{.radius = 0.008,
+                                       .friction = 0.3,
+                                       .path = {{{-0.009, 0.012, 0.017}}},
+                                       .mass = 0.02,
+                                       .velocity = {0.3, 0, 0}}}};
   Simulation simulation(Model::build(mesh, setup), in_double());
   simulation.advance(0.1);
   const double before = simulation.tool_pose(0).position[0];
@@ -107,7 +115,8 @@ TEST_P(FreeTools, SettleInARealTimeLoop) {
   Simulation simulation(Model::build(mesh, setup), {.device = GetParam(), .threads = 1});
   RealTimeLoop loop(simulation);
   EXPECT_THAT(message_of([&] { return loop.post_pose(0, {}); }), ::testing::HasSubstr("moves freely"));
-  while (loop.latest_force(0).time < 0.2 && loop.latest_force(0).freshness != Freshness::faulted) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  while (loop.latest_force(0).time < 0.2 && loop.latest_force(0).freshness != Freshness::faulted)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   loop.stop();
   EXPECT_NEAR(loop.latest_force(0).wrench.force[2], 0.5, 1e-3);
   EXPECT_LT(loop.latest_snapshot().tools[0].position[2], 2.49 * cell);

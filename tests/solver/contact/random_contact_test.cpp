@@ -34,7 +34,8 @@ TEST_P(RandomContact, NoDroppedBodyGetsIntoAnother) {
     tetfem::Setup setup = on_a_base(lower, seed);
     const Vector size{between(0.5, 2) * cell, between(0.5, 2) * cell, between(0.5, 2) * cell};
     const Vector above{between(1.5, 2.5) * cell, between(1.5, 2.5) * cell, 2.1 * cell};
-    const TwoBodies bodies(lower, placed(detail::make_box({2, 2, 2}, size, 0.1, seed), above, between(0, 1.5), between(0, 6)));
+    const TwoBodies bodies(lower,
+                           placed(detail::make_box({2, 2, 2}, size, 0.1, seed), above, between(0, 1.5), between(0, 6)));
     setup.gravity = {0, 0, -9.81};
     setup.initial_velocities = bodies.by_body({}, {between(-0.2, 0.2), between(-0.2, 0.2), -between(0.1, 1)});
     setup.contact = Contact{seed % 2 * between(0, 1)};
@@ -45,7 +46,9 @@ TEST_P(RandomContact, NoDroppedBodyGetsIntoAnother) {
       ASSERT_EQ(report.status, Status::completed) << seed;
       ASSERT_FALSE(report.passed_through) << seed;
       // The corners of quadratic elements say little of their faces.
-      ASSERT_LT(bodies.deepest_node(displacements_of(simulation, bodies.mesh)), setup.element == Element::t10 ? 0.2 : 0.05) << seed;
+      ASSERT_LT(bodies.deepest_node(displacements_of(simulation, bodies.mesh)),
+                setup.element == Element::t10 ? 0.2 : 0.05)
+          << seed;
     }
     const Penetration penetration = simulation.measure().contact.value_or(Penetration{1, 1, true});
     EXPECT_FALSE(penetration.is_large) << seed;
@@ -60,13 +63,18 @@ TEST_P(RandomContact, NoTipGetsThroughTheSurface) {
     if (setup.element == Element::t10) setup.element = Element::anp;
     const double radius = on_log_scale(0.03, 1.5) * cell;
     const Vector from{between(1.3, 2.7) * cell, between(1.3, 2.7) * cell, 3.01 * cell + radius};
-    const Vector to{from[0] + between(-0.5, 0.5) * cell, from[1] + between(-0.5, 0.5) * cell, from[2] - between(0.3, 1) * cell};
-    setup.tools = {{.radius = radius, .friction = seed % 2 * between(0, 1), .path = {{from}, {to}}, .curve = {CurveShape::linear}}};
+    const Vector to{from[0] + between(-0.5, 0.5) * cell, from[1] + between(-0.5, 0.5) * cell,
+                    from[2] - between(0.3, 1) * cell};
+    setup.tools = {{.radius = radius,
+                    .friction = seed % 2 * between(0, 1),
+                    .path = {{from}, {to}},
+                    .curve = {CurveShape::linear}}};
     setup.analysis.duration = on_log_scale(0.005, 0.2);
     Simulation simulation(Model::build(mesh, setup), in_float());
     for (int sample = 1; sample <= 10; ++sample) {
       ASSERT_EQ(simulation.run_to(sample / 10.0).status, Status::completed) << seed;
-      const double distance = distance_to_solid(mesh, displacements_of(simulation, mesh), simulation.tool_pose(0).position);
+      const double distance =
+          distance_to_solid(mesh, displacements_of(simulation, mesh), simulation.tool_pose(0).position);
       ASSERT_GT(distance, radius - 0.05 * cell) << seed;
     }
     EXPECT_FALSE(simulation.measure().tool_penetrations[0].is_large) << seed;
