@@ -6,6 +6,7 @@ import json
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import meshio
@@ -90,7 +91,7 @@ def main() -> None:
     parser.add_argument("--solver", type=Path, default=Path("build/bin/fem_solve"))
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    runs = {
+    runs: dict[str, Callable[[], dict[str, float]]] = {
         "tetfem": lambda: time_tetfem(arguments.solver),
         "MuJoCo, Euler at 0.5 ms": lambda: time_mujoco("Euler", 5e-4),
         "MuJoCo, discrete at 5 ms": lambda: time_mujoco("discrete", 5e-3),

@@ -46,6 +46,29 @@ bool ends_in_equilibrium(const Model& model, const StepReport& report) {
   return !data.is_dynamic() && report.solver == Solver::implicit_solver && report.time < data.duration();
 }
 
+// Of the largest ball about its position that it holds. That of a mesh is not known.
+double inner_radius(const Tool& tool) {
+  if (tool.shape == ToolShape::box) return std::ranges::min(tool.size) / 2;
+  return tool.shape == ToolShape::sphere || tool.shape == ToolShape::capsule ? tool.radius : 0;
+}
+
+void add_overlapping_tools(std::span<const Tool> tools, std::span<const Wrench> wrenches,
+                           std::vector<std::string>& warnings) {
+  for (std::size_t i = 0; i < wrenches.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const double apart =
+          detail::length_of(detail::vec_of(wrenches[i].position) - detail::vec_of(wrenches[j].position));
+      if (tools[i].mass + tools[j].mass == 0 || inner_radius(tools[i]) * inner_radius(tools[j]) == 0 ||
+          apart >= 0.9 * (inner_radius(tools[i]) + inner_radius(tools[j])))
+        continue;
+      warnings.push_back(fmt::format(R"(tools "{}" and "{}" end inside each other: a free tool touches only planes )"
+                                     "and the solid",
+                                     detail::plain_text(tools[j].name), detail::plain_text(tools[i].name)));
+      return;
+    }
+  }
+}
+
 void add_contact_warnings(const Setup& setup, const Outcome& outcome, std::vector<std::string>& warnings) {
   const Measurements& measured = outcome.measurements;
   for (std::size_t tool = 0; tool < measured.tool_penetrations.size(); ++tool) {
@@ -61,10 +84,11 @@ void add_contact_warnings(const Setup& setup, const Outcome& outcome, std::vecto
         "drive them together",
         measured.contact->peak));
   }
+  add_overlapping_tools(setup.tools, measured.tools, warnings);
   if (!outcome.report.passed_through) return;
   warnings.emplace_back(
-      setup.contact ? "the surface runs through itself in spite of [contact]. Check that bodies overlap by less "
-                      "than half an element at the start, and that supports do not drive them together"
+      setup.contact ? "the surface runs deep into itself in spite of [contact]. Check that bodies overlap by less "
+                      "than a tenth of an element at the start, and that supports do not drive them together"
                     : "the surface has passed through itself, or one body through another. Add [contact] to the "
                       "scene to make them touch");
 }
@@ -76,6 +100,13 @@ std::string advice(const Scene& scene, const Model& model, const Outcome& outcom
   if (analysis.type == AnalysisType::dynamics) {
     return fmt::format("Check the units of the loads, the stiffness and --scale; load more slowly, with {}; or {}",
                        analysis.steps > 0 ? "more --steps" : "a longer --duration or a smooth curve", remesh);
+  }
+  for (std::size_t tool = 0; tool < outcome.measurements.tools.size(); ++tool) {
+    const Wrench& wrench = outcome.measurements.tools[tool];
+    if (scene.setup.tools[tool].mass == 0 || wrench.force != Vector{}) continue;
+    return fmt::format(R"(The solid does not carry the free tool "{}", which is at {} m: check that it has something )"
+                       "to rest on, and cannot roll off",
+                       detail::plain_text(scene.setup.tools[tool].name), detail::text_of(wrench.position));
   }
   if (report.status == Status::not_converged && report.steps >= analysis.max_iterations) {
     return "Raise max_iterations in the scene's [analysis], or --tolerance";
@@ -164,6 +195,7 @@ std::vector<std::string> run_warnings(const Scene& scene, const Model& model, co
     const Wrench& wrench = outcome.measurements.tools[tool];
     // In dynamics it may have come and gone.
     if (wrench.force != Vector{} || scene.setup.tools[tool].mass > 0 || is_a_floor(scene.setup, tool) ||
+        outcome.measurements.tool_penetrations[tool].is_large ||
         (analysis.type == AnalysisType::dynamics && outcome.max_displacement > 0))
       continue;
     warnings.push_back(fmt::format(R"(tool "{}" does not touch the body's surface at the end, when it is at {} m)",

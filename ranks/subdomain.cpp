@@ -1,5 +1,7 @@
 #include "ranks/subdomain.hpp"
 
+#include <set>
+
 #include "io/checkpoint.hpp"
 #include "ranks/packing.hpp"
 #include "ranks/result_joiner.hpp"
@@ -7,6 +9,16 @@
 
 namespace tetfem::detail {
 namespace {
+
+// They stay sorted, and one that several ranks have is kept once.
+void add_rows(std::span<const double> rows, std::size_t width, std::vector<double>& whole) {
+  whole.insert(whole.end(), rows.begin(), rows.end());
+  std::set<std::vector<double>> sorted;
+  for (std::span left(whole); !left.empty(); left = left.subspan(width))
+    sorted.emplace(left.begin(), left.first(width).end());
+  whole.clear();
+  for (const std::vector<double>& row : sorted) whole.insert(whole.end(), row.begin(), row.end());
+}
 
 // Lists, and records that are not fields, go to every rank.
 Records cut_records(const Records& whole, const ModelData& model, const Numbering& numbering) {
@@ -72,7 +84,7 @@ void Subdomain::write_checkpoint(const std::filesystem::path& path, const State&
   gather(Access::data(state).records, [&](const Numbering& numbering, const Records& part) {
     for (const StateField& field : data.conditions.fields) {
       if (field.domain == StateField::listed) {
-        std::ranges::copy(part.at(field.name), std::back_inserter(whole[field.name]));
+        add_rows(part.at(field.name), field.width, whole[field.name]);
       } else {
         numbering.of(field).paste(part.at(field.name), whole[field.name], field.width);
       }

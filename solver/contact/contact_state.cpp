@@ -51,7 +51,7 @@ std::vector<double> DeviceContact::read(std::string_view name) const {
     }
   } else if (name == free_tools_field) {
     const std::vector<RigidState> bodies = fetch(data_.bodies, data_.tool_count);
-    for (int tool = 0; tool < data_.tool_count && data_.leads; ++tool) {
+    for (int tool = 0; tool < data_.tool_count; ++tool) {
       if (model_.setup.tools[tool].mass == 0) continue;
       values.push_back(tool);
       std::ranges::copy(std::bit_cast<BodyNumbers>(bodies[tool]), std::back_inserter(values));
@@ -62,9 +62,8 @@ std::vector<double> DeviceContact::read(std::string_view name) const {
       if (insets[i] > 0) values.insert(values.end(), {1.0 * nodes_[i].number, insets[i]});
     }
   } else if (fetch_status().flags.has_begun) {
-    const std::vector<Depths> depths = fetch(data_.depths, data_.tool_count + 1);
-    for (int i = 0; i < count_of(depths); ++i)
-      values.insert(values.end(), {1.0 * i, depths[i].peak, depths[i].peak_share});
+    const std::vector<Depths> all = depths();
+    for (int i = 0; i < count_of(all); ++i) values.insert(values.end(), {1.0 * i, all[i].peak, all[i].peak_share});
   }
   return values;
 }

@@ -41,7 +41,7 @@ Csr connect_faces(std::span<SurfaceFace> faces, int node_count) {
   Csr corners = group_by_key(keys, node_count);
   for (int corner = 0; corner < count_of(keys); ++corner) {
     const auto onward = [&](int from, int places) { return faces[from / 3].nodes[(from + places) % 3]; };
-    std::int32_t& wing = faces[corner / 3].wings[corner % 3] = onward(corner, 2);
+    std::int32_t& wing = faces[corner / 3].wings[corner % 3] = keys[corner];  // stays if another rank has that face
     for (const int other : corners[onward(corner, 1)]) {
       if (onward(other, 1) == keys[corner]) wing = onward(other, 2);
     }
@@ -300,6 +300,14 @@ void DeviceContact::add_balance(const Vec& gravity, Reduction& balance) const {
     balance.load_squares += dot(weight, weight);
     balance.gross_load += length_of(weight);
   }
+}
+
+std::vector<Depths> DeviceContact::depths() const {
+  std::vector<Depths> all = fetch(data_.depths, data_.tool_count + 1);
+  model_.part.merge_each(std::span(all), [](const Depths& a, const Depths& b) {
+    return Depths{std::max(a.now, b.now), std::max(a.peak, b.peak), std::max(a.peak_share, b.peak_share)};
+  });
+  return all;
 }
 
 std::vector<double> DeviceContact::normal_forces() const {

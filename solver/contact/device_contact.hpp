@@ -22,6 +22,8 @@ class DeviceContact {
   void run(const ContactRequest& request) { executor_.run_contact(request); }
   /// It lasts until the next call that runs anything, and allocates nothing.
   [[nodiscard]] ContactReport report() const;
+  /// Of each tool and then of the solid, over all ranks.
+  [[nodiscard]] std::vector<Depths> depths() const;
   /// Of the report's sums, N.
   [[nodiscard]] double quantum() const { return data_.units.quantum; }
   /// Lets the lists grow if they are nearly full. Returns whether they had overflowed, on this rank.

@@ -34,10 +34,7 @@ void measure_contact(const Observation& now, const DeviceContact& contact, Measu
   const ModelData& model = now.model;
   const int tools = count_of(model.setup.tools);
   const ContactReport report = contact.report();
-  std::vector<Depths> depths(report.depths, report.depths + tools + 1);
-  model.part.merge_each(std::span(depths), [](const Depths& a, const Depths& b) {
-    return Depths{std::max(a.now, b.now), std::max(a.peak, b.peak), std::max(a.peak_share, b.peak_share)};
-  });
+  const std::vector<Depths> depths = contact.depths();
   const auto penetration = [&](const Depths& of) {
     const double size = model.table(contact_scales).front().size;
     return Penetration{of.now, std::max(of.now, of.peak), std::max(of.peak_share, of.now / size) > large_penetration};

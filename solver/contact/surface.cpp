@@ -65,8 +65,8 @@ std::vector<ContactFaceRow> rows_of_faces(const TetMesh& mesh, std::span<const T
   return rows;
 }
 
-// Of each face, or 0 if it turns by over 60 degrees from the faces that carry one of its nodes' forces. So the side of
-// a block does not dilute the pressure on its rim.
+// Of each face, or 0 if it falls away by over 60 degrees from the faces that carry one of its nodes' forces. So the
+// side of a block does not dilute the pressure on its rim.
 std::vector<double> bearing_areas(const ModelData& model, std::span<const Vector> displacements,
                                   std::span<const double> forces) {
   const std::span faces = model.table(contact_face_table);
@@ -90,7 +90,9 @@ std::vector<double> bearing_areas(const ModelData& model, std::span<const Vector
     const double area = length_of(normals[face]);
     const auto turns_away = [&](int node) {
       const Vec loaded{loaded_normals[0][node], loaded_normals[1][node], loaded_normals[2][node]};
-      return forces[node] > 0 && dot(loaded, normals[face]) < 0.5 * length_of(loaded) * area;
+      const auto [a, b, c] = faces[face].nodes;
+      return dot(loaded, at(a) + at(b) + at(c) - 3.0 * at(node)) < 0 &&
+             dot(loaded, normals[face]) < 0.5 * length_of(loaded) * area;
     };
     areas[face] = std::ranges::any_of(faces[face].nodes, turns_away) ? 0 : area;
   }

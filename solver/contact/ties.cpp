@@ -13,6 +13,8 @@ namespace {
 // edge, and of its own shortest.
 constexpr double gap_by_host = 0.05;
 constexpr double gap_by_node = 0.4;
+// Of the nodes that are bonded. Some are always near, at the rim of a bond or around an embedded body.
+constexpr double tolerated_misses = 0.25;
 
 Box box_of_tet(const TetMesh& mesh, int tet) {
   Box box = empty_box;
@@ -39,6 +41,14 @@ double distance_outside(const TetMesh& mesh, int tet, const Vec& point, const Pl
   const auto [a, b, c] = face_corners[std::ranges::min_element(at) - at.begin()];
   const Tet& nodes = mesh.tets[tet];
   return -place.depth * 3 * signed_volume(mesh.nodes, nodes) / length_of(area_of(mesh, {nodes[a], nodes[b], nodes[c]}));
+}
+
+bool has_tet_within(const TetMesh& mesh, const BoxTree& tree, int node, int body, double distance) {
+  const Vec point = vec_of(mesh.nodes[node]);
+  return tree.any_overlap({with_margin({mesh.nodes[node], mesh.nodes[node]}, distance), body}, [&](int tet) {
+    return std::ranges::min(barycentric_of(mesh, tet, point)) >= -1 &&
+           distance_outside(mesh, tet, point, place_in(mesh, tet, point)) <= distance;
+  });
 }
 
 // With no nodes if it has no host.
@@ -83,10 +93,21 @@ void add_ties(ModelData& model, std::span<const std::int32_t> body_of_node) {
     parallel_for(count_of(nodes), light_work / 64, [&](int i) {
       rows[i] = {find_host(mesh, tree, nodes[i], body_of_node[nodes[i]], gap_by_node * shortest[nodes[i]])};
     });
+    const auto near_misses = std::ranges::count_if(rows, [&](const TieRow& row) {
+      const int node = row.weights.nodes[0];
+      return row.weights.count == 0 &&
+             has_tet_within(mesh, tree, node, body_of_node[node], gap_by_node * shortest[node]);
+    });
     std::erase_if(rows, [](const TieRow& row) { return row.weights.count == 0; });
     if (rows.empty()) {
       item.setting.refuse("no node of {} lies in another body or on its surface{}", item.title,
                           model.report.bodies == 1 ? "; the mesh has just one body" : "");
+    }
+    if (static_cast<double>(near_misses) > tolerated_misses * count_of(rows)) {
+      model.warnings.push_back(fmt::format(
+          "{} bonds {} nodes, but leaves {} free that are just outside another body. Close the gap in the mesh if "
+          "those should hold too",
+          item.title, rows.size(), near_misses));
     }
     std::erase_if(rows, [&](const TieRow& row) { return is_tied[row.weights.nodes[0]]; });
     for (const TieRow& row : rows) is_tied[row.weights.nodes[0]] = true;

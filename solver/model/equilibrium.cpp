@@ -59,7 +59,9 @@ void check_held(const ModelData& model, const std::vector<LoadedBody>& bodies) {
                                           : fmt::format("the body with node {}, one of {} in the mesh", body.first_node,
                                                         bodies.size());
     if (body.was_let_go) name += " once a support has let go";
-    constexpr const char* advice = "so a static load has no equilibrium; add a support, or make the analysis dynamic";
+    const std::string advice =
+        fmt::format("so a static load has no equilibrium; add a support, {}or make the analysis dynamic",
+                    bodies.size() == 1 ? "" : "let it rest on another body with [contact], ");
     if (body.held.count() == 0) setting.refuse("nothing holds {}, {}", name, advice);
     const Vec unheld = body.held.free_part(body.net);
     for (const Vec& axis : {Vec{1, 0, 0}, Vec{0, 1, 0}, Vec{0, 0, 1}}) {

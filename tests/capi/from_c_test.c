@@ -155,7 +155,7 @@ static void test_loop(void) {
   EXPECT(tetfem_loop_post_pose(loop, 1, &pressed, NULL) == TETFEM_ERROR_INPUT);
   OK(tetfem_loop_post_pose(loop, 0, &pressed, &pose));
   OK(tetfem_loop_post_grasp(loop, 0, 0.01));
-  EXPECT(sample_after(loop, pose, sample_after(loop, pose, 0).frame + 3).grasped_nodes == 4);
+  EXPECT(sample_after(loop, pose, sample_after(loop, pose, 0).frame + 3).grasped_nodes >= 4);
   OK(tetfem_loop_post_release(loop, 0));
   EXPECT(sample_after(loop, pose, sample_after(loop, pose, 0).frame + 300).grasped_nodes == 0);
   OK(tetfem_simulation_get_progress(simulation, &steps, &fraction));

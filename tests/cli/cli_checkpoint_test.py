@@ -53,7 +53,8 @@ class CheckpointCase(Case):
             [value for row in self.field(name) for value in row] for name in ("u.csv", scene.with_suffix(".csv"))
         )
         error = max(abs(a - b) for a, b in zip(got, wanted, strict=True))
-        self.assertLess(error, 1e-3 * max(map(abs, wanted)))
+        # The tools of that release sank in, and its grasps were springs.
+        self.assertLess(error, (0.2 if scene == STEERED else 1e-3) * max(map(abs, wanted)))
 
 
 class Resuming(CheckpointCase):
@@ -232,6 +233,15 @@ class Compatibility(CheckpointCase):
             ):
                 with self.subTest(scene=scene.name, options=options):
                     self.finish(scene, scene.with_suffix(".checkpoint"), *CPU, *options)
+
+    def test_tools_keep_their_poses_and_grasps(self):
+        old = STEERED.with_suffix(".checkpoint")
+        summary = self.summary(STEERED, *CPU, "--resume", old, "--checkpoint", "new")
+        before, after = (records_in(path.read_bytes()) for path in (old, self.folder / "new"))
+        self.assertEqual(after["controls"], before["controls"])
+        self.assertEqual(after["contact.grasps"], before["contact.grasps"])
+        self.assertGreater(max(after["contact.grasps"]), 0)
+        self.assertGreater(summary["tools"]["wall"]["penetration"], 0)
 
     def test_a_solve_that_loaded_other_faces_opens_and_is_put_right(self):
         rim = FIXTURES / "rim.toml"

@@ -44,6 +44,14 @@ class Tools(Case):
             summary = self.summary(self.tool_scene(f"shape = 'sphere'\nradius = 0.005\nposition = {position}"))
             self.assertEqual(sum('"tip" does not touch' in line for line in summary["warnings"]), warnings)
 
+    def test_free_tools_that_meet_or_fall_are_named(self):
+        ball = "[[tool]]\nname = '{}'\nshape = 'sphere'\nradius = 0.005\nmass = 0.001\nposition = [{}, 0.01, {}]\n"
+        two = ball.format("a", 0.05, 0.025) + ball.format("b", 0.05, 0.036)
+        summary = self.summary(self.scene(f"gravity = [0, 0, -9.81]\n{BED}{two}"), "--duration", 0.06)
+        self.assertIn('"a" and "b" end inside each other', summary["warnings"][0])
+        scene = self.scene(f"gravity = [0, 0, -9.81]\n{BED}{ball.format('a', 0.5, 0)}[analysis]\nmax_iterations = 500")
+        self.assertIn('does not carry the free tool "a"', self.solve(scene, status=3).stderr)
+
     def test_a_body_that_gives_way_to_a_probe_is_warned_of(self):
         for side, warnings in (("zmin", 0), ("xmin", 1)):
             scene = self.scene(f"[[support]]\nside = '{side}'\n[[tool]]\nshape = 'sphere'\nradius = 0.005\n{PRESSING}")

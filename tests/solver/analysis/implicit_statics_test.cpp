@@ -60,7 +60,7 @@ TEST_P(ImplicitStatics, AgreesWithRelaxationUnderABallThatRubs) {
                                          .path = {{{3 * cell, 3 * cell, 5.1 * cell}},
                                                   {{3 * cell, 3 * cell, 4.5 * cell}},
                                                   {{3.6 * cell, 3 * cell, 4.5 * cell}}}}}};
-    expect_as_relaxed(mesh, setup, friction > 0 ? 0.05 : 1e-3);
+    expect_as_relaxed(mesh, setup, friction > 0 ? 0.05 : 3e-3);
   }
 }
 

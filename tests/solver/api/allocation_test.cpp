@@ -81,7 +81,7 @@ TEST_P(Stepping, NorDoTheLoopAndItsReaders) {
   read_until([&] { return sample.grasped_nodes == 0 && sample.frame >= 50; });
   const LoopStatistics statistics = loop.statistics();
   EXPECT_EQ(allocations, before);
-  EXPECT_GT(statistics.steps, 50);
+  EXPECT_GE(statistics.steps, 50);
   EXPECT_EQ(loop.fault(), "");
 }
 

@@ -278,5 +278,13 @@ TEST_P(Bodies, ATieEmbedsOneInAnother) {
 
 RUN_ON_EACH_DEVICE(Bodies);
 
+TEST(Ties, ThatMissManyNodesNarrowlyAreWarnedOf) {
+  TwoBodies bodies = unmatched_blocks();
+  const tetfem::Setup setup{.ties = {{bodies.side(1, 2, cell)}}};
+  EXPECT_TRUE(Model::build(bodies.mesh, setup).warnings().empty());
+  for (Vector& node : std::span(bodies.mesh.nodes).subspan(bodies.first_nodes)) node[2] += 0.1 * node[0];
+  EXPECT_NE(Model::build(bodies.mesh, setup).warnings().at(0).find("just outside"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace tetfem::testing

@@ -183,7 +183,7 @@ TEST_P(Loops, GraspsAndReleasesKeepTheirOrder) {
   const int many = held_after([&] { loop.post_grasp(0, cell); });
   EXPECT_GT(many, 4);
   EXPECT_EQ(held_after([&] { loop.post_grasp(0, cell / 10); }), many);
-  EXPECT_EQ(held_after([&] { loop.post_release(0), loop.post_grasp(0, cell / 10); }), 1);
+  EXPECT_EQ(held_after([&] { loop.post_release(0), loop.post_grasp(0, cell / 10); }), 4);  // two faces
   EXPECT_EQ(held_after([&] { loop.post_grasp(0, cell), loop.post_release(0); }), 0);
 }
 
