@@ -1,5 +1,5 @@
 #include "io/formats/formats.hpp"
-#include "solver/model/distance_grid.hpp"
+#include "solver/contact/distance_grid.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -55,6 +55,7 @@ void CrossingMonitor::set_up() {
     renumber(probe.apex);
   }
   std::vector<Vec> rest;
+  rest.reserve(nodes_.size());
   for (const int node : nodes_) rest.push_back(vec_of(mesh.nodes[node]));
   if (!model_.setup.contact) from_the_start_ = crossing_bodies(rest, true);
   for (const auto& [tie] : model_.table(tie_table))

@@ -128,6 +128,7 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
   std::vector<std::int32_t> groups = assign_branches(tree.branches, faces);
   const Csr corners = connect_faces(faces, data_.node_count);
   std::vector<FaceCorner> at_nodes;
+  at_nodes.reserve(corners.items.size());
   for (const int i : corners.items)
     at_nodes.push_back({i / 3, faces[i / 3].nodes[(i + 1) % 3], faces[i / 3].nodes[(i + 2) % 3]});
   std::vector<ContactNode> nodes;

@@ -36,6 +36,7 @@ void check_tool(const Tool& tool, const Setting& setting) {
 // Returns its root.
 int add_features(Tables& tables, int tool, const ToolGeometry& geometry) {
   std::vector<Triple> centres;
+  centres.reserve(geometry.features.size());
   for (const ToolFeature& feature : geometry.features) centres.push_back(0.5 * (feature.from + feature.to));
   auto [branches, level_starts, order] = build_tree(centres);
   std::vector<ToolFeature> features;

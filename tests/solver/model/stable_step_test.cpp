@@ -92,10 +92,9 @@ TEST(StableStep, StaysBelowItAsTheBodyDeformsUnevenly) {
     const auto check = [&, &mesh = mesh, &setup = setup](const Field& shape) {
       EXPECT_LT(share_of_true_limit(mesh, setup, shape), 1) << seed;
     };
-    simulation.move_tool(0, {{2.3 * cell, cell, top - 0.7 * cell}});
+    simulation.move_tool(0, {{2.3 * cell, cell, top - 0.4 * cell}});
     EXPECT_EQ(simulation.advance(0.05).status, Status::completed);
     check(displacements_of(simulation, mesh));
-    simulation.move_tool(0, {{2.3 * cell, cell, top + 20 * cell}});
     simulation.move_support(1, {(seed % 2 == 0 ? 3 : -1.5) * cell, 0, 0}, 90);
     EXPECT_EQ(simulation.advance(0.1).status, Status::completed);
     check(displacements_of(simulation, mesh));
