@@ -51,11 +51,11 @@ def flex_of(name: str, body: Body, held: NDArray[np.int64]) -> str:
       <contact friction="{FRICTION}" selfcollide="none"/>{pin}</flexcomp>"""
 
 
-def time_mujoco(integrator: str, step: float) -> dict[str, float]:
+def time_mujoco(integrator: str, step: float, solver: str) -> dict[str, float]:
     lower, upper = read_bodies()
     held = np.flatnonzero(lower[0][:, 2] <= lower[0][:, 2].min() + BED_DEPTH)
     model = mujoco.MjModel.from_xml_string(
-        f"""<mujoco><option integrator="{integrator}" timestep="{step}" solver="CG"/><size memory="200M"/>
+        f"""<mujoco><option integrator="{integrator}" timestep="{step}" solver="{solver}"/><size memory="200M"/>
         <worldbody>{flex_of("lower", lower, held)}{flex_of("upper", upper, held[:0])}</worldbody></mujoco>"""
     )
     data = mujoco.MjData(model)
@@ -91,10 +91,11 @@ def main() -> None:
     parser.add_argument("--solver", type=Path, default=Path("build/bin/fem_solve"))
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
+    # Each integrator gets the solver with which it is faster.
     runs: dict[str, Callable[[], dict[str, float]]] = {
         "tetfem": lambda: time_tetfem(arguments.solver),
-        "MuJoCo, Euler at 0.5 ms": lambda: time_mujoco("Euler", 5e-4),
-        "MuJoCo, discrete at 5 ms": lambda: time_mujoco("discrete", 5e-3),
+        "MuJoCo, Euler at 0.5 ms": lambda: time_mujoco("Euler", 5e-4, "Newton"),
+        "MuJoCo, discrete at 5 ms": lambda: time_mujoco("discrete", 5e-3, "CG"),
     }
     print(f"MuJoCo {mujoco.__version__}. Seconds for each simulated one, and how far the upper body's centre sinks")
     for name, run in runs.items():

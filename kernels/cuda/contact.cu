@@ -26,7 +26,10 @@ struct GpuTeam {
   __device__ __forceinline__ void for_each_from_the_end(int count, const Work& work) const {
     for (int index = threads() - 1 - thread(); index < count; index += threads()) work(index);
   }
-  __device__ void sync() const { gridDim.x == 1 ? __syncthreads() : cooperative_groups::this_grid().sync(); }
+  __device__ void sync() const {
+    __syncwarp();
+    gridDim.x == 1 ? __syncthreads() : cooperative_groups::this_grid().sync();
+  }
   __device__ bool leads() const { return thread() == 0; }
 
   __device__ void add(std::int64_t& sum, std::int64_t term) const {

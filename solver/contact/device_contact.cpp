@@ -246,10 +246,10 @@ void DeviceContact::grow(ContactStatus& status, int capacity) {
   ContactLists& lists = status.lists;
   lists.capacity = capacity;
   Arena arena;
-  for (Pair** list : {&lists.pairs[0], &lists.pairs[1], &lists.saved}) arena.add_unset(*list, capacity);
+  for (Pair** list : {&lists.pairs[0], &lists.pairs[1], &lists.saved}) arena.add_zeros(*list, capacity);
   arena.add_unset(lists.wakes, capacity);
   arena.add_unset(lists.next, capacity);
-  arena.add_unset(lists.rows, capacity);
+  arena.add_zeros(lists.rows, capacity);  // the host reads these and the pairs, with their padding
   place(arena);
   send(lists.pairs[status.current], current);
   send(lists.saved, saved);
