@@ -1,4 +1,5 @@
-// What contact adds to a step: for an organ that touches nothing, for two that lie on each other, and in piles.
+// What contact adds to a step: for an organ that touches nothing, one that a tool rubs, two that lie on each other, and
+// piles.
 
 #include <fmt/core.h>
 
@@ -77,34 +78,53 @@ double time_steps(Simulation& simulation, int repeats, int steps) {
   return std::reduce(samples.begin(), samples.end()) / repeats;
 }
 
+enum class Scene { alone, rubbed, stacked };
+
+// A sphere of 15 mm goes as deep in a fifth of a second, and then slides at 30 mm/s.
+Tool sphere_on(const TetMesh& mesh) {
+  constexpr double radius = 0.015;
+  const auto [x, y, z] = std::ranges::max(mesh.nodes, {}, [](const Vector& node) { return node[2]; });
+  return {.radius = radius,
+          .friction = 0.2,
+          .path = {{{x, y, z + radius}}, {{x, y, z}}, {{x + 0.03, y, z}}},
+          .curve = {.shape = CurveShape::table, .points = {{0, 0}, {0.2, 0.5}, {1.2, 1}}}};
+}
+
 void measure_organs(const Arguments& arguments, Results& results, const std::string& name, const TetMesh& one,
-                    int count) {
+                    Scene scene) {
+  const int count = scene == Scene::stacked ? 2 : 1;
   auto [mesh, setup] = organs_of(one, count);
   const int steps = arguments.options.device == Device::cuda ? 512 : 64;
   Simulation plain(Model::build(mesh, setup), arguments.options);
   time_steps(plain, 1, steps);
   const double plain_step = time_steps(plain, arguments.repeats, steps);
 
-  setup.contact = Contact{0.5};
+  if (scene == Scene::rubbed) {
+    setup.tools = {sphere_on(mesh)};
+  } else {
+    setup.contact = Contact{0.5};
+  }
   Simulation simulation(Model::build(mesh, setup), arguments.options);
   time_steps(simulation, 1, steps);
+  if (scene == Scene::rubbed) simulation.advance(0.25);
   while (count > 1 && share_in_contact(simulation) < wanted_share && simulation.time() < 1) simulation.advance(0.005);
   const detail::ContactStatus before = status_of(simulation);
   const double step = time_steps(simulation, arguments.repeats, steps);
   const detail::ContactStatus after = status_of(simulation);
+  const double share = share_in_contact(simulation);  // which also counts the rows
   const auto passes = static_cast<double>(after.passes - before.passes);
   const auto bytes = [](Simulation& of) {
     return static_cast<double>(detail::Access::engine(of).facts().device_bytes);
   };
   const std::size_t faces = detail::Access::data(simulation.model()).table(detail::contact_face_table).size();
-  results.add({{"scene", fmt::format("{} x {}", count, name)},
+  results.add({{"scene", fmt::format("{} x {}{}", count, name, scene == Scene::rubbed ? ", tool" : "")},
                {"tets", simulation.model().report().tets},
-               {"touching_pct", 100 * share_in_contact(simulation)},
+               {"touching_pct", 100 * share},
                {"plain_us", 1e6 * plain_step},
                {"contact_us", 1e6 * step},
                {"ratio", step / plain_step},
                {"pairs", std::int64_t{after.counts[after.current]}},
-               {"rows", std::int64_t{after.row_count}},
+               {"rows", std::int64_t{status_of(simulation).row_count}},
                {"rounds", static_cast<double>(after.rounds - before.rounds) / passes},
                {"searches_pct", 100 * static_cast<double>(after.searches - before.searches) / passes},
                {"bytes_a_face", (bytes(simulation) - bytes(plain)) / static_cast<double>(faces)},
@@ -164,9 +184,10 @@ void measure_pile(const Arguments& arguments, Results& results, int count) {
 
 void measure(const Arguments& arguments, Results& results) {
   for_each_mesh(arguments, [&](const std::string& name, const TetMesh& mesh) {
-    measure_organs(arguments, results, name, mesh, 1);
+    measure_organs(arguments, results, name, mesh, Scene::alone);
+    measure_organs(arguments, results, name, mesh, Scene::rubbed);
     if (2 * std::ssize(mesh.tets) <= arguments.most_tets_for_materials)
-      measure_organs(arguments, results, name, mesh, 2);
+      measure_organs(arguments, results, name, mesh, Scene::stacked);
   });
   for (const int count : {10, 100}) measure_pile(arguments, results, count);
 }

@@ -55,12 +55,28 @@ struct alignas(64) NodeInContact {
   double reach;     // two points can touch in this pass only if they are within the sum of theirs, m
 };
 
+/// A pass looks for contact this many times as far as things move in it.
+inline constexpr double reach_per_travel = 2.5;
+
 /// As the last search found a node. The list stays complete while its reach stays within this ball.
 struct ListedBall {
-  Triple centre;
   double radius;
   Bounds bounds;
   bool is_smooth;  // its faces all look about the same way
+  bool is_paired;
+};
+
+/// All that a time step reads of a node that is far from contact.
+struct NodeWatch {
+  Vec4<float> ball;  // its centre as a displacement, and its radius less the node's reach at rest
+  std::int32_t node;
+
+  /// `reach` is what motion adds.
+  [[nodiscard]] TETFEM_INLINE bool holds(const Triple& displacement, double reach) const {
+    const Triple from_centre = displacement - widened(ball);
+    const double slack = ball.w - reach;
+    return !(slack < 0 || dot(from_centre, from_centre) > slack * slack);
+  }
 };
 
 /// How a tool holds a node.
@@ -74,8 +90,6 @@ struct Hold {
 struct SurfaceFace {
   std::int32_t nodes[3];
   std::int32_t wings[3];                // across each edge, the third node of the next face
-  std::int32_t leaf;                    // in the tree
-  std::int32_t group;                   // a branch above that, into `ContactData::groups`
   std::uint8_t own_corners, own_edges;  // bit k
 };
 
@@ -237,13 +251,22 @@ struct alignas(16) ContactRow {
 
 inline constexpr double always_awake = -1e300;
 
+/// A pair of the surface, as it was when it fell asleep.
+struct alignas(16) SleepingPair {
+  std::int32_t nodes[4];   // the first is -1 for any other pair
+  Vec3<float> offsets[3];  // of the others from the first
+  float clearance;
+};
+
 /// They grow.
 struct ContactLists {
   int capacity;
   Pair* pairs[2];  // one is current, and a search fills the other
   Pair* saved;
-  double* wakes;       // per current pair: its clearance, plus the odometer's reading when that was found
-  std::int32_t* next;  // in the hash chains of a search
+  double* wakes;  // per current pair: its clearance, plus the odometer's reading when that was found
+  SleepingPair* sleeping;
+  std::int32_t* next;  // this and the next are per pair of the old list, in a search: its hash chain
+  bool* is_relisted;
   ContactRow* rows;
 };
 
@@ -303,9 +326,10 @@ struct Penalty {
 struct ContactStatus {
   ContactLists lists;
   int current;
-  int counts[2], saved_count, row_count, queued;
-  int most_pairs;  // that a search has found. Beyond the capacity, contacts have been lost
-  int held_nodes;  // after a grasp
+  int counts[2], saved_count, row_count, near_count;
+  int queued[Branch::most_depth];  // see `NeighbourFinder`
+  int most_pairs;                  // that a search has found. Beyond the capacity, contacts have been lost
+  int held_nodes;                  // after a grasp
   bool must_search;
   ContactFlags flags, saved_flags;
   std::int64_t passes, searches, rounds;
@@ -323,7 +347,7 @@ struct ContactStatus {
 };
 
 struct ContactData {
-  int node_count, face_count, tool_count, tie_count, support_count, level_count, group_count;
+  int node_count, face_count, tool_count, tie_count, support_count, level_count;
   bool touches_itself, has_free_tools, is_dynamic, has_support_states, leads;
   double friction;
   double typical_size;     // of a face, m
@@ -341,12 +365,11 @@ struct ContactData {
   const ToolFeature* features;
   const Branch* tool_trees;
   const std::int32_t* level_starts;  // of the surface's tree, and one more
-  const std::int32_t* groups;        // its branches that are tested against every tool
 
   Branch* tree;
-  Bounds* normals;            // per branch: of its faces' unit normals, or of all directions unless they are smooth
-  std::uint64_t* near_tools;  // [groups][most_tools / 64] bits
-  std::int32_t* chains;       // [nodes]: the first of each hash chain
+  Bounds* normals;           // per branch: of its faces' unit normals, or of all directions unless they are smooth
+  std::int32_t* near_nodes;  // those of the listed pairs, and their neighbours
+  std::int32_t* chains;      // [nodes]: the first of each hash chain
 
   // Per node.
   NodeInContact* states;
@@ -354,6 +377,7 @@ struct ContactData {
   NodeInContact* staged;            // null unless the host runs the program for a GPU
   Symmetric3<double>* projections;  // onto its free directions, if it is held in others
   ListedBall* balls;
+  NodeWatch* watches;
   Triple* starts;  // of the implicit solver's step
   double* insets;  // how far it may stay inside another surface, since it began there
   Hold* holds;

@@ -5,9 +5,12 @@
 //
 //   for_each(count, work)   shares the indices out, with no barrier
 //   for_each_from_the_end   the same, starting with the last thread
+//   for_each_passing(count, first, second, work)   the same, for the indices that pass two tests
+//   own(count, k)           a place of this thread's own, for the k-th index that it got there
+//   wait_for_nodes()        until then the engine's step may still be running
 //   sync()                  a barrier
 //   leads()                 true for one thread
-//   add, next, exchange     atomic operations
+//   add, next, exchange, set   atomic operations
 //   raise(place, value)     an atomic maximum of numbers that are not negative
 //   raise_once              the same, for a call that every thread makes
 //   has_ranks(), sum_over_ranks(side, vote)   the second is for the leader; see `ContactData::remote_sums`
@@ -16,6 +19,7 @@
 #include "kernels/contact/grasp.hpp"
 #include "kernels/contact/kinematic.hpp"
 #include "kernels/contact/rigid_body.hpp"
+#include "kernels/contact/sleep.hpp"
 #include "kernels/contact/snapshot.hpp"
 #include "kernels/contact/transfer.hpp"
 
@@ -107,46 +111,59 @@ class ContactProgram {
 
   // The implicit solver moves nodes by many elements at once, and looks for contact along the way.
   [[nodiscard]] TETFEM_INLINE double reach_for(double travel, double size) const {
-    return is_implicit() ? least(2.5 * travel, 0.3 * size) : 2.5 * travel;
+    return is_implicit() ? least(reach_per_travel * travel, 0.3 * size) : reach_per_travel * travel;
+  }
+
+  // Most time steps load just the nodes that are near contact, and only watch the others.
+  [[nodiscard]] TETFEM_INLINE bool passes_over_far_nodes() const {
+    return is_step && c_.vertices == c_.states && call_.real_bytes != 0 && !team_.has_ranks();
+  }
+
+  static TETFEM_INLINE void note(double moved, double motion, bool is_listed, Motions& own) {
+    own = {is_listed ? own.outgrown : 1, most(own.moved, moved), most(own.motion, motion)};
+  }
+
+  TETFEM_INLINE void load_node(int node, Motions& own) const {
+    const ContactNode& constants = c_.nodes[node];
+    NodeInContact state = moving_node(node);
+    if (job() == ContactJob::start) c_.starts[node] = state.position;
+    double motion = norm_of(state.motion);
+    double moved = norm_of(state.position - c_.states[node].position);
+    double raise = 0;
+    if (c_.vertices != c_.states) {
+      const NodeInContact vertex = raised(constants, state);
+      raise = norm_of(vertex.position - state.position);
+      motion = most(motion, norm_of(vertex.motion));
+      moved = most(moved, norm_of(vertex.position - c_.vertices[node].position));
+      c_.vertices[node] = vertex;
+    }
+    const double reach = reach_for(motion, constants.size) + raise;
+    state.reach = reach_at_rest(c_, node) + reach;
+    note(moved, motion, c_.watches[node].holds(state.position - constants.rest, reach), own);
+    c_.states[node] = state;
   }
 
   TETFEM_INLINE void load() {
     Motions own{};
-    const auto note = [&](double moved, double motion, bool is_listed) {
-      own = {is_listed ? own.outgrown : 1, most(own.moved, moved), most(own.motion, motion)};
-    };
-    team_.for_each(c_.node_count, [&](int node) {
-      const ContactNode& constants = c_.nodes[node];
-      NodeInContact state = moving_node(node);
-      if (job() == ContactJob::start) c_.starts[node] = state.position;
-      double motion = norm_of(state.motion);
-      double moved = norm_of(state.position - c_.states[node].position);
-      double raise = 0;
-      if (c_.vertices != c_.states) {
-        const NodeInContact vertex = raised(constants, state);
-        raise = norm_of(vertex.position - state.position);
-        motion = most(motion, norm_of(vertex.motion));
-        moved = most(moved, norm_of(vertex.position - c_.vertices[node].position));
-        c_.vertices[node] = vertex;
-      }
-      state.reach = entry_depth * constants.thickness + c_.insets[node] + reach_for(motion, constants.size) + raise;
-      const Triple from_listed = state.position - c_.balls[node].centre;
-      const double slack = c_.balls[node].radius - state.reach;
-      note(moved, motion, !(slack < 0 || dot(from_listed, from_listed) > slack * slack));
-      c_.states[node] = state;
-    });
     // The last threads, which have the fewest nodes.
     team_.for_each_from_the_end(c_.tool_count, [&](int tool) {
       ToolInContact state = c_.tool_states[tool];
       const double moved = load_tool(tool, state);
       c_.tool_states[tool] = state;
-      note(moved, is_step ? state.reach / 2.5 : 0,
-           !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius));
+      note(moved, is_step ? state.reach / reach_per_travel : 0,
+           !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius), own);
     });
     team_.for_each_from_the_end(c_.support_count, [&](int support) {
       call_.with_transfer([&](const auto& transfer) { transfer.load_support(c_, support); });
     });
     if (!is_product()) clear_results();
+    has_all_nodes_ = must_search_ || !passes_over_far_nodes();
+    const int loaded = has_all_nodes_ ? c_.node_count : status_.near_count;
+    team_.wait_for_nodes();
+    team_.for_each(has_all_nodes_ ? loaded : loaded + c_.node_count, [&](int index) {
+      if (index < loaded) return load_node(has_all_nodes_ ? index : c_.near_nodes[index], own);
+      call_.with_transfer([&](const auto& from) { note(0, 0, from.is_within(c_.watches[index - loaded]), own); });
+    });
     Motions& all = status_.motions[turn_];
     team_.raise_once(all.outgrown, own.outgrown);
     team_.raise_once(all.moved, own.moved);
@@ -209,27 +226,34 @@ class ContactProgram {
   }
 
   TETFEM_INLINE void keep_list_complete() {
+    const bool needs_insets = c_.touches_itself && !flags_.has_insets && job() != ContactJob::observe;
+    if (!must_search_ && !needs_insets) return;
     Search search(c_, team_, geometry_);
-    if (c_.touches_itself && !flags_.has_insets && job() != ContactJob::observe) {
-      search.find_insets();
+    if (!has_all_nodes_) {
+      Motions ignored{};
+      team_.for_each(c_.node_count, [&](int node) { load_node(node, ignored); });
+      team_.sync();
+    }
+    if (needs_insets) {
+      flags_.has_insets = search.find_insets();
       team_.for_each(c_.node_count, [&](int node) { c_.states[node].reach += c_.insets[node]; });
       team_.sync();
-      flags_.has_insets = must_search_ = true;
     }
-    if (!must_search_) return;
     odometer_ = 0;
     search.list_pairs(current_, is_step);
-    current_ = 1 - current_;
+    // A list that has overflowed may lack engaged pairs. This pass will be taken again.
+    if (status_.counts[1 - current_] <= lists_.capacity) current_ = 1 - current_;
     pair_count_ = least(status_.counts[current_], lists_.capacity);
     must_search_ = false;
   }
 
   // Calls `use(pair, constraint)` for the pairs that are contacts or bonds, which says whether the row acts. `lapse`
-  // gets the others that were engaged.
+  // gets the others that were engaged. Returns how many rows this thread has found, which in a time step stay its own.
   template <class Use, class Lapse>
-  TETFEM_INLINE void find_rows(Use use, Lapse lapse) const {
-    team_.for_each(pair_count_, [&](int index) {
-      if (lists_.wakes[index] - odometer_ > closing_) return;
+  TETFEM_INLINE int find_rows(Use use, Lapse lapse) const {  // NOLINT(modernize-use-nodiscard)
+    const Sleep sleep(c_, lists_, odometer_, closing_);
+    int rows = 0;
+    const auto find_row = [&](int index) {
       Pair& pair = lists_.pairs[current_][index];
       if (job() == ContactJob::start)
         pair = {pair.kind,   pair.engagement, pair.engagement,     pair.first,
@@ -245,13 +269,18 @@ class ContactProgram {
       found.acts = found.acts && finder_.can_yield(found);
       const bool has_row = found.acts && use(pair, found);
       if (has_row) {
-        lists_.rows[team_.next(status_.row_count)] = found.row;
+        lists_.rows[is_step ? team_.own(pair_count_, rows) : team_.next(status_.row_count)] = found.row;
+        ++rows;
       } else if (engagement != Engagement::none) {
         lapse(pair, found);
       }
       const bool may_sleep = !has_row && pair.engagement == Engagement::none && pair.of_iterate == Engagement::none;
-      lists_.wakes[index] = may_sleep ? odometer_ + found.clearance : always_awake;
-    });
+      sleep.begin(index, may_sleep ? found.clearance : 0);
+    };
+    team_.for_each_passing(
+        pair_count_, [&](int index) { return sleep.is_due(index); }, [&](int index) { return sleep.wakes(index); },
+        find_row);
+    return rows;
   }
 
   // See `pairs_of_first_release`.
@@ -291,31 +320,28 @@ class ContactProgram {
   TETFEM_INLINE int correct_step() const {  // NOLINT(modernize-use-nodiscard)
     if (pair_count_ == 0 && !team_.has_ranks()) return no_forces;
     Vote* const votes = status_.votes;
-    double has_rows = 0;
-    find_rows(
+    const int rows = find_rows(
         [&](Pair& pair, PairState& found) {
           if (!prepare_for_rounds(c_, last_force_of(pair), found)) return false;
           pair.of_iterate = Engagement::none;
           pair.engagement = found.row.engagement = engagement_of(found, true);
           add_force(c_, team_, found.row, vector_of(found.row.force, found.row.normal), 0);
           add_share(c_, team_, found.row, found.row.stiffness * c_.units.length);
-          has_rows = 1;
           return true;
         },
         [](Pair& pair, const PairState& /*found*/) {
           pair = {pair.kind, {}, {}, pair.first, pair.second, {}, {}, {}};
         });
-    team_.raise_once(votes[0].unsettled, has_rows);
+    team_.raise_once(votes[0].unsettled, rows > 0 ? 1 : 0);
     finish_sums(0, votes[0]);
     if (votes[0].unsettled == 0) return no_forces;
-    const int rows = status_.row_count;
     int round = 0;
     do {
       Vote own{};
-      team_.for_each(rows, [&](int index) {
-        const Vote vote = take_round(c_, team_, lists_.rows[index], lists_.pairs[current_], round);
+      for (int k = 0; k < rows; ++k) {
+        const Vote vote = take_round(c_, team_, lists_.rows[team_.own(pair_count_, k)], lists_.pairs[current_], round);
         own = {own.unsettled + vote.unsettled, own.far_off + vote.far_off};
-      });
+      }
       ++round;
       team_.raise_once(votes[round].unsettled, own.unsettled);
       team_.raise_once(votes[round].far_off, own.far_off);
@@ -400,13 +426,21 @@ class ContactProgram {
   }
 
   TETFEM_INLINE void store(int side) const {
-    team_.for_each(side != no_forces || call_.real_bytes == 0 ? c_.node_count : 0, [&](int node) {
-      const bool has_force = side != no_forces && (!is_step || share_on(c_, node) != 0);
-      const Vec4<double> force = has_force ? with_w(force_on(c_, node, side), share_on(c_, node)) : Vec4<double>{};
-      if (has_force) c_.sums[node] = {};
-      if (!is_step || call_.real_bytes == 0) c_.forces[node] = force;
-      if (has_force || !is_step) call_.with_transfer([&](const auto& to) { to.store_node(c_, node, xyz(force)); });
-    });
+    const bool near_only = passes_over_far_nodes();
+    const bool stores = side != no_forces || call_.real_bytes == 0;
+    team_.for_each(!stores     ? 0
+                   : near_only ? status_.near_count
+                               : c_.node_count,
+                   [&](int index) {
+                     const int node = near_only ? c_.near_nodes[index] : index;
+                     const bool has_force = side != no_forces && (!is_step || share_on(c_, node) != 0);
+                     const Vec4<double> force =
+                         has_force ? with_w(force_on(c_, node, side), share_on(c_, node)) : Vec4<double>{};
+                     if (has_force) c_.sums[node] = {};
+                     if (!is_step || call_.real_bytes == 0) c_.forces[node] = force;
+                     if (has_force || !is_step)
+                       call_.with_transfer([&](const auto& to) { to.store_node(c_, node, xyz(force)); });
+                   });
     team_.for_each_from_the_end(c_.tool_count, [&](int tool) { store_tool(tool, side); });
     if (!team_.leads()) return;
     status_.flags = {flags_.has_begun || is_step || job() == ContactJob::commit, flags_.has_insets};
@@ -439,6 +473,7 @@ class ContactProgram {
   bool must_search_;
   double odometer_;
   int turn_;
+  bool has_all_nodes_ = true;
   int pair_count_ = 0;
   double closing_ = 0;  // the most that any pair would close in this step, m
   PairGeometry geometry_;

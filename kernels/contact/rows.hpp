@@ -148,7 +148,7 @@ class RowFinder {
     row.tool = -1;
     row.count = 0;
     for (int i = 0; i < 4; ++i) row.weights[i] = row.nodes[i] = 0;
-    found.clearance = always_awake;
+    found.clearance = 0;
     found.acts = true;
     found.gap = found.motion = {};
     const ContactNode& own = c_.nodes[pair.kind == PairKind::tie ? c_.ties[pair.first].nodes[0] : pair.first];

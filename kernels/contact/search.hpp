@@ -4,6 +4,7 @@
 // has used that margin up. Which pairs act in a pass does not depend on when the list was made.
 
 #include "kernels/contact/geometry.hpp"
+#include "kernels/contact/neighbours.hpp"
 
 namespace tetfem::detail {
 
@@ -26,25 +27,24 @@ TETFEM_INLINE void for_each_near_feature(const ContactData& c, int index, int to
   const auto around = [&](int corner) {
     return Bounds::around(c.tool_states[tool].frame.to_own(c.states[face.nodes[corner]].position), margin);
   };
-  for_each_meeting(
-      c.tool_trees, c.tools[tool].root, around(0).with(around(1)).with(around(2)), [](int /*branch*/) { return true; },
-      [&](int feature) {
-        if (c.features[feature].is_line == 0) return visit(PairKind::face_point, feature_of(index, 0), feature);
-        for (int edge = 0; edge < 3; ++edge) visit(PairKind::edge_line, feature_of(index, edge), feature);
-      });
+  for_each_meeting(c.tool_trees, c.tools[tool].root, around(0).with(around(1)).with(around(2)), [&](int feature) {
+    if (c.features[feature].is_line == 0) return visit(PairKind::face_point, feature_of(index, 0), feature);
+    for (int edge = 0; edge < 3; ++edge) visit(PairKind::edge_line, feature_of(index, edge), feature);
+  });
 }
 
 template <class Team>
 class Search {
  public:
   TETFEM_INLINE Search(const ContactData& data, const Team& team, const PairGeometry& geometry)
-      : c_(data), team_(team), geometry_(geometry), status_(*data.status) {}
+      : c_(data), team_(team), geometry_(geometry), neighbours_(data, team), status_(*data.status) {}
 
-  /// Fills the list that is not `current`, starting with the engaged pairs of that one.
+  /// Fills the list that is not `current`, in the order of the tree. The engaged pairs of that one keep their state.
   TETFEM_CALLED void list_pairs(int current, bool looks_ahead) {
     target_ = 1 - current;
     const int old_count = least(status_.counts[current], status_.lists.capacity);
-    if (team_.leads()) status_.counts[target_] = status_.queued = 0;
+    if (team_.leads()) status_.counts[target_] = status_.near_count = 0;
+    neighbours_.clear();
     team_.for_each(c_.node_count, [&](int node) {
       const NodeInContact& state = c_.states[node];
       const double size = most(c_.nodes[node].size, c_.typical_size / 4);
@@ -53,51 +53,58 @@ class Search {
       c_.chains[node] = -1;
     });
     team_.sync();
-    team_.for_each(old_count, [&](int index) { keep(status_.lists.pairs[current][index]); });
-    refit();
-    if (c_.tool_count > 0) find_near_tools(looks_ahead);
-    team_.for_each(c_.face_count, [&](int face) { queue_neighbours_of(face); });
+    team_.for_each(old_count, [&](int index) { hash_if_engaged(index); });
+    neighbours_.refit();
+    if (c_.tool_count > 0) list_tools(looks_ahead);
+    const int needed = neighbours_.find(c_.tool_count);
+    neighbours_.for_each_found([&](const Neighbours& near) { list_pairs_of(near); });
     list_other_pairs();
+    flush();
     team_.sync();
-    team_.for_each(least(status_.queued, queue_capacity()), [&](int index) { list_pairs_of(queue()[index]); });
+    team_.for_each(old_count, [&](int index) {
+      if (!status_.lists.is_relisted[index]) append({{}, 0, 0, index});
+    });
+    flush();
     team_.sync();
+    team_.for_each_from_the_end(c_.node_count, [&](int node) {
+      if (is_near(node)) c_.near_nodes[team_.next(status_.near_count)] = node;
+    });
     if (!team_.leads()) return;
-    status_.most_pairs = most(status_.most_pairs, most(status_.counts[target_], status_.queued / queued_per_row + 1));
+    status_.most_pairs = most(status_.most_pairs, most(status_.counts[target_], needed));
     ++status_.searches;
   }
 
-  /// Surfaces that overlap at the start keep that depth as an allowance. It spoils the list.
-  TETFEM_CALLED void find_insets() {
+  /// Surfaces that overlap at the start keep that depth as an allowance. It spoils the list. Returns false if the lists
+  /// must grow first.
+  TETFEM_CALLED bool find_insets() {
+    neighbours_.clear();
     team_.for_each(c_.node_count, [&](int node) {
       list_node(node, deepest_overlap * c_.nodes[node].thickness);
       c_.insets[node] = c_.forces[node].w = 0;
     });
     team_.sync();
-    refit();
+    neighbours_.refit();
+    const int needed = neighbours_.find(0);
     // A vertex near a corner is behind two faces, and only the nearer counts. `forces` holds 1 / that depth.
     for (int round = 0; round < 2; ++round) {
-      team_.for_each(c_.face_count, [&](int face) {
-        for_each_near_face(face, [&](int other) {
-          for_each_pair_of(face, other,
-                           [&](PairKind kind, int first, int second) { note_overlap(round, kind, first, second); });
-        });
+      neighbours_.for_each_found([&](const Neighbours& near) {
+        for_each_pair_of(near.first, near.other,
+                         [&](PairKind kind, int first, int second) { note_overlap(round, kind, first, second); });
       });
       team_.sync();
     }
+    if (team_.leads()) status_.most_pairs = most(status_.most_pairs, needed);
+    return needed <= status_.lists.capacity;
   }
 
  private:
-  static constexpr int mask_words = most_tools / 64;
-
-  // A few faces have most of the neighbours, so those are queued and then shared out. The rows lend their room.
-  struct Neighbours {
-    std::int32_t face, other;  // a later face, or the complement of a tool
+  // A thread adds several to the list at once, so that threads seldom wait for each other.
+  struct Found {
+    PairKind kind;
+    std::int32_t first, second;
+    std::int32_t old;  // in the old list, if it is engaged; or else -1
   };
-  static constexpr int queued_per_row = 16;
-  static_assert(queued_per_row * sizeof(Neighbours) <= sizeof(ContactRow));
-
-  [[nodiscard]] TETFEM_INLINE Neighbours* queue() const { return reinterpret_cast<Neighbours*>(status_.lists.rows); }
-  [[nodiscard]] TETFEM_INLINE int queue_capacity() const { return queued_per_row * status_.lists.capacity; }
+  static constexpr int most_found = 32;
 
   static TETFEM_INLINE Pair pair_of(PairKind kind, int first, int second) {
     return {kind, Engagement::none, Engagement::none, first, second, {}, {}, {}};
@@ -116,16 +123,13 @@ class Search {
 
   TETFEM_INLINE void list_node(int node, double radius) const {
     const Triple& centre = c_.states[node].position;
-    c_.balls[node] = {centre, radius, Bounds::around(centre, radius), is_smooth(node)};
+    c_.balls[node] = {radius, Bounds::around(centre, radius), is_smooth(node), false};
+    const Triple displacement = centre - c_.nodes[node].rest;
+    const double room = radius - reach_at_rest(c_, node) - 2e-7 * (radius + norm_of(displacement));  // see `Bounds`
+    c_.watches[node] = {with_w(narrowed<float>(displacement), static_cast<float>(room)), c_.nodes[node].node};
   }
 
   [[nodiscard]] TETFEM_INLINE const Bounds& bounds_of(int node) const { return c_.balls[node].bounds; }
-
-  [[nodiscard]] TETFEM_INLINE Triple normal_of(int face) const {
-    const std::int32_t* nodes = c_.faces[face].nodes;
-    const Triple& a = c_.states[nodes[0]].position;
-    return unit(cross(c_.states[nodes[1]].position - a, c_.states[nodes[2]].position - a));
-  }
 
   [[nodiscard]] TETFEM_INLINE Triple area_at(int node, int corner) const {
     const Triple& at = c_.states[node].position;
@@ -145,68 +149,63 @@ class Search {
     return smooth;
   }
 
-  [[nodiscard]] TETFEM_INLINE Bounds normals_of(const Branch& branch) const {
-    if (branch.is_leaf()) {
-      const std::int32_t* nodes = c_.faces[branch.last_item].nodes;
-      const bool smooth = c_.balls[nodes[0]].is_smooth && c_.balls[nodes[1]].is_smooth && c_.balls[nodes[2]].is_smooth;
-      return smooth ? Bounds::around(normal_of(branch.last_item), 0) : Bounds::around({}, 1);
-    }
-    Bounds all = c_.normals[branch.first_child];
-    TETFEM_UNROLL
-    for (int i = 1; i < Branch::most_children; ++i)
-      all = all.with(c_.normals[least(branch.first_child + i, branch.end_child - 1)]);
-    return all;
-  }
-
-  TETFEM_CALLED void refit() const {
-    for (int level = c_.level_count - 1; level >= 0; --level) {
-      team_.for_each(c_.level_starts[level + 1] - c_.level_starts[level], [&](int index) {
-        Branch& branch = c_.tree[c_.level_starts[level] + index];
-        const std::int32_t* nodes = c_.faces[branch.last_item].nodes;
-        branch.bounds = branch.is_leaf() ? bounds_of(nodes[0]).with(bounds_of(nodes[1])).with(bounds_of(nodes[2]))
-                                         : bounds_of_children(c_.tree, branch);
-        if (c_.touches_itself) c_.normals[c_.level_starts[level] + index] = normals_of(branch);
-      });
-      team_.sync();
-    }
-    if (c_.level_count == 0) team_.sync();
-  }
-
-  [[nodiscard]] TETFEM_INLINE double distance_to_tool(int tool, const Bounds& bounds) const {
-    const Triple centre = c_.tool_states[tool].frame.to_own(bounds.centre());
-    // A grid's distances are good to a cell or so.
-    return distance_to(c_.tools[tool].body, centre).value - bounds.radius() - 2 * c_.tools[tool].body.grid.spacing;
-  }
-
-  TETFEM_INLINE void find_near_tools(bool looks_ahead) const {
+  TETFEM_INLINE void list_tools(bool looks_ahead) const {
     team_.for_each(c_.tool_count, [&](int tool) {
       ToolInContact& state = c_.tool_states[tool];
       const double ahead = looks_ahead ? least(steps_ahead * state.reach, 4 * c_.typical_size) : 0;
       state.listed = state.frame;
       state.radius = state.reach + search_margin * c_.typical_size + ahead;
       if (c_.face_count > 0 && !c_.has_free_tools)
-        state.radius = most(state.radius, distance_to_tool(tool, c_.tree[0].bounds) / 2);
-    });
-    team_.sync();
-    team_.for_each(c_.group_count * mask_words, [&](int index) {
-      const int first = index % mask_words * 64;
-      std::uint64_t mask = 0;
-      for (int tool = first; tool < least(first + 64, c_.tool_count); ++tool) {
-        if (distance_to_tool(tool, c_.tree[c_.groups[index / mask_words]].bounds) <= c_.tool_states[tool].radius)
-          mask |= std::uint64_t{1} << (tool - first);
-      }
-      c_.near_tools[index] = mask;
+        state.radius = most(state.radius, neighbours_.distance_to_tool(tool, c_.tree[0].bounds) / 2);
     });
     team_.sync();
   }
 
-  // Returns its place, or -1 if the list is full.
-  TETFEM_INLINE int append(const Pair& pair) const {  // NOLINT(modernize-use-nodiscard)
-    const int place = team_.next(status_.counts[target_]);
-    if (place >= status_.lists.capacity) return -1;
-    status_.lists.pairs[target_][place] = pair;
-    status_.lists.wakes[place] = always_awake;
-    return place;
+  [[nodiscard]] TETFEM_INLINE int corner_of(int feature, int onward) const {
+    return c_.faces[feature / 4].nodes[(feature % 4 + onward) % 3];
+  }
+
+  // Marks the pair's nodes, and returns those of a pair of the surface.
+  [[nodiscard]] TETFEM_INLINE SleepingPair mark_nodes(const Pair& pair) const {
+    const auto mark = [&](int node) {
+      team_.set(c_.balls[node].is_paired);
+      return node;
+    };
+    const auto first = [&](int onward) { return mark(corner_of(pair.first, onward)); };
+    const auto second = [&](int onward) { return mark(corner_of(pair.second, onward)); };
+    if (pair.kind == PairKind::vertex_face) return {{first(0), second(0), second(1), second(2)}, {}, 0};
+    if (pair.kind == PairKind::edge_edge) return {{first(0), first(1), second(0), second(1)}, {}, 0};
+    for (int i = 0; i < 3 && pair.kind <= PairKind::edge_line; ++i) first(i);
+    for (int i = 0; pair.kind == PairKind::tie && i < c_.ties[pair.first].count; ++i)
+      mark(c_.ties[pair.first].nodes[i]);
+    if (pair.kind == PairKind::hold) mark(pair.first);
+    return {{-1}, {}, 0};
+  }
+
+  // The narrow phase looks at the faces around a pair's nodes too.
+  [[nodiscard]] TETFEM_INLINE bool is_near(int node) const {
+    bool near = c_.balls[node].is_paired;
+    for (int i = c_.nodes[node].first_corner, end = c_.nodes[node].end_corner; i < end; ++i)
+      near |= c_.balls[c_.corners[i].next].is_paired;
+    return near;
+  }
+
+  TETFEM_INLINE void append(const Found& found) {
+    found_[found_count_++] = found;
+    if (found_count_ == most_found) flush();
+  }
+
+  TETFEM_CALLED void flush() {
+    const ContactLists lists = status_.lists;
+    const int first = found_count_ > 0 ? team_.next(status_.counts[target_], found_count_) : 0;
+    for (int i = 0; i < least(found_count_, lists.capacity - first); ++i) {
+      const Found& found = found_[i];
+      const Pair pair = found.old >= 0 ? old_pair(found.old) : pair_of(found.kind, found.first, found.second);
+      lists.pairs[target_][first + i] = pair;
+      lists.wakes[first + i] = always_awake;
+      lists.sleeping[first + i] = mark_nodes(pair);
+    }
+    found_count_ = 0;
   }
 
   [[nodiscard]] TETFEM_INLINE std::int32_t& chain_of(int first, int second) const {
@@ -214,43 +213,28 @@ class Search {
                      static_cast<unsigned>(c_.node_count)];
   }
 
-  TETFEM_INLINE void keep(const Pair& pair) const {
-    if (pair.engagement == Engagement::none && pair.of_iterate == Engagement::none) return;
-    const int place = append(pair);
-    if (place >= 0) status_.lists.next[place] = team_.exchange(chain_of(pair.first, pair.second), place);
+  [[nodiscard]] TETFEM_INLINE const Pair& old_pair(int index) const { return status_.lists.pairs[1 - target_][index]; }
+
+  TETFEM_INLINE void hash_if_engaged(int index) const {
+    const Pair& pair = old_pair(index);
+    const bool is_engaged = pair.engagement != Engagement::none || pair.of_iterate != Engagement::none;
+    status_.lists.is_relisted[index] = !is_engaged;
+    if (is_engaged) status_.lists.next[index] = team_.exchange(chain_of(pair.first, pair.second), index);
   }
 
-  TETFEM_CALLED void offer(PairKind kind, int first, int second, double margin) const {
+  TETFEM_CALLED void offer(PairKind kind, int first, int second, double margin) {
     if (!is_bonded(kind) && !(geometry_.distance(kind, first, second) <= margin)) return;
-    for (int place = chain_of(first, second); place >= 0; place = status_.lists.next[place]) {
-      const Pair& kept = status_.lists.pairs[target_][place];
-      if (kept.kind == kind && kept.first == first && kept.second == second) return;
-    }
-    append(pair_of(kind, first, second));
+    int index = chain_of(first, second);
+    while (index >= 0 &&
+           (old_pair(index).kind != kind || old_pair(index).first != first || old_pair(index).second != second))
+      index = status_.lists.next[index];
+    if (index >= 0) status_.lists.is_relisted[index] = true;
+    append({kind, first, second, index});
   }
 
   [[nodiscard]] TETFEM_INLINE double radius_of(int feature, int corners) const {
-    const auto of_corner = [&](int i) {
-      return c_.balls[c_.faces[feature / 4].nodes[(feature % 4 + least(i, corners - 1)) % 3]].radius;
-    };
+    const auto of_corner = [&](int i) { return c_.balls[corner_of(feature, least(i, corners - 1))].radius; };
     return most(of_corner(0), most(of_corner(1), of_corner(2)));
-  }
-
-  // Of the later ones.
-  template <class Visit>
-  TETFEM_INLINE void for_each_near_face(int index, Visit visit) const {
-    const SurfaceFace& face = c_.faces[index];
-    // Smooth faces that look the same way, as most neighbours do, cannot come to face each other before the next
-    // search.
-    const Vec3<float> n = c_.normals[face.leaf].low;
-    const auto may_face = [&, smooth = c_.normals[face.leaf].high.x - n.x < 1](int branch) {
-      const auto& [low, high] = c_.normals[branch];
-      return c_.tree[branch].last_item > index &&
-             (!smooth ||
-              least(n.x * low.x, n.x * high.x) + least(n.y * low.y, n.y * high.y) + least(n.z * low.z, n.z * high.z) <
-                  0.6F);
-    };
-    for_each_meeting(c_.tree, 0, Bounds{c_.tree[face.leaf].bounds}, may_face, visit);
   }
 
   // Of the features that the two own.
@@ -289,39 +273,25 @@ class Search {
     }
   }
 
-  TETFEM_INLINE void queue_neighbours_of(int index) const {
-    const auto add = [&, room = queue(), capacity = queue_capacity()](int other) {
-      if (const int place = team_.next(status_.queued); place < capacity) room[place] = {index, other};
-    };
-    if (c_.touches_itself) for_each_near_face(index, add);
-    const SurfaceFace& face = c_.faces[index];
-    for (int tool = 0; tool < c_.tool_count; ++tool) {
-      const std::uint64_t mask = c_.near_tools[face.group * mask_words + tool / 64] >> tool % 64;
-      if (mask == 0) tool |= 63;
-      if ((mask & 1U) != 0 && distance_to_tool(tool, c_.tree[face.leaf].bounds) <= c_.tool_states[tool].radius)
-        add(~tool);
-    }
-  }
-
-  TETFEM_INLINE void list_pairs_of(const Neighbours& near) const {
+  TETFEM_INLINE void list_pairs_of(const Neighbours& near) {
     if (near.other >= 0) {
-      return for_each_pair_of(near.face, near.other, [&](PairKind kind, int first, int second) {
+      return for_each_pair_of(near.first, near.other, [&](PairKind kind, int first, int second) {
         const int corners = kind == PairKind::vertex_face ? 1 : 2;
         offer(kind, first, second, radius_of(first, corners) + radius_of(second, 4 - corners));
       });
     }
     const int tool = ~near.other;
-    const double margin = c_.tool_states[tool].radius + radius_of(feature_of(near.face, 0), 3);
-    for_each_near_feature(c_, near.face, tool, margin,
+    const double margin = c_.tool_states[tool].radius + radius_of(feature_of(near.first, 0), 3);
+    for_each_near_feature(c_, near.first, tool, margin,
                           [&](PairKind kind, int first, int second) { offer(kind, first, second, margin); });
     // The point of a face that is nearest to a sphere may be a vertex too.
     for (int i = 0; i < 3 && c_.tools[tool].body.shape != ToolShape::sphere; ++i) {
-      if ((c_.faces[near.face].own_corners >> i & 1U) != 0)
-        offer(PairKind::vertex_tool, feature_of(near.face, i), tool, margin);
+      if ((c_.faces[near.first].own_corners >> i & 1U) != 0)
+        offer(PairKind::vertex_tool, feature_of(near.first, i), tool, margin);
     }
   }
 
-  TETFEM_INLINE void list_other_pairs() const {
+  TETFEM_INLINE void list_other_pairs() {
     team_.for_each(c_.tie_count, [&](int tie) { offer(PairKind::tie, tie, 0, 0); });
     team_.for_each(c_.tool_count > 0 ? c_.node_count : 0, [&](int node) {
       if (c_.holds[node].tool >= 0 && c_.nodes[node].counts != 0) offer(PairKind::hold, node, c_.holds[node].tool, 0);
@@ -339,8 +309,11 @@ class Search {
   const ContactData& c_;
   Team team_;
   PairGeometry geometry_;
+  NeighbourFinder<Team> neighbours_;
   ContactStatus& status_;
   int target_ = 0;
+  int found_count_ = 0;
+  Found found_[most_found];
 };
 
 }  // namespace tetfem::detail

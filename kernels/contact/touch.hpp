@@ -12,6 +12,11 @@ inline constexpr double entry_depth = 0.02;
 /// Of the thickness: the deepest overlap at the start that is recognised.
 inline constexpr double deepest_overlap = 0.5;
 
+/// See `NodeInContact::reach`.
+TETFEM_INLINE double reach_at_rest(const ContactData& c, int node) {
+  return entry_depth * c.nodes[node].thickness + c.insets[node];
+}
+
 enum class Scrutiny {
   distance,  // only that is wanted
   entering,

@@ -35,6 +35,12 @@ struct ContactTransfer {
     return state;
   }
 
+  /// In a time step.
+  [[nodiscard]] TETFEM_INLINE bool is_within(const NodeWatch watch) const {
+    const Triple motion = static_cast<double>(step.row->dt) * widened(nodes.velocity[watch.node]);
+    return watch.holds(widened(nodes.displacement[watch.node]) - motion, reach_per_travel * norm_of(motion));
+  }
+
   [[nodiscard]] TETFEM_INLINE ToolInput load_tool(const ContactData& c, int tool) const {
     constexpr int count = sizeof(GivenPoses) / sizeof(Vec4<Real>);
     Vec4<Real> values[count];

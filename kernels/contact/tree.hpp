@@ -18,6 +18,7 @@ struct Bounds {
     return {{least(low.x, other.low.x), least(low.y, other.low.y), least(low.z, other.low.z)},
             {most(high.x, other.high.x), most(high.y, other.high.y), most(high.z, other.high.z)}};
   }
+  [[nodiscard]] TETFEM_INLINE Bounds with(const Vec3<float>& point) const { return with(Bounds{point, point}); }
   [[nodiscard]] TETFEM_INLINE bool meets(const Bounds& other) const {
     const float apart =
         most(most(most(low.x - other.high.x, other.low.x - high.x), most(low.y - other.high.y, other.low.y - high.y)),
@@ -26,6 +27,7 @@ struct Bounds {
   }
   [[nodiscard]] TETFEM_INLINE Triple centre() const { return 0.5 * (widened(low) + widened(high)); }
   [[nodiscard]] TETFEM_INLINE double radius() const { return 0.5 * norm_of(widened(high) - widened(low)); }
+  [[nodiscard]] TETFEM_INLINE float diagonal() const { return square_root(dot(high - low, high - low)); }
 };
 
 /// Its children are consecutive, and their items rise. A leaf has no children, and one item.
@@ -48,6 +50,14 @@ TETFEM_INLINE int lowest_bit(unsigned mask) {
 #endif
 }
 
+TETFEM_INLINE int count_bits(unsigned mask) {
+#ifdef __CUDA_ARCH__
+  return __popc(mask);
+#else
+  return __builtin_popcount(mask);
+#endif
+}
+
 TETFEM_INLINE Bounds bounds_of_children(const Branch* tree, const Branch& branch) {
   Bounds all = tree[branch.first_child].bounds;
   TETFEM_UNROLL
@@ -56,10 +66,10 @@ TETFEM_INLINE Bounds bounds_of_children(const Branch* tree, const Branch& branch
   return all;
 }
 
-/// Visits the items whose bounds meet the query's, in branches that `matter`. A branch's children are tested side by
+/// Visits the items whose bounds meet the query's. A branch's children are tested side by
 /// side, so that their loads overlap.
-template <class Matters, class Visit>
-TETFEM_INLINE void for_each_meeting(const Branch* tree, int root, const Bounds& query, Matters matters, Visit visit) {
+template <class Visit>
+TETFEM_INLINE void for_each_meeting(const Branch* tree, int root, const Bounds& query, Visit visit) {
   int firsts[Branch::most_depth];
   unsigned masks[Branch::most_depth];
   int depth = 0;
@@ -75,7 +85,6 @@ TETFEM_INLINE void for_each_meeting(const Branch* tree, int root, const Bounds& 
     const int index = first + lowest_bit(mask);
     mask &= mask - 1;
     const Branch& branch = tree[index];
-    if (!matters(index)) continue;
     if (branch.is_leaf()) {
       visit(branch.last_item);
       continue;

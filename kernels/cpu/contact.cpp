@@ -20,9 +20,11 @@ struct CpuTeam {
   ContactExchange* ranks;
   int thread, threads;
 
-  // In turns, since the work gathers where surfaces touch.
+  // Threads take turns, since the work gathers where surfaces touch. Long turns keep them from sharing many nodes.
+  [[nodiscard]] int chunk_of(int count) const { return count / (8 * threads) + 1; }
+
   void for_each(int count, const auto& work) const {
-    const int chunk = threads == 1 ? count : 128;
+    const int chunk = chunk_of(count);
     for (int first = thread * chunk; first < count; first += threads * chunk) {
       for (int index = first, end = std::min(first + chunk, count); index < end; ++index) work(index);
     }
@@ -30,6 +32,16 @@ struct CpuTeam {
   void for_each_from_the_end(int count, const auto& work) const {
     for (int index = threads - 1 - thread; index < count; index += threads) work(index);
   }
+  void for_each_passing(int count, const auto& first, const auto& second, const auto& work) const {
+    for_each(count, [&](int index) {
+      if (first(index) && second(index)) work(index);
+    });
+  }
+  [[nodiscard]] int own(int count, int k) const {
+    const int chunk = chunk_of(count);
+    return (k / chunk * threads + thread) * chunk + k % chunk;
+  }
+  static void wait_for_nodes() {}
   void sync() const {
     if (threads == 1) return;
 #pragma omp barrier
@@ -43,8 +55,13 @@ struct CpuTeam {
       std::atomic_ref(sum).fetch_add(term, std::memory_order_relaxed);
     }
   }
-  int next(int& counter) const {
-    return threads == 1 ? counter++ : std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed);
+  int next(int& counter, int count = 1) const {
+    if (threads == 1) return std::exchange(counter, counter + count);
+    return std::atomic_ref(counter).fetch_add(count, std::memory_order_relaxed);
+  }
+  static void set(bool& flag) {
+    const std::atomic_ref shared(flag);
+    if (!shared.load(std::memory_order_relaxed)) shared.store(true, std::memory_order_relaxed);
   }
   static int exchange(int& place, int value) {
     return std::atomic_ref(place).exchange(value, std::memory_order_relaxed);

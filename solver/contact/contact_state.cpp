@@ -18,12 +18,6 @@ int index_in(double value, std::size_t end) {
   return value >= 0 && value < static_cast<double>(end) && value == std::floor(value) ? static_cast<int>(value) : -1;
 }
 
-int node_numbered(std::span<const ContactNodeRow> nodes, double number) {
-  const auto found =
-      std::ranges::lower_bound(nodes, number, {}, [](const ContactNodeRow& row) { return 1.0 * row.number; });
-  return found != nodes.end() && found->number == number ? static_cast<int>(found - nodes.begin()) : -1;
-}
-
 void for_each_row(std::span<const double> values, std::size_t width, const auto& visit) {
   for (; values.size() >= width; values = values.subspan(width)) visit(values.first(width));
 }
@@ -36,6 +30,13 @@ std::vector<double> flattened(std::vector<PairNumbers> rows) {
 }
 
 }  // namespace
+
+int DeviceContact::node_numbered(double number) const {
+  const std::span rows = model_.table(contact_node_table);
+  const auto found =
+      std::ranges::lower_bound(rows, number, {}, [](const ContactNodeRow& row) { return 1.0 * row.number; });
+  return found != rows.end() && found->number == number ? places_[found - rows.begin()] : -1;
+}
 
 std::vector<double> DeviceContact::read(std::string_view name) const {
   if (name == pairs_field) return read_pairs();
@@ -58,7 +59,7 @@ std::vector<double> DeviceContact::read(std::string_view name) const {
     }
   } else if (name == insets_field) {
     const std::vector<double> insets = fetch(data_.insets, fetch_status().flags.has_begun ? nodes_.size() : 0);
-    for (std::size_t i = 0; i < insets.size(); ++i) {
+    for (const int i : std::span(places_).first(insets.size())) {
       if (insets[i] > 0) values.insert(values.end(), {1.0 * nodes_[i].number, insets[i]});
     }
   } else if (fetch_status().flags.has_begun) {
@@ -95,8 +96,7 @@ void DeviceContact::write(std::string_view name, std::span<const double> values)
   } else if (name == insets_field) {
     std::vector<double> insets(nodes_.size());
     for_each_row(values, 2, [&](std::span<const double> row) {
-      if (const int node = node_numbered(nodes_, row[0]); node >= 0)
-        insets[node] = std::clamp(row[1], 0.0, data_.extent);
+      if (const int node = node_numbered(row[0]); node >= 0) insets[node] = std::clamp(row[1], 0.0, data_.extent);
     });
     send(data_.insets, insets);
   } else {
@@ -125,7 +125,7 @@ std::optional<Pair> DeviceContact::pair_from(std::span<const double> row,
   };
   const std::size_t features = model_.table(tool_features).size();
   const int first = first_is_on_face(kind)   ? on_device(row[1])
-                    : kind == PairKind::hold ? node_numbered(nodes_, row[1])
+                    : kind == PairKind::hold ? node_numbered(row[1])
                     : kind == PairKind::tie  ? index_in(row[1], ties_.size())
                                              : index_in(row[1], data_.leads ? features : 0);
   const bool meets_feature = kind == PairKind::face_point || kind == PairKind::edge_line;

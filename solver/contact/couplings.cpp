@@ -32,10 +32,9 @@ void add_rigidity(const ToolData& tool, const Matrix& rotation, int first_node, 
 
 }  // namespace
 
-Couplings couplings_of(const ModelData& model, std::span<const ContactRow> rows,
+Couplings couplings_of(const ModelData& model, std::span<const ContactRow> rows, std::span<const ContactNodeRow> nodes,
                        std::span<const ContactNode> contact_nodes, std::span<const TieWeights> ties,
                        std::span<const ToolInContact> tools) {
-  const std::span nodes = model.table(contact_node_table);
   const std::span tool_rows = model.table(tool_table);
   const auto first_node_of = [&](int tool) { return count_of(model.masses) + tool_rows[tool].data.first_node; };
   Couplings out;

@@ -1,5 +1,7 @@
 #include "solver/contact/device_contact.hpp"
 
+#include <numeric>
+
 #include "solver/contact/tree_builder.hpp"
 #include "solver/model/constraints.hpp"
 
@@ -10,29 +12,6 @@ namespace {
 constexpr double drift_rate_in_dynamics = 0.02;
 constexpr double drift_rate_in_statics = 0.05;
 constexpr int least_capacity = 1024;
-constexpr int faces_per_group = 64;
-
-// Gives each face its leaf and its group, and returns the groups.
-std::vector<std::int32_t> assign_branches(std::span<const Branch> tree, std::span<SurfaceFace> faces) {
-  std::vector<std::int32_t> groups;
-  std::vector<std::int32_t> first_item(tree.size());
-  std::vector<std::int32_t> group_of(tree.size(), -1);
-  for (int index = 0; index < count_of(tree); ++index) {
-    const Branch& branch = tree[index];
-    if (group_of[index] < 0 && branch.last_item - first_item[index] < faces_per_group) {
-      group_of[index] = count_of(groups);
-      groups.push_back(index);
-    }
-    for (int child = branch.first_child; child < branch.end_child; ++child) {
-      first_item[child] = child == branch.first_child ? first_item[index] : tree[child - 1].last_item + 1;
-      group_of[child] = group_of[index];
-    }
-    if (!branch.is_leaf()) continue;
-    faces[branch.last_item].leaf = index;
-    faces[branch.last_item].group = group_of[index];
-  }
-  return groups;
-}
 
 // Returns the corners at each node, numbered 3 face + corner.
 Csr connect_faces(std::span<SurfaceFace> faces, int node_count) {
@@ -58,7 +37,8 @@ T* take(std::byte*& memory, int count) {
 
 DeviceContact::DeviceContact(const ModelData& model, std::span<const std::int32_t> numbers, int node_count,
                              std::span<const LoadSlot> loads, ContactExecutor& executor, bool on_host)
-    : model_(model), executor_(executor), on_host_(on_host), nodes_(model.table(contact_node_table)) {
+    : model_(model), executor_(executor), on_host_(on_host) {
+  order_nodes(numbers);
   const ContactScales& scales = model.table(contact_scales).front();
   data_.node_count = count_of(nodes_);
   data_.tool_count = count_of(model.setup.tools);
@@ -102,10 +82,23 @@ void DeviceContact::place(const Arena& arena) {
   arena.place_at(executor_.allocate_for_contact(arena.bytes(), on_host_), executor_);
 }
 
+void DeviceContact::order_nodes(std::span<const std::int32_t> numbers) {
+  const std::span rows = model_.table(contact_node_table);
+  std::vector<std::int32_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int row) { return numbers[rows[row].nodes[0]]; });
+  places_.resize(rows.size());
+  for (const int row : order) {
+    places_[row] = count_of(nodes_);
+    nodes_.push_back(rows[row]);
+  }
+}
+
 int DeviceContact::index_of(int model_node) const {
+  const std::span rows = model_.table(contact_node_table);
   const auto found =
-      std::ranges::lower_bound(nodes_, model_node, {}, [](const ContactNodeRow& row) { return row.nodes[0]; });
-  return found != nodes_.end() && found->nodes[0] == model_node ? static_cast<int>(found - nodes_.begin()) : -1;
+      std::ranges::lower_bound(rows, model_node, {}, [](const ContactNodeRow& row) { return row.nodes[0]; });
+  return found != rows.end() && found->nodes[0] == model_node ? places_[found - rows.begin()] : -1;
 }
 
 void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numbers, std::span<const LoadSlot> loads) {
@@ -121,11 +114,9 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
   std::vector<SurfaceFace> faces;
   for (const int index : tree.order) {
     const auto& [a, b, c] = rows[index].nodes;
-    faces.push_back(
-        {{index_of(a), index_of(b), index_of(c)}, {}, 0, 0, rows[index].own_corners, rows[index].own_edges});
+    faces.push_back({{index_of(a), index_of(b), index_of(c)}, {}, rows[index].own_corners, rows[index].own_edges});
     face_numbers_.push_back(rows[index].number);
   }
-  std::vector<std::int32_t> groups = assign_branches(tree.branches, faces);
   const Csr corners = connect_faces(faces, data_.node_count);
   std::vector<FaceCorner> at_nodes;
   at_nodes.reserve(corners.items.size());
@@ -139,7 +130,7 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
                      thickness,
                      stiffness,
                      numbers[node[0]],
-                     loads[i].slot,
+                     0,
                      corners.offsets[i],
                      corners.offsets[i + 1],
                      {-1, -1},
@@ -147,6 +138,7 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
                      host,
                      model_.part.counts(node[0]) ? 1 : 0});
   }
+  for (int row = 0; row < data_.node_count; ++row) nodes[places_[row]].load = loads[row].slot;
   for (int use = 0; use < 6 * count_of(model_.mesh.edge_nodes) && data_.touches_itself; ++use) {
     const int middle = index_of(model_.mesh.edge_nodes[use / 6][use % 6]);
     if (middle >= 0 && !corners[middle].empty())
@@ -160,7 +152,6 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
   data_.face_count = count_of(faces);
   data_.tie_count = count_of(ties_);
   data_.level_count = count_of(tree.level_starts) - 1;
-  data_.group_count = count_of(groups);
   arena.add(data_.nodes, std::move(nodes));
   arena.add(data_.faces, std::move(faces));
   arena.add(data_.corners, std::move(at_nodes));
@@ -168,7 +159,6 @@ void DeviceContact::add_surface(Arena& arena, std::span<const std::int32_t> numb
   arena.add_zeros(data_.normals, data_.touches_itself ? tree.branches.size() : 0);
   arena.add(data_.tree, std::move(tree.branches));
   arena.add(data_.level_starts, std::move(tree.level_starts));
-  arena.add(data_.groups, std::move(groups));
 }
 
 void DeviceContact::add_tools(Arena& arena, int node_count) {
@@ -200,7 +190,7 @@ std::vector<Hold> DeviceContact::holds_of_supports() const {
 void DeviceContact::add_working_space(Arena& arena) {
   const std::size_t nodes = data_.node_count;
   const std::size_t tools = data_.tool_count;
-  arena.add_zeros(data_.near_tools, std::size_t{most_tools / 64} * data_.group_count);
+  arena.add_zeros(data_.near_nodes, nodes);
   arena.add_zeros(data_.chains, nodes + 1);
   arena.add_zeros(data_.states, nodes);
   arena.add_zeros(data_.vertices, data_.touches_itself && model_.is_quadratic() ? nodes : 0);
@@ -208,6 +198,7 @@ void DeviceContact::add_working_space(Arena& arena) {
   arena.add_zeros(data_.staged, on_host_ ? nodes + 1 : 0);
   arena.add_zeros(data_.projections, nodes);
   arena.add_zeros(data_.balls, nodes);
+  arena.add_zeros(data_.watches, nodes);
   arena.add_zeros(data_.starts, nodes);
   arena.add_zeros(data_.insets, nodes);
   arena.add_zeros(data_.hold_forces, data_.support_count > 0 ? nodes : 0);
@@ -248,7 +239,9 @@ void DeviceContact::grow(ContactStatus& status, int capacity) {
   Arena arena;
   for (Pair** list : {&lists.pairs[0], &lists.pairs[1], &lists.saved}) arena.add_zeros(*list, capacity);
   arena.add_unset(lists.wakes, capacity);
+  arena.add_unset(lists.sleeping, capacity);
   arena.add_unset(lists.next, capacity);
+  arena.add_unset(lists.is_relisted, capacity);
   arena.add_zeros(lists.rows, capacity);  // the host reads these and the pairs, with their padding
   place(arena);
   send(lists.pairs[status.current], current);
@@ -332,7 +325,7 @@ Couplings DeviceContact::couplings() const {
   std::ranges::sort(rows, {}, [&](const ContactRow& row) {
     return std::tuple(pairs[row.pair].kind, pairs[row.pair].first, pairs[row.pair].second);
   });
-  return couplings_of(model_, rows, fetch(data_.nodes, nodes_.size()), ties_,
+  return couplings_of(model_, rows, nodes_, fetch(data_.nodes, nodes_.size()), ties_,
                       fetch(data_.tool_states, data_.tool_count));
 }
 

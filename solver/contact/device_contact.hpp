@@ -46,6 +46,7 @@ class DeviceContact {
   void write(std::string_view name, std::span<const double> values);
 
  private:
+  void order_nodes(std::span<const std::int32_t> numbers);
   void add_surface(Arena& arena, std::span<const std::int32_t> numbers, std::span<const LoadSlot> loads);
   void add_tools(Arena& arena, int node_count);
   void add_working_space(Arena& arena);
@@ -65,8 +66,9 @@ class DeviceContact {
   }
   [[nodiscard]] ContactStatus fetch_status() const { return fetch(data_.status, 1).front(); }
   [[nodiscard]] std::vector<Pair> fetch_pairs(const ContactStatus& status) const;
-  /// -1 if it has no part in contact.
+  // These two are -1 if the node has no part in contact. The second takes the whole mesh's number.
   [[nodiscard]] int index_of(int model_node) const;
+  [[nodiscard]] int node_numbered(double number) const;
   [[nodiscard]] std::vector<Hold> holds_of_supports() const;
 
   [[nodiscard]] std::vector<double> read_pairs() const;
@@ -79,7 +81,8 @@ class DeviceContact {
   const ModelData& model_;
   ContactExecutor& executor_;
   bool on_host_;
-  std::span<const ContactNodeRow> nodes_;
+  std::vector<ContactNodeRow> nodes_;       // in the engine's order, which keeps neighbours together
+  std::vector<std::int32_t> places_;        // per row of the model's table, its place there
   std::vector<std::int32_t> face_numbers_;  // per face of the device
   std::vector<TieWeights> ties_;
   std::optional<ContactExchange> exchange_;

@@ -118,7 +118,10 @@ class Uploader {
   void add_constraints() {
     NodeFields<Real>& nodes = problem_.nodes;
     nodes.support_count = count_of(model_.setup.supports);
-    nodes.only_translations = model_.conditions.value_count == nodes.support_count && !model_.keeps_balance();
+    // Contact's values are none of a step's business.
+    const int of_contact = model_.has_contact() ? 1 + values_per_pose * count_of(model_.setup.tools) : 0;
+    nodes.only_translations =
+        model_.conditions.value_count == nodes.support_count + of_contact && !model_.keeps_balance();
     arena_.add(nodes.constraint_map, map_constraints(model_, number_, nodes.count));
     if (!model_.conditions.has_support_states) return;
     ListedConstraints<Real>& listed = result_.constraints.emplace(model_, number_, nodes.count);
