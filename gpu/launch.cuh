@@ -32,12 +32,29 @@ void launch(const char* doing, const LaunchShape& shape, void (*kernel)(Paramete
   check(cudaLaunchKernelEx(&config, kernel, arguments...), doing);
 }
 
-/// Every thread of a kernel launched with overlap calls this before it touches anything that kernels write.
-__device__ __forceinline__ void wait_for_previous_kernel() {
+__device__ __forceinline__ void wait_and_hold_next_kernel() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
+#endif
+}
+
+__device__ __forceinline__ void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
   cudaTriggerProgrammaticLaunchCompletion();
 #endif
+}
+
+/// Every thread of a kernel launched with overlap calls this before it touches anything that kernels write. So when a
+/// kernel starts, all have ended but the one ahead of it.
+__device__ __forceinline__ void wait_for_previous_kernel() {
+  wait_and_hold_next_kernel();
+  let_next_kernel_start();
+}
+
+/// For a thread that reads what those others wrote, without that wait. It drops stale lines from the cache. Some thread
+/// of the kernel must still wait before it ends.
+__device__ __forceinline__ void see_earlier_kernels(const void* any_word) {
+  asm volatile("{ .reg .b32 word; ld.acquire.gpu.global.b32 word, [%0]; }" ::"l"(any_word) : "memory");
 }
 
 }  // namespace tetfem::detail

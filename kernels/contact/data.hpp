@@ -47,7 +47,7 @@ struct ContactNode {
 /// bulge. The four then enclose the face's true volume, and an even pressure on them gives the nodes its true forces.
 inline constexpr double edge_raise = 1.0 / 3;
 
-/// In a time step, the node is at the step's start, and the motion is what it would be without contact. For the
+/// In a time step, the node is at the step's start, and the motion is what its last velocity would give. For the
 /// implicit solver it is at the present iterate, and the motion has led there.
 struct alignas(64) NodeInContact {
   Triple position, motion;
@@ -329,6 +329,7 @@ struct ContactStatus {
   int counts[2], saved_count, row_count, near_count;
   int queued[Branch::most_depth];  // see `NeighbourFinder`
   int most_pairs;                  // that a search has found. Beyond the capacity, contacts have been lost
+  unsigned barrier;                // a GPU's
   int held_nodes;                  // after a grasp
   bool must_search;
   ContactFlags flags, saved_flags;
@@ -374,7 +375,7 @@ struct ContactData {
   // Per node.
   NodeInContact* states;
   NodeInContact* vertices;          // the same array, unless edge nodes are raised
-  NodeInContact* staged;            // null unless the host runs the program for a GPU
+  NodeInContact* staged;            // null unless the host runs the program for a GPU. Twice: before a step, and after
   Symmetric3<double>* projections;  // onto its free directions, if it is held in others
   ListedBall* balls;
   NodeWatch* watches;
@@ -403,7 +404,8 @@ struct ContactData {
 };
 
 enum class ContactJob : std::uint8_t {
-  step,     // after a time step without contact: corrects it
+  correct,  // after a time step without contact
+  detect,   // ahead of it: finds its rows
   observe,  // loads the nodes with the forces that the pairs last had
   // The implicit solver's; see `ContactUse`.
   start,

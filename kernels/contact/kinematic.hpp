@@ -1,9 +1,9 @@
 #pragma once
 
-// Contact in a time step, and in an iteration of dynamic relaxation. The step is first taken without contact. The
-// forces that undo its overlaps then come from rounds of projected Jacobi iteration, which start from those of the last
-// step. So contact neither sinks in nor shortens the step. Rows that meet at a node split its inertia between them,
-// which keeps the rounds from overshooting.
+// Contact in a time step, and in an iteration of dynamic relaxation. The rows are found from the state at the
+// step's start, while the step is taken without contact. The forces that undo its overlaps then come from rounds of
+// projected Jacobi iteration, which start from those of the last step. So contact neither sinks in nor shortens the
+// step. Rows that meet at a node split its inertia between them, which keeps the rounds from overshooting.
 
 #include "kernels/contact/rows.hpp"
 
@@ -27,12 +27,18 @@ TETFEM_INLINE bool moves_tool(const ContactData& c, const ContactRow& row) {
   return c.has_free_tools && row.tool >= 0 && c.tools[row.tool].is_free();
 }
 
-/// Sets the row up for the rounds. Returns false if the pair stays apart without a force.
+/// A driven tool holds a node only in the directions that supports leave free.
+TETFEM_INLINE Triple felt_by(const ContactData& c, const ContactRow& row, const Triple& motion) {
+  const bool is_hold = row.is_held && row.tool >= 0 && dot(row.normal, row.normal) == 0 && !moves_tool(c, row);
+  return is_hold ? free_components(c, row.nodes[0], motion) : motion;
+}
+
+/// Sets the row up for the rounds. Returns false if the pair is likely to stay well apart.
 TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& last, PairState& found) {
   ContactRow& row = found.row;
   const double gap = found.gap.x;
   const bool is_loaded = found.is_bond || last.normal > 0;
-  if (!is_loaded && gap >= 0 && gap + dot(found.motion, row.normal) >= 0) return false;
+  if (!is_loaded && gap > found.entry_gap + reach_per_travel * most(-dot(found.motion, row.normal), 0.0)) return false;
   row.compliance = found.compliance(last.normal);
   if (found.is_bond) {
     row.force = last;
@@ -45,11 +51,14 @@ TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& las
     row.excess = found.motion + (open + c.drift_rate * wrong - row.compliance * last.normal) * row.normal;
   }
   row.is_held = false;
+  Triple last_motion{};
   double mobility = moves_tool(c, row) ? tool_mobility(c, row, row.normal) : 0;
   for_each_weight(c, row, [&](int node, double weight) {
     mobility += weight * weight * magnitude(c.states[node].mobility);
     row.is_held |= c.states[node].mobility < 0;
+    last_motion = last_motion + weight * c.states[node].motion;
   });
+  row.excess = row.excess - felt_by(c, row, last_motion);  // see `add_motion`
   // Most rows with no force yet will get none, and must not slow the others down.
   row.stiffness = (is_loaded ? 1 : 0.1) / mobility;
   row.earlier = {};
@@ -58,7 +67,15 @@ TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& las
   return true;
 }
 
-// With its share of the inertias.
+/// Completes the row's excess, once the step has moved the nodes.
+template <class MotionOf>
+TETFEM_INLINE void add_motion(const ContactData& c, ContactRow& row, MotionOf motion_of) {
+  Triple motion{};
+  for_each_weight(c, row, [&](int node, double weight) { motion = motion + weight * motion_of(node); });
+  row.excess = row.excess + felt_by(c, row, motion);
+}
+
+/// With its share of the inertias.
 TETFEM_INLINE void find_mobilities(const ContactData& c, ContactRow& row) {
   const double per_share = 1 / (row.stiffness * c.units.length);
   double of_nodes = 0;
@@ -75,18 +92,17 @@ TETFEM_INLINE void find_mobilities(const ContactData& c, ContactRow& row) {
   row.shear_mobility += split * (in_all - along - c.tool_states[row.tool].mobility);
 }
 
-/// One round for one row. It reads the sums of one `side`, and brings those of the other, and the row's pair, up to
-/// date.
-template <class Team>
-TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow& stored, Pair* pairs, int round) {
-  ContactRow row = stored;
-  const int side = round % 2;
-  if (round == 0) find_mobilities(c, row);
-  Triple excess = row.excess;
-  double effect = 0;  // squared
+/// What the forces of all rows do to one.
+struct Yield {
+  Triple motion;  // of the first of the pair, against the second
+  double effect;  // the square of the motion of its nodes
+};
+
+/// Under the sums of one `side`.
+TETFEM_INLINE Yield yield_of(const ContactData& c, const ContactRow& row, int side) {
+  Yield yield{};
   const auto add = [&](double weight, const Triple& motion) {
-    excess = excess + weight * motion;
-    effect += magnitude(weight) * dot(motion, motion);
+    yield = {yield.motion + weight * motion, yield.effect + magnitude(weight) * dot(motion, motion)};
   };
   // Few nodes are held, and a test at each would keep their loads from overlapping.
   if (row.is_held) {
@@ -103,7 +119,15 @@ TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow
     add(-1, tool.mobility * (totals.force + totals.plane_force) +
                 cross(tool.turn_mobility * (totals.torque + totals.plane_torque), row.arm));
   }
+  return yield;
+}
 
+/// One round for one row, which yields to the sums of one `side`. It brings those of the other, and its pair, up to
+/// date.
+template <class Team>
+TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow& row, const Yield& yield, Pair& pair,
+                              int side) {
+  const Triple excess = row.excess + yield.motion;
   const PairForce old = row.force;
   if (dot(row.normal, row.normal) == 0) {
     row.force.shear = old.shear - (1 / (row.shear_mobility + row.compliance)) * (excess + row.compliance * old.shear);
@@ -118,13 +142,21 @@ TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow
   const Triple before = vector_of(old, row.normal);
   const Triple now = vector_of(row.force, row.normal);
   add_force(c, team, row, now - row.earlier, 1 - side);
-  stored.force = pairs[row.pair].force = row.force;
-  stored.earlier = before;
+  row.earlier = before;
+  pair.force = row.force;
+  pair.engagement = row.stays_engaged || row.force.normal > 0 ? row.engagement : Engagement::none;
+  const double change = row.normal_mobility * row.normal_mobility * dot(now - before, now - before);
+  return {change > unsettled_share * unsettled_share * yield.effect ? 1.0 : 0,
+          change > row.far_off * row.far_off ? 1.0 : 0};
+}
+
+/// All that a round changes.
+TETFEM_INLINE void keep_progress(const ContactRow& row, ContactRow& stored) {
+  stored.force = row.force;
+  stored.excess = row.excess;
+  stored.earlier = row.earlier;
   stored.normal_mobility = row.normal_mobility;
   stored.shear_mobility = row.shear_mobility;
-  pairs[row.pair].engagement = row.stays_engaged || row.force.normal > 0 ? row.engagement : Engagement::none;
-  const double change = row.normal_mobility * row.normal_mobility * dot(now - before, now - before);
-  return {change > unsettled_share * unsettled_share * effect ? 1.0 : 0, change > row.far_off * row.far_off ? 1.0 : 0};
 }
 
 }  // namespace tetfem::detail

@@ -1,13 +1,16 @@
 #pragma once
 
-// All of contact's work for one pass, as one program that every thread of a *team* runs. On a GPU that is one launch.
-// A team provides:
+// Contact's work for one pass, as one program that every thread of a *team* runs. On a GPU that is one launch. A time
+// step has a second, in correction.hpp. A team provides:
 //
 //   for_each(count, work)   shares the indices out, with no barrier
 //   for_each_from_the_end   the same, starting with the last thread
 //   for_each_passing(count, first, second, work)   the same, for the indices that pass two tests
-//   own(count, k)           a place of this thread's own, for the k-th index that it got there
-//   wait_for_nodes()        until then the engine's step may still be running
+//   narrow_to(threads)      may shrink the team to so many. Returns whether this thread is still in it
+//   add_row(status, pairs)  a place for a row of a time step
+//   count_own_rows, place_of_row   the rows that this thread takes in the rounds
+//   wait_for_nodes()        until then the engine may still be moving them
+//   release_nodes()         from then on it may again
 //   sync()                  a barrier
 //   leads()                 true for one thread
 //   add, next, exchange, set   atomic operations
@@ -51,16 +54,17 @@ class ContactProgram {
     load();
     if (!is_product()) keep_list_complete();
     if constexpr (is_step) {
-      store(correct_step());
+      if (!team_.narrow_to(2 * pair_count_)) return;
+      detect();
     } else {
-      store(find_forces());
+      find_forces();
+      store();
     }
+    finish();
   }
 
  private:
-  static constexpr int no_forces = -1;
-
-  [[nodiscard]] TETFEM_INLINE ContactJob job() const { return is_step ? ContactJob::step : call_.request.job; }
+  [[nodiscard]] TETFEM_INLINE ContactJob job() const { return is_step ? ContactJob::detect : call_.request.job; }
   [[nodiscard]] TETFEM_INLINE bool is_implicit() const { return job() > ContactJob::observe; }
 
   [[nodiscard]] TETFEM_INLINE bool is_product() const {
@@ -156,10 +160,10 @@ class ContactProgram {
     team_.for_each_from_the_end(c_.support_count, [&](int support) {
       call_.with_transfer([&](const auto& transfer) { transfer.load_support(c_, support); });
     });
+    team_.for_each(c_.tool_count * tool_slots, [&](int slot) { c_.tool_sums[slot] = {}; });
     if (!is_product()) clear_results();
     has_all_nodes_ = must_search_ || !passes_over_far_nodes();
     const int loaded = has_all_nodes_ ? c_.node_count : status_.near_count;
-    team_.wait_for_nodes();
     team_.for_each(has_all_nodes_ ? loaded : loaded + c_.node_count, [&](int index) {
       if (index < loaded) return load_node(has_all_nodes_ ? index : c_.near_nodes[index], own);
       call_.with_transfer([&](const auto& from) { note(0, 0, from.is_within(c_.watches[index - loaded]), own); });
@@ -172,7 +176,7 @@ class ContactProgram {
     pair_count_ = least(status_.counts[current_], lists_.capacity);
     team_.sync();
     odometer_ += 2 * all.moved;
-    closing_ = is_step ? 2 * all.motion : 0;
+    closing_ = is_step ? 2 * reach_per_travel * all.motion : 0;
     must_search_ |= all.outgrown > 0 || !(all.moved < 1e3 * c_.typical_size);
   }
 
@@ -227,13 +231,14 @@ class ContactProgram {
 
   TETFEM_INLINE void keep_list_complete() {
     const bool needs_insets = c_.touches_itself && !flags_.has_insets && job() != ContactJob::observe;
-    if (!must_search_ && !needs_insets) return;
-    Search search(c_, team_, geometry_);
+    if (!must_search_ && !needs_insets) return team_.release_nodes();
     if (!has_all_nodes_) {
       Motions ignored{};
       team_.for_each(c_.node_count, [&](int node) { load_node(node, ignored); });
       team_.sync();
     }
+    team_.release_nodes();
+    Search search(c_, team_, geometry_);
     if (needs_insets) {
       flags_.has_insets = search.find_insets();
       team_.for_each(c_.node_count, [&](int node) { c_.states[node].reach += c_.insets[node]; });
@@ -248,11 +253,10 @@ class ContactProgram {
   }
 
   // Calls `use(pair, constraint)` for the pairs that are contacts or bonds, which says whether the row acts. `lapse`
-  // gets the others that were engaged. Returns how many rows this thread has found, which in a time step stay its own.
+  // gets the others that were engaged.
   template <class Use, class Lapse>
-  TETFEM_INLINE int find_rows(Use use, Lapse lapse) const {  // NOLINT(modernize-use-nodiscard)
+  TETFEM_INLINE void find_rows(Use use, Lapse lapse) const {
     const Sleep sleep(c_, lists_, odometer_, closing_);
-    int rows = 0;
     const auto find_row = [&](int index) {
       Pair& pair = lists_.pairs[current_][index];
       if (job() == ContactJob::start)
@@ -269,8 +273,7 @@ class ContactProgram {
       found.acts = found.acts && finder_.can_yield(found);
       const bool has_row = found.acts && use(pair, found);
       if (has_row) {
-        lists_.rows[is_step ? team_.own(pair_count_, rows) : team_.next(status_.row_count)] = found.row;
-        ++rows;
+        lists_.rows[is_step ? team_.add_row(status_, pair_count_) : team_.next(status_.row_count)] = found.row;
       } else if (engagement != Engagement::none) {
         lapse(pair, found);
       }
@@ -280,7 +283,6 @@ class ContactProgram {
     team_.for_each_passing(
         pair_count_, [&](int index) { return sleep.is_due(index); }, [&](int index) { return sleep.wakes(index); },
         find_row);
-    return rows;
   }
 
   // See `pairs_of_first_release`.
@@ -299,58 +301,28 @@ class ContactProgram {
     team_.raise(depths.peak_share, depth / found.size);
   }
 
-  // After forces have been added to the sums of a `side`.
-  TETFEM_INLINE void finish_sums(int side, Vote& vote) const {
-    team_.sync();
-    if (!c_.has_free_tools && !team_.has_ranks()) return;
-    team_.for_each(c_.tool_count, [&](int tool) { c_.totals[tool] = total_on_tool(c_, tool, side); });
-    team_.sync();
-    if (!team_.has_ranks()) return;
-    if (team_.leads()) team_.sum_over_ranks(side, vote);
-    team_.sync();
-  }
-
   static TETFEM_INLINE Engagement engagement_of(const PairState& found, bool has_force) {
     if (!found.acts || !(found.is_bond || has_force || found.gap.x < 0)) return Engagement::none;
     return found.is_sunk ? Engagement::sunk : Engagement::engaged;
   }
 
-  // These two return the side of the sums that has the forces.
-
-  TETFEM_INLINE int correct_step() const {  // NOLINT(modernize-use-nodiscard)
-    if (pair_count_ == 0 && !team_.has_ranks()) return no_forces;
-    Vote* const votes = status_.votes;
-    const int rows = find_rows(
+  // The rows start from their last forces.
+  TETFEM_INLINE void detect() const {
+    double has_rows = 0;
+    find_rows(
         [&](Pair& pair, PairState& found) {
           if (!prepare_for_rounds(c_, last_force_of(pair), found)) return false;
           pair.of_iterate = Engagement::none;
           pair.engagement = found.row.engagement = engagement_of(found, true);
           add_force(c_, team_, found.row, vector_of(found.row.force, found.row.normal), 0);
           add_share(c_, team_, found.row, found.row.stiffness * c_.units.length);
+          has_rows = 1;
           return true;
         },
         [](Pair& pair, const PairState& /*found*/) {
           pair = {pair.kind, {}, {}, pair.first, pair.second, {}, {}, {}};
         });
-    team_.raise_once(votes[0].unsettled, rows > 0 ? 1 : 0);
-    finish_sums(0, votes[0]);
-    if (votes[0].unsettled == 0) return no_forces;
-    int round = 0;
-    do {
-      Vote own{};
-      for (int k = 0; k < rows; ++k) {
-        const Vote vote = take_round(c_, team_, lists_.rows[team_.own(pair_count_, k)], lists_.pairs[current_], round);
-        own = {own.unsettled + vote.unsettled, own.far_off + vote.far_off};
-      }
-      ++round;
-      team_.raise_once(votes[round].unsettled, own.unsettled);
-      team_.raise_once(votes[round].far_off, own.far_off);
-      finish_sums(round % 2, votes[round]);
-    } while (
-        round < most_contact_rounds &&
-        (votes[round].far_off > 0 || ((votes[round].unsettled > 0 || !c_.is_dynamic) && round < most_ordinary_rounds)));
-    if (team_.leads()) status_.rounds += round;
-    return round % 2;
+    team_.raise_once(status_.votes[0].unsettled, has_rows);
   }
 
   TETFEM_INLINE void add_row(const ContactRow& row) const {
@@ -358,7 +330,7 @@ class ContactProgram {
     if (job() == ContactJob::observe) add_pressure(c_, team_, row);
   }
 
-  TETFEM_CALLED int find_forces() const {  // NOLINT(modernize-use-nodiscard)
+  TETFEM_CALLED void find_forces() const {
     if (is_product()) {
       team_.for_each(status_.row_count, [&](int index) { add_product_of(lists_.rows[index]); });
     } else {
@@ -377,8 +349,8 @@ class ContactProgram {
       }
     }
     if (team_.leads()) status_.votes[0].unsettled = 1;  // so that ranks exchange their sums
-    finish_sums(0, status_.votes[0]);
-    return 0;
+    team_.sync();
+    add_up_tools(c_, team_, 0, status_.votes[0]);
   }
 
   TETFEM_INLINE void add_product_of(ContactRow row) const {
@@ -425,42 +397,27 @@ class ContactProgram {
     return true;
   }
 
-  TETFEM_INLINE void store(int side) const {
-    const bool near_only = passes_over_far_nodes();
-    const bool stores = side != no_forces || call_.real_bytes == 0;
-    team_.for_each(!stores     ? 0
-                   : near_only ? status_.near_count
-                               : c_.node_count,
-                   [&](int index) {
-                     const int node = near_only ? c_.near_nodes[index] : index;
-                     const bool has_force = side != no_forces && (!is_step || share_on(c_, node) != 0);
-                     const Vec4<double> force =
-                         has_force ? with_w(force_on(c_, node, side), share_on(c_, node)) : Vec4<double>{};
-                     if (has_force) c_.sums[node] = {};
-                     if (!is_step || call_.real_bytes == 0) c_.forces[node] = force;
-                     if (has_force || !is_step)
-                       call_.with_transfer([&](const auto& to) { to.store_node(c_, node, xyz(force)); });
-                   });
-    team_.for_each_from_the_end(c_.tool_count, [&](int tool) { store_tool(tool, side); });
+  TETFEM_INLINE void store() const {
+    team_.for_each(c_.node_count, [&](int node) {
+      const Vec4<double> force = c_.forces[node] = with_w(force_on(c_, node, 0), share_on(c_, node));
+      c_.sums[node] = {};
+      call_.with_transfer([&](const auto& to) { to.store_load(c_, node, xyz(force)); });
+    });
+    team_.for_each_from_the_end(c_.tool_count, [&](int tool) {
+      if (!adds_up_tools(c_, team_)) c_.totals[tool] = total_on_tool(c_, tool, 0);
+      if (is_implicit() && c_.tools[tool].is_free())
+        PointMasses(c_.tools[tool], call_.wide.nodes)
+            .store_forces(c_.tool_states[tool].frame.rotation, c_.totals[tool]);
+    });
+  }
+
+  TETFEM_INLINE void finish() const {
     if (!team_.leads()) return;
     status_.flags = {flags_.has_begun || is_step || job() == ContactJob::commit, flags_.has_insets};
     status_.current = current_;
     status_.must_search = must_search_;
     status_.odometer = odometer_;
     ++status_.passes;
-  }
-
-  TETFEM_INLINE void store_tool(int tool, int side) const {
-    if (side == no_forces) {
-      c_.totals[tool] = {};
-    } else {
-      if (!c_.has_free_tools && !team_.has_ranks()) c_.totals[tool] = total_on_tool(c_, tool, side);
-      for (int slot = 0; slot < tool_slots; ++slot) c_.tool_sums[tool * tool_slots + slot] = {};
-    }
-    if (!c_.has_free_tools || !c_.tools[tool].is_free()) return;
-    if (is_step) c_.bodies[tool] = advanced(c_.tools[tool], c_.bodies[tool], c_.tool_states[tool], c_.totals[tool]);
-    if (is_implicit())
-      PointMasses(c_.tools[tool], call_.wide.nodes).store_forces(c_.tool_states[tool].frame.rotation, c_.totals[tool]);
   }
 
   const ContactData& c_;
@@ -475,7 +432,7 @@ class ContactProgram {
   int turn_;
   bool has_all_nodes_ = true;
   int pair_count_ = 0;
-  double closing_ = 0;  // the most that any pair would close in this step, m
+  double closing_ = 0;  // see `Sleep`
   PairGeometry geometry_;
   RowFinder finder_;
 };

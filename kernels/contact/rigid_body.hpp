@@ -72,6 +72,10 @@ TETFEM_INLINE RigidState advanced(const ToolData& tool, RigidState body, const T
   return body;
 }
 
+TETFEM_CALLED void advance_tool(const ContactData& c, int tool) {
+  c.bodies[tool] = advanced(c.tools[tool], c.bodies[tool], c.tool_states[tool], c.totals[tool]);
+}
+
 /// A free tool as the implicit solver has it: point masses among the engine's nodes, which may be a little out of
 /// shape. The tool is the rigid body that fits them best.
 class PointMasses {

@@ -21,6 +21,7 @@ struct PairState {
   double size;
   double firmness;  // a factor on the law's stiffness
   double clearance;
+  double entry_gap;  // a narrower one may close in a time step, however still the pair has been
   bool acts, is_bond, is_sunk;
 
   [[nodiscard]] TETFEM_INLINE double compliance(double force) const {
@@ -112,6 +113,7 @@ class RowFinder {
     found.gap = {touch.gap, 0, 0};
     found.motion = touch.motion;
     found.size = touch.size;
+    found.entry_gap = entry_gap_of(touch);
     found.is_sunk = touch.is_sunk;
     if (touch.tool < 0) return;
     const bool on_plane = pair.kind == PairKind::point_plane;
@@ -148,7 +150,7 @@ class RowFinder {
     row.tool = -1;
     row.count = 0;
     for (int i = 0; i < 4; ++i) row.weights[i] = row.nodes[i] = 0;
-    found.clearance = 0;
+    found.clearance = found.entry_gap = 0;
     found.acts = true;
     found.gap = found.motion = {};
     const ContactNode& own = c_.nodes[pair.kind == PairKind::tie ? c_.ties[pair.first].nodes[0] : pair.first];
@@ -245,17 +247,36 @@ TETFEM_INLINE ToolTotals total_on_tool(const ContactData& c, int tool, int side)
   const ToolSums& planes = slots[tool_slots - 1];
   ExactVector force{};
   ExactVector torque{};
-  ExactSum share = planes.share;
+  ExactSum share{};
   TETFEM_UNROLL_ON_GPU
   for (int slot = 0; slot < tool_slots - 1; ++slot) {
     force = force + slots[slot].forces[side];
     torque = torque + slots[slot].torques[side];
-    share = share + slots[slot].share;
+    if (c.has_free_tools) share = share + slots[slot].share;
   }
   const double newtons = c.units.quantum;
   const double newton_metres = newtons * c.units.length;
-  return {newtons * value_of(force), newton_metres * value_of(torque), newtons * value_of(planes.forces[side]),
-          newton_metres * value_of(planes.torques[side]), newtons * share.value()};
+  ToolTotals totals{newtons * value_of(force), newton_metres * value_of(torque), {}, {}, 0};
+  if (!c.has_free_tools) return totals;
+  return {totals.force, totals.torque, newtons * value_of(planes.forces[side]),
+          newton_metres * value_of(planes.torques[side]), newtons * (share + planes.share).value()};
+}
+
+/// Whether the tools' totals are needed along the way, or only at the end.
+template <class Team>
+TETFEM_INLINE bool adds_up_tools(const ContactData& c, const Team& team) {
+  return c.has_free_tools || team.has_ranks();
+}
+
+/// Once the sums of a `side` are complete. Across ranks, they and the vote then become those of all.
+template <class Team>
+TETFEM_INLINE void add_up_tools(const ContactData& c, const Team& team, int side, Vote& vote) {
+  if (!adds_up_tools(c, team)) return;
+  team.for_each(c.tool_count, [&](int tool) { c.totals[tool] = total_on_tool(c, tool, side); });
+  team.sync();
+  if (!team.has_ranks()) return;
+  if (team.leads()) team.sum_over_ranks(side, vote);
+  team.sync();
 }
 
 }  // namespace tetfem::detail

@@ -9,7 +9,7 @@ namespace tetfem::detail {
 
 class Sleep {
  public:
-  /// `closing` is the most that any pair would close in this pass, m. It is 0 outside a time step.
+  /// `closing` is the most that any pair is expected to close in this pass, m. It is 0 outside a time step.
   TETFEM_INLINE Sleep(const ContactData& data, const ContactLists& lists, double odometer, double closing)
       : vertices_(data.vertices), lists_(lists), odometer_(odometer), closing_(closing) {}
 
@@ -30,7 +30,7 @@ class Sleep {
       motion = motion.with(narrowed<float>(node.motion - origin.motion));
     }
     const float left = last.clearance - moved.diagonal();
-    if (!(left > (closing_ > 0 ? motion.diagonal() : 0))) return true;
+    if (!(left > (closing_ > 0 ? float{reach_per_travel} * motion.diagonal() : 0))) return true;
     lists_.wakes[pair] = odometer_ + left;
     return false;
   }

@@ -35,7 +35,7 @@ class SurfacePairs : public SurfaceView {
     touch.thickness = most(first.thickness, second.thickness);
     touch.stiffness = least(first.stiffness, second.stiffness);
     const double inset = scrutiny == Scrutiny::overlap ? 0 : least(first.inset, second.inset);
-    if (touch.gap > 0) touch.clearance = 0.7 * touch.distance;
+    if (touch.gap > 0) touch.clearance = 0.7 * touch.distance - entry_gap_of(touch);
     touch.gap += inset;
     if (scrutiny == Scrutiny::frozen) return true;
     if (are_tied(touch, split)) return false;

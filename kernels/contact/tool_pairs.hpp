@@ -40,9 +40,10 @@ class ToolPairs : public SurfaceView {
     add_node(touch, 0, node_of(pair.first), 1);
     touch.point = at(touch.nodes[0]);
     const Distance distance = distance_to(c_.tools[pair.second].body, frame.to_own(touch.point));
-    touch.clearance = touch.distance = touch.gap = distance.value;
+    touch.distance = touch.gap = distance.value;
     touch.normal = frame.rotation * distance.normal;
     const double reach = meet_tool(touch, 1, pair.second);
+    touch.clearance = touch.distance - entry_gap_of(touch);
     touch.is_contact &=
         touch.distance <= reach || pair.engagement != Engagement::none || pair.of_iterate != Engagement::none;
   }
@@ -84,7 +85,7 @@ class ToolPairs : public SurfaceView {
     add_face(touch, 0, pair.first, weights);
     const double reach = meet_tool(touch, 3, feature.tool);
     const double height = dot(outward, core - facet.a);
-    if (height > 0) touch.clearance = 0.7 * touch.distance;
+    if (height > 0) touch.clearance = 0.7 * touch.distance - entry_gap_of(touch);
     touch.is_sunk = height < 0 && 2 * height * height > apart.value * apart.value;
     touch.normal = is_inside || touch.is_sunk ? -outward : apart.normal;
     touch.gap = (is_inside || touch.is_sunk ? height : apart.value) - rounding;
@@ -118,7 +119,7 @@ class ToolPairs : public SurfaceView {
     touch.is_sunk =
         height < -0.7 && crossing.is_inside(-0.25) &&
         dot(apart.normal, cross(u, v)) * dot(apart.normal, cross(u, v)) > 0.5 * dot(cross(u, v), cross(u, v));
-    if (height > 0) touch.clearance = 0.7 * touch.distance;
+    if (height > 0) touch.clearance = 0.7 * touch.distance - entry_gap_of(touch);
     touch.normal = apart.normal;
     touch.gap = touch.distance;
     if (touch.is_sunk || (crossing.is_inside() && apart.value < rounding / 2)) {
@@ -145,8 +146,9 @@ class ToolPairs : public SurfaceView {
     touch.count = 0;
     touch.normal = plane.rotation * Triple{0, 0, -1};
     touch.point = core + tool.body.rounding * touch.normal;
-    touch.clearance = touch.distance = touch.gap = dot(touch.normal, plane.position - touch.point);
+    touch.distance = touch.gap = dot(touch.normal, plane.position - touch.point);
     touch.size = touch.thickness = least(c_.typical_size, tool.outer_radius);
+    touch.clearance = touch.distance - entry_gap_of(touch);
     touch.stiffness = tool.rigidity / (100 * tool.outer_radius * tool.outer_radius);
     touch.is_contact = touch.distance <= c_.tool_states[feature.tool].reach + c_.tool_states[pair.second].reach ||
                        pair.engagement != Engagement::none || pair.of_iterate != Engagement::none;

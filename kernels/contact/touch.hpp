@@ -27,7 +27,7 @@ enum class Scrutiny {
 
 struct Touch {
   double distance;   // between the two, less a tool's rounding. It changes no faster than they move
-  double clearance;  // they must come this much closer before they can be a contact that is not open
+  double clearance;  // they must come this much closer before they can be a contact within the entry gap
   bool is_contact;
   bool is_sunk;
   bool is_interior;  // of two edges: they cross well away from their ends
@@ -41,6 +41,8 @@ struct Touch {
   double gap;
   double size, thickness, stiffness;  // see `ContactNode`
 };
+
+TETFEM_INLINE double entry_gap_of(const Touch& touch) { return entry_depth * touch.thickness / 2; }
 
 /// The motion of a tool's point. To first order, a ball that spins stays in its place.
 TETFEM_INLINE Triple motion_of_tool(const ContactData& c, int tool, const Triple& point, bool to_first_order) {

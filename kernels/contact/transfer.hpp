@@ -22,7 +22,6 @@ struct ContactTransfer {
     NodeInContact state{own.rest + widened(nodes.displacement[own.node]), {}, 1, 0};
     if (step.row != nullptr) {
       state.motion = static_cast<double>(step.row->dt) * widened(velocity);
-      state.position = state.position - state.motion;
       state.mobility = static_cast<double>(step.row->dt) * step.row->push * magnitude(velocity.w);
     }
     if (!has_conditions(velocity)) return state;
@@ -35,10 +34,13 @@ struct ContactTransfer {
     return state;
   }
 
-  /// In a time step.
+  // These two are for a time step, and take the engine's numbers.
+  [[nodiscard]] TETFEM_INLINE Triple motion_of(int node) const {
+    return static_cast<double>(step.row->dt) * widened(Vec4<Real>{nodes.velocity[node]});
+  }
   [[nodiscard]] TETFEM_INLINE bool is_within(const NodeWatch watch) const {
-    const Triple motion = static_cast<double>(step.row->dt) * widened(nodes.velocity[watch.node]);
-    return watch.holds(widened(nodes.displacement[watch.node]) - motion, reach_per_travel * norm_of(motion));
+    const Vec4<Real> u = nodes.displacement[watch.node];
+    return watch.holds(widened(u), reach_per_travel * norm_of(motion_of(watch.node)));
   }
 
   [[nodiscard]] TETFEM_INLINE ToolInput load_tool(const ContactData& c, int tool) const {
@@ -56,13 +58,13 @@ struct ContactTransfer {
     c.has_let_go[support] = c.has_support_states && step.boundary_values[c.support_count + support].x == 0 ? 1 : 0;
   }
 
-  /// It corrects the step that the node has taken or, with none, becomes the node's load.
-  TETFEM_INLINE void store_node(const ContactData& c, int index, const Triple& force) const {
-    const int node = c.nodes[index].node;
-    if (step.row == nullptr) {
-      nodes.loads[c.nodes[index].load].weight = narrowed<Real>(force);
-      return;
-    }
+  /// With no step.
+  TETFEM_INLINE void store_load(const ContactData& c, int index, const Triple& force) const {
+    nodes.loads[c.nodes[index].load].weight = narrowed<Real>(force);
+  }
+
+  /// Corrects the step that the engine's node has taken.
+  TETFEM_INLINE void correct_node(int node, const Triple& force) const {
     const Vec4<Real> velocity = nodes.velocity[node];
     const Vec4<Real> u = nodes.displacement[node];
     const Triple kick = (static_cast<double>(step.row->push) * magnitude(velocity.w)) * free_part(nodes, node, force);
@@ -135,15 +137,16 @@ struct TransferStage {
       if (index < data.support_count) transfer.load_support(data, index);
     } else if (index < data.node_count) {
       const Vec4<double> force = data.forces[index];
-      if (transfer.step.row == nullptr || force.w != 0) transfer.store_node(data, index, xyz(force));
+      if (transfer.step.row == nullptr) return transfer.store_load(data, index, xyz(force));
+      if (force.w != 0) transfer.correct_node(data.nodes[index].node, xyz(force));
     }
   }
 };
 
-/// What a force pass asks of contact.
+/// What a force pass asks of contact afterwards.
 template <class Real>
 ContactJob job_of(const StepInputs<Real>& step) {
-  if (step.row != nullptr) return ContactJob::step;
+  if (step.row != nullptr) return ContactJob::correct;
   if (step.use == ImplicitUse::none) return ContactJob::observe;
   if (step.use == ImplicitUse::commit) return ContactJob::commit;
   switch (step.contact_use) {

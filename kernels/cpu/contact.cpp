@@ -6,6 +6,7 @@
 #include <atomic>
 #include <utility>
 
+#include "kernels/contact/correction.hpp"
 #include "kernels/contact/program.hpp"
 
 namespace tetfem::detail {
@@ -19,6 +20,7 @@ struct CpuTeam {
   const ContactData& data;
   ContactExchange* ranks;
   int thread, threads;
+  int& own_rows;  // a thread keeps the rows that it has found, which are in its cache
 
   // Threads take turns, since the work gathers where surfaces touch. Long turns keep them from sharing many nodes.
   [[nodiscard]] int chunk_of(int count) const { return count / (8 * threads) + 1; }
@@ -37,11 +39,16 @@ struct CpuTeam {
       if (first(index) && second(index)) work(index);
     });
   }
-  [[nodiscard]] int own(int count, int k) const {
-    const int chunk = chunk_of(count);
+  static bool narrow_to(int /*threads*/) { return true; }
+  [[nodiscard]] int add_row(ContactStatus& /*status*/, int pairs) const { return place_of_row(pairs, own_rows++); }
+  [[nodiscard]] int count_own_rows(const ContactStatus& /*status*/) const { return own_rows; }
+  // The indices of its pairs.
+  [[nodiscard]] int place_of_row(int pairs, int k) const {
+    const int chunk = chunk_of(pairs);
     return (k / chunk * threads + thread) * chunk + k % chunk;
   }
   static void wait_for_nodes() {}
+  static void release_nodes() {}
   void sync() const {
     if (threads == 1) return;
 #pragma omp barrier
@@ -78,9 +85,13 @@ struct CpuTeam {
   void sum_over_ranks(int side, Vote& vote) const { ranks->sum(data, side, vote); }
 };
 
-void run_on(const CpuTeam& team, const ContactCall& call) {
-  if (call.request.job == ContactJob::step) return ContactProgram<CpuTeam, true>(team.data, call, team).run();
-  ContactProgram<CpuTeam, false>(team.data, call, team).run();
+void run_on(const ContactData& data, const ContactCall& call, ContactExchange* exchange, int thread, int threads) {
+  static thread_local int own_rows = 0;
+  const CpuTeam team{data, exchange, thread, threads, own_rows};
+  if (call.request.job == ContactJob::correct) return Correction(data, call, team).run();
+  if (call.request.job != ContactJob::detect) return ContactProgram<CpuTeam, false>(data, call, team).run();
+  own_rows = 0;
+  ContactProgram<CpuTeam, true>(data, call, team).run();
 }
 
 }  // namespace
@@ -121,12 +132,12 @@ void ContactExchange::sum(const ContactData& data, int side, Vote& vote) {
 }
 
 void run_contact_alone(const ContactData& data, const ContactCall& call, ContactExchange* exchange) {
-  run_on({data, exchange, 0, 1}, call);
+  run_on(data, call, exchange, 0, 1);
 }
 
 void run_contact_on_team(const ContactData& data, const ContactCall& call, ContactExchange* exchange) {
   if (data.node_count >= nodes_for_a_team) {
-    run_on({data, exchange, omp_get_thread_num(), omp_get_num_threads()}, call);
+    run_on(data, call, exchange, omp_get_thread_num(), omp_get_num_threads());
   } else if (omp_get_thread_num() == 0) {
     run_contact_alone(data, call, exchange);
   }

@@ -158,6 +158,8 @@ class CpuExecutor final : public Executor<Real> {
   // For every thread of the team.
   void step(const StepInputs<Real>& inputs, const TileScratch<Real>& scratch) const {
     run_stages(stages_, inputs, StagesOnTeam{communicator_});
+    if (contact_ && inputs.row != nullptr)
+      run_contact_on_team(*contact_, call_of({ContactJob::detect}, problem_.nodes, inputs), exchange_);
     kernels_.step(problem_, inputs, scratch);
     if (contact_ && inputs.boundary_values != nullptr)
       run_contact_on_team(*contact_, call_of({job_of(inputs)}, problem_.nodes, inputs), exchange_);

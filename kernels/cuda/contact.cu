@@ -1,8 +1,7 @@
-#include <cooperative_groups.h>
-
 #include <algorithm>
 
 #include "gpu/launch.cuh"
+#include "kernels/contact/correction.hpp"
 #include "kernels/contact/program.hpp"
 #include "kernels/cuda/node_kernels.hpp"
 
@@ -33,11 +32,18 @@ struct WarpStack {
   }
 };
 
-// See kernels/contact/program.hpp. One block needs no cooperative launch, and has a much cheaper barrier.
+// See kernels/contact/program.hpp. Its blocks run together, since a launch of several is cooperative.
 struct GpuTeam {
+  unsigned* barrier;
+  int blocks = gridDim.x;
+
   // Warps take turns over the blocks, so that a short loop is spread over all multiprocessors.
-  __device__ static int thread() { return (threadIdx.x / 32 * gridDim.x + blockIdx.x) * 32 + threadIdx.x % 32; }
-  __device__ static int threads() { return gridDim.x * blockDim.x; }
+  __device__ int thread() const { return (threadIdx.x / 32 * blocks + blockIdx.x) * 32 + threadIdx.x % 32; }
+  __device__ int threads() const { return blocks * blockDim.x; }
+  __device__ bool narrow_to(int count) {
+    blocks = min(blocks, max(count - 1, 0) / blockDim.x + 1);
+    return blockIdx.x < blocks;
+  }
 
   template <class Work>
   __device__ __forceinline__ void for_each(int count, const Work& work) const {
@@ -56,7 +62,7 @@ struct GpuTeam {
     WarpStack after_second{room[threadIdx.x / 32]};
     WarpStack after_first{after_second.items + 2 * 32};
     for (int k = 0;;) {
-      const bool has_more = __shfl_sync(~0U, own(count, k), 0) < count;
+      const bool has_more = __shfl_sync(~0U, own(k), 0) < count;
       if (after_second.size >= 32 || (!has_more && after_first.size == 0)) {
         if (after_second.size == 0) return;
         if (const int index = after_second.pop(); index >= 0) work(index);
@@ -66,22 +72,41 @@ struct GpuTeam {
       } else {
         bool passes[at_once];
 #pragma unroll
-        for (int i = 0; i < at_once; ++i)
-          passes[i] = first(min(own(count, k + i), count - 1)) && own(count, k + i) < count;
+        for (int i = 0; i < at_once; ++i) passes[i] = first(min(own(k + i), count - 1)) && own(k + i) < count;
 #pragma unroll
-        for (int i = 0; i < at_once; ++i) after_first.push(own(count, k++), passes[i]);
+        for (int i = 0; i < at_once; ++i) after_first.push(own(k++), passes[i]);
       }
     }
   }
-  __device__ static int own(int /*count*/, int k) {
+  __device__ int own(int k) const {
     constexpr int run = 4;
     const int lane = threadIdx.x % 32;
     return k * threads() + (lane / run * (threads() / 32) + thread() / 32) * run + lane % run;
   }
+  __device__ int add_row(ContactStatus& status, int /*pairs*/) const { return next(status.row_count); }
+  __device__ int count_own_rows(const ContactStatus& status) const {
+    return (status.row_count - thread() + threads() - 1) / threads();
+  }
+  __device__ int place_of_row(int /*pairs*/, int k) const { return thread() + k * threads(); }
+
   __device__ void wait_for_nodes() const { wait_for_previous_kernel(); }
+  __device__ void release_nodes() const { wait_for_previous_kernel(); }
+  // The blocks' additions come to 2^31, so the top bit flips when the last has come.
   __device__ void sync() const {
     __syncwarp();
-    gridDim.x == 1 ? __syncthreads() : cooperative_groups::this_grid().sync();
+    __syncthreads();
+    if (blocks == 1) return;
+    if (threadIdx.x == 0) {
+      const unsigned own = blockIdx.x == 0 ? 0x80000000U - (blocks - 1) : 1;
+      unsigned before = 0;
+      unsigned now = 0;
+      asm volatile("atom.add.release.gpu.u32 %0, [%1], %2;" : "=r"(before) : "l"(barrier), "r"(own) : "memory");
+      do {
+        asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(now) : "l"(barrier) : "memory");
+      } while (((before ^ now) >> 31) == 0);
+    }
+    __syncwarp();
+    __syncthreads();
   }
   __device__ bool leads() const { return thread() == 0; }
 
@@ -106,25 +131,49 @@ struct GpuTeam {
   __device__ void sum_over_ranks(int /*side*/, Vote& /*vote*/) const {}
 };
 
-template <bool is_step>
 __global__ void __launch_bounds__(contact_threads, 1)
     run_contact(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call) {
-  // A step follows a kernel that leaves contact's own data alone, and that began only when all before it had ended.
-  is_step ? __threadfence() : wait_for_previous_kernel();
-  ContactProgram<GpuTeam, is_step>(data, call, {}).run();
+  wait_for_previous_kernel();
+  ContactProgram<GpuTeam, false>(data, call, {&data.status->barrier}).run();
+}
+
+__global__ void __launch_bounds__(contact_threads, 1)
+    detect_contact(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call,
+                   bool follows_step) {
+  follows_step ? wait_and_hold_next_kernel() : see_earlier_kernels(data.status);
+  ContactProgram<GpuTeam, true>(data, call, {&data.status->barrier}).run();
+}
+
+// It leaves room for the kernel ahead of it, which finishes the shared nodes.
+__global__ void __launch_bounds__(contact_threads, 1)
+    correct_step(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call) {
+  see_earlier_kernels(data.status);
+  Correction<GpuTeam>(data, call, {&data.status->barrier}).run();
+}
+
+LaunchShape shape_of(const ContactData& data, const LaunchContext& context, unsigned threads) {
+  const unsigned blocks = std::min<unsigned>(blocks_for(data.node_count, nodes_per_block), context.multiprocessors);
+  static const bool coop = getenv("NOCOOP") == nullptr;
+  return {context.stream, blocks, threads, 0, context.overlap_launches, blocks > 1 && coop};
 }
 
 }  // namespace
 
+void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context,
+                      bool follows_step) {
+  static const int threads = getenv("TD") ? atoi(getenv("TD")) : 128;
+  if (getenv("CARVE"))
+    cudaFuncSetAttribute(detect_contact, cudaFuncAttributePreferredSharedMemoryCarveout, 100),
+        cudaFuncSetAttribute(correct_step, cudaFuncAttributePreferredSharedMemoryCarveout, 100);
+  launch("launching the detection of contact", shape_of(data, context, threads), detect_contact, data, call,
+         follows_step);
+}
+
 void launch_contact(const ContactData& data, const ContactCall& call, const LaunchContext& context) {
-  const unsigned blocks = std::min<unsigned>(blocks_for(data.node_count, nodes_per_block), context.multiprocessors);
-  launch("launching contact",
-         {.stream = context.stream,
-          .blocks = blocks,
-          .threads = contact_threads,
-          .overlap = context.overlap_launches && blocks == 1,
-          .cooperative = blocks > 1},
-         call.request.job == ContactJob::step ? run_contact<true> : run_contact<false>, data, call);
+  static const int threads = getenv("TC") ? atoi(getenv("TC")) : 128;
+  const bool corrects = call.request.job == ContactJob::correct;
+  launch("launching contact", shape_of(data, context, corrects ? threads : contact_threads),
+         corrects ? correct_step : run_contact, data, call);
 }
 
 }  // namespace tetfem::detail

@@ -270,7 +270,17 @@ class CudaExecutor final : public Executor<Real> {
 
   void launch_one(const StepInputs<Real>& inputs) {
     launch_stages(stages_, inputs, context_, communicator_);
-    launch_step(problem_, context_, inputs);
+    if (!report_ || inputs.row == nullptr) {
+      launch_step(problem_, context_, inputs);
+    } else if (contact_.staged == nullptr) {
+      launch_pressure_pass(problem_, context_);
+      const bool follows_step = problem_.nodes.pressure_channels == 0;
+      launch_detection(contact_, call_of({ContactJob::detect}, problem_.nodes, inputs), context_, follows_step);
+      launch_force_pass_beside_detection(problem_, context_, inputs);
+    } else {
+      launch_transfer(TransferStage<Real, true>{contact_, {problem_.nodes, inputs}}, context_);
+      launch_step(problem_, context_, inputs);
+    }
     if (report_ && inputs.boundary_values != nullptr) launch_contact_job({job_of(inputs)}, inputs);
   }
 
@@ -278,8 +288,12 @@ class CudaExecutor final : public Executor<Real> {
   void launch_contact_job(const ContactRequest& request, const StepInputs<Real>& inputs) {
     if (contact_.staged == nullptr) return launch_contact(contact_, call_of(request, problem_.nodes, inputs), context_);
     const ContactTransfer<Real> transfer{problem_.nodes, inputs};
-    if (loads_nodes(request.job)) launch_transfer(TransferStage<Real, true>{contact_, transfer}, context_);
+    const bool is_step = request.job == ContactJob::correct;
+    TransferStage<Real, true> loading{contact_, transfer};
+    if (is_step) loading.data.staged += contact_.node_count;
+    if (loads_nodes(request.job)) launch_transfer(loading, context_);
     wait();
+    if (is_step) run_contact_alone(contact_, {{ContactJob::detect}}, exchange_);
     run_contact_alone(contact_, {request}, exchange_);
     if (finds_forces(request.job)) launch_transfer(TransferStage<Real, false>{contact_, transfer}, context_);
   }

@@ -27,6 +27,13 @@ struct LaunchContext {
 template <class Real>
 void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepInputs<Real>& step);
 
+// The same in two halves, with `launch_detection` between them.
+template <class Real>
+void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context);
+template <class Real>
+void launch_force_pass_beside_detection(const Problem<Real>& problem, const LaunchContext& context,
+                                        const StepInputs<Real>& step);
+
 template <class Real>
 void launch_stability_check(const Problem<Real>& problem, const LaunchContext& context, CheckFor purpose);
 

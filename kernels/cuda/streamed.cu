@@ -14,6 +14,7 @@ template <class Real>
 struct LaunchPass {
   const Problem<Real>& problem;
   const LaunchContext& context;
+  bool beside_detection = false;
 
   LaunchShape shape(unsigned blocks, unsigned threads, std::size_t shared_bytes = 0) const {
     return {context.stream, blocks, threads, shared_bytes, context.overlap_launches};
@@ -43,7 +44,7 @@ struct LaunchPass {
       const int end = topology.color_starts[color + 1];
       if (topology.layout == Layout::tiled) {
         launch("launching the tile kernel", shape(end - first, tile_threads<Pass>, context.tile_bytes), tile_kernel,
-               arguments, first, context.multiprocessors * 3 / 2);
+               arguments, first, context.multiprocessors * 3 / 2, beside_detection && color == 0);
       } else {
         launch("launching the element kernel", shape(blocks_for(end - first, element_block_size), element_block_size),
                sum_elements<Pass>, arguments, first, end);
@@ -70,11 +71,27 @@ void launch_step(const Problem<Real>& problem, const LaunchContext& context, con
 }
 
 template <class Real>
+void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context) {
+  const LaunchPass<Real> run{problem, context};
+  run_pressure_pass(problem, run);
+}
+
+template <class Real>
+void launch_force_pass_beside_detection(const Problem<Real>& problem, const LaunchContext& context,
+                                        const StepInputs<Real>& step) {
+  const LaunchPass<Real> run{problem, context, getenv("SERIAL") == nullptr};
+  run_force_pass(problem, step, run);
+}
+
+template <class Real>
 void launch_stability_check(const Problem<Real>& problem, const LaunchContext& context, CheckFor purpose) {
   run_stability_check(problem, purpose, LaunchPass<Real>{problem, context});
 }
 
 template void launch_step(const Problem<TETFEM_REAL>&, const LaunchContext&, const StepInputs<TETFEM_REAL>&);
+template void launch_pressure_pass(const Problem<TETFEM_REAL>&, const LaunchContext&);
+template void launch_force_pass_beside_detection(const Problem<TETFEM_REAL>&, const LaunchContext&,
+                                                 const StepInputs<TETFEM_REAL>&);
 template void launch_stability_check(const Problem<TETFEM_REAL>&, const LaunchContext&, CheckFor);
 
 }  // namespace tetfem::detail

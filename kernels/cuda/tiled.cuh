@@ -40,7 +40,8 @@ __device__ __forceinline__ void prefetch_tile(const Pass& pass, const Topology& 
 }
 
 template <class Pass, class Block>
-__device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const Tile& tile, const Block& block) {
+__device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const Tile& tile, const Block& block,
+                                           bool beside) {
   constexpr int threads = tile_threads<Pass>;
 #pragma unroll 1
   for (int base = 0; base < tile.node_count; base += nodes_in_flight * threads) {
@@ -50,7 +51,7 @@ __device__ __forceinline__ void load_nodes(const PassLaunch<Pass>& launch, const
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i)
       nodes[i] = mesh_node_of(tile, launch.topology.border_nodes, min(local(i), tile.node_count - 1));
-    if (base == 0) wait_for_previous_kernel();
+    if (base == 0) beside ? let_next_kernel_start() : wait_for_previous_kernel();
 #pragma unroll
     for (int i = 0; i < nodes_in_flight; ++i)
       corners[i] = load_corner<Pass::reads_pressure>(launch.pass.nodes, nodes[i]);
@@ -111,10 +112,11 @@ __device__ __forceinline__ void finish_nodes(const PassLaunch<Pass>& launch, con
   }
 }
 
-/// `lookahead` says how many tiles further on this block prefetches for.
+/// `lookahead` says how many tiles further on this block prefetches for. The kernel may run `beside` the one ahead of
+/// it.
 template <class Pass, bool only_translations>
 __global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multiprocessor)
-    sum_tiles(const __grid_constant__ PassLaunch<Pass> launch, int first_tile, int lookahead) {
+    sum_tiles(const __grid_constant__ PassLaunch<Pass> launch, int first_tile, int lookahead, bool beside) {
   using Real = typename Pass::Real;
   extern __shared__ Vec4<double> shared_memory[];
   const Topology& topology = launch.topology;
@@ -129,7 +131,8 @@ __global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multipr
   const bool prefetches = threadIdx.x == blockDim.x - 1 && index + lookahead < topology.unit_count;
   Tile later_tile{};
   if (prefetches) later_tile = topology.tiles[index + lookahead];
-  load_nodes(launch, tile, block);
+  if (beside) see_earlier_kernels(topology.tiles);
+  load_nodes(launch, tile, block, beside);
   if (queue.texture == 0) first_fan = queue.fetch(0);
   __syncthreads();
 
@@ -142,6 +145,7 @@ __global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multipr
   } else {
     finish_nodes<false, only_translations>(launch, tile, block);
   }
+  if (beside && blockIdx.x == gridDim.x - 1) wait_for_previous_kernel();
 }
 
 }  // namespace tetfem::detail

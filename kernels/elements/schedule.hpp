@@ -66,16 +66,20 @@ void visit_law(const Problem<Real>& problem, Visit visit) {
   }
 }
 
-/// One time step or, with no row, just its forces.
 template <class Real, class Run>
-void run_step(const Problem<Real>& problem, const StepInputs<Real>& step, Run run) {
-  if (step.use != ImplicitUse::given_pressures) run_pressure_pass(problem, run);
-  if (step.use == ImplicitUse::pressures_only) return;
+void run_force_pass(const Problem<Real>& problem, const StepInputs<Real>& step, Run& run) {
   visit_law(problem, [&]<class Law>(const Law& law) {
     if (problem.topology.quadratic) return run(QuadraticForcePass<Law>{{problem.nodes, law, step}});
     if (problem.nodes.pressure_channels > 0) return run(ForcePass<Law, true>{problem.nodes, law, step});
     run(ForcePass<Law, false>{problem.nodes, law, step});
   });
+}
+
+/// One time step or, with no row, just its forces.
+template <class Real, class Run>
+void run_step(const Problem<Real>& problem, const StepInputs<Real>& step, Run run) {
+  if (step.use != ImplicitUse::given_pressures) run_pressure_pass(problem, run);
+  if (step.use != ImplicitUse::pressures_only) run_force_pass(problem, step, run);
 }
 
 template <class Real, class Run>

@@ -195,7 +195,7 @@ void DeviceContact::add_working_space(Arena& arena) {
   arena.add_zeros(data_.states, nodes);
   arena.add_zeros(data_.vertices, data_.touches_itself && model_.is_quadratic() ? nodes : 0);
   arena.after_placing([this] { data_.vertices = data_.vertices != nullptr ? data_.vertices : data_.states; });
-  arena.add_zeros(data_.staged, on_host_ ? nodes + 1 : 0);
+  arena.add_zeros(data_.staged, on_host_ ? 2 * nodes + 1 : 0);
   arena.add_zeros(data_.projections, nodes);
   arena.add_zeros(data_.balls, nodes);
   arena.add_zeros(data_.watches, nodes);
