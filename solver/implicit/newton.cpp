@@ -43,6 +43,16 @@ double norm_of_masses(const ModelData& model) {
   return std::sqrt(squares(model.masses) + squares(point_masses_of(model)));
 }
 
+// The force, N, whose last digit is the noise of contact: from the positions, and from the shape of free tools.
+double contact_force_scale(const ModelData& model) {
+  double scale = 4 * diagonal_of(model.report.bounds) * model.conditions.contact_stiffness *
+                 std::sqrt(static_cast<double>(model.report.nodes));
+  for (const ToolRow& tool : model.table(tool_table)) {
+    if (tool.data.is_free()) scale += 16 * tool.data.rigidity / tool.data.outer_radius;
+  }
+  return scale;
+}
+
 }  // namespace
 
 Newton::Newton(const ModelData& model, const Controls& controls, Engine& engine, const Target& target,
@@ -50,8 +60,7 @@ Newton::Newton(const ModelData& model, const Controls& controls, Engine& engine,
     : model_(model),
       engine_(engine),
       should_stop_(should_stop),
-      contact_rounding_(4 * engine.roundoff() * diagonal_of(model.report.bounds) * model.conditions.contact_stiffness *
-                        std::sqrt(static_cast<double>(model.report.nodes))),
+      contact_rounding_(engine.roundoff() * contact_force_scale(model)),
       mass_norm_(norm_of_masses(model)),
       equations_(model, controls, engine),
       algebra_(equations_.algebra()),
