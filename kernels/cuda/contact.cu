@@ -9,6 +9,7 @@ namespace tetfem::detail {
 namespace {
 
 constexpr int contact_threads = 256;
+constexpr int step_threads = 128;  // of the kernels that share the multiprocessors with a step's own
 constexpr int nodes_per_block = 32;
 
 // In shared memory. All lanes of a warp make each call.
@@ -144,7 +145,6 @@ __global__ void __launch_bounds__(contact_threads, 1)
   ContactProgram<GpuTeam, true>(data, call, {&data.status->barrier}).run();
 }
 
-// It leaves room for the kernel ahead of it, which finishes the shared nodes.
 __global__ void __launch_bounds__(contact_threads, 1)
     correct_step(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call) {
   see_earlier_kernels(data.status);
@@ -153,26 +153,20 @@ __global__ void __launch_bounds__(contact_threads, 1)
 
 LaunchShape shape_of(const ContactData& data, const LaunchContext& context, unsigned threads) {
   const unsigned blocks = std::min<unsigned>(blocks_for(data.node_count, nodes_per_block), context.multiprocessors);
-  static const bool coop = getenv("NOCOOP") == nullptr;
-  return {context.stream, blocks, threads, 0, context.overlap_launches, blocks > 1 && coop};
+  return {context.stream, blocks, threads, 0, context.overlap_launches, blocks > 1};
 }
 
 }  // namespace
 
 void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context,
                       bool follows_step) {
-  static const int threads = getenv("TD") ? atoi(getenv("TD")) : 128;
-  if (getenv("CARVE"))
-    cudaFuncSetAttribute(detect_contact, cudaFuncAttributePreferredSharedMemoryCarveout, 100),
-        cudaFuncSetAttribute(correct_step, cudaFuncAttributePreferredSharedMemoryCarveout, 100);
-  launch("launching the detection of contact", shape_of(data, context, threads), detect_contact, data, call,
+  launch("launching the detection of contact", shape_of(data, context, step_threads), detect_contact, data, call,
          follows_step);
 }
 
 void launch_contact(const ContactData& data, const ContactCall& call, const LaunchContext& context) {
-  static const int threads = getenv("TC") ? atoi(getenv("TC")) : 128;
   const bool corrects = call.request.job == ContactJob::correct;
-  launch("launching contact", shape_of(data, context, corrects ? threads : contact_threads),
+  launch("launching contact", shape_of(data, context, corrects ? step_threads : contact_threads),
          corrects ? correct_step : run_contact, data, call);
 }
 

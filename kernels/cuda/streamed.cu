@@ -79,7 +79,7 @@ void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& con
 template <class Real>
 void launch_force_pass_beside_detection(const Problem<Real>& problem, const LaunchContext& context,
                                         const StepInputs<Real>& step) {
-  const LaunchPass<Real> run{problem, context, getenv("SERIAL") == nullptr};
+  const LaunchPass<Real> run{problem, context, true};
   run_force_pass(problem, step, run);
 }
 
