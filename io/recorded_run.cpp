@@ -46,6 +46,12 @@ void RecordedRun::Bookmark::list_state(const auto& record) {
   record("run.solved.inverted_elements", solved.inverted_elements);
   record("run.solved.inversions", solved.inversions);
   record.optional("run.solved.in_double", solved.in_double);
+  record.optional("run.solved.force_evaluations", solved.force_evaluations);
+  record.optional("run.solved.bucklings", solved.bucklings);
+  record.optional("run.solved.passed_through", solved.passed_through);
+  bool implicit = solved.solver == Solver::implicit_solver;
+  record.optional("run.solved.implicit", implicit);
+  solved.solver = implicit ? Solver::implicit_solver : Solver::explicit_solver;
 }
 
 RecordedRun::RecordedRun(const Scene& scene, const Model& model, Simulation& simulation, Outputs outputs,

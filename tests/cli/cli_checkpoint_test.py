@@ -94,16 +94,16 @@ class Resuming(CheckpointCase):
 
 class Saving(CheckpointCase):
     def test_a_finished_run_gives_its_results_again(self):
-        for scene in (DYNAMIC, STATIC):
-            self.summary(scene, *RECORDED, "--checkpoint", "state")
-            shutil.copytree(self.folder, self.folder / "copy")
+        for problem in ((DYNAMIC,), (STATIC,), (STATIC, "--solver", "implicit")):
+            self.summary(*problem, *RECORDED, "--checkpoint", "state")
+            saved = {path: path.read_bytes() for path in self.folder.iterdir()}
+            first = self.take_outputs()
+            for path, content in saved.items():
+                path.write_bytes(content)
             (self.folder / "u.csv").unlink()
-            self.summary(scene, *RECORDED, *RESUMING)
-            for path in (self.folder / "copy").iterdir():
-                if path.name != "summary.json":
-                    self.assertEqual((self.folder / path.name).read_bytes(), path.read_bytes(), path.name)
-            shutil.rmtree(self.folder / "copy")
-            self.take_outputs()
+            self.summary(*problem, *RECORDED, *RESUMING)
+            self.assertEqual((self.folder / "state").read_bytes(), saved[self.folder / "state"])
+            self.assert_same_outputs(self.take_outputs(), first)
 
     def test_a_finished_solve_goes_on_to_a_tighter_tolerance(self):
         loose = self.summary(STATIC, "--tolerance", 1e-2, "--checkpoint", "state")
