@@ -66,16 +66,12 @@ double share_in_contact(Simulation& simulation) {
 }
 
 // Seconds a step, with its share of the stability checks and the searches.
-double time_steps(Simulation& simulation, int repeats, int steps) {
-  StepReport report = simulation.advance(0);
-  std::vector<double> samples;
-  for (int repeat = 0; repeat < repeats; ++repeat) {
-    const StepReport before = report;
-    const double seconds = seconds_of([&] { report = simulation.advance(steps * before.time_step); });
-    require(report.status == Status::completed && report.inverted_elements == 0, "the run has failed");
-    samples.push_back(seconds / static_cast<double>(report.steps - before.steps));
-  }
-  return std::reduce(samples.begin(), samples.end()) / repeats;
+double time_steps(Simulation& simulation, int steps) {
+  const StepReport before = simulation.advance(0);
+  StepReport report;
+  const double seconds = seconds_of([&] { report = simulation.advance(steps * before.time_step); });
+  require(report.status == Status::completed && report.inverted_elements == 0, "the run has failed");
+  return seconds / static_cast<double>(report.steps - before.steps);
 }
 
 enum class Scene { alone, rubbed, stacked };
@@ -96,8 +92,7 @@ void measure_organs(const Arguments& arguments, Results& results, const std::str
   auto [mesh, setup] = organs_of(one, count);
   const int steps = arguments.options.device == Device::cuda ? 512 : 64;
   Simulation plain(Model::build(mesh, setup), arguments.options);
-  time_steps(plain, 1, steps);
-  const double plain_step = time_steps(plain, arguments.repeats, steps);
+  time_steps(plain, steps);
 
   if (scene == Scene::rubbed) {
     setup.tools = {sphere_on(mesh)};
@@ -105,11 +100,17 @@ void measure_organs(const Arguments& arguments, Results& results, const std::str
     setup.contact = Contact{0.5};
   }
   Simulation simulation(Model::build(mesh, setup), arguments.options);
-  time_steps(simulation, 1, steps);
+  time_steps(simulation, steps);
   if (scene == Scene::rubbed) simulation.advance(0.25);
   while (count > 1 && share_in_contact(simulation) < wanted_share && simulation.time() < 1) simulation.advance(0.005);
   const detail::ContactStatus before = status_of(simulation);
-  const double step = time_steps(simulation, arguments.repeats, steps);
+  double plain_step = 0;
+  double step = 0;
+  // In turn, so that a change in the machine's load slows both.
+  for (int repeat = 0; repeat < arguments.repeats; ++repeat) {
+    plain_step += time_steps(plain, steps) / arguments.repeats;
+    step += time_steps(simulation, steps) / arguments.repeats;
+  }
   const detail::ContactStatus after = status_of(simulation);
   const double share = share_in_contact(simulation);  // which also counts the rows
   const auto passes = static_cast<double>(after.passes - before.passes);

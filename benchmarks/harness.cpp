@@ -107,7 +107,7 @@ void Results::add(const Row& row) {
     }
     fmt::print("\n");
   };
-  if (rows_.empty()) print(true);
+  if (rows_.empty() || rows_.back().front().first != row.front().first) print(true);
   print(false);
   static_cast<void>(std::fflush(stdout));
   rows_.push_back(row);
