@@ -3,7 +3,7 @@
 // Work on the nodes alone, between steps. A task visits every node and adds to a `Reduction`, which back ends reduce in
 // a fixed order.
 
-#include "kernels/node_update.hpp"
+#include "kernels/lanczos.hpp"
 
 namespace tetfem::detail {
 
@@ -21,6 +21,7 @@ TETFEM_INLINE Movement operator+(const Movement& a, const Movement& b) {
 struct Reduction {
   // After a stability check:
   double peak_stiffness_ratio;  // the largest stiffness over inertia: a bound on the squared frequency
+  double frequency_estimate;    // no higher than that; see `grown_frequency`
   double farthest;              // the largest component of any displacement
   double strain_energy;
   double inverted_elements;
@@ -40,10 +41,13 @@ struct Reduction {
   // Of a motion.
   double kinetic_energy;  // of the free components
   Vec3<double> work;      // see `work_over`
+
+  LanczosSums lanczos;
 };
 
 TETFEM_INLINE Reduction merge(const Reduction& a, const Reduction& b) {
   return {larger(a.peak_stiffness_ratio, b.peak_stiffness_ratio),
+          larger(a.frequency_estimate, b.frequency_estimate),
           larger(a.farthest, b.farthest),
           a.strain_energy + b.strain_energy,
           a.inverted_elements + b.inverted_elements,
@@ -58,7 +62,8 @@ TETFEM_INLINE Reduction merge(const Reduction& a, const Reduction& b) {
           a.by_inertia + b.by_inertia,
           a.by_node + b.by_node,
           a.kinetic_energy + b.kinetic_energy,
-          a.work + b.work};
+          a.work + b.work,
+          joined(a.lanczos, b.lanczos)};
 }
 
 enum class NodeJob {
@@ -70,6 +75,11 @@ enum class NodeJob {
   restore_at_rest,
   save_motion,  // also sums and clears the work
   restore_motion,
+  start_lanczos,  // after a stability pass
+  place_for_lanczos,
+  nudge_for_lanczos,
+  read_for_lanczos,
+  finish_lanczos,
 };
 
 struct NodeTask {
@@ -78,15 +88,9 @@ struct NodeTask {
   Vec3<double> gravity{};  // for the jobs after a force pass, which also read the present boundary values
   double lag = 0;          // of the velocities, s
   double damping = 0;      // 1/s
+  double measured = 0;     // read_stability: the highest squared frequency, or 0 if it has not been measured
+  LanczosStep lanczos{};
 };
-
-/// `a` without its held components.
-template <class Real>
-TETFEM_INLINE Vec3<double> free_part(const NodeFields<Real>& nodes, int node, const Vec3<double>& a) {
-  return has_conditions(nodes.velocity[node])
-             ? by_constraints(nodes, node, nodes.constraint_map[node], Vec3<double>{}, a)
-             : a;
-}
 
 template <class Real>
 TETFEM_INLINE bool can_move(const NodeFields<Real>& nodes, int node) {
@@ -103,11 +107,14 @@ TETFEM_INLINE Vec3<double> external_force(const NodeFields<Real>& nodes, int nod
 }
 
 template <class Real>
-TETFEM_INLINE void reduce_stability(const NodeFields<Real>& nodes, int node, Reduction& reduction) {
+TETFEM_INLINE void reduce_stability(const NodeFields<Real>& nodes, int node, double measured, Reduction& reduction) {
   const Vec3<double> found = widened(nodes.scratch[node]);
   if (!has_conditions(nodes.velocity[node]) || can_move(nodes, node)) {
-    reduction.peak_stiffness_ratio =
-        larger(reduction.peak_stiffness_ratio, found.x * magnitude(nodes.velocity[node].w));
+    const double mobility = magnitude(nodes.velocity[node].w);
+    const double then = measured > 0 ? nodes.lanczos.measured_bounds[node] : 0;
+    reduction.peak_stiffness_ratio = larger(reduction.peak_stiffness_ratio, found.x * mobility);
+    reduction.frequency_estimate =
+        larger(reduction.frequency_estimate, grown_frequency(measured, then, found.x, mobility));
   }
   const Vec3<double> u = widened(nodes.displacement[node]);
   reduction.farthest = larger(larger(reduction.farthest, magnitude(u.x)), larger(magnitude(u.y), magnitude(u.z)));
@@ -222,9 +229,9 @@ template <class Real>
 TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, int node, Reduction& reduction) {
   switch (task.job) {
     case NodeJob::read_stability:
-      return reduce_stability(nodes, node, reduction);
+      return reduce_stability(nodes, node, task.measured, reduction);
     case NodeJob::fit_inertia:
-      reduce_stability(nodes, node, reduction);
+      reduce_stability(nodes, node, task.measured, reduction);
       return fit_inertia(nodes, node, task.margin);
     case NodeJob::read_balance:
       return save(nodes, node, narrowed<Real>(reduce_balance(nodes, node, task, reduction)));
@@ -240,6 +247,17 @@ TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, i
     case NodeJob::restore_motion:
       take_work(nodes, node);
       return restore(nodes, node, nodes.saved_partner[node]);
+    case NodeJob::start_lanczos:
+      return start_lanczos(nodes, node, reduction.lanczos);
+    case NodeJob::place_for_lanczos:
+      return place_for_lanczos(nodes, node, {});
+    case NodeJob::nudge_for_lanczos:
+      return nudge_for_lanczos(nodes, node, task.lanczos);
+    case NodeJob::read_for_lanczos:
+      return read_for_lanczos(nodes, node, task.lanczos, reduction.lanczos);
+    case NodeJob::finish_lanczos:
+      nodes.lanczos.measured_bounds[node] = nodes.lanczos.state[node].w;
+      return;
   }
 }
 

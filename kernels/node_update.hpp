@@ -165,4 +165,18 @@ TETFEM_INLINE NodeMotion<Real> advance_node(const NodeFields<Real>& nodes, int n
   return {with_w(u, old.displacement.w), with_w(v, old.velocity.w)};
 }
 
+/// `a` without its held components.
+template <class Real>
+TETFEM_INLINE Vec3<double> free_part(const NodeFields<Real>& nodes, int node, const Vec3<double>& a) {
+  return has_conditions(nodes.velocity[node])
+             ? by_constraints(nodes, node, nodes.constraint_map[node], Vec3<double>{}, a)
+             : a;
+}
+
+/// A bound on what the force terms add to a node's stiffness, N/m.
+template <class Real>
+TETFEM_INLINE Real stiffness_of_terms(const NodeFields<Real>& nodes, int node) {
+  return nodes.term_stiffnesses != nullptr ? nodes.term_stiffnesses[node] : 0;
+}
+
 }  // namespace tetfem::detail

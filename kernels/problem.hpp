@@ -40,6 +40,16 @@ struct NodeSample {
   Vec3<Real> imbalance;  // internal less external force
 };
 
+/// For measuring the highest frequency, per node; see lanczos.hpp. Null except in explicit dynamics.
+template <class Real>
+struct LanczosFields {
+  Real* measured_bounds;  // the stiffness bound at the state of the last measurement, N/m
+  Vec4<Real>* state;      // the displacement for the one that is under way. w: the stiffness bound there
+  Vec3<Real>* forces;     // the internal forces there
+  Vec3<Real>* latest;     // see `LanczosSums`
+  Vec3<Real>* next;
+};
+
 /// One entry per node, except where noted. The point masses of free tools follow, in the fields that the implicit
 /// solver reads.
 template <class Real>
@@ -64,6 +74,7 @@ struct NodeFields {
   Real* pressure;                  // [channels][nodes]
   const Real* pressure_factors;    // [channels - 1][nodes]: what `rest.w` is for channel 0
   const Real* volume_factors;      // the bound of the pressures' stiffness at rest, over the node's share of V K
+  const Real* term_stiffnesses;    // null if there are none; see `stiffness_of_terms`
   Vec4<Real>* scratch;             // what the last force or stability pass found
   Vec3<Real>* saved_displacement;  // the last sound state
   Vec3<Real>* saved_partner;       // its velocity in dynamics, and its out-of-balance force in statics
@@ -75,6 +86,8 @@ struct NodeFields {
   NodeSample<Real>* samples;    // per watched node
 
   const std::uint8_t* ghost;  // 1 if another rank counts the node in its sums; null for a whole mesh
+
+  LanczosFields<Real> lanczos;
 };
 
 template <class Real>
@@ -130,6 +143,7 @@ struct StepInputs {
   Real committed_span = 0;  // and how far they move on
   ImplicitUse use = ImplicitUse::none;
   ContactUse contact_use = ContactUse::state;
+  bool taut = false;  // see `Fibres::in_compression`
 };
 
 template <class Real>

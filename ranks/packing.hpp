@@ -87,7 +87,7 @@ TETFEM_MEMBERS(MaterialSet, arrays, parameters, tet_count, points, history_terms
 TETFEM_MEMBERS(Numbering, nodes, tets, tables)
 TETFEM_MEMBERS(Patch, nodes, rest, held, faces, frames)
 TETFEM_MEMBERS(PatchFrame, time, tools, per_node)
-TETFEM_MEMBERS(StateField, name, domain, width, layers)
+TETFEM_MEMBERS(StateField, name, domain, width, layers, is_optional)
 TETFEM_MEMBERS(Subset, members, whole_count)
 TETFEM_MEMBERS(Tables, by_name)
 
@@ -101,12 +101,12 @@ void serialize(auto& archive, Table& table) {
 
 // A part has no `on_corners`.
 void serialize(auto& archive, ModelData& value) {
-  auto& [mesh, setup, report, time_step, longest_step, warnings, input_tets, original_tet, merged_nodes, added_edges,
-         on_corners, materials, masses, gravity_masses, inertias, compliances, volume_factors, conditions, probes,
-         watched, pivots, part] = value;
-  archive(mesh, setup, report, time_step, longest_step, warnings, input_tets, original_tet, merged_nodes, added_edges,
-          materials, masses, gravity_masses, inertias, compliances, volume_factors, conditions, probes, watched, pivots,
-          part);
+  auto& [mesh, setup, report, time_step, longest_step, least_height, warnings, input_tets, original_tet, merged_nodes,
+         added_edges, on_corners, materials, masses, gravity_masses, inertias, compliances, volume_factors, conditions,
+         probes, watched, pivots, part] = value;
+  archive(mesh, setup, report, time_step, longest_step, least_height, warnings, input_tets, original_tet, merged_nodes,
+          added_edges, materials, masses, gravity_masses, inertias, compliances, volume_factors, conditions, probes,
+          watched, pivots, part);
 }
 
 void serialize(auto& archive, Part& value) {

@@ -149,6 +149,7 @@ ModelData Partitioner::model(int part, const Numbering& numbering) const {
                 .report = whole_.report,
                 .time_step = whole_.time_step,
                 .longest_step = whole_.longest_step,
+                .least_height = whole_.least_height,
                 .warnings = whole_.warnings,
                 .input_tets = count_of(tets.members),
                 .original_tet = std::vector<std::int32_t>(tets.members.size()),

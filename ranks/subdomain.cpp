@@ -24,7 +24,7 @@ void add_rows(std::span<const double> rows, std::size_t width, std::vector<doubl
 Records cut_records(const Records& whole, const ModelData& model, const Numbering& numbering) {
   Records part;
   for (const StateField& field : model.conditions.fields) {
-    if (field.domain == StateField::listed) continue;
+    if (field.domain == StateField::listed || (field.is_optional && !whole.contains(field.name))) continue;
     part[field.name] = numbering.of(field).cut(RecordReader(whole).list(field.name, model.size_of(field)), field.width);
   }
   for (const auto& [name, values] : whole) part.try_emplace(name, values);
@@ -85,7 +85,7 @@ void Subdomain::write_checkpoint(const std::filesystem::path& path, const State&
     for (const StateField& field : data.conditions.fields) {
       if (field.domain == StateField::listed) {
         add_rows(part.at(field.name), field.width, whole[field.name]);
-      } else {
+      } else if (part.contains(field.name)) {
         numbering.of(field).paste(part.at(field.name), whole[field.name], field.width);
       }
     }

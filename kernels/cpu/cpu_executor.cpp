@@ -91,10 +91,7 @@ class CpuExecutor final : public Executor<Real> {
   }
 
   void check_stability(CheckFor purpose) override {
-    on_team([&](const TileScratch<Real>& scratch) {
-      kernels_.check_stability(problem_, purpose, scratch);
-      if (stages_.bound.size() > 0) run_on_team(stages_.bound);
-    });
+    on_team([&](const TileScratch<Real>& scratch) { kernels_.check_stability(problem_, purpose, scratch); });
   }
 
   Reduction visit_nodes(const NodeTask& task) override {

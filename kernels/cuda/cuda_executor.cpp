@@ -139,7 +139,6 @@ class CudaExecutor final : public Executor<Real> {
   void check_stability(CheckFor purpose) override {
     const GpuScope scope(gpu_.number);
     launch_stability_check(problem_, context_, purpose);
-    launch_bound_stage(stages_.bound, context_);
   }
 
   // Contact's report comes along, so that a frame needs just one wait.

@@ -18,9 +18,6 @@ void launch_stages(const TermStages<Real>& stages, const StepInputs<Real>& step,
                    Communicator* communicator);
 
 template <class Real>
-void launch_bound_stage(const StiffnessBoundStage<Real>& stage, const LaunchContext& context);
-
-template <class Real>
 void launch_export(const ExportKernel<Real>& kernel, const LaunchContext& context);
 
 void launch_algebra(const AlgebraKernel& kernel, const LaunchContext& context);

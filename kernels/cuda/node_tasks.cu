@@ -10,14 +10,15 @@ constexpr int block_size = 256;
 static_assert(reduction_blocks <= block_size);
 
 // A fixed tree. Every thread of the block calls it.
-__device__ void write_block_total(const Reduction& own, Reduction* total) {
-  __shared__ Reduction reductions[block_size];
-  reductions[threadIdx.x] = own;
+__device__ void write_block_total(Reduction own, Reduction* total) {
+  __shared__ Reduction upper[block_size / 2];
   for (int half = block_size / 2; half > 0; half /= 2) {
+    if (threadIdx.x >= half && threadIdx.x < 2 * half) upper[threadIdx.x - half] = own;
     __syncthreads();
-    if (threadIdx.x < half) reductions[threadIdx.x] = merge(reductions[threadIdx.x], reductions[threadIdx.x + half]);
+    if (threadIdx.x < half) own = merge(own, upper[threadIdx.x]);
+    __syncthreads();
   }
-  if (threadIdx.x == 0) *total = reductions[0];
+  if (threadIdx.x == 0) *total = own;
 }
 
 template <class Real>

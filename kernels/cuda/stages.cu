@@ -105,11 +105,6 @@ void launch_stages(const TermStages<Real>& stages, const StepInputs<Real>& step,
 }
 
 template <class Real>
-void launch_bound_stage(const StiffnessBoundStage<Real>& stage, const LaunchContext& context) {
-  launch_alone(stage, context);
-}
-
-template <class Real>
 void launch_export(const ExportKernel<Real>& kernel, const LaunchContext& context) {
   launch_alone(kernel, context);
 }
@@ -135,7 +130,6 @@ void launch_row_sums(const Rows<double>& rows, double* totals, cudaStream_t stre
 
 #define TETFEM_INSTANTIATE(Real)                                                                                      \
   template void launch_stages(const TermStages<Real>&, const StepInputs<Real>&, const LaunchContext&, Communicator*); \
-  template void launch_bound_stage(const StiffnessBoundStage<Real>&, const LaunchContext&);                           \
   template void launch_export(const ExportKernel<Real>&, const LaunchContext&);                                       \
   template void launch_halo_stage(const HaloStage<Real, true>&, const LaunchContext&);                                \
   template void launch_halo_stage(const HaloStage<Real, false>&, const LaunchContext&);                               \

@@ -154,7 +154,7 @@ struct MixedLaw {
                      load_field<T>(table, table.fibres, place, first + 1),
                      load_field<T>(table, table.fibres, place, first + 2)};
     };
-    return {family(entry.fibres.first, 0), family(entry.fibres.second, 3)};
+    return {family(entry.fibres.first, 0), family(entry.fibres.second, 3), table.fibres_in_compression};
   }
 };
 

@@ -50,6 +50,7 @@ struct MaterialTable {
   bool own_volume_strains;             // some material's theta is not J - 1
   int unit_count;
   std::ptrdiff_t field_size;
+  Real fibres_in_compression = 0;  // see `Fibres`
 
   [[nodiscard]] TETFEM_INLINE int entry_number(int unit) const {
     return entry_of_unit != nullptr ? entry_of_unit[unit] : 0;

@@ -214,7 +214,8 @@ struct StabilityPass {
   }
   [[nodiscard]] TETFEM_INLINE Real fetch(int node) const { return by_nodes() ? nodes.volume_factors[node] : 0; }
   TETFEM_INLINE void finish(int node, Real factor, const Vec3<Real>& total) const {
-    nodes.scratch[node] = by_nodes() ? Vec4<Real>{total.x + factor * total.y, 0, total.z, 0} : with_w(total, Real(0));
+    const Real of_elements = by_nodes() ? total.x + factor * total.y : total.x;
+    nodes.scratch[node] = {of_elements + stiffness_of_terms(nodes, node), by_nodes() ? 0 : total.y, total.z, 0};
   }
 };
 

@@ -52,8 +52,8 @@ struct HolzapfelGasserOgden {
     const Softening<T> s = softening(d);
     const T x = distortion(d, s);
     Sums<T> sums{};
-    add_family(d, s, x, fibres.first, sums);
-    if (families == 2) add_family(d, s, x, fibres.second, sums);
+    add_family(d, s, x, fibres.first, fibres.in_compression, sums);
+    if (families == 2) add_family(d, s, x, fibres.second, fibres.in_compression, sums);
 
     // The terms with dW/dE make up one weighted distortion, with F M = (even F + aligned) / total.
     const VolumeStrain<T> volume = volume_change(d);
@@ -81,20 +81,21 @@ struct HolzapfelGasserOgden {
 
   template <class T>
   TETFEM_INLINE void add_family(const Deformation<T>& d, const Softening<T>& s, const T& x, const Vec3<T>& along,
-                                Sums<T>& sums) const {
+                                Real in_compression, Sums<T>& sums) const {
     const T share = T(1 - 3 * kappa);
     const Vec3<T> change = d.h * along;
     const Vec3<T> fibre = along + change;
     const T square_change = dot(change, along + fibre);
     const T square = square_change + T(1);
     const T softening_change = root_change(d, s) * (s.root + T(1)) + s.slope * s.excess;
-    const T strain = larger(T(kappa) * x + share * (s.value * square_change + softening_change), T(0));
+    const T signed_strain = T(kappa) * x + share * (s.value * square_change + softening_change);
+    const T strain = larger(signed_strain, T(0));
 
     const T clamped = smaller(strain, T(strain_limit));
     const T exponent = T(k2) * clamped * clamped;
     const T growth = exp_minus_one(exponent);
     const T secant = T(k1) + T(k1) * growth;
-    const T tension = secant * clamped;
+    const T tension = secant * clamped + T(in_compression * k1) * (signed_strain - strain);
     const T ratio = choose(exponent < T(tiny_square), T(1), growth * reciprocal(larger(exponent, T(tiny_square))));
     sums.energy = sums.energy + T(k1 / 2) * clamped * clamped * ratio + tension * (strain - clamped);
     sums.tension = sums.tension + tension;

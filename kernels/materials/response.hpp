@@ -19,6 +19,8 @@ namespace tetfem::detail {
 template <class T>
 struct Fibres {
   Vec3<T> first, second;
+  // 1 has slack fibres resist like those that are just taut. That is for the stable step: they may be so by the next.
+  LaneOf<T> in_compression = 0;
 };
 
 // A "bound" B says that the second derivative along any dF is at most B times the square of the sum of dF's singular

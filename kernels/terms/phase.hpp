@@ -52,18 +52,6 @@ struct Phase : Stages... {
   [[nodiscard]] bool empty() const { return ((static_cast<const Stages&>(*this).size() == 0) && ...); }
 };
 
-/// After a stability pass: adds the terms' stiffness to that of the elements.
-template <class Real>
-struct StiffnessBoundStage {
-  int count;
-  const std::int32_t* nodes;
-  const Real* stiffnesses;  // N/m
-  Vec4<Real>* scratch;
-
-  [[nodiscard]] TETFEM_INLINE int size() const { return count; }
-  TETFEM_INLINE void operator()(int index) const { scratch[nodes[index]].x += stiffnesses[index]; }
-};
-
 /// All the device's work for the force terms.
 template <class Real, class First, class Second>
 struct PhasedStages {
@@ -71,7 +59,6 @@ struct PhasedStages {
   Rows<double> summands;  // the first phase writes them
   double* sums;           // and the second reads their totals, over all ranks
   Second second;
-  StiffnessBoundStage<Real> bound;
 
   template <class Stage>
   Stage& get() {

@@ -35,6 +35,7 @@ Dynamics::Dynamics(MixedPrecisionEngine& engine, const ModelData& model, Control
       controls_(controls),
       control_(control),
       rigid_motion_(model, model.conditions.has_free_bodies && engine.can_promote()),
+      frequency_(engine, model),
       factors_(controls.size()),
       before_(controls.size()) {
   restart();
@@ -43,10 +44,12 @@ Dynamics::Dynamics(MixedPrecisionEngine& engine, const ModelData& model, Control
 void Dynamics::restart() {
   now_.last_dt = 0;
   count_work_of_gravity();
-  const Reduction found = check_stability();
+  state_.measures_frequency = true;
+  frequency_.forget();
+  const Reduction found = frequency_.check();
   failing_element_ = std::isfinite(found.sanity) ? -1 : most_distorted_element(model_, engine_);
   save(found);
-  state_.lowest_limit = state_.fitted_limit = stability_limit(found);
+  state_.lowest_limit = state_.fitted_limit = measure_limit(found);
   state_.next_rise = now_.step + steps_between_rises;
   state_.allowed_dt = step_within(state_.fitted_limit);
   // A short run ramps its supports quickly, so it is watched closely.
@@ -128,6 +131,7 @@ void Dynamics::watch_rounding() {
   if (now_.step == 0 || !engine_.can_promote() || !rigid_motion_.is_spoilt_by_rounding(engine_, state_.allowed_dt))
     return;
   engine_.set_promoted(true);
+  frequency_.forget_forces();
   count_work_of_gravity();
   static_cast<void>(engine_.save_motion());
 }
@@ -143,6 +147,9 @@ void Dynamics::release_due_supports() {
   while (controls_.next_release() <= now_.time + release_slack * state_.allowed_dt) {
     assert_that(now_.step == state_.saved.step, "supports let go at a saved state");
     state_.work.x += release_next_support(model_, controls_, engine_);
+    if (!state_.measures_frequency) continue;
+    frequency_.forget();
+    fit_time_step(measure_limit(frequency_.check()));
   }
 }
 
@@ -156,13 +163,26 @@ std::int64_t Dynamics::plan_interval(const Goal& goal) {
   return static_cast<std::int64_t>(count);
 }
 
-Reduction Dynamics::check_stability() {
-  return engine_.check_stability(CheckFor::time_step, {.job = NodeJob::read_stability});
+// A step that the stiffness bound vouches for needs no more.
+bool Dynamics::needs_frequency(const Reduction& check) const {
+  const bool is_bounded = model_.longest_step > 0 && std::pow(model_.longest_step, 2) * check.peak_stiffness_ratio <= 4;
+  return state_.measures_frequency && std::isfinite(check.sanity) && !is_bounded;
 }
 
-double Dynamics::stability_limit(const Reduction& check) const {
-  return check.peak_stiffness_ratio > 0 ? 2 / std::sqrt(check.peak_stiffness_ratio)
-                                        : std::max(limit_when_all_held, model_.longest_step);
+// This and the next follow a stability check of the saved state, and return the stability limit.
+double Dynamics::measure_limit(const Reduction& check) {
+  return stability_limit(needs_frequency(check) ? frequency_.measure(check) : check, model_);
+}
+
+// The iterations are in proportion to the `steps` since the last check, so that no frame is held up.
+double Dynamics::follow_frequency(const Reduction& check, std::int64_t steps) {
+  const bool starts = !frequency_.is_under_way() && needs_frequency(check) &&
+                      (frequency_.is_outdated(check) || now_.step >= state_.next_rise);
+  if (starts) frequency_.start(check);
+  const std::int64_t earned = now_.step / 4 - (now_.step - steps) / 4;
+  const bool has_ended = frequency_.iterate(std::min(earned, 1 + steps / 16));
+  if (!has_ended) return stability_limit(check, model_);
+  return stability_limit(starts ? frequency_.with_result(check) : frequency_.check(), model_);
 }
 
 double Dynamics::step_within(double limit) const {
@@ -171,17 +191,19 @@ double Dynamics::step_within(double limit) const {
 
 // Keeps the last `steps`, or takes them back.
 void Dynamics::review_interval(std::int64_t steps) {
-  const Reduction found = check_stability();
+  const Reduction found = frequency_.check();
   if (engine_.has_lost_contacts()) return take_back();
-  const double limit = stability_limit(found);
+  double limit = stability_limit(found, model_);
   const double least_step = collapsed_limit * model_.time_step.time_step;
   const bool sound = std::isfinite(found.sanity) && limit > least_step;
   const bool outrun = limit < state_.allowed_dt;
   if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
     save(found);
+    limit = follow_frequency(found, steps);
     control_.show_state(now_.step);
     // If the stability check that is due would cut the next such frame in two, this one stands in for it.
-    if (now_.step + (analysis_.steps > 0 ? 1 : steps) > state_.next_check || outrun) fit_time_step(limit);
+    if (now_.step + (analysis_.steps > 0 ? 1 : steps) > state_.next_check || limit < state_.allowed_dt)
+      fit_time_step(limit);
     return;
   }
   if (steps <= 1 && dt_ < least_step) failing_element_ = most_distorted_element(model_, engine_);
@@ -256,9 +278,13 @@ void Dynamics::State::list(const auto& record) {
   record("dynamics.next_survey", next_check);
   record.optional("dynamics.next_rounding_check", next_rounding_check);
   record.optional("dynamics.peak_work", peak_work);
+  record.optional("dynamics.measures_frequency", measures_frequency);
 }
 
-void Dynamics::store(Records& records) { state_.list(RecordWriter(records)); }
+void Dynamics::store(Records& records) {
+  state_.list(RecordWriter(records));
+  frequency_.store(records);
+}
 
 Dynamics::State Dynamics::read_state(const RecordReader& reader) {
   State state;
@@ -270,10 +296,14 @@ Dynamics::State Dynamics::read_state(const RecordReader& reader) {
   return state;
 }
 
-void Dynamics::check(const RecordReader& reader) const { static_cast<void>(read_state(reader)); }
+void Dynamics::check(const RecordReader& reader) const {
+  static_cast<void>(read_state(reader));
+  frequency_.check_state(reader);
+}
 
 void Dynamics::load(const RecordReader& reader) {
   state_ = read_state(reader);
+  frequency_.load(reader);
   const std::int64_t step = state_.saved.step;
   // Whatever a file says, the time step is soon looked at again.
   state_.check_interval = std::min(state_.check_interval, longest_interval(model_));

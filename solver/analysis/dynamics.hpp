@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/analysis/highest_frequency.hpp"
 #include "solver/analysis/procedure.hpp"
 #include "solver/analysis/rigid_motion.hpp"
 #include "solver/analysis/run_control.hpp"
@@ -49,6 +50,7 @@ class Dynamics final : public Procedure, private StepSource {
     std::int64_t next_check = 0;
     std::int64_t next_rounding_check = 0;
     double peak_work = 0;
+    bool measures_frequency = false;  // a run from the first release goes on with the steps that it had
 
     /// See records.hpp.
     void list(const auto& record);
@@ -61,8 +63,9 @@ class Dynamics final : public Procedure, private StepSource {
   void count_work_of_gravity();
   void release_due_supports();
   [[nodiscard]] std::int64_t plan_interval(const Goal& goal);
-  [[nodiscard]] Reduction check_stability();
-  [[nodiscard]] double stability_limit(const Reduction& check) const;
+  [[nodiscard]] bool needs_frequency(const Reduction& check) const;
+  [[nodiscard]] double measure_limit(const Reduction& check);
+  [[nodiscard]] double follow_frequency(const Reduction& check, std::int64_t steps);
   [[nodiscard]] double step_within(double limit) const;
   void review_interval(std::int64_t steps);
   void save(const Reduction& check);
@@ -80,6 +83,7 @@ class Dynamics final : public Procedure, private StepSource {
   RunControl& control_;
 
   RigidMotionMonitor rigid_motion_;
+  HighestFrequency frequency_;
 
   State state_;
   Clock now_;

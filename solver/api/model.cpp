@@ -1,4 +1,5 @@
 #include "mesh/repair.hpp"
+#include "solver/analysis/highest_frequency.hpp"
 #include "solver/contact/contact_model.hpp"
 #include "solver/contact/ties.hpp"
 #include "solver/model/equilibrium.hpp"
@@ -98,6 +99,10 @@ void declare_state_fields(ModelData& model) {
                              {velocity_field, StateField::over_nodes, 3},
                              {history_field, StateField::over_tets, 1, histories},
                              {dropped_history_field, StateField::over_tets, 1, histories}};
+  if (!model.is_explicit_dynamics()) return;
+  const auto [state, latest, next] = lanczos_fields;
+  for (const auto& [name, width] : {std::pair{measured_bounds_field, 1}, {state, 4}, {latest, 3}, {next, 3}})
+    model.conditions.fields.push_back({name, StateField::over_nodes, width, 1, true});
 }
 
 }  // namespace
@@ -129,7 +134,7 @@ Model Model::build(TetMesh mesh, Setup setup) {
   if (!model.is_dynamic() && model.has_loads() && !model.can_touch()) check_loads_are_held(model, joined);
   find_free_bodies(model, joined);
   limit_step_to_curves(model);
-  scale_masses(model, moduli, body_of_node);
+  scale_masses(model, moduli, body_of_node, measure_stability_limit);
   warn_of_setup(model, moduli);
   return Model(std::move(data));
 }

@@ -29,6 +29,9 @@ class RecordWriter {
   explicit RecordWriter(Records& records) : records_(records) {}
 
   void operator()(const std::string& name, const std::vector<double>& values) const { records_[name] = values; }
+  void operator()(const std::string& name, std::span<double> values) const {
+    records_[name].assign(values.begin(), values.end());
+  }
   void operator()(const std::string& name, const Vec3<double>& v) const { records_[name] = {v.x, v.y, v.z}; }
   template <class Number>
   void operator()(const std::string& name, const Number& value) const {
@@ -65,6 +68,9 @@ class RecordReader {
 
   /// The list must have its size already.
   void operator()(const std::string& name, std::vector<double>& values) const { values = list(name, values.size()); }
+  void operator()(const std::string& name, std::span<double> values) const {
+    std::ranges::copy(list(name, values.size()), values.begin());
+  }
   void operator()(const std::string& name, Vec3<double>& v) const {
     const std::vector<double>& values = list(name, 3);
     v = {values[0], values[1], values[2]};

@@ -49,19 +49,14 @@ void TermUploader<Real>::add_rows(Rows<T>& rows, const std::vector<std::int64_t>
 }
 
 template <class Real>
-void TermUploader<Real>::add_stiffnesses() {
+void TermUploader<Real>::add_stiffnesses(NodeFields<Real>& nodes) {
   const std::vector<double>& all = model.conditions.stiffnesses;
   const double caution = model.is_dynamic() ? 1 : 1 / initial_margin;  // this bound has no slack to count on
-  std::vector<std::int32_t> nodes;
-  std::vector<Real> stiffnesses;
+  std::vector<Real> stiffnesses(all.empty() ? 0 : nodes.count);
   for (int node = 0; node < count_of(all); ++node) {
-    if (all[node] == 0) continue;
-    nodes.push_back(number_[node]);
-    stiffnesses.push_back(static_cast<Real>(caution * all[node]));
+    if (all[node] > 0) stiffnesses[number_[node]] = static_cast<Real>(caution * all[node]);
   }
-  stages_.bound.count = count_of(nodes);
-  arena.add(stages_.bound.nodes, std::move(nodes));
-  arena.add(stages_.bound.stiffnesses, std::move(stiffnesses));
+  arena.add(nodes.term_stiffnesses, std::move(stiffnesses));
 }
 
 template <class Real>
@@ -78,12 +73,11 @@ void TermUploader<Real>::finish(NodeFields<Real>& nodes, int point_masses) {
 
   add_rows(stages_.summands, summand_starts_);
   arena.add_zeros(stages_.sums, stages_.summands.count);
-  add_stiffnesses();
+  add_stiffnesses(nodes);
   arena.after_placing([&stages = stages_, &nodes, has_stages = model.conditions.has_stages] {
     const auto connect = [&](auto& stage) { stage.in = {nodes.rest, nodes.displacement, nodes.loads, {}}; };
     stages.first.change_each(connect);
     stages.second.change_each(connect);
-    stages.bound.scratch = nodes.scratch;
     assert_that(has_stages || (stages.first.empty() && stages.second.empty()), "a term with stages has said so");
   });
 }

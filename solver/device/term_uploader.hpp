@@ -44,7 +44,7 @@ class TermUploader {
  private:
   template <class T>
   void add_rows(Rows<T>& rows, const std::vector<std::int64_t>& starts);
-  void add_stiffnesses();
+  void add_stiffnesses(NodeFields<Real>& nodes);
 
   TermStages<Real>& stages_;
   std::vector<std::int32_t> number_;

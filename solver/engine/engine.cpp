@@ -76,6 +76,12 @@ class TypedEngine final : public Engine {
 
   void find_forces(double lag) override { executor_->find_forces({nullptr, nullptr, static_cast<Real>(lag)}); }
 
+  void find_taut_forces() override {
+    executor_->find_forces({.row = nullptr, .boundary_values = nullptr, .lag = 0, .taut = true});
+  }
+
+  void start_visit(const NodeTask& task) override { executor_->start_visit(task); }
+
   Reduction visit_with_forces(NodeTask task, std::span<const double> factors) override {
     if (problem_.nodes.loads != nullptr || model_.conditions.has_stages) {
       controls_.fill_boundary_values(factors, boundary_values_.data());

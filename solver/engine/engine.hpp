@@ -56,10 +56,14 @@ class Engine {
   virtual std::int64_t step(std::int64_t count, StepSource& source) = 0;
   /// Into `scratch`. The histories are `lag` seconds behind.
   virtual void find_forces(double lag) = 0;
+  /// Likewise, with the histories as they stand, and with slack fibres taut; see `Fibres`.
+  virtual void find_taut_forces() = 0;
   /// A force pass, then the task, under the loads that these factors of the controls give.
   virtual Reduction visit_with_forces(NodeTask task, std::span<const double> factors) = 0;
   /// The task alone.
   virtual Reduction visit_nodes(const NodeTask& task) = 0;
+  /// With no result, and no wait.
+  virtual void start_visit(const NodeTask& task) = 0;
   /// A stability pass, then the task that reads what it found.
   virtual Reduction check_stability(CheckFor purpose, const NodeTask& task) = 0;
   /// Returns the work since the last save; see `work_over`.

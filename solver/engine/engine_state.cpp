@@ -14,7 +14,9 @@ std::int64_t stored_inversions(const RecordReader& reader) {
 }  // namespace
 
 void store_engine_state(const ModelData& model, MixedPrecisionEngine& engine, Records& records) {
-  for (const StateField& field : model.conditions.fields) records[field.name] = engine.read_state(field.name);
+  for (const StateField& field : model.conditions.fields) {
+    if (!field.is_optional) records[field.name] = engine.read_state(field.name);
+  }
   RecordWriter{records}("inversions", engine.inversions());
   if (engine.promoted()) records[promoted_record] = {1};
 }

@@ -25,6 +25,8 @@ class MixedPrecisionEngine final : public Engine {
 
   std::int64_t step(std::int64_t count, StepSource& source) override { return active_->step(count, source); }
   void find_forces(double lag) override { active_->find_forces(lag); }
+  void find_taut_forces() override { active_->find_taut_forces(); }
+  void start_visit(const NodeTask& task) override { active_->start_visit(task); }
   Reduction visit_with_forces(NodeTask task, std::span<const double> factors) override {
     return active_->visit_with_forces(task, factors);
   }

@@ -67,6 +67,7 @@ class Uploader {
     add_constraints();
     add_pressures();
     add_working_space();
+    if (model_.is_explicit_dynamics()) add_lanczos_fields();
     for (const Term* term : force_terms()) {
       if (const auto upload_term = std::get<Term::Upload<Real>>(term->upload)) upload_term(terms_);
     }
@@ -160,6 +161,20 @@ class Uploader {
     nodes.watched_count = count_of(watched);
     arena_.add(nodes.watched, std::move(watched));
     arena_.add_unset(nodes.samples, nodes.watched_count);
+  }
+
+  void add_lanczos_fields() {
+    LanczosFields<Real>& fields = problem_.nodes.lanczos;
+    const auto add = [&](const char* name, auto*& field) {
+      arena_.add_zeros(field, problem_.nodes.count);
+      result_.fields.add(name, field, {.order = node_order_});
+    };
+    const auto [state, latest, next] = lanczos_fields;
+    add(measured_bounds_field, fields.measured_bounds);
+    add(state, fields.state);
+    add(latest, fields.latest);
+    add(next, fields.next);
+    arena_.add_unset(fields.forces, problem_.nodes.count);
   }
 
   void add_halo() {

@@ -53,6 +53,7 @@ struct StateField {
   std::string domain;  // one of those three, or the table whose rows are the items
   int width = 1;
   int layers = 1;
+  bool is_optional = false;  // whoever uses it stores it when it matters. If it is missing, it is 0
 };
 
 // Every model has these four.
@@ -60,6 +61,10 @@ inline constexpr const char* displacement_field = "displacement";
 inline constexpr const char* velocity_field = "half_step_velocity";
 inline constexpr const char* history_field = "history";  // see viscosity.hpp
 inline constexpr const char* dropped_history_field = "history_dropped";
+
+// Explicit dynamics has these too; see `LanczosFields`.
+inline constexpr const char* measured_bounds_field = "frequency.node_bounds";
+inline constexpr std::array lanczos_fields{"lanczos.state", "lanczos.latest", "lanczos.next"};
 
 struct Conditions {
   std::vector<Control> controls;  // the supports' first, in their order. Checkpoints count them in this order

@@ -38,12 +38,16 @@ std::vector<double> bound_stiffnesses(ModelData& model, std::span<const RestModu
   std::vector<double> bulk_volumes(model.masses.size());
   for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
     const double modulus = moduli[tet].bound - (by_nodes ? lumped_bulk(model, moduli, tet) : 0);
-    const double stiffness = modulus * stiffness_weight_of(model, tet);
+    const double weight = stiffness_weight_of(model, tet);
+    const double stiffness = modulus * weight;
     const PerPoint volumes = point_volumes(model.mesh, tet);
+    const double volume = std::reduce(volumes.begin(), volumes.end());
+    const double height = 2 * std::sqrt(volume / weight);
+    model.least_height = tet == 0 ? height : std::min(model.least_height, height);
     const ElementNodes nodes = nodes_of(model.mesh, tet);
     for (int i = 0; i < nodes.count; ++i) {
       stiffnesses[nodes[i]] += share_of(model, i) * stiffness;
-      bulk_volumes[nodes[i]] += share_of(model, i) * moduli[tet].bulk * std::reduce(volumes.begin(), volumes.end());
+      bulk_volumes[nodes[i]] += share_of(model, i) * moduli[tet].bulk * volume;
     }
   }
   const std::vector<double>& of_terms = model.conditions.stiffnesses;
@@ -101,7 +105,8 @@ void lump_masses(ModelData& model, std::span<const RestModuli> moduli) {
   }
 }
 
-void scale_masses(ModelData& model, std::span<const RestModuli> moduli, std::span<const std::int32_t> body_of_node) {
+void scale_masses(ModelData& model, std::span<const RestModuli> moduli, std::span<const std::int32_t> body_of_node,
+                  double (*measure_limit)(const ModelData&)) {
   const std::vector<double>& masses = model.masses;
   std::vector<double> stiffnesses = bound_stiffnesses(model, moduli);  // and then 0 where a node cannot move
   std::pair least{std::numeric_limits<double>::infinity(), -1};        // reach, and its node
@@ -125,33 +130,42 @@ void scale_masses(ModelData& model, std::span<const RestModuli> moduli, std::spa
   const MassBudget budget(masses, stiffnesses, analysis.max_added_mass);
   const double harmless =
       analysis.max_added_mass > 0 ? budget.reach_of_every_part(model.mesh, body_of_node) : least.first;
-  // A user who gives the step has the whole budget for it, wherever it is needed.
-  double reach = analysis.time_step > 0 && analysis.max_added_mass > 0 ? budget.reach_of_the_whole() : harmless;
   const int limiting = stiffest_element_at(model, moduli, least.second);
-  if (model.is_dynamic() && step_safety * analysis.time_step > step_of(reach)) {
+  const double needed = std::pow(model.longest_step / step_of(1), 2);
+  const auto scale_within = [&](double affordable) {
+    const double reach = std::max(model.longest_step > 0 ? std::min(needed, affordable) : affordable, least.first);
+    double added = 0;
+    for (int node = 0; node < count_of(masses); ++node) {
+      if (stiffnesses[node] == 0 || masses[node] / stiffnesses[node] >= reach) continue;
+      added += stiffnesses[node] * reach - masses[node];
+      if (model.is_dynamic()) model.inertias[node] = stiffnesses[node] * reach;
+    }
+    model.time_step = {step_of(reach), step_of(least.first), added / total, limiting, reach / least.first};
+    return reach;
+  };
+  scale_within(harmless);
+  const double given = analysis.time_step;
+  if (!model.is_dynamic() || given <= model.time_step.time_step) return;
+  double limit = measure_limit(model);
+  const double harmless_step = step_safety * limit;
+  if (given <= harmless_step) return;
+
+  // A user who gives the step has the whole budget for it, wherever it is needed.
+  const bool adds_more = analysis.max_added_mass > 0 && scale_within(budget.reach_of_the_whole()) > 1.01 * harmless;
+  if (adds_more) limit = measure_limit(model);
+  if (given > limit) {
     Setting("analysis.time_step")
         .refuse(
-            "a time step of {:g} s may be unstable, because of tetrahedron {}; {:.3g} s is stable. Leave the step "
-            "out to have it chosen, or raise max_added_mass",
-            analysis.time_step, limiting, quotable(step_of(reach)));
+            "a time step of {:g} s is unstable, or too near to that, because of tetrahedron {}; {:.3g} s is stable. "
+            "Leave "
+            "the step out to have it chosen, or raise max_added_mass",
+            given, limiting, quotable(step_safety * limit));
   }
-  if (model.longest_step > 0)
-    reach = std::clamp(std::pow(model.longest_step / step_of(1), 2), least.first, std::max(reach, least.first));
-
-  double added = 0;
-  const double largest_factor = std::max(reach / least.first, 1.0);
-  for (int node = 0; node < count_of(masses); ++node) {
-    if (stiffnesses[node] == 0 || masses[node] / stiffnesses[node] >= reach) continue;
-    added += stiffnesses[node] * reach - masses[node];
-    if (model.is_dynamic()) model.inertias[node] = stiffnesses[node] * reach;
-  }
-  model.time_step = {step_of(reach), step_of(least.first), added / total, limiting, largest_factor};
-  if (model.is_dynamic() && reach > 1.01 * harmless) {
+  if (adds_more) {
     model.warnings.push_back(
         fmt::format("for a time step of {:g} s, mass scaling makes the part around tetrahedron {} up to {:.3g} times "
-                    "as heavy, which "
-                    "slows its motion. Leave the step out, or give {:.3g} s",
-                    analysis.time_step, limiting, largest_factor, quotable(step_of(harmless))));
+                    "as heavy, which slows its motion. Leave the step out, or give {:.3g} s",
+                    given, limiting, model.time_step.largest_mass_factor, quotable(harmless_step)));
   }
 }
 

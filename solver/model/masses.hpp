@@ -6,7 +6,7 @@
 
 namespace tetfem::detail {
 
-/// The automatic time step's share of the stability limit, which is itself a lower bound.
+/// The automatic time step's share of the stability limit.
 inline constexpr double step_safety = 0.9;
 /// With every node held any step is stable. This limit then stands in, s.
 inline constexpr double limit_when_all_held = 1;
@@ -20,6 +20,9 @@ void lump_masses(ModelData& model, std::span<const RestModuli> moduli);
 
 /// Selective mass scaling: adds inertia to the nodes that limit the time step, so that they all reach the longest step
 /// that the budget pays for. Fills in the inertias and the report. Throws `SettingError` if a given step is too long.
-void scale_masses(ModelData& model, std::span<const RestModuli> moduli, std::span<const std::int32_t> body_of_node);
+/// One that the stiffness bound cannot vouch for is held against `measure_limit`, which gives the stability limit at
+/// rest, s.
+void scale_masses(ModelData& model, std::span<const RestModuli> moduli, std::span<const std::int32_t> body_of_node,
+                  double (*measure_limit)(const ModelData&));
 
 }  // namespace tetfem::detail

@@ -18,6 +18,7 @@ const StateField& ModelData::field(std::string_view name) const {
 
 std::span<const double> ModelData::stored(const StateField& of, const RecordReader& reader,
                                           const std::string& prefix) const {
+  if (of.is_optional && reader.optional_list(prefix + of.name).empty()) return {};
   if (of.domain != StateField::listed) return reader.list(prefix + of.name, size_of(of));
   const std::span rows = reader.optional_list(prefix + of.name);
   RecordReader::require(rows.size() % of.width == 0, prefix + of.name);

@@ -27,6 +27,7 @@ struct ModelData {
   MeshReport report;
   TimeStepReport time_step;
   double longest_step = 0;  // s: the given one, or else what sine curves need; 0 for no limit
+  double least_height = 0;  // of any element, roughly, m
   std::vector<std::string> warnings;
   int input_tets = 0;
   std::vector<std::int32_t> original_tet;  // per tetrahedron of `mesh`
@@ -56,6 +57,9 @@ struct ModelData {
   /// The quadrature points of an element.
   [[nodiscard]] int points() const { return materials.points; }
   [[nodiscard]] bool is_dynamic() const { return setup.analysis.type == AnalysisType::dynamics; }
+  [[nodiscard]] bool is_explicit_dynamics() const {
+    return is_dynamic() && setup.analysis.solver != Solver::implicit_solver;
+  }
   /// See `duration_of`.
   [[nodiscard]] double duration() const { return duration_of(setup.analysis); }
   /// The edge of a cube of six average elements, m.
