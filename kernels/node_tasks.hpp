@@ -3,6 +3,7 @@
 // Work on the nodes alone, between steps. A task visits every node and adds to a `Reduction`, which back ends reduce in
 // a fixed order.
 
+#include "kernels/heating.hpp"
 #include "kernels/lanczos.hpp"
 
 namespace tetfem::detail {
@@ -43,6 +44,7 @@ struct Reduction {
   Vec3<double> work;      // see `work_over`
 
   LanczosSums lanczos;
+  HeatingSums heating;
 };
 
 TETFEM_INLINE Reduction merge(const Reduction& a, const Reduction& b) {
@@ -63,7 +65,8 @@ TETFEM_INLINE Reduction merge(const Reduction& a, const Reduction& b) {
           a.by_node + b.by_node,
           a.kinetic_energy + b.kinetic_energy,
           a.work + b.work,
-          joined(a.lanczos, b.lanczos)};
+          joined(a.lanczos, b.lanczos),
+          a.heating + b.heating};
 }
 
 enum class NodeJob {
@@ -80,6 +83,7 @@ enum class NodeJob {
   nudge_for_lanczos,
   read_for_lanczos,
   finish_lanczos,
+  sample_last_step,
 };
 
 struct NodeTask {
@@ -90,6 +94,7 @@ struct NodeTask {
   double damping = 0;      // 1/s
   double measured = 0;     // read_stability: the highest squared frequency, or 0 if it has not been measured
   LanczosStep lanczos{};
+  int stage = 0;  // of sample_last_step
 };
 
 template <class Real>
@@ -258,6 +263,8 @@ TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, i
     case NodeJob::finish_lanczos:
       nodes.lanczos.measured_bounds[node] = nodes.lanczos.state[node].w;
       return;
+    case NodeJob::sample_last_step:
+      return sample_last_step(nodes, node, task.stage, 2 * task.lag, reduction.heating);
   }
 }
 

@@ -88,6 +88,7 @@ struct NodeFields {
   const std::uint8_t* ghost;  // 1 if another rank counts the node in its sums; null for a whole mesh
 
   LanczosFields<Real> lanczos;
+  Vec4<Real>* kept_state;  // likewise only in explicit dynamics; see `sample_last_step`
 };
 
 template <class Real>

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "solver/analysis/heating.hpp"
 #include "solver/analysis/time_stepping.hpp"
 #include "solver/common/curve.hpp"
 #include "solver/model/masses.hpp"
@@ -19,6 +20,15 @@ constexpr std::int64_t steps_between_rounding_checks = 4096;
 constexpr double collapsed_limit = 1e-3;
 // A release within this share of a step of where the run stops anyway happens there.
 constexpr double release_slack = 1e-3;
+constexpr std::int64_t steps_between_heating_checks = 2048;
+// Heating may shorten the step to this share of the stability limit.
+constexpr double least_share = 0.2;
+// An interval is taken back if heating calls for less than this share of its step.
+constexpr double overheated = 0.7;
+// A step below this share of the limit shows that the limit has dipped. It may again, and briefly, as when a sliver is
+// knocked flat, so the checks then stay this close.
+constexpr double after_a_dip = 0.4;
+constexpr std::int64_t interval_after_a_dip = 8;
 constexpr double never = std::numeric_limits<double>::infinity();
 
 // Shorter on a large mesh, where taking an interval back loses more time.
@@ -185,6 +195,16 @@ double Dynamics::follow_frequency(const Reduction& check, std::int64_t steps) {
   return stability_limit(starts ? frequency_.with_result(check) : frequency_.check(), model_);
 }
 
+// Returns a limit like the stability limit. Short intervals are looked at only now and then, unless that is changing.
+double Dynamics::watch_heating(const Reduction& check, std::int64_t steps) {
+  const double limit = stability_limit(check, model_);
+  const bool is_due = steps >= first_interval || now_.step % steps_between_heating_checks < steps ||
+                      std::abs(1 - limit / state_.fitted_limit) > 1 - step_safety;
+  if (!is_due || !needs_frequency(check)) return never;
+  frequency_.forget_forces();
+  return std::max(heating_limit(engine_, dt_, analysis_.damping) / step_safety, least_share * limit);
+}
+
 double Dynamics::step_within(double limit) const {
   return model_.longest_step > 0 && model_.longest_step <= limit ? model_.longest_step : step_safety * limit;
 }
@@ -198,8 +218,16 @@ void Dynamics::review_interval(std::int64_t steps) {
   const bool sound = std::isfinite(found.sanity) && limit > least_step;
   const bool outrun = limit < state_.allowed_dt;
   if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
+    const double for_heating = watch_heating(found, steps);
+    if (for_heating < overheated * dt_) {
+      state_.allowed_dt = std::max(step_safety * for_heating, dt_ / 2);
+      state_.lowest_limit = std::min(state_.lowest_limit, state_.allowed_dt / step_safety);
+      return take_back();
+    }
     save(found);
     limit = follow_frequency(found, steps);
+    state_.lowest_limit = std::min(state_.lowest_limit, for_heating);
+    if (for_heating < state_.allowed_dt) state_.allowed_dt = step_safety * for_heating;
     control_.show_state(now_.step);
     // If the stability check that is due would cut the next such frame in two, this one stands in for it.
     if (now_.step + (analysis_.steps > 0 ? 1 : steps) > state_.next_check || limit < state_.allowed_dt)
@@ -245,6 +273,8 @@ void Dynamics::fit_time_step(double limit) {
   const double change = std::abs(1 - limit / std::exchange(state_.fitted_limit, limit));
   if (change > headroom / 2) interval = std::max<std::int64_t>(interval / 2, 1);
   if (change < headroom / 4) interval = std::min(interval * 2, longest_interval(model_));
+  if (state_.measures_frequency && allowed < after_a_dip * step_within(limit) / step_safety)
+    interval = std::min(interval, interval_after_a_dip);
   state_.next_check = now_.step + interval;
 }
 

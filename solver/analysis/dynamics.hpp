@@ -64,6 +64,7 @@ class Dynamics final : public Procedure, private StepSource {
   void release_due_supports();
   [[nodiscard]] std::int64_t plan_interval(const Goal& goal);
   [[nodiscard]] bool needs_frequency(const Reduction& check) const;
+  [[nodiscard]] double watch_heating(const Reduction& check, std::int64_t steps);
   [[nodiscard]] double measure_limit(const Reduction& check);
   [[nodiscard]] double follow_frequency(const Reduction& check, std::int64_t steps);
   [[nodiscard]] double step_within(double limit) const;

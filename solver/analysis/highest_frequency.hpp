@@ -29,7 +29,7 @@ class HighestFrequency {
   Reduction measure(Reduction check);
   /// Checks then go by the stiffness bound alone.
   void forget() { state_ = {}; }
-  /// After the engine has changed its precision.
+  /// After `LanczosFields::forces` has been overwritten, or the engine has changed its precision.
   void forget_forces() { has_forces_ = false; }
 
   [[nodiscard]] bool is_under_way() const { return state_.under_way; }

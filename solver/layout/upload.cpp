@@ -175,6 +175,7 @@ class Uploader {
     add(latest, fields.latest);
     add(next, fields.next);
     arena_.add_unset(fields.forces, problem_.nodes.count);
+    arena_.add_unset(problem_.nodes.kept_state, problem_.nodes.count);
   }
 
   void add_halo() {

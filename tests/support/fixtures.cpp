@@ -173,6 +173,43 @@ std::vector<ElementResult> elements_of(Simulation& simulation, const TetMesh& me
   return results;
 }
 
+double true_limit(const TetMesh& mesh, Setup setup, const std::vector<double>& inertias, const Field& shape) {
+  std::vector<bool> held(mesh.nodes.size());
+  for (const Support& support : std::exchange(setup.supports, {})) {
+    for (const int node : support.nodes) held[node] = true;
+  }
+  setup.analysis.time_step = 1e-12;  // so that it spends no time on a limit of its own
+  Simulation simulation(Model::build(mesh, setup),
+                        {.device = Device::cpu, .precision = Precision::float64, .threads = 1});
+  simulation.set_state(shape);
+  const Field forces = forces_of(simulation, mesh);
+
+  std::mt19937 random(1);
+  std::normal_distribution normal;
+  Field mode = field_of(mesh, [&](const Vector&) { return Vector{normal(random), normal(random), normal(random)}; });
+  double squared_frequency = 0;
+  for (int iteration = 0; iteration < 150; ++iteration) {
+    const double nudge = 1e-7 * cell / largest(mode);
+    Field nudged = shape;
+    for (std::size_t i = 0; i < 3 * mode.size(); ++i)
+      nudged[i / 3][i % 3] += mode[i / 3][i % 3] *= held[i / 3] ? 0 : nudge;
+    simulation.set_state(nudged);
+    const Field pushed = forces_of(simulation, mesh);
+    double work = 0;
+    double inertia = 0;
+    for (std::size_t i = 0; i < 3 * mode.size(); ++i) {
+      double& move = mode[i / 3][i % 3];
+      const double change = pushed[i / 3][i % 3] - forces[i / 3][i % 3];
+      work += change * move;
+      inertia += inertias[i / 3] * move * move;
+      // The shift keeps negative eigenvalues from winning.
+      move = change / inertias[i / 3] + 0.2 * std::abs(squared_frequency) * move;
+    }
+    squared_frequency = work / inertia;
+  }
+  return 2 / std::sqrt(squared_frequency);
+}
+
 double largest(const Field& field) {
   double most = 0;
   for (const Vector& v : field) {

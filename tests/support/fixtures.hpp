@@ -57,6 +57,11 @@ void add_sliver(TetMesh& mesh, int element, double share);
 [[nodiscard]] Field reactions_of(Simulation& simulation);
 [[nodiscard]] std::vector<ElementResult> elements_of(Simulation& simulation, const TetMesh& mesh);
 
+/// The longest stable step of a body in this shape, s, by power iteration on differences of its forces. Its supports
+/// must hold their nodes in every direction.
+[[nodiscard]] double true_limit(const TetMesh& mesh, Setup setup, const std::vector<double>& inertias,
+                                const Field& shape);
+
 [[nodiscard]] double largest(const Field& field);
 /// The largest difference over the largest wanted value. Infinite if anything is not finite.
 [[nodiscard]] double relative_error(const Field& got, const Field& wanted);

@@ -1,50 +1,27 @@
 // The automatic time step against the true limit, which power iteration finds from differences of the forces.
 
+#include <gmock/gmock.h>
+
 #include <cmath>
 #include <random>
 
 #include "solver/api/access.hpp"
-#include "solver/model/masses.hpp"
 #include "tests/support/fixtures.hpp"
+#include "tests/support/rough_scene.hpp"
 
 namespace tetfem::testing {
 namespace {
 
 constexpr Options exactly{.device = Device::cpu, .precision = Precision::float64, .threads = 1};
 
-// The limit that the stability check finds for a free body in this shape, over the true one.
+// The automatic step of a free body in this shape, over its true limit.
 double share_of_true_limit(const TetMesh& mesh, Setup setup, const Field& shape) {
   setup.supports.clear();
   setup.tools.clear();
   const Model model = Model::build(mesh, setup);
-  const std::vector<double>& inertias = detail::Access::data(model).inertias;
-  Simulation simulation(model, exactly);
+  Simulation simulation(model, {.device = Device::cpu, .threads = 1});
   simulation.set_state(shape);
-  const double found = simulation.advance(0).time_step / detail::step_safety;
-  const Field forces = forces_of(simulation, mesh);
-
-  std::mt19937 random(1);
-  std::normal_distribution normal;
-  Field mode = field_of(mesh, [&](const Vector&) { return Vector{normal(random), normal(random), normal(random)}; });
-  double squared_frequency = 0;
-  for (int iteration = 0; iteration < 40; ++iteration) {
-    const double nudge = 1e-7 * cell / largest(mode);
-    Field nudged = shape;
-    for (std::size_t i = 0; i < 3 * mode.size(); ++i) nudged[i / 3][i % 3] += mode[i / 3][i % 3] *= nudge;
-    simulation.set_state(nudged);
-    const Field pushed = forces_of(simulation, mesh);
-    double work = 0;
-    double inertia = 0;
-    for (std::size_t i = 0; i < 3 * mode.size(); ++i) {
-      double& move = mode[i / 3][i % 3];
-      const double change = pushed[i / 3][i % 3] - forces[i / 3][i % 3];
-      work += change * move;
-      inertia += inertias[i / 3] * move * move;
-      move = change / inertias[i / 3];
-    }
-    squared_frequency = work / inertia;
-  }
-  return found * std::sqrt(std::max(squared_frequency, 0.0)) / 2;
+  return simulation.advance(0).time_step / true_limit(mesh, setup, detail::Access::data(model).inertias, shape);
 }
 
 constexpr unsigned linear_trials = 12;
@@ -75,8 +52,8 @@ TEST(StableStep, IsBelowTheTrueLimitAtRestButNotFarBelow) {
   for (unsigned seed = 0; seed < trials; ++seed) {
     const auto [mesh, setup] = trial(seed);
     const double share = share_of_true_limit(mesh, setup, Field(mesh.nodes.size()));
-    EXPECT_LT(share, 1) << seed;
-    EXPECT_GT(share, 0.4) << seed;
+    EXPECT_LT(share, 0.905) << seed;
+    EXPECT_GT(share, 0.85) << seed;
   }
 }
 
@@ -90,7 +67,9 @@ TEST(StableStep, StaysBelowItAsTheBodyDeformsUnevenly) {
     setup.tools = {{.radius = cell / 2, .friction = 0.5, .path = {{{2 * cell, cell, top + cell / 2}}}}};
     Simulation simulation(Model::build(mesh, setup), exactly);
     const auto check = [&, &mesh = mesh, &setup = setup](const Field& shape) {
-      EXPECT_LT(share_of_true_limit(mesh, setup, shape), 1) << seed;
+      const double share = share_of_true_limit(mesh, setup, shape);
+      EXPECT_LT(share, 0.92) << seed;
+      EXPECT_GT(share, 0.85) << seed;
     };
     simulation.move_tool(0, {{2.3 * cell, cell, top - 0.4 * cell}});
     EXPECT_EQ(simulation.advance(0.05).status, Status::completed);
@@ -101,6 +80,79 @@ TEST(StableStep, StaysBelowItAsTheBodyDeformsUnevenly) {
     std::mt19937 random(seed);
     std::normal_distribution noise(0.0, (seed < linear_trials ? 0.02 : 0.01) * cell * (1 + seed % 11));
     check(field_of(mesh, [&](const Vector&) { return Vector{noise(random), noise(random), noise(random)}; }));
+  }
+}
+
+// No restart comes between the steps here, so the step rests on older measurements, grown with the stiffness bound.
+TEST(StableStep, FollowsTheTrueLimitDuringARun) {
+  for (const unsigned seed : {2, 3, 4, 8, 13, 14}) {
+    auto [mesh, setup] = trial(seed);
+    setup.supports = stretch_test_supports(mesh);
+    setup.analysis.damping = 50;
+    const Model model = Model::build(mesh, setup);
+    Simulation simulation(model, {.device = Device::cpu, .threads = 1});
+    StepReport report;
+    for (int frame = 1; frame <= 200; ++frame) {
+      simulation.move_support(1, {-1.2 * cell * frame / 200, 0, 0});
+      report = simulation.advance(8 * simulation.advance(0).time_step);
+    }
+    const double limit =
+        true_limit(mesh, setup, detail::Access::data(model).inertias, displacements_of(simulation, mesh));
+    EXPECT_LT(report.time_step, 0.92 * limit) << seed;
+    EXPECT_GT(report.time_step, 0.75 * limit) << seed;
+  }
+}
+
+TEST(StableStep, CountsFibresThatAreSlackNow) {
+  const TetMesh mesh = box_of(3, 3, 3);
+  tetfem::Setup setup = dynamic_setup(1);
+  setup.materials = {{.model = "holzapfel-gasser-ogden",
+                      .parameters = {{"c10", {500}}, {"k1", {1e5}}, {"k2", {1}}, {"bulk", {5000}}},
+                      .fibres = {{{1, 0, 0}}}}};
+  const Model model = Model::build(mesh, setup);
+  const Field taut = field_of(mesh, [](const Vector& x) { return Vector{1e-3 * x[0], 0, 0}; });
+  const double limit = true_limit(mesh, setup, detail::Access::data(model).inertias, taut);
+  EXPECT_NEAR(Simulation(model, exactly).advance(0).time_step / limit, 0.88, 0.03);
+}
+
+TEST(StableStep, ThatIsGivenIsTakenIfItIsStable) {
+  for (const unsigned seed : {4, 6, 13}) {
+    auto [mesh, setup] = trial(seed);
+    const double limit =
+        true_limit(mesh, setup, detail::Access::data(Model::build(mesh, setup)).inertias, Field(mesh.nodes.size()));
+    setup.analysis.duration = 0;
+    setup.analysis.steps = 500;
+    setup.analysis.time_step = 0.96 * limit;
+    setup.initial_velocities = wavy_field(mesh, 1e-3);
+    Simulation simulation(Model::build(mesh, setup), exactly);
+    EXPECT_NEAR(simulation.run().time / limit, 500 * 0.96, 1e-6) << seed;
+    EXPECT_LT(largest(displacements_of(simulation, mesh)), 1e-3 * cell) << seed;
+    setup.analysis.time_step = 1.01 * limit;
+    EXPECT_THAT(message_of([&, &mesh = mesh, &setup = setup] { return Model::build(mesh, setup); }),
+                ::testing::HasSubstr("unstable"))
+        << seed;
+  }
+}
+
+// TETFEM_TEST_SEEDS asks for more.
+TEST(StableStep, NoRoughRunDivergesOrGainsEnergy) {
+  const char* const asked = std::getenv("TETFEM_TEST_SEEDS");  // NOLINT(concurrency-mt-unsafe)
+  for (unsigned seed = 0; seed < (asked != nullptr ? std::stoul(asked) : 16); ++seed) {
+    const auto [mesh, setup] = rough_scene(seed);
+    Simulation simulation(Model::build(mesh, setup), {.device = Device::cpu, .threads = 1});
+    double most_work = 0;
+    std::vector<double> errors;
+    StepReport report;
+    for (int sample = 1; sample <= 40 && report.steps < 60'000 && report.status == Status::completed; ++sample) {
+      report = simulation.run_to(sample / 40.0);
+      const EnergyBalance balance = simulation.measure().energies.balance.value_or(EnergyBalance{});
+      most_work = std::max(most_work, balance.external_work);
+      errors.push_back(balance.error);
+    }
+    EXPECT_EQ(report.status, Status::completed) << seed;
+    // The energy of central differences swings about the true one, by some per cent if the highest modes hold it.
+    EXPECT_LT(std::ranges::max(errors), 0.06 * most_work) << seed;
+    EXPECT_LT(errors.back(), 0.03 * most_work) << seed;
   }
 }
 
