@@ -15,10 +15,10 @@ struct ModelData;
 struct Access;
 }  // namespace detail
 
-/// The automatic time step at rest, and what mass scaling did for it. A static analysis reports what dynamics would
-/// get.
+/// A time step that is sure to be stable at rest, and what mass scaling did for it. A static analysis reports what
+/// dynamics would get.
 struct TimeStepReport {
-  double time_step = 0;               ///< s.
+  double time_step = 0;  ///< By the stiffness bound, s. A simulation measures the limit, and often takes twice this.
   double unscaled_time_step = 0;      ///< With no mass added, s.
   double added_mass = 0;              ///< Over the total mass.
   std::int64_t limiting_element = 0;  ///< The tetrahedron that sets the unscaled step.

@@ -16,8 +16,7 @@ namespace {
 constexpr std::int64_t first_interval = 32;
 constexpr std::int64_t steps_between_rises = 4096;
 constexpr std::int64_t steps_between_rounding_checks = 4096;
-// A stability limit that has shrunk this much means elements stretched out of all proportion.
-constexpr double collapsed_limit = 1e-3;
+constexpr std::int64_t first_rounding_check = 1024;
 // A release within this share of a step of where the run stops anyway happens there.
 constexpr double release_slack = 1e-3;
 constexpr std::int64_t steps_between_heating_checks = 2048;
@@ -30,6 +29,9 @@ constexpr double overheated = 0.7;
 constexpr double after_a_dip = 0.4;
 constexpr std::int64_t interval_after_a_dip = 8;
 constexpr double never = std::numeric_limits<double>::infinity();
+
+// A stability limit that has shrunk to this means elements stretched out of all proportion.
+double least_step_of(const ModelData& model) { return 1e-3 * model.time_step.time_step; }
 
 // Shorter on a large mesh, where taking an interval back loses more time.
 std::int64_t longest_interval(const ModelData& model) {
@@ -137,7 +139,7 @@ void Dynamics::take_over_controls(const Goal& goal) {
 // Only ever at a saved state, so that the first engine's need not be carried over.
 void Dynamics::watch_rounding() {
   if (!model_.conditions.has_free_bodies || now_.step < state_.next_rounding_check) return;
-  state_.next_rounding_check = now_.step + steps_between_rounding_checks;
+  state_.next_rounding_check = now_.step + std::clamp(now_.step, first_rounding_check, steps_between_rounding_checks);
   if (now_.step == 0 || !engine_.can_promote() || !rigid_motion_.is_spoilt_by_rounding(engine_, state_.allowed_dt))
     return;
   engine_.set_promoted(true);
@@ -202,7 +204,8 @@ double Dynamics::watch_heating(const Reduction& check, std::int64_t steps) {
                       std::abs(1 - limit / state_.fitted_limit) > 1 - step_safety;
   if (!is_due || !needs_frequency(check)) return never;
   frequency_.forget_forces();
-  return std::max(heating_limit(engine_, dt_, analysis_.damping) / step_safety, least_share * limit);
+  return std::max(
+      {heating_limit(engine_, dt_, analysis_.damping) / step_safety, least_share * limit, 2 * least_step_of(model_)});
 }
 
 double Dynamics::step_within(double limit) const {
@@ -214,7 +217,7 @@ void Dynamics::review_interval(std::int64_t steps) {
   const Reduction found = frequency_.check();
   if (engine_.has_lost_contacts()) return take_back();
   double limit = stability_limit(found, model_);
-  const double least_step = collapsed_limit * model_.time_step.time_step;
+  const double least_step = least_step_of(model_);
   const bool sound = std::isfinite(found.sanity) && limit > least_step;
   const bool outrun = limit < state_.allowed_dt;
   if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {

@@ -53,7 +53,7 @@ bool HighestFrequency::iterate(std::int64_t count) {
   for (; count > 0 && state_.under_way; --count) {
     take_iteration();
     // Or else the vectors span all that there is.
-    if (state_.taken < iterations && state_.betas.at(state_.taken) > 1e-6) continue;
+    if (state_.taken < iterations && state_.betas.at(state_.taken) > 1e-6 * std::abs(state_.alphas[0])) continue;
     finish();
     return true;
   }

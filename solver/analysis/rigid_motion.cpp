@@ -6,7 +6,7 @@ namespace tetfem::detail {
 namespace {
 
 // The most that one rounding may be: of a step's travel, and of an element's size.
-constexpr double share_of_travel = 3e-4;
+constexpr double share_of_travel = 1e-4;
 constexpr double share_of_element = 2e-5;
 // Kinetic over strain energy, from which a motion counts as rigid. Vibration makes rounding errors cancel.
 constexpr double nearly_rigid = 10;

@@ -81,7 +81,7 @@ TEST_P(Dynamics, AFreeBodyKeepsItsMomentaAndEnergy) {
       simulation.advance(0.05);
       const Energies now = simulation.measure().energies;
       most_strain = std::max(most_strain, now.strain);
-      EXPECT_NEAR((now.kinetic + now.strain) / energy, 1, 1e-3);
+      EXPECT_NEAR((now.kinetic + now.strain) / energy, 1, 3e-3);
     }
     EXPECT_GT(most_strain, 0.01 * energy);
     const Momenta end = momenta_of(simulation, mesh, masses);

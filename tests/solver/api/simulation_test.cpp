@@ -41,6 +41,7 @@ TEST_P(Simulations, AnOpenEndedAnalysisOnlyAdvances) {
   EXPECT_THAT(message_of<SettingError>([&] { return Model::build(mesh, setup); }), HasSubstr("a ramp has no end"));
 
   setup.supports[1].curve.end = 0.5;
+  setup.analysis.time_step = 1e-3;
   Simulation open_ended(Model::build(mesh, setup), in_double());
   EXPECT_THAT(message_of<InputError>([&] { return open_ended.run(); }), HasSubstr("no end to run to"));
   EXPECT_EQ(open_ended.advance(0.5).status, Status::completed);

@@ -153,7 +153,7 @@ TEST_P(Bodies, FrictionHoldsWithoutCreepUpToItsLimit) {
     }
     return found;
   };
-  EXPECT_LT(std::abs(speeds(0.9 * friction, 1)[1]), 1e-7);
+  EXPECT_LT(std::abs(speeds(0.9 * friction, 3)[1]), 1e-7);
   const auto [earlier, later] = speeds(1.25 * friction, 0.05);
   EXPECT_NEAR((later - earlier) / 0.05, 10 * 0.25 * friction, 0.05);
 }
