@@ -75,6 +75,7 @@ enum class NodeJob {
   read_balance,    // after a force pass; then saves the displacements and what is out of balance
   observe,         // after a force pass: the kinetic energy, the last half step's work, and the samples
   find_velocity,   // after a force pass: into `scratch`; held components stay half a step behind
+  kick,  // after a force pass: the velocities take up `span` seconds of the forces, or give them back if negative
   restore_at_rest,
   save_motion,  // also sums and clears the work
   restore_motion,
@@ -92,6 +93,7 @@ struct NodeTask {
   Vec3<double> gravity{};  // for the jobs after a force pass, which also read the present boundary values
   double lag = 0;          // of the velocities, s
   double damping = 0;      // 1/s
+  double span = 0;         // kick: s
   double measured = 0;     // read_stability: the highest squared frequency, or 0 if it has not been measured
   LanczosStep lanczos{};
   int stage = 0;  // of sample_last_step
@@ -191,6 +193,14 @@ TETFEM_INLINE void find_velocity(const NodeFields<Real>& nodes, int node, const 
 }
 
 template <class Real>
+TETFEM_INLINE void kick(const NodeFields<Real>& nodes, int node, const NodeTask& task) {
+  const Vec4<Real> velocity = nodes.velocity[node];
+  const Vec3<double> force = free_part(nodes, node, external_force(nodes, node, task) - widened(nodes.scratch[node]));
+  nodes.velocity[node] =
+      with_w(narrowed<Real>(widened(velocity) + (task.span * magnitude(velocity.w)) * force), velocity.w);
+}
+
+template <class Real>
 TETFEM_INLINE void observe(const NodeFields<Real>& nodes, int node, const NodeTask& task, Reduction& reduction) {
   const double inertia = 1 / static_cast<double>(magnitude(nodes.velocity[node].w));
   const Vec3<double> velocity = present_velocity(nodes, node, task);
@@ -244,6 +254,8 @@ TETFEM_INLINE void do_job(const NodeTask& task, const NodeFields<Real>& nodes, i
       return observe(nodes, node, task, reduction);
     case NodeJob::find_velocity:
       return find_velocity(nodes, node, task);
+    case NodeJob::kick:
+      return kick(nodes, node, task);
     case NodeJob::restore_at_rest:
       return restore(nodes, node, {});
     case NodeJob::save_motion:

@@ -19,7 +19,6 @@ constexpr std::int64_t steps_between_rounding_checks = 4096;
 constexpr std::int64_t first_rounding_check = 1024;
 // A release within this share of a step of where the run stops anyway happens there.
 constexpr double release_slack = 1e-3;
-constexpr std::int64_t steps_between_heating_checks = 2048;
 // Heating may shorten the step to this share of the stability limit.
 constexpr double least_share = 0.2;
 // An interval is taken back if heating calls for less than this share of its step.
@@ -100,7 +99,8 @@ StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
     const Goal stop{by_steps || release > goal.time - release_slack * state_.allowed_dt ? goal.time : release,
                     goal.step};
     std::int64_t to_goal = plan_interval(stop);
-    if (by_steps) to_goal = std::llround(std::min<double>(to_goal, std::ceil((release - now_.time) / dt_)));
+    if (by_steps)
+      to_goal = std::llround(std::min<double>(to_goal, std::ceil((release - now_.time) / dt_ - release_slack / 2)));
     control_.forecast(engine_.steps_started(), done(), (by_steps ? 1 : dt_) / (end - origin));
     const std::int64_t wanted = std::min(to_goal, state_.next_check - now_.step);
     if (engine_.step(wanted, *this) < wanted) {
@@ -158,7 +158,19 @@ void Dynamics::count_work_of_gravity() {
 void Dynamics::release_due_supports() {
   while (controls_.next_release() <= now_.time + release_slack * state_.allowed_dt) {
     assert_that(now_.step == state_.saved.step, "supports let go at a saved state");
+    // The next step would give the freed nodes their forces from half a step ago. So the velocities come up to the
+    // present under the support, and go back without it.
+    const double lag = now_.last_dt / 2;
+    for (int i = 0; i < controls_.size(); ++i) factors_[i] = factor(i).value;
+    const auto visit = [&](NodeJob job, double span = 0) {
+      return engine_.visit_with_forces({.job = job, .lag = lag, .damping = analysis_.damping, .span = span}, factors_);
+    };
+    const Vec3<double> held_work = visit(NodeJob::observe).work;  // in place of what the next step will count
+    visit(NodeJob::kick, lag);
     state_.work.x += release_next_support(model_, controls_, engine_);
+    visit(NodeJob::kick, -lag);
+    if (model_.keeps_balance()) state_.work = state_.work + held_work - visit(NodeJob::observe).work;
+    state_.work = state_.work + engine_.save_motion();
     if (!state_.measures_frequency) continue;
     frequency_.forget();
     fit_time_step(measure_limit(frequency_.check()));
@@ -200,7 +212,8 @@ double Dynamics::follow_frequency(const Reduction& check, std::int64_t steps) {
 // Returns a limit like the stability limit. Short intervals are looked at only now and then, unless that is changing.
 double Dynamics::watch_heating(const Reduction& check, std::int64_t steps) {
   const double limit = stability_limit(check, model_);
-  const bool is_due = steps >= first_interval || now_.step % steps_between_heating_checks < steps ||
+  const std::int64_t period = steps_between_heating_checks(model_.time_step.time_step, analysis_.damping);
+  const bool is_due = steps >= first_interval || now_.step % period < steps ||
                       std::abs(1 - limit / state_.fitted_limit) > 1 - step_safety;
   if (!is_due || !needs_frequency(check)) return never;
   frequency_.forget_forces();
@@ -219,7 +232,9 @@ void Dynamics::review_interval(std::int64_t steps) {
   double limit = stability_limit(found, model_);
   const double least_step = least_step_of(model_);
   const bool sound = std::isfinite(found.sanity) && limit > least_step;
-  const bool outrun = limit < state_.allowed_dt;
+  // The first element to turn inside out has been flat on the way, and may have been far stiffer then.
+  const bool has_turned = state_.inverted_elements == 0 && std::llround(found.inversions) > inversions_;
+  const bool outrun = limit < state_.allowed_dt || (has_turned && steps > 1 && needs_frequency(found));
   if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
     const double for_heating = watch_heating(found, steps);
     if (for_heating < overheated * dt_) {

@@ -26,4 +26,8 @@ double heating_limit(Engine& engine, double dt, double damping) {
   return dt * std::pow(harmless / sums.of_kicks, 1 / order);
 }
 
+std::int64_t steps_between_heating_checks(double dt, double damping) {
+  return std::llround(std::min(64 * (1 + damping * dt / harmless_share), 2048.0));
+}
+
 }  // namespace tetfem::detail

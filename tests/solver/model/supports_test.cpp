@@ -128,7 +128,7 @@ TEST_P(Supports, ABodyThatIsLetGoFliesOnWithItsEnergy) {
   const State flying = simulation.save_state();
   simulation.run();
   const Field end = displacements_of(simulation, mesh);
-  EXPECT_NEAR(end[0][2], 0.1 - 5 * std::pow(0.1 - 0.0317, 2), 10 * 1e-4 * 0.07);  // to half a step's impulse
+  EXPECT_NEAR(end[0][2], 0.1 - 5 * std::pow(0.1 - 0.0317, 2), 1e-9);
   const Measurements found = simulation.measure();
   EXPECT_EQ(found.reactions[0].force, Vector{});
   EXPECT_NEAR(found.energies.balance->error, 0, 1e-3 * found.energies.kinetic);
