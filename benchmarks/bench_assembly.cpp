@@ -84,6 +84,8 @@ Model vibrating_model(const TetMesh& mesh, Element element, const Physics* physi
               .supports = stretch_test_supports(mesh),
               .analysis = {.type = AnalysisType::dynamics, .duration = 1e9, .max_added_mass = 0}};
   if (physics != nullptr) physics->apply(mesh, setup);
+  // One that the stiffness bound vouches for, so that all variants do the same work.
+  setup.analysis.time_step = 0.5 * Model::build(mesh, setup).time_step_report().time_step;
   return Model::build(mesh, setup);
 }
 

@@ -91,7 +91,11 @@ void measure_organs(const Arguments& arguments, Results& results, const std::str
   const int count = scene == Scene::stacked ? 2 : 1;
   auto [mesh, setup] = organs_of(one, count);
   const int steps = arguments.options.device == Device::cuda ? 512 : 64;
-  Simulation plain(Model::build(mesh, setup), arguments.options);
+  Setup all_held = setup;  // or the second would fall for good
+  for (const int node : setup.supports[0].nodes) {
+    if (count > 1) all_held.supports[0].nodes.push_back(node + detail::count_of(one.nodes));
+  }
+  Simulation plain(Model::build(mesh, all_held), arguments.options);
   time_steps(plain, steps);
 
   if (scene == Scene::rubbed) {

@@ -92,10 +92,10 @@ struct GpuTeam {
 
   __device__ void wait_for_nodes() const { wait_for_previous_kernel(); }
   __device__ void release_nodes() const { wait_for_previous_kernel(); }
-  // The blocks' additions come to 2^31, so the top bit flips when the last has come.
+  // The blocks' additions come to 2^31, so the top bit flips when the last has come. A warp may not have
+  // come together again after the calls of a search, and `__syncthreads` would need that.
   __device__ void sync() const {
-    __syncwarp();
-    __syncthreads();
+    __barrier_sync(0);
     if (blocks == 1) return;
     if (threadIdx.x == 0) {
       const unsigned own = blockIdx.x == 0 ? 0x80000000U - (blocks - 1) : 1;
@@ -106,8 +106,7 @@ struct GpuTeam {
         asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(now) : "l"(barrier) : "memory");
       } while (((before ^ now) >> 31) == 0);
     }
-    __syncwarp();
-    __syncthreads();
+    __barrier_sync(0);
   }
   __device__ bool leads() const { return thread() == 0; }
 

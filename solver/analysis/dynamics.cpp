@@ -204,17 +204,16 @@ double Dynamics::follow_frequency(const Reduction& check, std::int64_t steps) {
                       (frequency_.is_outdated(check) || now_.step >= state_.next_rise);
   if (starts) frequency_.start(check);
   const std::int64_t earned = now_.step / 4 - (now_.step - steps) / 4;
-  const bool has_ended = frequency_.iterate(std::min(earned, 1 + steps / 16));
+  const bool has_ended = frequency_.iterate(std::min(earned, 1 + steps / 32));
   if (!has_ended) return stability_limit(check, model_);
   return stability_limit(starts ? frequency_.with_result(check) : frequency_.check(), model_);
 }
 
-// Returns a limit like the stability limit. Short intervals are looked at only now and then, unless that is changing.
+// Returns a limit like the stability limit. It looks only now and then, unless that is changing.
 double Dynamics::watch_heating(const Reduction& check, std::int64_t steps) {
   const double limit = stability_limit(check, model_);
   const std::int64_t period = steps_between_heating_checks(model_.time_step.time_step, analysis_.damping);
-  const bool is_due = steps >= first_interval || now_.step % period < steps ||
-                      std::abs(1 - limit / state_.fitted_limit) > 1 - step_safety;
+  const bool is_due = now_.step % period < steps || std::abs(1 - limit / state_.fitted_limit) > 1 - step_safety;
   if (!is_due || !needs_frequency(check)) return never;
   frequency_.forget_forces();
   return std::max(

@@ -12,7 +12,7 @@ constexpr double margin = 1.025;
 // Results are rounded up to so many levels in a factor of two, so that rounding errors seldom change the time step.
 constexpr double levels = 32;
 // A change of the estimate or of the bound by this factor calls for a new measurement.
-constexpr double notable_change = 1.04;
+constexpr double notable_change = 1.08;
 
 // Of a symmetric tridiagonal matrix, by bisection on the signs of its pivots. The first of `betas` is not part of it.
 double largest_eigenvalue(std::span<const double> alphas, std::span<const double> betas) {
