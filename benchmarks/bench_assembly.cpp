@@ -84,8 +84,6 @@ Model vibrating_model(const TetMesh& mesh, Element element, const Physics* physi
               .supports = stretch_test_supports(mesh),
               .analysis = {.type = AnalysisType::dynamics, .duration = 1e9, .max_added_mass = 0}};
   if (physics != nullptr) physics->apply(mesh, setup);
-  // One that the stiffness bound vouches for, so that all variants do the same work.
-  setup.analysis.time_step = 0.5 * Model::build(mesh, setup).time_step_report().time_step;
   return Model::build(mesh, setup);
 }
 
@@ -118,7 +116,9 @@ class Comparison {
     options.layout = variant.layout;
     const std::string label =
         !physics_.empty() ? physics_ : name_of(variant.layout) + " " + name_of(variant.assembly) + variant.remark;
-    Simulation simulation = Access::simulation(model_, options, variant.tuning);
+    auto tuning = variant.tuning;
+    tuning.measure_frequency = false;  // so that all variants do the same work
+    Simulation simulation = Access::simulation(model_, options, tuning);
     const double error = check(simulation, label);
     StepReport last = simulation.advance(0);
     const Timing timing = time_steps(arguments_.repeats, [&](std::int64_t steps) {

@@ -53,6 +53,11 @@ std::pair<TetMesh, Setup> organs_of(const TetMesh& mesh, int count) {
   return {std::move(all), std::move(setup)};
 }
 
+// Measuring the highest frequency would add to the two kinds of step unevenly.
+Simulation simulation_of(const Model& model, const Arguments& arguments) {
+  return detail::Access::simulation(model, arguments.options, {.measure_frequency = false});
+}
+
 const detail::ContactStatus& status_of(Simulation& simulation) {
   return *detail::Access::engine(simulation).contact()->report().status;
 }
@@ -95,7 +100,7 @@ void measure_organs(const Arguments& arguments, Results& results, const std::str
   for (const int node : setup.supports[0].nodes) {
     if (count > 1) all_held.supports[0].nodes.push_back(node + detail::count_of(one.nodes));
   }
-  Simulation plain(Model::build(mesh, all_held), arguments.options);
+  Simulation plain = simulation_of(Model::build(mesh, all_held), arguments);
   time_steps(plain, steps);
 
   if (scene == Scene::rubbed) {
@@ -103,7 +108,7 @@ void measure_organs(const Arguments& arguments, Results& results, const std::str
   } else {
     setup.contact = Contact{0.5};
   }
-  Simulation simulation(Model::build(mesh, setup), arguments.options);
+  Simulation simulation = simulation_of(Model::build(mesh, setup), arguments);
   time_steps(simulation, steps);
   if (scene == Scene::rubbed) simulation.advance(0.25);
   while (count > 1 && share_in_contact(simulation) < wanted_share && simulation.time() < 1) simulation.advance(0.005);

@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::int64_t first_interval = 32;
 constexpr std::int64_t steps_between_rises = 4096;
+constexpr std::int64_t steps_between_smooth_rises = 256;
+constexpr std::int64_t steps_between_measurements = 4096;
 constexpr std::int64_t steps_between_rounding_checks = 4096;
 constexpr std::int64_t first_rounding_check = 1024;
 // A release within this share of a step of where the run stops anyway happens there.
@@ -23,8 +25,10 @@ constexpr double release_slack = 1e-3;
 constexpr double least_share = 0.2;
 // An interval is taken back if heating calls for less than this share of its step.
 constexpr double overheated = 0.7;
-// A step below this share of the limit shows that the limit has dipped. It may again, and briefly, as when a sliver is
-// knocked flat, so the checks then stay this close.
+// Motion is smooth if heating would allow this multiple of the stability limit.
+constexpr double smooth_margin = 1.5;
+// In other motion, a step below this share of the limit shows that the limit has dipped. It may again, and briefly, as
+// when a sliver is knocked flat, so the checks then stay this close.
 constexpr double after_a_dip = 0.4;
 constexpr std::int64_t interval_after_a_dip = 8;
 constexpr double never = std::numeric_limits<double>::infinity();
@@ -55,7 +59,7 @@ Dynamics::Dynamics(MixedPrecisionEngine& engine, const ModelData& model, Control
 void Dynamics::restart() {
   now_.last_dt = 0;
   count_work_of_gravity();
-  state_.measures_frequency = true;
+  state_.measures_frequency = state_.is_smooth = engine_.target().tuning.measure_frequency;
   frequency_.forget();
   const Reduction found = frequency_.check();
   failing_element_ = std::isfinite(found.sanity) ? -1 : most_distorted_element(model_, engine_);
@@ -201,7 +205,7 @@ double Dynamics::measure_limit(const Reduction& check) {
 // The iterations are in proportion to the `steps` since the last check, so that no frame is held up.
 double Dynamics::follow_frequency(const Reduction& check, std::int64_t steps) {
   const bool starts = !frequency_.is_under_way() && needs_frequency(check) &&
-                      (frequency_.is_outdated(check) || now_.step >= state_.next_rise);
+                      (frequency_.is_outdated(check) || now_.step % steps_between_measurements < steps);
   if (starts) frequency_.start(check);
   const std::int64_t earned = now_.step / 4 - (now_.step - steps) / 4;
   const bool has_ended = frequency_.iterate(std::min(earned, 1 + steps / 32));
@@ -236,6 +240,7 @@ void Dynamics::review_interval(std::int64_t steps) {
   const bool outrun = limit < state_.allowed_dt || (has_turned && steps > 1 && needs_frequency(found));
   if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
     const double for_heating = watch_heating(found, steps);
+    state_.is_smooth &= for_heating > smooth_margin * limit;
     if (for_heating < overheated * dt_) {
       state_.allowed_dt = std::max(step_safety * for_heating, dt_ / 2);
       state_.lowest_limit = std::min(state_.lowest_limit, state_.allowed_dt / step_safety);
@@ -273,15 +278,17 @@ void Dynamics::take_back() {
 
 void Dynamics::fit_time_step(double limit) {
   // Every change of step disturbs the energy, and a step that follows a vibration up and down feeds it. So the step
-  // falls at once, but rises only now and then, to suit the lowest limit since.
+  // falls at once, but rises only now and then, to suit the lowest limit since. Smooth motion is hardly disturbed.
   double& allowed = state_.allowed_dt;
   state_.lowest_limit = std::min(state_.lowest_limit, limit);
-  const bool may_rise = now_.step >= state_.next_rise;
+  const bool may_rise =
+      now_.step >= state_.next_rise - (state_.is_smooth ? steps_between_rises - steps_between_smooth_rises : 0);
   const double wanted = step_within(may_rise ? state_.lowest_limit : limit);
   if (wanted < 0.98 * allowed || (may_rise && wanted > 1.05 * allowed)) allowed = wanted;
   if (may_rise) {
     state_.next_rise = now_.step + steps_between_rises;
     state_.lowest_limit = limit;
+    state_.is_smooth = state_.measures_frequency;
   }
 
   // The headroom should last until the next stability check. A limit that rises quickly can fall as quickly.
@@ -290,7 +297,7 @@ void Dynamics::fit_time_step(double limit) {
   const double change = std::abs(1 - limit / std::exchange(state_.fitted_limit, limit));
   if (change > headroom / 2) interval = std::max<std::int64_t>(interval / 2, 1);
   if (change < headroom / 4) interval = std::min(interval * 2, longest_interval(model_));
-  if (state_.measures_frequency && allowed < after_a_dip * step_within(limit) / step_safety)
+  if (state_.measures_frequency && !state_.is_smooth && allowed < after_a_dip * step_within(limit) / step_safety)
     interval = std::min(interval, interval_after_a_dip);
   state_.next_check = now_.step + interval;
 }
@@ -326,6 +333,7 @@ void Dynamics::State::list(const auto& record) {
   record.optional("dynamics.next_rounding_check", next_rounding_check);
   record.optional("dynamics.peak_work", peak_work);
   record.optional("dynamics.measures_frequency", measures_frequency);
+  record.optional("dynamics.is_smooth", is_smooth);
 }
 
 void Dynamics::store(Records& records) {

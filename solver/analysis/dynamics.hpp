@@ -50,6 +50,7 @@ class Dynamics final : public Procedure, private StepSource {
     std::int64_t next_check = 0;
     std::int64_t next_rounding_check = 0;
     double peak_work = 0;
+    bool is_smooth = false;           // since the step could last rise
     bool measures_frequency = false;  // a run from the first release goes on with the steps that it had
 
     /// See records.hpp.

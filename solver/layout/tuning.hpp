@@ -19,6 +19,7 @@ struct Tuning {
   bool publish_progress = true;
   std::size_t texture_width_limit = SIZE_MAX;  // texels
   std::optional<InstructionSet> instruction_set{};
+  bool measure_frequency = true;  // or else explicit dynamics steps by the stiffness bound alone
 };
 
 }  // namespace tetfem::detail
