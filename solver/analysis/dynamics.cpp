@@ -14,20 +14,19 @@ namespace tetfem::detail {
 namespace {
 
 constexpr std::int64_t first_interval = 32;
-constexpr std::int64_t steps_between_rises = 4096;
-constexpr std::int64_t steps_between_smooth_rises = 256;
+constexpr std::int64_t most_steps_between_rises = 4096;
 constexpr std::int64_t steps_between_measurements = 4096;
 constexpr std::int64_t steps_between_rounding_checks = 4096;
 constexpr std::int64_t first_rounding_check = 1024;
 // A release within this share of a step of where the run stops anyway happens there.
 constexpr double release_slack = 1e-3;
-// Heating may shorten the step to this share of the stability limit.
+// Heating and contact may shorten the step to this share of the stability limit.
 constexpr double least_share = 0.2;
-// An interval is taken back if heating calls for less than this share of its step.
-constexpr double overheated = 0.7;
-// Motion is smooth if heating would allow this multiple of the stability limit.
-constexpr double smooth_margin = 1.5;
-// In other motion, a step below this share of the limit shows that the limit has dipped. It may again, and briefly, as
+// An interval is taken back if they call for less than this share of its step.
+constexpr double far_too_long = 0.7;
+// Contact calls for half the step when it sinks deeper than before, and by more than this share of a face's size.
+constexpr double deep_penetration = 0.02;
+// A step below this share of the limit shows that the limit has dipped. It may again, and briefly, as
 // when a sliver is knocked flat, so the checks then stay this close.
 constexpr double after_a_dip = 0.4;
 constexpr std::int64_t interval_after_a_dip = 8;
@@ -59,14 +58,14 @@ Dynamics::Dynamics(MixedPrecisionEngine& engine, const ModelData& model, Control
 void Dynamics::restart() {
   now_.last_dt = 0;
   count_work_of_gravity();
-  state_.measures_frequency = state_.is_smooth = engine_.target().tuning.measure_frequency;
+  state_.measures_frequency = engine_.target().tuning.measure_frequency;
   frequency_.forget();
   const Reduction found = frequency_.check();
   failing_element_ = std::isfinite(found.sanity) ? -1 : most_distorted_element(model_, engine_);
   save(found);
   state_.lowest_limit = state_.fitted_limit = measure_limit(found);
-  state_.next_rise = now_.step + steps_between_rises;
   state_.allowed_dt = step_within(state_.fitted_limit);
+  state_.next_rise = now_.step + steps_between_rises();
   // A short run ramps its supports quickly, so it is watched closely.
   const double run_steps =
       analysis_.steps > 0 ? static_cast<double>(analysis_.steps) : analysis_.duration / state_.allowed_dt;
@@ -213,16 +212,22 @@ double Dynamics::follow_frequency(const Reduction& check, std::int64_t steps) {
   return stability_limit(starts ? frequency_.with_result(check) : frequency_.check(), model_);
 }
 
-// Returns a limit like the stability limit. It looks only now and then, unless that is changing.
+// This and the next return a limit like the stability limit. This looks only now and then, unless that is changing.
 double Dynamics::watch_heating(const Reduction& check, std::int64_t steps) {
   const double limit = stability_limit(check, model_);
   const std::int64_t period = steps_between_heating_checks(model_.time_step.time_step, analysis_.damping);
   const bool is_due = now_.step % period < steps || std::abs(1 - limit / state_.fitted_limit) > 1 - step_safety;
   if (!is_due || !needs_frequency(check)) return never;
   frequency_.forget_forces();
-  return std::max(
-      {heating_limit(engine_, dt_, analysis_.damping) / step_safety, least_share * limit, 2 * least_step_of(model_)});
+  return heating_limit(engine_, dt_, analysis_.damping) / step_safety;
 }
+
+double Dynamics::watch_penetration(const Reduction& check) {
+  const bool has_sunk = peak_penetration() > std::max(peak_penetration_, deep_penetration);
+  return has_sunk && needs_frequency(check) ? dt_ / 2 / step_safety : never;
+}
+
+double Dynamics::peak_penetration() { return engine_.contact() != nullptr ? engine_.contact()->peak_penetration() : 0; }
 
 double Dynamics::step_within(double limit) const {
   return model_.longest_step > 0 && model_.longest_step <= limit ? model_.longest_step : step_safety * limit;
@@ -240,16 +245,17 @@ void Dynamics::review_interval(std::int64_t steps) {
   const bool outrun = limit < state_.allowed_dt || (has_turned && steps > 1 && needs_frequency(found));
   if (sound && (!outrun || (steps <= 1 && limit > dt_ / 2))) {
     const double for_heating = watch_heating(found, steps);
-    state_.is_smooth &= for_heating > smooth_margin * limit;
-    if (for_heating < overheated * dt_) {
-      state_.allowed_dt = std::max(step_safety * for_heating, dt_ / 2);
+    const double for_accuracy =
+        std::max({std::min(for_heating, watch_penetration(found)), least_share * limit, 2 * least_step});
+    if (for_accuracy < far_too_long * dt_) {
+      state_.allowed_dt = std::max(step_safety * for_accuracy, dt_ / 2);
       state_.lowest_limit = std::min(state_.lowest_limit, state_.allowed_dt / step_safety);
       return take_back();
     }
     save(found);
     limit = follow_frequency(found, steps);
-    state_.lowest_limit = std::min(state_.lowest_limit, for_heating);
-    if (for_heating < state_.allowed_dt) state_.allowed_dt = step_safety * for_heating;
+    state_.lowest_limit = std::min(state_.lowest_limit, for_accuracy);
+    if (for_accuracy < state_.allowed_dt) state_.allowed_dt = step_safety * for_accuracy;
     control_.show_state(now_.step);
     // If the stability check that is due would cut the next such frame in two, this one stands in for it.
     if (now_.step + (analysis_.steps > 0 ? 1 : steps) > state_.next_check || limit < state_.allowed_dt)
@@ -264,6 +270,7 @@ void Dynamics::review_interval(std::int64_t steps) {
 }
 
 void Dynamics::save(const Reduction& check) {
+  peak_penetration_ = peak_penetration();
   state_.work = state_.work + engine_.save_motion();
   state_.peak_work = std::max(state_.peak_work, std::abs(state_.work.x));
   state_.saved = now_;
@@ -276,19 +283,23 @@ void Dynamics::take_back() {
   now_ = state_.saved;
 }
 
+// As long as damping takes to calm a vibration.
+std::int64_t Dynamics::steps_between_rises() const {
+  if (!state_.measures_frequency || analysis_.damping == 0) return most_steps_between_rises;
+  return std::llround(std::clamp<double>(2 / (analysis_.damping * state_.allowed_dt), 256, most_steps_between_rises));
+}
+
 void Dynamics::fit_time_step(double limit) {
   // Every change of step disturbs the energy, and a step that follows a vibration up and down feeds it. So the step
-  // falls at once, but rises only now and then, to suit the lowest limit since. Smooth motion is hardly disturbed.
+  // falls at once, but rises only now and then, to suit the lowest limit since.
   double& allowed = state_.allowed_dt;
   state_.lowest_limit = std::min(state_.lowest_limit, limit);
-  const bool may_rise =
-      now_.step >= state_.next_rise - (state_.is_smooth ? steps_between_rises - steps_between_smooth_rises : 0);
+  const bool may_rise = now_.step >= state_.next_rise;
   const double wanted = step_within(may_rise ? state_.lowest_limit : limit);
   if (wanted < 0.98 * allowed || (may_rise && wanted > 1.05 * allowed)) allowed = wanted;
   if (may_rise) {
-    state_.next_rise = now_.step + steps_between_rises;
+    state_.next_rise = now_.step + steps_between_rises();
     state_.lowest_limit = limit;
-    state_.is_smooth = state_.measures_frequency;
   }
 
   // The headroom should last until the next stability check. A limit that rises quickly can fall as quickly.
@@ -297,7 +308,7 @@ void Dynamics::fit_time_step(double limit) {
   const double change = std::abs(1 - limit / std::exchange(state_.fitted_limit, limit));
   if (change > headroom / 2) interval = std::max<std::int64_t>(interval / 2, 1);
   if (change < headroom / 4) interval = std::min(interval * 2, longest_interval(model_));
-  if (state_.measures_frequency && !state_.is_smooth && allowed < after_a_dip * step_within(limit) / step_safety)
+  if (state_.measures_frequency && allowed < after_a_dip * step_within(limit) / step_safety)
     interval = std::min(interval, interval_after_a_dip);
   state_.next_check = now_.step + interval;
 }
@@ -333,7 +344,6 @@ void Dynamics::State::list(const auto& record) {
   record.optional("dynamics.next_rounding_check", next_rounding_check);
   record.optional("dynamics.peak_work", peak_work);
   record.optional("dynamics.measures_frequency", measures_frequency);
-  record.optional("dynamics.is_smooth", is_smooth);
 }
 
 void Dynamics::store(Records& records) {
@@ -363,12 +373,13 @@ void Dynamics::load(const RecordReader& reader) {
   // Whatever a file says, the time step is soon looked at again.
   state_.check_interval = std::min(state_.check_interval, longest_interval(model_));
   state_.next_check = std::min(state_.next_check, step + longest_interval(model_));
-  state_.next_rise = std::min(state_.next_rise, step + steps_between_rises);
+  state_.next_rise = std::min(state_.next_rise, step + most_steps_between_rises);
   state_.next_rounding_check = std::min(state_.next_rounding_check, step + steps_between_rounding_checks);
   now_ = state_.saved;
   failing_element_ = -1;
   count_work_of_gravity();
   inversions_ = engine_.inversions();
+  peak_penetration_ = peak_penetration();
   static_cast<void>(engine_.save_motion());
 }
 

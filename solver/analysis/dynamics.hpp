@@ -50,7 +50,6 @@ class Dynamics final : public Procedure, private StepSource {
     std::int64_t next_check = 0;
     std::int64_t next_rounding_check = 0;
     double peak_work = 0;
-    bool is_smooth = false;           // since the step could last rise
     bool measures_frequency = false;  // a run from the first release goes on with the steps that it had
 
     /// See records.hpp.
@@ -66,12 +65,15 @@ class Dynamics final : public Procedure, private StepSource {
   [[nodiscard]] std::int64_t plan_interval(const Goal& goal);
   [[nodiscard]] bool needs_frequency(const Reduction& check) const;
   [[nodiscard]] double watch_heating(const Reduction& check, std::int64_t steps);
+  [[nodiscard]] double watch_penetration(const Reduction& check);
+  [[nodiscard]] double peak_penetration();
   [[nodiscard]] double measure_limit(const Reduction& check);
   [[nodiscard]] double follow_frequency(const Reduction& check, std::int64_t steps);
   [[nodiscard]] double step_within(double limit) const;
   void review_interval(std::int64_t steps);
   void save(const Reduction& check);
   void take_back();
+  [[nodiscard]] std::int64_t steps_between_rises() const;
   void fit_time_step(double limit);
   [[nodiscard]] double run_length() const;
   [[nodiscard]] static State read_state(const RecordReader& reader);
@@ -91,6 +93,7 @@ class Dynamics final : public Procedure, private StepSource {
   Clock now_;
   double dt_ = 0;                         // of the current interval: the allowed one, shortened to land on the goal
   std::int64_t inversions_ = 0;           // at the saved state
+  double peak_penetration_ = 0;           // likewise
   int failing_element_ = -1;              // after a divergence
   std::vector<double> factors_, before_;  // see `StepSpec`
 };

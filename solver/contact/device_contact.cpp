@@ -272,6 +272,12 @@ ContactReport DeviceContact::report() const {
   return {in_copy(data_.status), in_copy(data_.totals), in_copy(data_.bodies), in_copy(data_.depths)};
 }
 
+double DeviceContact::peak_penetration() const {
+  double peak = 0;
+  for (int index = 0; index <= data_.tool_count; ++index) peak = std::max(peak, report().depths[index].peak_share);
+  return model_.part.most(peak);
+}
+
 void DeviceContact::add_travel(Reduction& check) const {
   for (int index = 0; index < data_.tool_count && data_.has_free_tools; ++index) {
     const ToolData& tool = model_.table(tool_table)[index].data;

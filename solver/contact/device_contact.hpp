@@ -29,6 +29,9 @@ class DeviceContact {
   /// Lets the lists grow if they are nearly full. Returns whether they had overflowed, on this rank.
   bool make_room();
 
+  /// The deepest penetration so far on any rank, over the size of its face.
+  [[nodiscard]] double peak_penetration() const;
+
   /// What free tools add to a stability check, and to a static balance under this gravity.
   void add_travel(Reduction& check) const;
   void add_balance(const Vec& gravity, Reduction& balance) const;

@@ -58,7 +58,7 @@ TEST_P(RandomContact, NoDroppedBodyGetsIntoAnother) {
 
 TEST_P(RandomContact, NoTipGetsThroughTheSurface) {
   const TetMesh mesh = box_of(4, 4, 3);
-  for (int seed = 0; seed < seeds; ++seed) {
+  for (int seed = 0; seed < 16 * seeds; ++seed) {
     tetfem::Setup setup = on_a_base(mesh, seed);
     if (setup.element == Element::t10) setup.element = Element::anp;
     const double radius = on_log_scale(0.03, 1.5) * cell;
