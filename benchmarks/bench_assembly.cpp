@@ -103,7 +103,7 @@ class Comparison {
       options.precision = Precision::float64;
       options.layout = Layout::flat;
       options.assembly = Assembly::atomic;
-      Simulation reference(model_, options);
+      Simulation reference = Access::simulation(model_, options, {.measure_frequency = false});
       check(reference, physics_);
     } else if (element == Element::t4) {
       wanted_forces_ = textbook<double>().internal_forces();

@@ -66,9 +66,9 @@ TETFEM_INLINE void for_each_weight(const ContactNode* nodes, const TieWeights* t
     if (i >= row.count || row.weights[i] == 0) continue;
     const bool is_raised = row.is_raised && nodes[row.nodes[i]].ends[0] >= 0;
     visit(row.nodes[i], is_raised ? (1 + edge_raise) * row.weights[i] : row.weights[i]);
+    if (!is_raised) continue;
     TETFEM_ROLL
-    for (int end = 0; end < 2 && is_raised; ++end)
-      visit(nodes[row.nodes[i]].ends[end], -edge_raise / 2 * row.weights[i]);
+    for (int end = 0; end < 2; ++end) visit(nodes[row.nodes[i]].ends[end], -edge_raise / 2 * row.weights[i]);
   }
 }
 

@@ -26,8 +26,8 @@ constexpr double least_share = 0.2;
 constexpr double far_too_long = 0.7;
 // Contact calls for half the step when it sinks deeper than before, and by more than this share of a face's size.
 constexpr double deep_penetration = 0.02;
-// A step below this share of the limit shows that the limit has dipped. It may again, and briefly, as
-// when a sliver is knocked flat, so the checks then stay this close.
+// A step below this share of the limit shows that the limit has dipped. It may again, and briefly, as when a sliver is
+// knocked flat, so the checks then stay this close.
 constexpr double after_a_dip = 0.4;
 constexpr std::int64_t interval_after_a_dip = 8;
 constexpr double never = std::numeric_limits<double>::infinity();

@@ -11,7 +11,7 @@ constexpr double harmless_share = 1e-5;
 // Rounding alone gives kicks of up to so many times `of_rounding`.
 constexpr double rounding_kicks = 100;
 // Their energy goes with this power of the step.
-constexpr double order = 6;
+constexpr double heating_order = 6;
 
 }  // namespace
 
@@ -23,7 +23,7 @@ double heating_limit(Engine& engine, double dt, double damping) {
   const HeatingSums sums = engine.visit_nodes({.job = NodeJob::sample_last_step, .lag = dt / 2, .stage = 3}).heating;
   const double harmless = (harmless_share + damping * dt) * sums.of_motion + rounding_kicks * sums.of_rounding;
   if (!(sums.of_kicks > 0)) return std::numeric_limits<double>::infinity();
-  return dt * std::pow(harmless / sums.of_kicks, 1 / order);
+  return dt * std::pow(harmless / sums.of_kicks, 1 / heating_order);
 }
 
 std::int64_t steps_between_heating_checks(double dt, double damping) {

@@ -8,9 +8,9 @@ namespace tetfem::detail {
 namespace {
 
 // Lanczos' method comes from below.
-constexpr double margin = 1.025;
+constexpr double lanczos_margin = 1.025;
 // Results are rounded up to so many levels in a factor of two, so that rounding errors seldom change the time step.
-constexpr double levels = 32;
+constexpr double frequency_levels = 32;
 // A change of the estimate or of the bound by this factor calls for a new measurement.
 constexpr double notable_change = 1.08;
 
@@ -82,9 +82,10 @@ void HighestFrequency::take_iteration() {
 // Forces that are not finite give a result above the bound, which then stays in charge.
 void HighestFrequency::finish() {
   const double found =
-      margin * state_.unit * largest_eigenvalue(std::span(state_.alphas).first(state_.taken), state_.betas);
+      lanczos_margin * state_.unit * largest_eigenvalue(std::span(state_.alphas).first(state_.taken), state_.betas);
   engine_.start_visit({.job = NodeJob::finish_lanczos});
-  state_ = {.measured = std::exp2(std::ceil(levels * std::log2(found)) / levels), .bound = state_.unit};
+  state_ = {.measured = std::exp2(std::ceil(frequency_levels * std::log2(found)) / frequency_levels),
+            .bound = state_.unit};
 }
 
 Reduction HighestFrequency::measure(Reduction check) {

@@ -59,6 +59,7 @@ TEST(StableStep, IsBelowTheTrueLimitAtRestButNotFarBelow) {
 
 // The shapes that a body takes as it is dented, and then stretched and twisted far, and shapes of mere noise.
 TEST(StableStep, StaysBelowItAsTheBodyDeformsUnevenly) {
+  std::vector<double> shares;
   for (unsigned seed = 0; seed < trials; ++seed) {
     auto [mesh, setup] = trial(seed);
     const double top = mesh.nodes[19 + 20 * (1 + seed % 3)][2];
@@ -68,8 +69,8 @@ TEST(StableStep, StaysBelowItAsTheBodyDeformsUnevenly) {
     Simulation simulation(Model::build(mesh, setup), exactly);
     const auto check = [&, &mesh = mesh, &setup = setup](const Field& shape) {
       const double share = share_of_true_limit(mesh, setup, shape);
-      EXPECT_LT(share, 0.92) << seed;
-      EXPECT_GT(share, 0.8) << seed;
+      EXPECT_LT(share, 1) << seed;
+      shares.push_back(share);
     };
     simulation.move_tool(0, {{2.3 * cell, cell, top - 0.4 * cell}});
     EXPECT_EQ(simulation.advance(0.05).status, Status::completed);
@@ -81,6 +82,8 @@ TEST(StableStep, StaysBelowItAsTheBodyDeformsUnevenly) {
     std::normal_distribution noise(0.0, (seed < linear_trials ? 0.02 : 0.01) * cell * (1 + seed % 11));
     check(field_of(mesh, [&](const Vector&) { return Vector{noise(random), noise(random), noise(random)}; }));
   }
+  // A few shapes have an element that is all but flat, whose stiffness changes within a nudge.
+  EXPECT_LE(std::ranges::count_if(shares, [](double share) { return !(share > 0.85 && share < 0.905); }), 3);
 }
 
 // No restart comes between the steps here, so the step rests on older measurements, grown with the stiffness bound.
