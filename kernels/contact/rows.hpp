@@ -68,7 +68,8 @@ TETFEM_INLINE void for_each_weight(const ContactNode* nodes, const TieWeights* t
     visit(row.nodes[i], is_raised ? (1 + edge_raise) * row.weights[i] : row.weights[i]);
     if (!is_raised) continue;
     TETFEM_ROLL
-    for (int end = 0; end < 2; ++end) visit(nodes[row.nodes[i]].ends[end], -edge_raise / 2 * row.weights[i]);
+    for (int end = 0; end < 2; ++end)  // NOLINT(modernize-loop-convert): the pragma needs a plain loop
+      visit(nodes[row.nodes[i]].ends[end], -edge_raise / 2 * row.weights[i]);
   }
 }
 

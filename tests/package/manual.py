@@ -8,7 +8,7 @@ SOURCE = Path(__file__).resolve().parent.parent.parent
 
 
 def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (SOURCE / page).read_text())
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (SOURCE / page).read_text("utf-8"))
 
 
 def prepare(folder):

@@ -52,7 +52,8 @@ def test_python_builds_what_a_scene_does_and_gets_the_programs_answer(tmp_path):
     simulation.restore_state(tetfem.read_checkpoint(SCENE.with_suffix(".checkpoint"), model))
     assert simulation.run().status == "completed"
     program = Path(tetfem.__file__).parent / "bin/fem_solve"
-    subprocess.run([program, SCENE, "--summary", "s.json"], cwd=tmp_path, check=True, capture_output=True)
+    resume = ("--resume", SCENE.with_suffix(".checkpoint"))
+    subprocess.run([program, SCENE, *resume, "--summary", "s.json"], cwd=tmp_path, check=True, capture_output=True)
     wanted = json.loads((tmp_path / "s.json").read_text())["probes"]["corner"]
     np.testing.assert_allclose(simulation.measure().probes[0], wanted, atol=1e-3 * np.abs(wanted).max())
 

@@ -16,7 +16,7 @@ def test_the_tutorial_reaches_the_force_of_its_scene(tmp_path, monkeypatch):
     for block in manual["blocks"]("docs/tutorial.md", "python"):
         exec(block, names)
 
-    (promised,) = re.findall(r"ends at ([\d.]+) N", (manual["SOURCE"] / "docs/tutorial.md").read_text())
+    (promised,) = re.findall(r"ends at ([\d.]+) N", (manual["SOURCE"] / "docs/tutorial.md").read_text("utf-8"))
     assert names["forces"][-1] == pytest.approx(float(promised), abs=0.01)
     assert names["forces"] == sorted(names["forces"])
     assert names["depths"][-1] == pytest.approx(15, abs=0.01)
