@@ -21,6 +21,9 @@ VtkMessages::VtkMessages()
 }
 
 VtkMessages::~VtkMessages() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only if VTK has just done the same
+  if (previous_locale_ != std::setlocale(LC_ALL, nullptr))
+    static_cast<void>(std::setlocale(LC_ALL, previous_locale_.c_str()));
   vtkLogger::SetStderrVerbosity(previous_verbosity_);
   vtkOutputWindow::SetInstance(previous_window_);
 }

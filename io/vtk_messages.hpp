@@ -5,6 +5,7 @@
 #include <vtkSmartPointer.h>
 #include <vtkStringOutputWindow.h>
 
+#include <clocale>
 #include <mutex>
 #include <string>
 
@@ -26,6 +27,8 @@ class VtkMessages {
   std::scoped_lock<std::mutex> turn_;
   vtkSmartPointer<vtkOutputWindow> previous_window_;
   vtkLogger::Verbosity previous_verbosity_;
+  // VTK's legacy reader leaves the C locale at "C", whatever the application had set.
+  std::string previous_locale_ = std::setlocale(LC_ALL, nullptr);  // NOLINT(concurrency-mt-unsafe)
   vtkNew<vtkStringOutputWindow> window_;
 };
 

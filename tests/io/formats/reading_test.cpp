@@ -239,6 +239,15 @@ TEST(Reading, TheLocaleDoesNotMatter) {
   std::locale::global(before);
 }
 
+// NOLINTBEGIN(concurrency-mt-unsafe)
+TEST(Reading, LeavesTheApplicationsLocaleAsItWas) {
+  ASSERT_NE(std::setlocale(LC_CTYPE, "C.UTF-8"), nullptr);
+  static_cast<void>(read_mesh(TETFEM_SOURCE_DIR "/data/organ.vtk"));
+  EXPECT_STREQ(std::setlocale(LC_CTYPE, nullptr), "C.UTF-8");
+  static_cast<void>(std::setlocale(LC_CTYPE, "C"));
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
 TEST(Reading, FilesOfTheWrongKindAreToldApart) {
   for (const char* name : {"a.stl", "a.OBJ", "a.ply"}) EXPECT_THAT(refusal(name, "x"), HasSubstr("gmsh -3"));
   for (const auto& [name, advice] : Files{{"a.XDMF", "an XDMF file"},
