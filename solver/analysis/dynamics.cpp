@@ -18,6 +18,8 @@ constexpr std::int64_t most_steps_between_rises = 4096;
 constexpr std::int64_t steps_between_measurements = 4096;
 constexpr std::int64_t steps_between_rounding_checks = 4096;
 constexpr std::int64_t first_rounding_check = 1024;
+// A stability limit that has shrunk this much means elements stretched out of all proportion.
+constexpr double collapsed_limit = 1e-3;
 // A release within this share of a step of where the run stops anyway happens there.
 constexpr double release_slack = 1e-3;
 // Heating and contact may shorten the step to this share of the stability limit.
@@ -31,9 +33,6 @@ constexpr double deep_penetration = 0.02;
 constexpr double after_a_dip = 0.4;
 constexpr std::int64_t interval_after_a_dip = 8;
 constexpr double never = std::numeric_limits<double>::infinity();
-
-// A stability limit that has shrunk to this means elements stretched out of all proportion.
-double least_step_of(const ModelData& model) { return 1e-3 * model.time_step.time_step; }
 
 // Shorter on a large mesh, where taking an interval back loses more time.
 std::int64_t longest_interval(const ModelData& model) {
@@ -238,7 +237,7 @@ void Dynamics::review_interval(std::int64_t steps) {
   const Reduction found = frequency_.check();
   if (engine_.has_lost_contacts()) return take_back();
   double limit = stability_limit(found, model_);
-  const double least_step = least_step_of(model_);
+  const double least_step = collapsed_limit * model_.time_step.time_step;
   const bool sound = std::isfinite(found.sanity) && limit > least_step;
   // The first element to turn inside out has been flat on the way, and may have been far stiffer then.
   const bool has_turned = state_.inverted_elements == 0 && std::llround(found.inversions) > inversions_;

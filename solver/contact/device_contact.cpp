@@ -273,9 +273,8 @@ ContactReport DeviceContact::report() const {
 }
 
 double DeviceContact::peak_penetration() const {
-  double peak = 0;
-  for (int index = 0; index <= data_.tool_count; ++index) peak = std::max(peak, report().depths[index].peak_share);
-  return model_.part.most(peak);
+  const std::span depths(report().depths, data_.tool_count + 1);
+  return model_.part.most(std::ranges::max(depths, {}, &Depths::peak_share).peak_share);
 }
 
 void DeviceContact::add_travel(Reduction& check) const {

@@ -143,9 +143,9 @@ void scale_masses(ModelData& model, std::span<const RestModuli> moduli, std::spa
     model.time_step = {step_of(reach), step_of(least.first), added / total, limiting, reach / least.first};
     return reach;
   };
-  scale_within(harmless);
+  const bool is_bounded = scale_within(harmless) >= needed;
   const double given = analysis.time_step;
-  if (!model.is_dynamic() || given <= model.time_step.time_step) return;
+  if (!model.is_dynamic() || given == 0 || is_bounded) return;
   double limit = measure_limit(model);
   const double harmless_step = step_safety * limit;
   if (given <= harmless_step) return;
@@ -157,8 +157,7 @@ void scale_masses(ModelData& model, std::span<const RestModuli> moduli, std::spa
     Setting("analysis.time_step")
         .refuse(
             "a time step of {:g} s is unstable, or too near to that, because of tetrahedron {}; {:.3g} s is stable. "
-            "Leave "
-            "the step out to have it chosen, or raise max_added_mass",
+            "Leave the step out to have it chosen, or raise max_added_mass",
             given, limiting, quotable(step_safety * limit));
   }
   if (adds_more) {
