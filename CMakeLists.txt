@@ -42,7 +42,6 @@ if(fmt_VERSION VERSION_LESS 9) # its format.h does not compile once core.h has b
   target_compile_options(tetfem_internal INTERFACE $<$<COMPILE_LANGUAGE:CXX>:--include=fmt/format.h>)
 endif()
 find_package(METIS REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
 # Shared, so that a program links neither the CUDA runtime nor METIS itself.
@@ -51,7 +50,7 @@ add_library(tetfem::core ALIAS tetfem_core)
 target_include_directories(tetfem_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(tetfem_core PUBLIC cxx_std_20)
 add_library(tetfem_core_settings INTERFACE)
-target_link_libraries(tetfem_core_settings INTERFACE tetfem_internal METIS::METIS OpenMP::OpenMP_CXX Threads::Threads)
+target_link_libraries(tetfem_core_settings INTERFACE tetfem_internal METIS::METIS Threads::Threads)
 target_link_libraries(tetfem_core PRIVATE tetfem_core_settings)
 target_compile_definitions(tetfem_core_settings INTERFACE TETFEM_VERSION="${PROJECT_VERSION}")
 # An application may have a CUDA runtime of its own, and copies of inline functions that were compiled with other flags.

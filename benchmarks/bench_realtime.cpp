@@ -8,6 +8,7 @@
 
 #include "benchmarks/fields.hpp"
 #include "benchmarks/harness.hpp"
+#include "solver/api/access.hpp"
 #include "solver/common/ramp.hpp"
 #include "tetfem/realtime.hpp"
 #include "tetfem/skin.hpp"
@@ -23,6 +24,8 @@ constexpr double radius = 0.015;         // m, like the next two
 constexpr double depth = 0.015;
 constexpr double stroke = 0.01;
 
+enum class Tissue { plain, rich };  // the second is Ogden's, with two Prony terms and `[contact]`
+
 // In over the first second, with a stroke to each side every two.
 Pose hand_at(const Vector& top, double time) {
   const double pressed = detail::smooth_ramp(std::min(time, 1.0)).value;
@@ -30,7 +33,7 @@ Pose hand_at(const Vector& top, double time) {
 }
 
 // Any mesh is scaled to the organ's volume, and held by its lowest fifth.
-Model build_organ(TetMesh mesh) {
+Model build_organ(TetMesh mesh, Tissue tissue) {
   const MeshReport given = Model::build(mesh, {}).report();
   const double scale = std::cbrt(organ_volume / given.volume);
   Support bed{"bed", {}};
@@ -41,6 +44,11 @@ Model build_organ(TetMesh mesh) {
   const Vector top = std::ranges::max(mesh.nodes, {}, [](const Vector& x) { return x[2]; });
   Setup setup;
   setup.materials[0].parameters = {{"young", {3000}}, {"poisson", {0.49}}};
+  if (tissue == Tissue::rich) {
+    setup.materials[0] = {"ogden", {{"mu", {1000}}, {"alpha", {4}}, {"bulk", {50'000}}}};
+    setup.materials[0].prony = {{0.2, 0.5}, {0.2, 50}};
+    setup.contact = Contact{0.3};
+  }
   setup.supports = {bed};
   setup.analysis = {.type = AnalysisType::dynamics, .damping = 10, .max_added_mass = 0.02};
   setup.tools = {{.radius = radius, .friction = 0.2, .path = {hand_at(top, 0)}}};
@@ -67,8 +75,29 @@ double steer(RealTimeLoop& loop, const Vector& top, int frames) {
   return peak;
 }
 
-void measure_mesh(const Arguments& arguments, Results& results, const std::string& name, const TetMesh& mesh) {
-  const Model model = build_organ(mesh);
+// The mean time of a frame, less that of its substeps. Frames follow each other with no pause, so what a GPU does after
+// the forces are out counts too. The substeps' time comes from long calls that measure nothing.
+double time_outside_substeps(const Model& model, const Vector& top, const Arguments& arguments) {
+  const auto follow_hand = [&](const detail::Tuning& tuning, int frames_in_call) {
+    Simulation simulation = detail::Access::simulation(model, arguments.options, tuning);
+    const int frames = std::min(arguments.frames, 2000) / 100 * 100;
+    std::int64_t steps = 0;
+    const double seconds = seconds_of([&] {
+      for (int frame = frames_in_call; frame <= frames; frame += frames_in_call) {
+        simulation.move_tool(0, hand_at(top, frame * period));
+        steps = simulation.advance(frames_in_call * period).steps;
+      }
+    });
+    return std::pair{seconds / frames, static_cast<double>(steps) / frames};
+  };
+  const auto [frame, substeps] = follow_hand({}, 1);
+  const auto [bare_frame, bare_substeps] = follow_hand({.measure_frequency = false}, 100);
+  return frame - substeps * bare_frame / bare_substeps;
+}
+
+void measure_mesh(const Arguments& arguments, Results& results, const std::string& name, const TetMesh& mesh,
+                  Tissue tissue) {
+  const Model model = build_organ(mesh, tissue);
   const Skin skin(model);
   Vector top = model.setup().tools[0].path[0].position;
   top[2] -= radius;
@@ -88,6 +117,7 @@ void measure_mesh(const Arguments& arguments, Results& results, const std::strin
 
   const LoopStatistics statistics = loop.statistics();
   results.add({{"mesh", name},
+               {"tissue", tissue == Tissue::rich ? "rich" : "plain"},
                {"tets", model.report().tets},
                {"added_mass_pct", 100 * model.time_step_report().added_mass},
                {"frames", statistics.frames},
@@ -97,13 +127,18 @@ void measure_mesh(const Arguments& arguments, Results& results, const std::strin
                {"p999_us", 1e6 * statistics.p999},
                {"worst_us", 1e6 * statistics.worst},
                {"missed", statistics.missed_deadlines},
+               {"outside_us", 1e6 * time_outside_substeps(model, top, arguments)},
                {"peak_N", peak},
                {"inverted", settled.inverted_elements},
                {"holds", statistics.p99 < period ? "yes" : "no"}});
 }
 
 void measure(const Arguments& arguments, Results& results) {
-  for_each_mesh(arguments, [&](const auto& name, const auto& mesh) { measure_mesh(arguments, results, name, mesh); });
+  for_each_mesh(arguments, [&](const auto& name, const auto& mesh) {
+    measure_mesh(arguments, results, name, mesh, Tissue::plain);
+    if (std::ssize(mesh.tets) <= arguments.most_tets_for_materials)
+      measure_mesh(arguments, results, name, mesh, Tissue::rich);
+  });
 }
 
 }  // namespace

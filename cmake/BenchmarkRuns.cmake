@@ -18,7 +18,7 @@ function(add_gmsh_mesh meshes name script)
 endfunction()
 
 add_gmsh_mesh(ball ball ball.geo)
-foreach(thousands 9 10 100 520 1060 1400)
+foreach(thousands 12 25 100 520 1060 3050)
   add_gmsh_mesh(organs organ${thousands} organ.geo -setnumber tets ${thousands}000)
 endforeach()
 set(contact_organs ${organs})
@@ -49,6 +49,13 @@ add_dependencies(bench_realtime bench_organs)
 add_dependencies(bench_setup bench_mesh)
 
 find_package(Python3 COMPONENTS Interpreter)
+if(GMSH_EXECUTABLE AND Python3_FOUND)
+  set(scene_organs ${organs})
+  list(FILTER scene_organs INCLUDE REGEX "organ(100|1060)[.]")
+  add_custom_target(bench_scenes Python3::Interpreter ${PROJECT_SOURCE_DIR}/benchmarks/scenes.py ${scene_organs} --solver
+                                 $<TARGET_FILE:fem_solve> --json ${PROJECT_BINARY_DIR}/bench_scenes.json USES_TERMINAL)
+  add_dependencies(bench_scenes fem_solve bench_organs)
+endif()
 if(TARGET fem_solve_mpi AND Python3_FOUND)
   add_custom_target(bench_scaling Python3::Interpreter ${PROJECT_SOURCE_DIR}/benchmarks/scaling.py --solver
                                   $<TARGET_FILE:fem_solve_mpi> --json ${PROJECT_BINARY_DIR}/bench_scaling.json USES_TERMINAL)

@@ -35,6 +35,13 @@
 #define TETFEM_ROLL _Pragma("GCC unroll 1")
 #endif
 
+// Ahead of such a template, if its arguments may be for the host alone or for the device alone.
+#ifdef __CUDACC__
+#define TETFEM_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define TETFEM_EITHER_SIDE
+#endif
+
 // For loops over arrays that a GPU keeps in registers, and a CPU in memory anyway.
 #ifdef __CUDACC__
 #define TETFEM_UNROLL_ON_GPU TETFEM_UNROLL

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <thread>
@@ -140,11 +141,17 @@ void copy_and_wait(void* to, const void* from, std::size_t bytes, cudaStream_t s
 }
 
 void wait_for(cudaEvent_t event, const char* doing, std::chrono::microseconds awake) {
+  std::uint64_t never = 0;
+  wait_for_stamp(never, 1, event, doing, awake);
+}
+
+void wait_for_stamp(std::uint64_t& place, std::uint64_t stamp, cudaEvent_t event, const char* doing,
+                    std::chrono::microseconds awake) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  cudaError_t status = cudaSuccess;
-  while ((status = cudaEventQuery(event)) == cudaErrorNotReady) {
+  while (std::atomic_ref(place).load(std::memory_order_acquire) != stamp) {
+    if (const cudaError_t status = cudaEventQuery(event); status != cudaErrorNotReady) return check(status, doing);
     const Clock::duration waited = Clock::now() - start;
     if (waited < awake) {
       std::this_thread::yield();
@@ -152,7 +159,24 @@ void wait_for(cudaEvent_t event, const char* doing, std::chrono::microseconds aw
       std::this_thread::sleep_for(std::min<Clock::duration>(waited / 50, 1ms));  // oversleeping costs at most 2%
     }
   }
-  check(status, doing);
+}
+
+Occupancy::Occupancy(int multiprocessors, int shared_bytes_limit)
+    : multiprocessors_(multiprocessors), shared_bytes_limit_(shared_bytes_limit) {
+  known_.reserve(16);  // so that a real-time loop does not allocate
+}
+
+int Occupancy::blocks_of(const void* kernel, int threads, int shared_bytes) {
+  for (const auto& [known, blocks] : known_) {
+    if (known == kernel) return blocks;
+  }
+  // The attribute belongs to the process, so every simulation sets the same value.
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes_limit_),
+        "raising a kernel's shared memory");
+  int each = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, shared_bytes),
+        "finding a kernel's occupancy");
+  return known_.emplace_back(kernel, each * multiprocessors_).second;
 }
 
 Texture::Texture(const void* texels, std::size_t count, std::size_t width_limit) {

@@ -6,9 +6,11 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <type_traits>
+#include <vector>
 
 namespace tetfem::detail {
 
@@ -64,6 +66,24 @@ void copy_and_wait(void* to, const void* from, std::size_t bytes, cudaStream_t s
 /// Polls the event, with sleeps in between once it has been `awake` that long. The shortest sleep takes some 60 us,
 /// which would double a short wait. A failed kernel shows in the query, so this never hangs on one.
 void wait_for(cudaEvent_t event, const char* doing, std::chrono::microseconds awake = std::chrono::microseconds(150));
+
+/// The same, but it ends as soon as a kernel has written `stamp` to `place`, in mapped memory.
+void wait_for_stamp(std::uint64_t& place, std::uint64_t stamp, cudaEvent_t event, const char* doing,
+                    std::chrono::microseconds awake);
+
+/// How many blocks of a kernel the current GPU holds at once. Each kernel must always come with the same sizes. The
+/// first call for it also allows it all of the shared memory.
+class Occupancy {
+ public:
+  Occupancy(int multiprocessors, int shared_bytes_limit);
+
+  [[nodiscard]] int blocks_of(const void* kernel, int threads, int shared_bytes);
+
+ private:
+  int multiprocessors_;
+  int shared_bytes_limit_;
+  std::vector<std::pair<const void*, int>> known_;
+};
 
 /// A texture object over an array of 16-byte texels, or none if the array is too wide for one.
 class Texture {

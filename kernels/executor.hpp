@@ -69,9 +69,10 @@ class Executor : public ContactExecutor {
   virtual void bind(const Problem<Real>& problem, const TermStages<Real>& stages, const Halo<Real>& halo,
                     std::span<const Tile> host_tiles, int boundary_value_count) = 0;
 
-  /// The caller fills the first `count` rows of a batch, then launches it.
+  /// The caller fills the first `count` rows of a batch, then launches it. With `has_pressures`, the nodal pressures
+  /// are already those of the present state.
   virtual StepBatch<Real> begin_batch() = 0;
-  virtual void launch_batch(int count) = 0;
+  virtual void launch_batch(int count, bool has_pressures) = 0;
 
   /// The inputs have no row.
   virtual void find_forces(const StepInputs<Real>& inputs) = 0;
@@ -79,6 +80,9 @@ class Executor : public ContactExecutor {
   virtual Reduction visit_nodes(const NodeTask& task) = 0;
   /// The same, with the reduction thrown away.
   virtual void start_visit(const NodeTask& task) = 0;
+  /// The same in two halves, between which other calls may come.
+  virtual void start_sums(const NodeTask& task) = 0;
+  virtual Reduction finish_sums() = 0;
   virtual void run(const ExportKernel<Real>& kernel) = 0;
   virtual void run_algebra(const AlgebraKernel& kernel) = 0;
   /// `totals` is device memory too.

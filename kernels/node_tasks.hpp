@@ -86,6 +86,7 @@ enum class NodeJob {
   finish_lanczos,
   sample_last_step,
 };
+inline constexpr int node_job_count = static_cast<int>(NodeJob::sample_last_step) + 1;
 
 struct NodeTask {
   NodeJob job;

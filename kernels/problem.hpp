@@ -105,6 +105,7 @@ struct alignas(16) StepRow {
   std::int64_t publish;  // if not 0, the count of steps for the progress counter
   Real behind;           // half the last step
   Real damping;          // 1/s
+  HistoryStep<Real> history;
 };
 
 /// Consecutive steps. Each has a row of boundary values, which starts with each support's displacement. If its w is not
@@ -124,7 +125,7 @@ enum class ImplicitUse : std::uint8_t {
   trial,
   commit,
   pressures_only,   // the nodal pressures, and no forces
-  given_pressures,  // a trial under the nodal pressures as they stand
+  given_pressures,  // a trial, or a step, under the nodal pressures as they stand
 };
 
 /// What contacts do in a force pass of the implicit solver's.
@@ -148,8 +149,9 @@ struct StepInputs {
 };
 
 template <class Real>
-TETFEM_INLINE StepInputs<Real> inputs_of(const StepTable<Real>& table, int step) {
-  return {table.rows + step, table.boundary_values + std::ptrdiff_t{step} * table.boundary_value_count, 0};
+TETFEM_INLINE StepInputs<Real> inputs_of(const StepTable<Real>& table, int step, bool first_has_pressures = false) {
+  return {table.rows + step, table.boundary_values + std::ptrdiff_t{step} * table.boundary_value_count, 0, 0,
+          first_has_pressures && step == 0 ? ImplicitUse::given_pressures : ImplicitUse::none};
 }
 
 struct alignas(16) TetNodes {
@@ -160,6 +162,11 @@ inline constexpr int quadratic_texels = QuadraticFan::texels;
 
 /// See `StabilityPass`.
 enum class CheckFor { elements, time_step };
+
+/// Of the tiles at a node, how many have an earlier colour than one of them, and how many a later.
+struct alignas(4) Turn {
+  std::uint16_t earlier, later;
+};
 
 class PartitionInterface;
 
@@ -188,6 +195,10 @@ struct Topology {
 
   int color_count;                   // 1 unless coloured
   const std::int32_t* color_starts;  // in host memory: the units run colour by colour
+
+  const Turn* turns;  // coloured tiles on a GPU: per border node of each tile
+
+  int inner_tiles;  // the first ones, which have no node that contact can move
 
   int outer_colors;               // the first colours, which hold every unit at a node of the partition interface
   PartitionInterface* interface;  // in host memory; null if there are none

@@ -88,8 +88,7 @@ build() {
   cmake --build "$build_folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@" >&2
 }
 
-# Tests run side by side, so their threads must not spin while they wait.
 run_tests() {
-  OMP_WAIT_POLICY=passive ctest --test-dir "$build_folder" --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}" \
+  ctest --test-dir "$build_folder" --parallel "${CTEST_PARALLEL_LEVEL:-$(nproc)}" \
     --output-on-failure --no-tests=error --progress "$@"
 }

@@ -13,10 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
-# For omp.h. Clang's own is in a package that removes the OpenMP of every other version.
-GCC_HEADERS = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
 # Before version 22, the checks also walk through the system's headers, which takes most of their time.
-TIDY = ["clang-tidy-22", "--quiet", f"--config-file={CONFIG}", f"--extra-arg=-idirafter{GCC_HEADERS}"]
+TIDY = ["clang-tidy-22", "--quiet", f"--config-file={CONFIG}"]
 TIDY += ["--extra-arg=-Qunused-arguments"]  # GCC's --param
 # Not redundant: without its {}, GCC warns of each designated initializer that leaves the member out.
 EMPTY_DEFAULT = re.compile(r".*\[readability-redundant-member-init\]\n.*\w\{\};.*\n(?: +\|.*\n)*")

@@ -36,7 +36,7 @@ endfunction()
 
 add_test_program(core_tests ${core_sources})
 set_source_files_properties(support/spectra.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all")
-target_link_libraries(core_tests PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX tetfem_optional_cuda)
+target_link_libraries(core_tests PRIVATE Eigen3::Eigen tetfem_optional_cuda)
 if(TETFEM_WITH_CUDA)
   target_sources(core_tests PRIVATE ${gpu_sources})
 endif()
@@ -49,10 +49,10 @@ set_source_files_properties(${solver_sources} PROPERTIES UNITY_GROUP solver)
 if(NOT TETFEM_SANITIZE) # sanitizers have allocators of their own
   add_test_program(allocation_tests solver/api/allocation_test.cpp)
 
-  # The loop's threads meet only in its own source, so only that needs ThreadSanitizer, which cannot see into OpenMP.
-  list_sources(loop_sources solver/realtime/*.cpp ../solver/realtime/*.cpp)
+  # The loop's threads meet only in its own source, and a team's in theirs, so only those need ThreadSanitizer.
+  list_sources(loop_sources solver/realtime/*.cpp ../solver/realtime/*.cpp mesh/team_test.cpp ../mesh/team.cpp)
   add_executable(thread_tests ${loop_sources})
-  target_link_libraries(thread_tests PRIVATE tetfem_test_support OpenMP::OpenMP_CXX)
+  target_link_libraries(thread_tests PRIVATE tetfem_test_support)
   target_compile_options(thread_tests PRIVATE -fsanitize=thread -O0 -g1)
   target_link_options(thread_tests PRIVATE -fsanitize=thread)
   # Older sanitizers fail where the kernel scatters addresses widely.

@@ -27,7 +27,7 @@ struct Options {
   Assembly assembly = Assembly::automatic;
   Layout layout = Layout::automatic;
   Precision precision = Precision::float32;
-  int threads = 0;  ///< CPU threads, for set-up too. 0 takes OpenMP's default.
+  int threads = 0;  ///< CPU threads, for set-up too. 0 takes `OMP_NUM_THREADS`, or else all cores.
   /// A `cudaStream_t` of that GPU for all of the simulation's work, which it must outlive. Null makes a new one; for
   /// the default stream give `cudaStreamLegacy`.
   void* stream = nullptr;

@@ -300,6 +300,9 @@ struct Depths {
 };
 
 inline constexpr int most_contact_rounds = 32;
+/// Of a team, in one step. On a GPU it takes a new barrier each time, since a block that it left out may still be at
+/// the old one.
+inline constexpr int most_narrowings = 2;
 
 /// Each is above 0 if any row says so.
 struct Vote {
@@ -327,10 +330,10 @@ struct ContactStatus {
   ContactLists lists;
   int current;
   int counts[2], saved_count, row_count, near_count;
-  int queued[Branch::most_depth];  // see `NeighbourFinder`
-  int most_pairs;                  // that a search has found. Beyond the capacity, contacts have been lost
-  unsigned barrier;                // a GPU's
-  int held_nodes;                  // after a grasp
+  int queued[Branch::most_depth];          // see `NeighbourFinder`
+  int most_pairs;                          // that a search has found. Beyond the capacity, contacts have been lost
+  unsigned barriers[most_narrowings + 1];  // a GPU's
+  int held_nodes;                          // after a grasp
   bool must_search;
   ContactFlags flags, saved_flags;
   std::int64_t passes, searches, rounds;

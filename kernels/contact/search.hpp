@@ -69,6 +69,7 @@ class Search {
     team_.for_each_from_the_end(c_.node_count, [&](int node) {
       if (is_near(node)) c_.near_nodes[team_.next(status_.near_count)] = node;
     });
+    team_.sync();
     if (!team_.leads()) return;
     status_.most_pairs = most(status_.most_pairs, most(status_.counts[target_], needed));
     ++status_.searches;

@@ -6,6 +6,7 @@
 #include "kernels/cpu/transpose.hpp"
 #include "kernels/elements/schedule.hpp"
 #include "kernels/partial_sums.hpp"
+#include "mesh/team.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -13,8 +14,11 @@ namespace {
 struct CpuAtomics {
   template <class Real>
   static TETFEM_INLINE void add(Real* sum, Real contribution) {
-#pragma omp atomic
-    *sum += contribution;
+    Real old;
+    __atomic_load(sum, &old, __ATOMIC_RELAXED);
+    Real next = old + contribution;
+    while (!__atomic_compare_exchange(sum, &old, &next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+      next = old + contribution;
   }
   template <class Real>
   static TETFEM_INLINE void add(Vec4<Real>* sum, const Vec3<Real>& contribution) {
@@ -50,11 +54,11 @@ TETFEM_INLINE void count_inversions(const Pass& pass, Real count) {
 
 template <class Pass>
 void finish_shared_nodes(const Pass& pass, const CpuSums<Pass>& sums) {
-  const int end = end_of_shared_nodes(pass, sums.topology);
-#pragma omp for schedule(static)
-  for (int node = sums.topology.first_shared_node; node < end; ++node) {
+  const auto [first, end] = own_share(sums.topology.first_shared_node, end_of_shared_nodes(pass, sums.topology));
+  for (int node = first; node < end; ++node) {
     pass.finish(node, pass.fetch(node), sums.collect(node, sums.template first_sources<1>(node)));
   }
+  team_barrier();
 }
 
 }  // namespace

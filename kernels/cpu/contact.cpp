@@ -1,13 +1,12 @@
 #include "kernels/cpu/contact.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <atomic>
 #include <utility>
 
 #include "kernels/contact/correction.hpp"
 #include "kernels/contact/program.hpp"
+#include "mesh/team.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -48,10 +47,10 @@ struct CpuTeam {
     return (k / chunk * threads + thread) * chunk + k % chunk;
   }
   static void wait_for_nodes() {}
+  static void leave_nodes() {}
   static void release_nodes() {}
   void sync() const {
-    if (threads == 1) return;
-#pragma omp barrier
+    if (threads > 1) team_barrier();
   }
   [[nodiscard]] bool leads() const { return thread == 0; }
 
@@ -137,11 +136,11 @@ void run_contact_alone(const ContactData& data, const ContactCall& call, Contact
 
 void run_contact_on_team(const ContactData& data, const ContactCall& call, ContactExchange* exchange) {
   if (data.node_count >= nodes_for_a_team) {
-    run_on(data, call, exchange, omp_get_thread_num(), omp_get_num_threads());
-  } else if (omp_get_thread_num() == 0) {
+    run_on(data, call, exchange, place_in_team(), team_size());
+  } else if (place_in_team() == 0) {
     run_contact_alone(data, call, exchange);
   }
-#pragma omp barrier
+  team_barrier();
 }
 
 }  // namespace tetfem::detail

@@ -30,7 +30,7 @@ class ContactExchange {
   std::vector<double> numbers_;
 };
 
-/// Runs contact's program. Every thread of an OpenMP team must make this call. `exchange` is null for a whole mesh.
+/// Runs contact's program. Every thread of a team must make this call. `exchange` is null for a whole mesh.
 void run_contact_on_team(const ContactData& data, const ContactCall& call, ContactExchange* exchange);
 
 /// The same on the calling thread alone.

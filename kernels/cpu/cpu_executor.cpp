@@ -1,7 +1,6 @@
 #include "kernels/cpu/cpu_executor.hpp"
 
 #include <fmt/core.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <array>
@@ -77,11 +76,11 @@ class CpuExecutor final : public Executor<Real> {
 
   StepBatch<Real> begin_batch() override { return {rows_, boundary_values_.data()}; }
 
-  void launch_batch(int count) override {
+  void launch_batch(int count, bool has_pressures) override {
     on_team([&](const TileScratch<Real>& scratch) {
       for (int i = 0; i < count; ++i) {
-        step(inputs_of(table_, i), scratch);
-        if (rows_[i].publish != 0 && omp_get_thread_num() == 0) published_.store(rows_[i].publish);
+        step(inputs_of(table_, i, has_pressures), scratch);
+        if (rows_[i].publish != 0 && place_in_team() == 0) published_.store(rows_[i].publish);
       }
     });
   }
@@ -96,9 +95,9 @@ class CpuExecutor final : public Executor<Real> {
 
   Reduction visit_nodes(const NodeTask& task) override {
     const int groups = static_cast<int>(reductions_.size());
-    in_parallel([&] {
-#pragma omp for schedule(static)
-      for (int group = 0; group < groups; ++group) {
+    run_team(threads_, [&] {
+      const auto [first_group, end_group] = own_share(0, groups);
+      for (int group = first_group; group < end_group; ++group) {
         Reduction reduction{};
         const int end = std::min(problem_.nodes.count, (group + 1) * nodes_per_reduction);
         for (int node = group * nodes_per_reduction; node < end; ++node)
@@ -111,6 +110,8 @@ class CpuExecutor final : public Executor<Real> {
   }
 
   void start_visit(const NodeTask& task) override { visit_nodes(task); }
+  void start_sums(const NodeTask& task) override { sums_ = visit_nodes(task); }
+  Reduction finish_sums() override { return sums_; }
 
   void run(const ExportKernel<Real>& kernel) override {
     for (int index = 0; index < kernel.size(); ++index) kernel(index);
@@ -118,10 +119,10 @@ class CpuExecutor final : public Executor<Real> {
 
   void run_algebra(const AlgebraKernel& kernel) override {
     if constexpr (std::same_as<Real, double>)
-      std::visit([&](const auto& job) { in_parallel([&] { run_on_team(job); }); }, kernel);
+      std::visit([&](const auto& job) { run_team(threads_, [&] { run_on_team(job); }); }, kernel);
   }
   void sum_rows(const Rows<double>& rows, double* totals) override {
-    in_parallel([&] { StagesOnTeam{nullptr}.reduce(rows, totals); });
+    run_team(threads_, [&] { StagesOnTeam{nullptr}.reduce(rows, totals); });
   }
   void wait() override {}
 
@@ -162,20 +163,11 @@ class CpuExecutor final : public Executor<Real> {
       run_contact_on_team(*contact_, call_of({job_of(inputs)}, problem_.nodes, inputs), exchange_);
   }
 
-  // GCC's OpenMP allocates for every team of one. Inside the application's own team, though, loops would be shared out
-  // to that.
-  template <class Work>
-  void in_parallel(Work work) {
-    if (threads_ == 1 && omp_get_num_threads() == 1) return work();
-#pragma omp parallel num_threads(threads_)
-    work();
-  }
-
   template <class Work>
   void on_team(Work work) {
-    in_parallel([&] {
+    run_team(threads_, [&] {
       [[maybe_unused]] const FlushSubnormals flush;
-      const std::size_t offset = scratch_stride_ * omp_get_thread_num();
+      const std::size_t offset = scratch_stride_ * place_in_team();
       work(TileScratch<Real>{&local_nodes_[offset], &local_sums_[offset]});
     });
   }
@@ -195,6 +187,7 @@ class CpuExecutor final : public Executor<Real> {
   std::vector<LocalNode<Real>> local_nodes_;
   std::vector<Vec4<Real>> local_sums_;
   std::vector<Reduction> reductions_;
+  Reduction sums_{};
   std::optional<ContactData> contact_;
   ContactExchange* exchange_ = nullptr;
   std::atomic<std::int64_t> published_ = 0;

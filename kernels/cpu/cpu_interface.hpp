@@ -1,7 +1,5 @@
 #pragma once
 
-#include <omp.h>
-
 #include "kernels/cpu/stages.hpp"
 
 namespace tetfem::detail {
@@ -20,16 +18,16 @@ class CpuInterface final : public PartitionInterface {
 
   void send(Traffic traffic) override {
     run_on_team(HaloStage<Real, true>(problem_, halo_, traffic));
-    if (omp_get_thread_num() == 0) halo_.start_swaps(traffic, swaps_);
+    if (place_in_team() == 0) halo_.start_swaps(traffic, swaps_);
   }
 
   void poll() override {
-    if (omp_get_thread_num() == 0) halo_.communicator->poll();
+    if (place_in_team() == 0) halo_.communicator->poll();
   }
 
   void receive(Traffic traffic) override {
-    if (omp_get_thread_num() == 0) halo_.communicator->finish();
-#pragma omp barrier
+    if (place_in_team() == 0) halo_.communicator->finish();
+    team_barrier();
     run_on_team(HaloStage<Real, false>(problem_, halo_, traffic));
   }
 

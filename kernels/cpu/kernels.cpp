@@ -19,20 +19,17 @@ struct RunOnTeam {
     const Topology& topology = problem.topology;
     const CpuSums<Pass> sums{PartialArray<ContributionOf<Pass>>(problem.partials), topology};
     for (int color = 0; color < topology.color_count; ++color) {
-      const int first = topology.color_starts[color];
-      const int end = topology.color_starts[color + 1];
-      if (topology.layout == Layout::tiled) {  // NOLINT(bugprone-branch-clone): it cannot see into OpenMP loops
-#pragma omp for schedule(static)
-        for (int tile = first; tile < end; ++tile) {
-          sum_tile(pass, sums, topology.tiles[tile], scratch);
-          if (topology.interface != nullptr && color >= topology.outer_colors) topology.interface->poll();
+      const int width = topology.layout == Layout::tiled ? 1 : Pack<Real>::width;
+      const auto [first, end] = own_share(topology.color_starts[color], topology.color_starts[color + 1], width);
+      for (int unit = first; unit < end; unit += width) {
+        if (topology.layout == Layout::flat) {
+          sum_elements(pass, sums, unit, smaller(unit + width, end));
+          continue;
         }
-      } else {
-#pragma omp for schedule(static)
-        for (int tet = first; tet < end; tet += Pack<Real>::width) {
-          sum_elements(pass, sums, tet, smaller(tet + Pack<Real>::width, end));
-        }
+        sum_tile(pass, sums, topology.tiles[unit], scratch);
+        if (topology.interface != nullptr && color >= topology.outer_colors) topology.interface->poll();
       }
+      team_barrier();
       if (color + 1 == topology.outer_colors) topology.interface->send(traffic_of(pass));
     }
     if (topology.interface != nullptr) topology.interface->receive(traffic_of(pass));

@@ -33,7 +33,7 @@ struct DenseKernels {
   void (*subtract_rows)(const double* a, int rows, int depth, const double* x, const std::int32_t* places, double* y);
 };
 
-/// The CPU's passes, compiled for one instruction set. Every thread of an OpenMP team must make the same call.
+/// The CPU's passes, compiled for one instruction set. Every thread of a team must make the same call.
 template <class Real>
 struct CpuKernels {
   void (*step)(const Problem<Real>&, const StepInputs<Real>&, const TileScratch<Real>&);

@@ -42,6 +42,7 @@ struct PassLaunch {
   Vec4<typename Pass::Real>* partials;
   cudaTextureObject_t connectivity;
   std::int64_t* progress;
+  void* running_sums;
 
   __device__ __forceinline__ GpuSums<Pass> sums() const {
     return {PartialArray<ContributionOf<Pass>>(partials), topology};

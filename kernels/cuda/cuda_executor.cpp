@@ -29,13 +29,15 @@ T* as(const auto& memory) {
 template <class Real>
 class CudaExecutor final : public Executor<Real> {
  public:
-  CudaExecutor(GpuInfo gpu, const CudaSettings& settings) : gpu_(std::move(gpu)), settings_(settings) {
+  CudaExecutor(GpuInfo gpu, const CudaSettings& settings)
+      : gpu_(std::move(gpu)), settings_(settings), occupancy_(gpu_.multiprocessors, gpu_.shared_bytes_per_block) {
     const GpuScope scope(gpu_.number);
     own_stream_ = make_stream();
     stream_ = settings.stream != nullptr ? static_cast<cudaStream_t>(settings.stream) : own_stream_.get();
     if (stream_ == cudaStreamPerThread)
       throw InputError("a simulation cannot use cudaStreamPerThread, since it may move between threads");
     idle_ = make_event();
+    summed_ = make_event();
     mapped_ = allocate_mapped(sizeof(Mapped));
   }
   CudaExecutor(const CudaExecutor&) = delete;
@@ -87,14 +89,25 @@ class CudaExecutor final : public Executor<Real> {
     } else {
       texture_.emplace(topology.fans, std::size_t{Fan::texels} * topology.fan_count, limit);
     }
-    context_ = {.stream = stream_,
-                .connectivity = texture_->get(),
-                .overlap_launches = launches_can_overlap(),
-                .multiprocessors = gpu_.multiprocessors,
-                .shared_bytes_limit = gpu_.shared_bytes_per_block,
-                .tile_bytes = most_shared_bytes(host_tiles, 0),
-                .progress = &as<Mapped>(mapped_)->progress};
-    reductions_ = allocate_on_device(reduction_blocks * sizeof(Reduction), "sums over the nodes");
+    if (topology.turns != nullptr) {
+      running_sums_ = allocate_zeroed((problem.nodes.count - topology.first_shared_node + 1) * sizeof(Vec4<Real>),
+                                      "the tiles' running sums");
+    }
+    const int channels = problem.nodes.pressure_channels;
+    context_ = {
+        .stream = stream_,
+        .connectivity = texture_->get(),
+        .overlap_launches = launches_can_overlap(),
+        .can_cooperate = gpu_.cooperative_launch,
+        .multiprocessors = gpu_.multiprocessors,
+        .spare_blocks = report_ ? blocks_left_to_contact : 0,
+        .occupancy = &occupancy_,
+        .tile_bytes = most_shared_bytes(host_tiles, tile_bytes_per_node(sizeof(Real), channels),
+                                        tile_bytes_per_slot(sizeof(Real))),
+        .tile_bytes_for_numbers = most_shared_bytes(host_tiles, tile_bytes_per_node(sizeof(Real), 0), sizeof(Real)),
+        .progress = &as<Mapped>(mapped_)->progress,
+        .running_sums = running_sums_.get()};
+    reductions_ = allocate_zeroed(sizeof(ReductionRoom), "sums over the nodes");
     if (halo.neighbour_count > 0) problem_.topology.interface = &interface_.emplace(problem_, halo, context_);
     if (settings_.resident) prepare_resident(host_tiles);
 
@@ -110,30 +123,34 @@ class CudaExecutor final : public Executor<Real> {
   StepBatch<Real> begin_batch() override {
     const GpuScope scope(gpu_.number);
     const Staging& staging = staging_.at(batches_ % staging_.size());
-    wait_for(staging.finished.get(), "running time steps");
+    // Only now, since an event keeps the next kernel from starting early, and a frame of one batch needs none.
+    if (batches_ > finished_batches_)
+      check(cudaEventRecord(staging_.at((batches_ - 1) % staging_.size()).finished.get(), stream_),
+            "recording the end of a batch");
+    if (batches_ > finished_batches_ + 1) wait_for(staging.finished.get(), "running time steps");
     return {{as<StepRow<Real>>(staging.table), static_cast<std::size_t>(capacity_)}, boundary_values_in(staging.table)};
   }
 
-  void launch_batch(int count) override {
+  void launch_batch(int count, bool has_pressures) override {
     const GpuScope scope(gpu_.number);
     const Staging& staging = staging_.at(batches_++ % staging_.size());
-    check(cudaMemcpyAsync(table_memory_.get(), staging.table.get(), table_bytes(table_.boundary_value_count),
-                          cudaMemcpyHostToDevice, stream_),
-          "sending the table of steps");
+    launch_copies_from_host(copy_of(table_memory_.get(), staging.table.get(), count * sizeof(StepRow<Real>)),
+                            copy_of(boundary_values_in(table_memory_), boundary_values_in(staging.table),
+                                    count * sizeof(Vec4<Real>) * table_.boundary_value_count),
+                            context_);
     report_is_fresh_ = false;
-    if (resident_ && !launch_resident(problem_, context_, *resident_, table_, count)) resident_.reset();
+    if (resident_ && !launch_resident_steps(*resident_, count)) resident_.reset();
     if (graph_ && count == capacity_) {
       check(cudaGraphLaunch(graph_.get(), stream_), "launching a graph of steps");
     } else if (!resident_) {
-      launch_steps(count);
+      launch_steps(count, has_pressures);
     }
-    check(cudaEventRecord(staging.finished.get(), stream_), "recording the end of a batch");
   }
 
   void find_forces(const StepInputs<Real>& inputs) override {
     const GpuScope scope(gpu_.number);
-    report_is_fresh_ = false;
-    launch_one(inputs);
+    if (inputs.boundary_values != nullptr) report_is_fresh_ = false;
+    launch_one(inputs, false);
   }
 
   void check_stability(CheckFor purpose) override {
@@ -144,15 +161,29 @@ class CudaExecutor final : public Executor<Real> {
   // Contact's report comes along, so that a frame needs just one wait.
   Reduction visit_nodes(const NodeTask& task) override {
     const GpuScope scope(gpu_.number);
-    Reduction& result = as<Mapped>(mapped_)->reduction;
-    launch_node_task(problem_.nodes, task, as<Reduction>(reductions_), &result, stream_);
-    wait_with_report();
-    return result;
+    StampedReduction& total = as<Mapped>(mapped_)->at_once;
+    const bool fetches_report = report_ && !report_is_fresh_;
+    launch_sums(task, total,
+                fetches_report ? copy_of(report_.get(), contact_.status, contact_.report_bytes) : WordCopy{}, idle_);
+    const Reduction found = wait_for_sums(total, idle_);
+    report_is_fresh_ = true;
+    finished_batches_ = batches_;
+    return found;
   }
 
   void start_visit(const NodeTask& task) override {
     const GpuScope scope(gpu_.number);
-    launch_node_task(problem_.nodes, task, nullptr, nullptr, stream_);
+    launch_node_task(problem_.nodes, task, {}, context_);
+  }
+
+  void start_sums(const NodeTask& task) override {
+    const GpuScope scope(gpu_.number);
+    launch_sums(task, as<Mapped>(mapped_)->for_later, {}, summed_);
+  }
+
+  Reduction finish_sums() override {
+    const GpuScope scope(gpu_.number);
+    return wait_for_sums(as<Mapped>(mapped_)->for_later, summed_);
   }
 
   void run(const ExportKernel<Real>& kernel) override {
@@ -198,7 +229,10 @@ class CudaExecutor final : public Executor<Real> {
   const std::byte* contact_report() override {
     if (!report_is_fresh_) {
       const GpuScope scope(gpu_.number);
-      wait_with_report();
+      check(cudaMemcpyAsync(report_.get(), contact_.status, contact_.report_bytes, cudaMemcpyDefault, stream_),
+            "fetching the state of contact");
+      wait();
+      report_is_fresh_ = true;
     }
     return as<std::byte>(report_);
   }
@@ -212,20 +246,28 @@ class CudaExecutor final : public Executor<Real> {
  private:
   struct Mapped {
     std::int64_t progress;
-    Reduction reduction;
+    StampedReduction at_once, for_later;
   };
   struct Staging {
     PinnedMemory table;
     Event finished;
   };
 
-  void wait_with_report() {
-    if (!report_is_fresh_ && report_) {
-      check(cudaMemcpyAsync(report_.get(), contact_.status, contact_.report_bytes, cudaMemcpyDefault, stream_),
-            "fetching the state of contact");
-    }
-    wait();
-    report_is_fresh_ = true;
+  static WordCopy copy_of(void* to, const void* from, std::size_t bytes) {
+    return {static_cast<std::uint64_t*>(to), static_cast<const std::uint64_t*>(from),
+            static_cast<int>(bytes / sizeof(std::uint64_t))};
+  }
+
+  // Its last sums have been waited for. The event is for a kernel that fails.
+  void launch_sums(const NodeTask& task, StampedReduction& total, const WordCopy& report, const Event& ended) {
+    total.stamp = 0;
+    launch_node_task(problem_.nodes, task, {as<ReductionRoom>(reductions_), &total, 1, report}, context_);
+    check(cudaEventRecord(ended.get(), stream_), "marking the end of its sums");
+  }
+
+  static Reduction wait_for_sums(StampedReduction& total, const Event& ended) {
+    wait_for_stamp(total.stamp, 1, ended.get(), "running time steps or summing over the nodes", longest_frame);
+    return total.reduction;
   }
 
   DeviceMemory allocate_zeroed(std::size_t bytes, const char* purpose) {
@@ -242,11 +284,10 @@ class CudaExecutor final : public Executor<Real> {
     return reinterpret_cast<Vec4<Real>*>(as<StepRow<Real>>(table) + capacity_);
   }
 
-  [[nodiscard]] int most_shared_bytes(std::span<const Tile> tiles, int extra_per_node) const {
-    const int per_node = tile_bytes_per_node(sizeof(Real), problem_.nodes.pressure_channels) + extra_per_node;
+  [[nodiscard]] static int most_shared_bytes(std::span<const Tile> tiles, int per_node, int per_slot) {
     int most = 0;
     for (const Tile& tile : tiles) {
-      most = std::max(most, tile.node_count * per_node + tile.slot_count * tile_bytes_per_slot(sizeof(Real)));
+      most = std::max(most, tile.node_count * per_node + tile.slot_count * per_slot);
     }
     return most;
   }
@@ -259,22 +300,39 @@ class CudaExecutor final : public Executor<Real> {
       boxes += tile.node_count - tile.interior_count;
     }
     mailboxes_ = allocate_zeroed(mailbox_bytes<Real>(boxes + 1), "the tiles' mailboxes");
-    resident_ = {.threads = std::min<int>(lanes_in_warp * blocks_for(busiest, lanes_in_warp),
-                                          resident_tile_threads<Real>(problem_.mixed, problem_.topology.quadratic)),
-                 .shared_bytes = most_shared_bytes(tiles, resident_extra_bytes_per_node(sizeof(Real))),
-                 .mailboxes = mailboxes_.get(),
-                 .mailbox_count = boxes,
-                 .exchanges = 0};
+    const int per_node = tile_bytes_per_node(sizeof(Real), problem_.nodes.pressure_channels) +
+                         resident_extra_bytes_per_node(sizeof(Real));
+    ResidentLaunch& launch = resident_.emplace();
+    launch.threads = std::min<int>(lanes_in_warp * blocks_for(busiest, lanes_in_warp),
+                                   resident_tile_threads<Real>(problem_.mixed, problem_.topology.quadratic));
+    launch.shared_bytes = most_shared_bytes(tiles, per_node, tile_bytes_per_slot(sizeof(Real)));
+    launch.mailboxes = mailboxes_.get();
+    launch.mailbox_count = boxes;
+    if (settings_.helpers == 0) return;
+    counters_ = allocate_zeroed(sizeof(HandoverCounters), "the helpers' counters");
+    launch.threads = helped_tile_threads;
+    launch.shared_bytes = std::max(launch.shared_bytes, helper_shared_bytes);
+    launch.helpers = settings_.helpers;
+    launch.has_stages = !stages_.empty();
+    launch.has_contact = report_ != nullptr;
+    launch.counters = as<HandoverCounters>(counters_);
   }
 
-  void launch_one(const StepInputs<Real>& inputs) {
+  bool launch_resident_steps(ResidentLaunch& launch, int count) {
+    if (launch.helpers == 0) return launch_resident(problem_, context_, launch, table_, count);
+    if constexpr (std::is_same_v<Real, float>)
+      return launch_resident_with_helpers(problem_, stages_, contact_, context_, launch, table_, count);
+    return false;
+  }
+
+  void launch_one(const StepInputs<Real>& inputs, bool follows_step) {
     launch_stages(stages_, inputs, context_, communicator_);
     if (!report_ || inputs.row == nullptr) {
       launch_step(problem_, context_, inputs);
     } else if (contact_.staged == nullptr) {
-      launch_pressure_pass(problem_, context_);
-      const bool follows_step = problem_.nodes.pressure_channels == 0;
-      launch_detection(contact_, call_of({ContactJob::detect}, problem_.nodes, inputs), context_, follows_step);
+      const bool finds_pressures = problem_.nodes.pressure_channels > 0 && inputs.use != ImplicitUse::given_pressures;
+      if (finds_pressures) launch_pressure_pass(problem_, context_, follows_step && stages_.empty() && !getenv("KW"));
+      launch_detection(contact_, call_of({ContactJob::detect}, problem_.nodes, inputs), context_, !finds_pressures);
       launch_force_pass_beside_detection(problem_, context_, inputs);
     } else {
       launch_transfer(TransferStage<Real, true>{contact_, {problem_.nodes, inputs}}, context_);
@@ -297,8 +355,8 @@ class CudaExecutor final : public Executor<Real> {
     if (finds_forces(request.job)) launch_transfer(TransferStage<Real, false>{contact_, transfer}, context_);
   }
 
-  void launch_steps(int count) {
-    for (int i = 0; i < count; ++i) launch_one(inputs_of(table_, i));
+  void launch_steps(int count, bool has_pressures) {
+    for (int i = 0; i < count; ++i) launch_one(inputs_of(table_, i, has_pressures), i > 0);
   }
 
   // Never on the application's stream, to which its other threads may be adding.
@@ -307,7 +365,7 @@ class CudaExecutor final : public Executor<Real> {
     check(cudaStreamBeginCapture(context_.stream, cudaStreamCaptureModeThreadLocal), "starting to capture a graph");
     cudaGraph_t captured = nullptr;
     try {
-      launch_steps(capacity_);
+      launch_steps(capacity_, false);
     } catch (...) {
       cudaStreamEndCapture(context_.stream, &captured);
       const Graph discarded(captured);
@@ -324,9 +382,10 @@ class CudaExecutor final : public Executor<Real> {
   std::optional<GpuScope> teardown_;  // first, so that it lasts while the other members are destroyed
   GpuInfo gpu_;
   CudaSettings settings_;
+  Occupancy occupancy_;
   Stream own_stream_;
   cudaStream_t stream_ = nullptr;  // that, or the application's
-  Event idle_;
+  Event idle_, summed_;
   PinnedMemory mapped_;
   PinnedMemory report_;  // contact's
   bool report_is_fresh_ = false;
@@ -335,6 +394,8 @@ class CudaExecutor final : public Executor<Real> {
   DeviceMemory reductions_;
   DeviceMemory table_memory_;
   DeviceMemory mailboxes_;
+  DeviceMemory counters_;
+  DeviceMemory running_sums_;
   std::optional<Texture> texture_;
   std::array<Staging, 2> staging_;
   GraphExec graph_;
@@ -350,6 +411,7 @@ class CudaExecutor final : public Executor<Real> {
   std::optional<ResidentLaunch> resident_;
   int capacity_ = 0;  // steps in a batch
   std::size_t batches_ = 0;
+  std::size_t finished_batches_ = 0;  // as far as is known
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ struct CudaSettings {
   bool resident = false;                       // the tiles were shaped to stay in shared memory
   std::size_t texture_width_limit = SIZE_MAX;  // texels; the GPU's own limit applies too
   void* stream = nullptr;                      // see `Options`
+  int helpers = 0;                             // see `ResidentLaunch`
 };
 
 /// Throws `SystemError` in a build without CUDA.

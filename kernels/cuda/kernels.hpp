@@ -14,10 +14,14 @@ struct LaunchContext {
   cudaStream_t stream;
   cudaTextureObject_t connectivity;  // over the tets or the fans; 0 for plain loads
   bool overlap_launches;             // a kernel may start its prologue before the one ahead of it has ended
+  bool can_cooperate;
   int multiprocessors;
-  int shared_bytes_limit;  // of the GPU, per block
-  int tile_bytes;          // the most shared memory that a tile's passes need
-  std::int64_t* progress;  // mapped host memory
+  int spare_blocks;  // that a pass leaves room for
+  Occupancy* occupancy;
+  int tile_bytes;              // the most shared memory that a tile's passes need
+  int tile_bytes_for_numbers;  // and those that sum numbers
+  std::int64_t* progress;      // mapped host memory
+  void* running_sums;          // with `Topology::turns`: a zeroed letter for each shared node
 };
 
 /// Whether the kernels that the current GPU will run were compiled to wait for their predecessors themselves.
@@ -27,9 +31,9 @@ struct LaunchContext {
 template <class Real>
 void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepInputs<Real>& step);
 
-// The same in two halves, with `launch_detection` between them.
+// The same in two halves, with `launch_detection` between them. The first may follow the last step's correction.
 template <class Real>
-void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context);
+void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context, bool follows_correction);
 template <class Real>
 void launch_force_pass_beside_detection(const Problem<Real>& problem, const LaunchContext& context,
                                         const StepInputs<Real>& step);
@@ -37,14 +41,25 @@ void launch_force_pass_beside_detection(const Problem<Real>& problem, const Laun
 template <class Real>
 void launch_stability_check(const Problem<Real>& problem, const LaunchContext& context, CheckFor purpose);
 
+/// See handover.cuh. Each has a cache line of its own.
+struct HandoverCounters {
+  alignas(128) std::uint32_t notice;
+  alignas(128) std::uint32_t moves;
+  alignas(128) std::uint32_t ends;
+  alignas(128) unsigned barriers[32];  // the helpers'
+};
+
 /// Many steps in one cooperative launch, with every tile resident on a multiprocessor. Only for tiled gather, with no
-/// partition interface and no stages, which need the positions of other tiles' nodes.
+/// partition interface.
 struct ResidentLaunch {
   int threads;
   int shared_bytes;
   void* mailboxes;  // `mailbox_bytes` of zeroed device memory
   int mailbox_count;
-  std::uint32_t exchanges;  // through the mailboxes so far
+  std::uint32_t steps;  // so far
+  int helpers;          // further blocks, for stages and contact
+  bool has_stages, has_contact;
+  HandoverCounters* counters;
 };
 
 /// Two rounds of mail; a letter takes 16 bytes in float, and 32 in double.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Partial sums that resident tiles send each other through global memory.
+// Partial sums that tiles send each other through global memory.
 //
 // A letter is one or more 16-byte words, each written and read in one indivisible access, and each stamped with the
 // number of its exchange. So it needs no flag and no fence: a reader polls until the stamp is right. Even and odd
@@ -50,6 +50,16 @@ struct Letter {
     for (int i = 0; i < word_count; ++i) letter.words[i] = {bits[3 * i], bits[3 * i + 1], bits[3 * i + 2], stamp};
     return letter;
   }
+  static __device__ __forceinline__ Letter read(const uint4* box) {
+    Letter letter;
+#pragma unroll
+    for (int i = 0; i < word_count; ++i) letter.words[i] = load_word(box + i);
+    return letter;
+  }
+  __device__ __forceinline__ void write(uint4* box) const {
+#pragma unroll
+    for (int i = 0; i < word_count; ++i) store_word(box + i, words[i]);
+  }
   __device__ __forceinline__ bool has_stamp(std::uint32_t stamp) const {
     bool all = true;
 #pragma unroll
@@ -79,9 +89,7 @@ class Exchange {
 
   template <class Contribution>
   __device__ __forceinline__ void post(int box, const Contribution& contribution) const {
-    const auto letter = Letter<Contribution>::stamped(contribution, stamp_);
-#pragma unroll
-    for (int i = 0; i < letter.word_count; ++i) store_word(boxes_ + box * words_per_box + i, letter.words[i]);
+    Letter<Contribution>::stamped(contribution, stamp_).write(boxes_ + box * words_per_box);
   }
 
   /// Waits for `count` consecutive boxes, and adds them in order. Several are polled at once, to wait just one trip.
@@ -97,7 +105,7 @@ class Exchange {
       while (!complete) {
 #pragma unroll
         for (int i = 0; i < at_once; ++i) {
-          if (i < count) letters[i] = read<Contribution>(first + i);
+          if (i < count) letters[i] = Letter<Contribution>::read(boxes_ + (first + i) * words_per_box);
         }
         complete = true;
 #pragma unroll
@@ -112,14 +120,6 @@ class Exchange {
   static constexpr int words_per_box = Letter<Vec3<Real>>::word_count;
 
  private:
-  template <class Contribution>
-  __device__ __forceinline__ Letter<Contribution> read(int box) const {
-    Letter<Contribution> letter;
-#pragma unroll
-    for (int i = 0; i < letter.word_count; ++i) letter.words[i] = load_word(boxes_ + box * words_per_box + i);
-    return letter;
-  }
-
   uint4* boxes_;
   std::uint32_t stamp_;
 };

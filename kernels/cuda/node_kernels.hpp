@@ -41,10 +41,41 @@ void launch_row_sums(const Rows<double>& rows, double* totals, cudaStream_t stre
 /// Fixed, so that the order of the sums is the same on every GPU.
 inline constexpr int reduction_blocks = 256;
 
-/// `partials` is device memory for `reduction_blocks`. The total goes to `result`, which may be mapped host memory.
-/// If that is null, nothing is added up.
+struct ReductionRoom {
+  Reduction of_blocks[reduction_blocks];
+  unsigned arrivals;  // 0 between launches
+};
+
+/// In mapped host memory. The stamp is written last.
+struct StampedReduction {
+  Reduction reduction;
+  std::uint64_t stamp;
+};
+
+struct WordCopy {
+  std::uint64_t* to;
+  const std::uint64_t* from;
+  int words;
+};
+
+/// With no `total`, nothing is added up.
+struct NodeSumsOut {
+  ReductionRoom* room;
+  StampedReduction* total;
+  std::uint64_t stamp;
+  WordCopy report;  // goes along
+};
+
 template <class Real>
-void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, Reduction* partials, Reduction* result,
-                      cudaStream_t stream);
+void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, const NodeSumsOut& out,
+                      const LaunchContext& context);
+
+/// From mapped memory. For a few kilobytes, a kernel starts sooner than the GPU's copy engine does.
+void launch_copies_from_host(const WordCopy& first, const WordCopy& second, const LaunchContext& context);
+
+/// As `launch_resident`. `contact` is all zeros if there is none.
+[[nodiscard]] bool launch_resident_with_helpers(const Problem<float>& problem, const TermStages<float>& stages,
+                                                const ContactData& contact, const LaunchContext& context,
+                                                ResidentLaunch& launch, const StepTable<float>& table, int steps);
 
 }  // namespace tetfem::detail

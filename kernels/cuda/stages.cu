@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "gpu/launch.cuh"
+#include "kernels/cuda/gpu_team.cuh"
 #include "kernels/cuda/node_kernels.hpp"
 
 namespace tetfem::detail {
@@ -60,20 +61,9 @@ void launch_alone(const Kernel& kernel, const LaunchContext& context) {
 
 constexpr int sum_threads = 1024;
 
-// A block takes a row, and adds it up in a fixed tree.
 __global__ void __launch_bounds__(sum_threads) sum_rows(Rows<double> rows, double* totals) {
   __shared__ double partials[sum_threads];
-  const double* row = rows.values + rows.starts[blockIdx.x];
-  const auto columns = static_cast<int>(rows.starts[blockIdx.x + 1] - rows.starts[blockIdx.x]);
-  double own = 0;
-#pragma unroll 8
-  for (int column = threadIdx.x; column < columns; column += sum_threads) own += row[column];
-  partials[threadIdx.x] = own;
-  for (int half = sum_threads / 2; half > 0; half /= 2) {
-    __syncthreads();
-    if (threadIdx.x < half) partials[threadIdx.x] += partials[threadIdx.x + half];
-  }
-  if (threadIdx.x == 0) totals[blockIdx.x] = partials[0];
+  sum_row_on_block(rows, blockIdx.x, partials, totals);
 }
 
 // See `run_stages`.

@@ -1,4 +1,4 @@
-// Passes as ordinary launches: the units of work, colour by colour, then the nodes that they share.
+// Passes as ordinary launches: the units of work, then the nodes that they share.
 // Compiled once for each precision, which TETFEM_REAL names.
 
 #include <algorithm>
@@ -14,7 +14,7 @@ template <class Real>
 struct LaunchPass {
   const Problem<Real>& problem;
   const LaunchContext& context;
-  bool beside_detection = false;
+  int first_waiting_tile = 0;  // see `TileRange`
 
   LaunchShape shape(unsigned blocks, unsigned threads, std::size_t shared_bytes = 0) const {
     return {context.stream, blocks, threads, shared_bytes, context.overlap_launches};
@@ -30,26 +30,42 @@ struct LaunchPass {
   }
 
   template <bool only_translations, class Pass>
+  void launch_tiles(const PassLaunch<Pass>& arguments, int first, int end) const {
+    const auto knob = [](const char* name) {
+      const char* v = getenv(name);
+      return v ? atoi(v) : 0;
+    };
+    auto kernel = sum_tiles<Pass, only_translations>;
+    if constexpr (std::is_same_v<Pass, PressurePass<float>>)
+      if (knob("KP") == 3) kernel = sum_tiles<Pass, only_translations, 3>;
+    constexpr bool sums_numbers = sizeof(ContributionOf<Pass>) == sizeof(Real) && !Pass::reads_pressure;
+    const int bytes = streamed_header_bytes + (sums_numbers ? context.tile_bytes_for_numbers : context.tile_bytes);
+    const int room = context.occupancy->blocks_of(reinterpret_cast<const void*>(kernel), tile_threads<Pass>, bytes);
+    LaunchShape tiles = shape(std::clamp(room - context.spare_blocks, 1, end - first), tile_threads<Pass>, bytes);
+    tiles.cooperative = problem.topology.turns != nullptr && context.can_cooperate;
+    if (knob("KN")) tiles.blocks = end - first;
+    launch("launching the tile kernel", tiles, kernel, arguments,
+           TileRange{first, end, first == 0 ? first_waiting_tile : 0, knob("KK")});
+  }
+
+  template <bool only_translations, class Pass>
   void launch_kernels(const Pass& pass) const {
     const Topology& topology = problem.topology;
-    const PassLaunch<Pass> arguments{pass, topology, problem.partials, context.connectivity, context.progress};
-    const auto tile_kernel = sum_tiles<Pass, only_translations>;
-    if (topology.layout == Layout::tiled) {
-      // The attribute belongs to the process, so every simulation sets the same value.
-      check(cudaFuncSetAttribute(tile_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context.shared_bytes_limit),
-            "raising the tile kernel's shared memory");
-    }
-    for (int color = 0; color < topology.color_count; ++color) {
-      const int first = topology.color_starts[color];
-      const int end = topology.color_starts[color + 1];
+    const PassLaunch<Pass> arguments{
+        pass, topology, problem.partials, context.connectivity, context.progress, context.running_sums};
+    // Coloured tiles wait for each other, which is safe only if all blocks run at once.
+    const bool joins_colors = topology.layout == Layout::tiled && context.can_cooperate;
+    for (int color = 1, first = 0; color <= topology.color_count; ++color) {
+      if (joins_colors && color != topology.outer_colors && color != topology.color_count) continue;
+      const int end = topology.color_starts[color];
       if (topology.layout == Layout::tiled) {
-        launch("launching the tile kernel", shape(end - first, tile_threads<Pass>, context.tile_bytes), tile_kernel,
-               arguments, first, context.multiprocessors * 3 / 2, beside_detection && color == 0);
+        launch_tiles<only_translations>(arguments, first, end);
       } else {
         launch("launching the element kernel", shape(blocks_for(end - first, element_block_size), element_block_size),
                sum_elements<Pass>, arguments, first, end);
       }
-      if (color + 1 == topology.outer_colors) topology.interface->send(traffic_of(pass));
+      if (color == topology.outer_colors) topology.interface->send(traffic_of(pass));
+      first = end;
     }
     if (topology.interface != nullptr) topology.interface->receive(traffic_of(pass));
     // At least one block, which publishes the progress.
@@ -71,15 +87,15 @@ void launch_step(const Problem<Real>& problem, const LaunchContext& context, con
 }
 
 template <class Real>
-void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context) {
-  const LaunchPass<Real> run{problem, context};
+void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context, bool follows_correction) {
+  const LaunchPass<Real> run{problem, context, follows_correction ? problem.topology.inner_tiles : 0};
   run_pressure_pass(problem, run);
 }
 
 template <class Real>
 void launch_force_pass_beside_detection(const Problem<Real>& problem, const LaunchContext& context,
                                         const StepInputs<Real>& step) {
-  const LaunchPass<Real> run{problem, context, true};
+  const LaunchPass<Real> run{problem, context, problem.topology.unit_count};
   run_force_pass(problem, step, run);
 }
 
@@ -89,7 +105,7 @@ void launch_stability_check(const Problem<Real>& problem, const LaunchContext& c
 }
 
 template void launch_step(const Problem<TETFEM_REAL>&, const LaunchContext&, const StepInputs<TETFEM_REAL>&);
-template void launch_pressure_pass(const Problem<TETFEM_REAL>&, const LaunchContext&);
+template void launch_pressure_pass(const Problem<TETFEM_REAL>&, const LaunchContext&, bool);
 template void launch_force_pass_beside_detection(const Problem<TETFEM_REAL>&, const LaunchContext&,
                                                  const StepInputs<TETFEM_REAL>&);
 template void launch_stability_check(const Problem<TETFEM_REAL>&, const LaunchContext&, CheckFor);

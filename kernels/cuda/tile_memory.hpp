@@ -2,7 +2,7 @@
 
 // What a tile takes of a multiprocessor.
 
-#include "gpu/portable.hpp"
+#include "mesh/tile_format.hpp"
 
 namespace tetfem::detail {
 
@@ -25,6 +25,14 @@ inline constexpr int streamed_tile_threads = sizeof(Real) == 4 ? (light ? 384 : 
 template <class Real, bool light>
 inline constexpr int quadratic_tile_threads = sizeof(Real) == 4 && light ? 192 : 128;
 inline constexpr int streamed_tiles_per_multiprocessor = 2;
+/// A block keeps its present tile and its next ahead of the nodes.
+inline constexpr int streamed_header_bytes = 2 * sizeof(Tile);
+/// A pass leaves so many places free for the blocks of contact that run beside it.
+inline constexpr int blocks_left_to_contact = 4;
+
+// With helpers, all blocks get the registers that contact needs.
+inline constexpr int helped_tile_threads = 384;
+inline constexpr int helper_shared_bytes = 16384;
 
 template <class Real>
 TETFEM_INLINE constexpr int resident_tile_threads(bool mixed, bool quadratic) {

@@ -88,6 +88,7 @@ struct MixedLaw {
                                 const HistoryStep<Real>& step) const {
     const MaterialEntry<Real>& entry = entry_at(place);
     const T scale = scale_at<T>(place);
+    const HistorySum<T> histories(table, entry, place, step.behind);
     Mat3<T> of_shape{};
     Mat3<T> gradient{};
     T pressure(0);
@@ -97,8 +98,8 @@ struct MixedLaw {
       pressure = given.or_own(scale * T(bulk), response.volume.value);
     });
     if (entry.term_count > 0) {
-      Viscosity<T> viscosity(d);
-      viscosity.follow(table, entry, place, of_shape, step);
+      const Viscosity<T> viscosity(d, histories, of_shape);
+      viscosity.advance(table, entry, place, step);
       of_shape = combine(T(1), of_shape, T(-1), viscosity.relief(), T(0));
     }
     return combine(scale * T(entry.instant), of_shape, pressure, gradient, T(0));
@@ -114,8 +115,7 @@ struct MixedLaw {
       found = stiffness_bound_of(response, scale * T(bulk), given, scale * T(entry.instant), scale * T(entry.relaxed));
     });
     if (entry.term_count > 0) {
-      Viscosity<T> viscosity(d);
-      viscosity.follow(table, entry, place, Mat3<T>{}, HistoryStep<Real>{});
+      const Viscosity<T> viscosity(d, {table, entry, place, Real(0)}, Mat3<T>{});
       found.modulus = found.modulus + scale * viscosity.modulus();
     }
     return found;

@@ -47,6 +47,7 @@ struct MaterialTable {
   const Real* scales;                  // one field: the factor on the whole energy
   const Real* fibres;                  // six fields
   Real* history;                       // see viscosity.hpp
+  Real* saved_history;                 // null except in explicit dynamics; see `HistoryStep::backs_up`
   bool own_volume_strains;             // some material's theta is not J - 1
   int unit_count;
   std::ptrdiff_t field_size;

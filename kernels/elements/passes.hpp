@@ -173,7 +173,7 @@ struct ForcePass {
   }
   [[nodiscard]] TETFEM_INLINE HistoryStep<Real> history_step() const {
     if (!mixed || step.row == nullptr) return {step.lag, step.committed_span};
-    return {step.row->behind, Real(0.5) * step.row->dt};
+    return step.row->history;
   }
 };
 

@@ -11,11 +11,12 @@ namespace tetfem::detail {
 template <class Real>
 inline constexpr int history_fields = sizeof(Real) == 4 ? 12 : 6;
 
-/// Like velocities, histories are kept half a step behind.
+/// Histories are not kept at the present. They go there under the present stress, also backwards.
 template <class Real>
 struct HistoryStep {
-  Real behind;  // s
-  Real ahead;   // s. If above 0, the histories move on to that far ahead
+  Real behind;            // s
+  Real ahead;             // s. If above 0, the histories move on to that far ahead
+  bool backs_up = false;  // and are saved first, which is cheaper than a copy of their own
 };
 
 /// 1 - exp(-x) to second order. It rises from 0 to 1, so no relaxation time is too short for a step.
@@ -25,29 +26,67 @@ TETFEM_INLINE Real relaxed_share(Real x) {
   return rise * reciprocal(1 + rise);
 }
 
+/// The terms' shares of their histories at the present, added up, are `held + of_stress S`.
+template <class T>
+struct HistorySum {
+  T held[6]{T(0), T(0), T(0), T(0), T(0), T(0)};
+  LaneOf<T> of_stress = 0;
+
+  // Two terms at a time, so that their loads are in flight together.
+  template <class Real>
+  TETFEM_INLINE HistorySum(const MaterialTable<Real>& table, const MaterialEntry<Real>& entry,
+                           const ElementPlace& place, Real behind) {
+    TETFEM_ROLL
+    for (int first = 0; first < entry.term_count; first += 2) {
+      const int second = first + 1 < entry.term_count ? first + 1 : first;
+      add(table, table.terms[entry.first_term + first], 1, place, first, behind);
+      add(table, table.terms[entry.first_term + second], second - first, place, second, behind);
+    }
+  }
+
+ private:
+  template <class Real>
+  TETFEM_INLINE void add(const MaterialTable<Real>& table, const Relaxation<Real> term, int times,
+                         const ElementPlace& place, int index, Real behind) {
+    const Real share = static_cast<Real>(times) * term.share;
+    const Real relaxed = share * relaxed_share(term.rate * behind);
+    of_stress += relaxed;
+    TETFEM_UNROLL
+    for (int i = 0; i < 6; ++i)
+      held[i] =
+          held[i] + T(share - relaxed) * load_field<T>(table, table.history, place, index * history_fields<Real> + i);
+  }
+};
+
 template <class T>
 class Viscosity {
  public:
-  TETFEM_INLINE explicit Viscosity(const Deformation<T>& d)
+  /// Under the instantaneous first Piola-Kirchhoff `stress`.
+  TETFEM_INLINE Viscosity(const Deformation<T>& d, const HistorySum<T>& histories, const Mat3<T>& stress)
       : f_(plus_identity(d.h)),
         cofactor_(plus_identity(d.g)),
         j_(d.dilatation + T(1)),
-        root_(inverse_cube_root(larger(j_, T(crushed)))) {}
-
-  /// Brings the element's histories to the present, under the instantaneous first Piola-Kirchhoff `stress`.
-  template <class Real>
-  TETFEM_INLINE void follow(const MaterialTable<Real>& table, const MaterialEntry<Real>& entry,
-                            const ElementPlace& place, const Mat3<T>& stress, const HistoryStep<Real>& step) {
+        root_(inverse_cube_root(larger(j_, T(crushed)))) {
     // J^(2/3) F^-1 P. A crushed element has no inverse to speak of, and stiffens again instead.
     const T scale = choose(j_ < T(crushed), T(0), root_);
     const Mat3<T> c = transposed(cofactor_);
     const Mat3<T> p = transposed(stress);
-    const T target[6]{scale * dot(c.x, p.x), scale * dot(c.y, p.y), scale * dot(c.z, p.z),
-                      scale * dot(c.x, p.y), scale * dot(c.y, p.z), scale * dot(c.x, p.z)};
-    TETFEM_ROLL
-    for (int index = 0; index < entry.term_count; ++index) {
-      follow_term(table, table.terms[entry.first_term + index], place, index * history_fields<Real>, target, step);
+    const T products[6]{dot(c.x, p.x), dot(c.y, p.y), dot(c.z, p.z), dot(c.x, p.y), dot(c.y, p.z), dot(c.x, p.z)};
+    TETFEM_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      target_[i] = scale * products[i];
+      sum_[i] = histories.held[i] + T(histories.of_stress) * target_[i];
     }
+  }
+
+  /// Moves the element's histories on, if the step says so.
+  template <class Real>
+  TETFEM_INLINE void advance(const MaterialTable<Real>& table, const MaterialEntry<Real>& entry,
+                             const ElementPlace& place, const HistoryStep<Real>& step) const {
+    if (!(step.ahead > 0)) return;
+    TETFEM_ROLL
+    for (int index = 0; index < entry.term_count; ++index)
+      advance_term(table, table.terms[entry.first_term + index].rate, place, index * history_fields<Real>, step);
   }
 
   /// What the histories take off the first Piola-Kirchhoff stress: the gradient of J^(-2/3) H : C / 2.
@@ -70,13 +109,14 @@ class Viscosity {
   static constexpr double crushed = 0.1;  // J
 
   template <class Real>
-  TETFEM_INLINE void follow_term(const MaterialTable<Real>& table, const Relaxation<Real> term,
-                                 const ElementPlace& place, int first, const T (&target)[6],
-                                 const HistoryStep<Real>& step) {
-    const T to_present(relaxed_share(term.rate * step.behind));
-    const Real to_next = relaxed_share(term.rate * (step.behind + step.ahead));
-    // A slow term's change in one step can be smaller than float's last digit, so what is dropped is carried forward.
-    const bool carries = history_fields<Real> > 6 && to_next < Real(1e-3) && step.ahead > 0;
+  TETFEM_INLINE void advance_term(const MaterialTable<Real>& table, Real rate, const ElementPlace& place, int first,
+                                  const HistoryStep<Real>& step) const {
+    const Real to_next = relaxed_share(rate * (step.behind + step.ahead));
+    // A slow term's change can be smaller than float's last digit, so what is dropped is carried forward.
+    const bool carries = history_fields<Real> > 6 && (to_next < Real(1e-3) || step.backs_up);
+    const auto store = [&](const T& value, Real* fields, int field) {
+      store_lanes(value, fields + table.offset(place, first + field), place.lanes);
+    };
     T history[6];
     T carried[6];
     TETFEM_UNROLL
@@ -86,13 +126,12 @@ class Viscosity {
     }
     TETFEM_UNROLL
     for (int i = 0; i < 6; ++i) {
-      const T gap = target[i] - history[i];
-      sum_[i] = sum_[i] + T(term.share) * (history[i] + to_present * gap);
-      const T change = T(to_next) * gap + carried[i];
+      if (step.backs_up) store(history[i], table.saved_history, i);
+      if (step.backs_up && carries) store(carried[i], table.saved_history, 6 + i);
+      const T change = T(to_next) * (target_[i] - history[i]) + carried[i];
       const T next = history[i] + change;
-      if (step.ahead > 0) store_lanes(next, table.history + table.offset(place, first + i), place.lanes);
-      if (carries)
-        store_lanes(change - (next - history[i]), table.history + table.offset(place, first + 6 + i), place.lanes);
+      store(next, table.history, i);
+      if (carries) store(change - (next - history[i]), table.history, 6 + i);
     }
   }
 
@@ -111,8 +150,9 @@ class Viscosity {
 
   Mat3<T> f_, cofactor_;
   T j_;
-  T root_;                                        // J^(-1/3), of the clamped J
-  T sum_[6]{T(0), T(0), T(0), T(0), T(0), T(0)};  // of the terms' shares of H
+  T root_;       // J^(-1/3), of the clamped J
+  T target_[6];  // S
+  T sum_[6];     // of the terms' shares of H
 };
 
 }  // namespace tetfem::detail

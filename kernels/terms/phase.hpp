@@ -46,10 +46,10 @@ struct Phase : Stages... {
     (visit(static_cast<const Stages&>(*this)), ...);
   }
   template <class Visit>
-  void change_each(Visit visit) {
+  TETFEM_INLINE void change_each(Visit visit) {
     (visit(static_cast<Stages&>(*this)), ...);
   }
-  [[nodiscard]] bool empty() const { return ((static_cast<const Stages&>(*this).size() == 0) && ...); }
+  [[nodiscard]] TETFEM_INLINE bool empty() const { return ((static_cast<const Stages&>(*this).size() == 0) && ...); }
 };
 
 /// All the device's work for the force terms.
@@ -59,6 +59,8 @@ struct PhasedStages {
   Rows<double> summands;  // the first phase writes them
   double* sums;           // and the second reads their totals, over all ranks
   Second second;
+
+  [[nodiscard]] bool empty() const { return first.empty() && second.empty(); }
 
   template <class Stage>
   Stage& get() {
@@ -70,20 +72,21 @@ struct PhasedStages {
   }
 };
 
+template <class Stages, class Real>
+TETFEM_INLINE Stages at_step(Stages phase, const StepInputs<Real>& step) {
+  phase.change_each([&](auto& stage) { stage.in.step = step; });
+  return phase;
+}
+
 /// `run` carries out a phase, or the reductions, on some back end. With no boundary values, only the internal forces
 /// are wanted.
+TETFEM_EITHER_SIDE
 template <class Stages, class Real, class Run>
-void run_stages(const Stages& stages, const StepInputs<Real>& step, const Run& run) {
+TETFEM_INLINE void run_stages(const Stages& stages, const StepInputs<Real>& step, const Run& run) {
   if (step.boundary_values == nullptr) return;
-  const auto run_phase = [&](const auto& phase) {
-    if (phase.empty()) return;
-    auto now = phase;
-    now.change_each([&](auto& stage) { stage.in.step = step; });
-    run.phase(now);
-  };
-  run_phase(stages.first);
+  if (!stages.first.empty()) run.phase(at_step(stages.first, step));
   if (stages.summands.count > 0) run.reduce(stages.summands, stages.sums);
-  run_phase(stages.second);
+  if (!stages.second.empty()) run.phase(at_step(stages.second, step));
 }
 
 }  // namespace tetfem::detail

@@ -6,7 +6,7 @@ try:
 except ImportError as error:
     error.add_note(
         "tetfem uses the system's libraries, in the versions that it was built with. On Debian 12, run:\n"
-        "  sudo apt-get install libfmt9 libgomp1 libmetis5 libtomlplusplus3 libvtk9.1 libxxhash0"
+        "  sudo apt-get install libfmt9 libmetis5 libtomlplusplus3 libvtk9.1 libxxhash0"
     )
     raise
 

@@ -37,7 +37,7 @@ class RealTimeLoop:
             number(snapshot_period, "snapshot_period"),
             number(stale_periods, "stale_periods"),
         )
-        weakref.finalize(self, self._native.stop)  # at exit too, before CUDA and OpenMP shut down
+        weakref.finalize(self, self._native.stop)  # at exit too, before CUDA shuts down
 
     def __enter__(self) -> Self:
         return self

@@ -30,10 +30,10 @@ BlockMatrix transpose_of(const BlockMatrix& matrix) {
 }
 
 BlockMatrix product_of(const BlockMatrix& a, const BlockMatrix& b) {
-  std::vector<std::vector<std::int32_t>> places(omp_get_max_threads(), std::vector<std::int32_t>(b.columns, -1));
+  std::vector<std::vector<std::int32_t>> places(TeamSize::current(), std::vector<std::int32_t>(b.columns, -1));
   // Calls `visit(column, block of a, block of b, the thread's places)` for each term of a row.
   const auto for_each_term = [&](int row, auto visit) {
-    std::vector<std::int32_t>& own = places[omp_get_thread_num()];
+    std::vector<std::int32_t>& own = places[place_in_team()];
     for (int i = a.pattern.offsets[row]; i < a.pattern.offsets[row + 1]; ++i) {
       const int middle = a.pattern.items[i];
       for (int j = b.pattern.offsets[middle]; j < b.pattern.offsets[middle + 1]; ++j)
@@ -55,7 +55,7 @@ BlockMatrix product_of(const BlockMatrix& a, const BlockMatrix& b) {
   BlockMatrix product = zeros_in(std::move(pattern), b.columns);
   parallel_for(a.rows(), 64, [&](int row) {
     for (int i = 0; i < count_of(rows[row]); ++i)
-      places[omp_get_thread_num()][rows[row][i]] = product.pattern.offsets[row] + i;
+      places[place_in_team()][rows[row][i]] = product.pattern.offsets[row] + i;
     for_each_term(row, [&](int column, int i, int j, const std::vector<std::int32_t>& place) {
       Block3& sum = product.blocks[place[column]];
       sum = sum + product_of(a.blocks[i], b.blocks[j]);

@@ -113,7 +113,7 @@ void SparseLdlt::scale_rows(int supernode, int first, int end, Workspace& room) 
 }
 
 int SparseLdlt::factorise() {
-  std::vector<Workspace> rooms(omp_get_max_threads());
+  std::vector<Workspace> rooms(TeamSize::current());
   std::vector<RowTask> tasks;
   for (int level = 0; level < shape_.levels.rows(); ++level) {
     tasks.clear();
@@ -124,11 +124,11 @@ int SparseLdlt::factorise() {
     }
     parallel_for(count_of(tasks), 1, [&](int task) {
       const auto [supernode, first, end] = tasks[task];
-      update_rows(supernode, first, end, rooms[omp_get_thread_num()]);
+      update_rows(supernode, first, end, rooms[place_in_team()]);
       if (first == 0) factorise_diagonal(supernode);
     });
     parallel_for(count_of(tasks), 1, [&](int task) {
-      scale_rows(tasks[task].supernode, tasks[task].first, tasks[task].end, rooms[omp_get_thread_num()]);
+      scale_rows(tasks[task].supernode, tasks[task].first, tasks[task].end, rooms[place_in_team()]);
     });
   }
   if (!std::ranges::all_of(pivots_, [](double pivot) { return std::isnormal(pivot); })) return -1;

@@ -1,15 +1,14 @@
 #pragma once
 
-#include "solver/analysis/highest_frequency.hpp"
 #include "solver/analysis/procedure.hpp"
 #include "solver/analysis/rigid_motion.hpp"
 #include "solver/analysis/run_control.hpp"
+#include "solver/analysis/step_control.hpp"
 
 namespace tetfem::detail {
 
-/// Central differences with a time step that follows the deformation. Stability checks of the stiffness come often
-/// while it changes and seldom while it does not. If one finds that the step was no longer safe, the interval since the
-/// last is taken again, with closer checks. A cancelled interval is taken back too, so it leaves no trace in the bits.
+/// Central differences, in intervals that each end with a stability check, and are then saved or taken back. A
+/// cancelled interval is taken back too, so it leaves no trace in the bits.
 class Dynamics final : public Procedure, private StepSource {
  public:
   Dynamics(MixedPrecisionEngine& engine, const ModelData& model, Controls& controls, RunControl& control);
@@ -35,22 +34,18 @@ class Dynamics final : public Procedure, private StepSource {
     std::int64_t step = 0;
     double time = 0;
     double last_dt = 0;
+    double history_delay = 0;  // how much further behind than the velocities the Prony histories are, s
+
+    [[nodiscard]] double history_lag() const { return last_dt / 2 + history_delay; }
   };
 
   /// All that carries over from one interval to the next.
   struct State {
     Clock saved;  // of the engine's saved state, which is the last that a stability check found sound
     Vec3<double> work{};
-    double allowed_dt = 0;
     double inverted_elements = 0;
-    double fitted_limit = 0;  // the stability limit at the last scheduled stability check
-    double lowest_limit = 0;  // and since the step could last rise
-    std::int64_t next_rise = 0;
-    std::int64_t check_interval = 0;
-    std::int64_t next_check = 0;
     std::int64_t next_rounding_check = 0;
     double peak_work = 0;
-    bool measures_frequency = false;  // a run from the first release goes on with the steps that it had
 
     /// See records.hpp.
     void list(const auto& record);
@@ -63,20 +58,12 @@ class Dynamics final : public Procedure, private StepSource {
   void count_work_of_gravity();
   void release_due_supports();
   [[nodiscard]] std::int64_t plan_interval(const Goal& goal);
-  [[nodiscard]] bool needs_frequency(const Reduction& check) const;
-  [[nodiscard]] double watch_heating(const Reduction& check, std::int64_t steps);
-  [[nodiscard]] double watch_penetration(const Reduction& check);
-  [[nodiscard]] double peak_penetration();
-  [[nodiscard]] double measure_limit(const Reduction& check);
-  [[nodiscard]] double follow_frequency(const Reduction& check, std::int64_t steps);
-  [[nodiscard]] double step_within(double limit) const;
   void review_interval(std::int64_t steps);
   void save(const Reduction& check);
   void take_back();
-  [[nodiscard]] std::int64_t steps_between_rises() const;
-  void fit_time_step(double limit);
   [[nodiscard]] double run_length() const;
   [[nodiscard]] static State read_state(const RecordReader& reader);
+  [[nodiscard]] HistoryStep<double> next_history_step();
   StepSpec next_step() override;
   [[nodiscard]] bool cancelled() const override { return control_.cancelled(); }
 
@@ -87,13 +74,13 @@ class Dynamics final : public Procedure, private StepSource {
   RunControl& control_;
 
   RigidMotionMonitor rigid_motion_;
-  HighestFrequency frequency_;
+  StepControl step_control_;
+  double history_period_;  // s
 
   State state_;
   Clock now_;
   double dt_ = 0;                         // of the current interval: the allowed one, shortened to land on the goal
   std::int64_t inversions_ = 0;           // at the saved state
-  double peak_penetration_ = 0;           // likewise
   int failing_element_ = -1;              // after a divergence
   std::vector<double> factors_, before_;  // see `StepSpec`
 };

@@ -30,8 +30,14 @@ double largest_eigenvalue(std::span<const double> alphas, std::span<const double
 
 }  // namespace
 
-Reduction HighestFrequency::check() const {
+Reduction HighestFrequency::check() {
+  end_iteration();
   return engine_.check_stability(CheckFor::time_step, {.job = NodeJob::read_stability, .measured = state_.measured});
+}
+
+void HighestFrequency::forget() {
+  if (std::exchange(is_iterating_, false)) engine_.finish_sums();
+  state_ = {};
 }
 
 void HighestFrequency::start(const Reduction& check) {
@@ -50,18 +56,15 @@ void HighestFrequency::start(const Reduction& check) {
 
 bool HighestFrequency::iterate(std::int64_t count) {
   if (model_.materials.history_terms > 0) has_forces_ = false;  // the histories have moved on
-  for (; count > 0 && state_.under_way; --count) {
-    take_iteration();
-    // Or else the vectors span all that there is.
-    if (state_.taken < iterations && state_.betas.at(state_.taken) > 1e-6 * std::abs(state_.alphas[0])) continue;
-    finish();
-    return true;
+  for (std::int64_t i = 0; i < count && state_.under_way; ++i) {
+    start_iteration();
+    if (count > 1 && end_iteration()) return true;
   }
   return false;
 }
 
-void HighestFrequency::take_iteration() {
-  const int taken = state_.taken++;
+void HighestFrequency::start_iteration() {
+  const int taken = state_.taken;
   const LanczosStep step{.alpha = taken > 0 ? state_.alphas.at(taken - 1) : 0,
                          .beta = state_.betas.at(taken),
                          .unit = state_.unit,
@@ -73,10 +76,22 @@ void HighestFrequency::take_iteration() {
   }
   engine_.start_visit({.job = NodeJob::nudge_for_lanczos, .lanczos = step});
   engine_.find_taut_forces();
-  const LanczosSums sums = engine_.visit_nodes({.job = NodeJob::read_for_lanczos, .lanczos = step}).lanczos;
+  engine_.start_sums({.job = NodeJob::read_for_lanczos, .lanczos = step});
+  is_iterating_ = true;
+}
+
+// Returns whether the measurement has ended with it.
+bool HighestFrequency::end_iteration() {
+  if (!std::exchange(is_iterating_, false)) return false;
+  const int taken = state_.taken++;
+  const LanczosSums sums = engine_.finish_sums().lanczos;
   const double alpha = state_.alphas.at(taken) = sums.qw / sums.qq;
   const double beta = state_.betas.at(taken + 1) = std::sqrt(std::max(sums.ww - alpha * sums.qw, 0.0));
   state_.largest = (sums.largest_w + std::abs(alpha) * sums.largest_q) / beta;
+  // Or else the vectors span all that there is.
+  if (state_.taken < iterations && beta > 1e-6 * std::abs(state_.alphas[0])) return false;
+  finish();
+  return true;
 }
 
 // Forces that are not finite give a result above the bound, which then stays in charge.
@@ -119,6 +134,7 @@ void HighestFrequency::State::list(const auto& record) {
 }
 
 void HighestFrequency::store(Records& records) {
+  end_iteration();
   state_.list(RecordWriter(records));
   if (state_.measured > 0) records[measured_bounds_field] = engine_.read_state(measured_bounds_field);
   if (!state_.under_way) return;
@@ -137,6 +153,7 @@ HighestFrequency::State HighestFrequency::read_state(const RecordReader& reader)
 }
 
 void HighestFrequency::load(const RecordReader& reader) {
+  forget();
   state_ = read_state(reader);
   has_forces_ = false;
 }

@@ -14,21 +14,22 @@ namespace tetfem::detail {
 /// All calls but `check` need the engine to be at its saved state.
 class HighestFrequency {
  public:
-  /// From noise, these come within about 2% of the highest among millions.
+  /// From noise, these come within about 2% of the highest.
   static constexpr int iterations = 24;
 
   HighestFrequency(Engine& engine, const ModelData& model) : engine_(engine), model_(model) {}
 
   /// A stability check.
-  [[nodiscard]] Reduction check() const;
+  [[nodiscard]] Reduction check();
   /// The first of these is what `check` has just found.
   void start(const Reduction& check);
-  /// Takes up to `count` iterations. Returns whether that has ended a measurement.
+  /// Takes up to `count` iterations. Returns whether that has ended a measurement. A lone iteration is not waited for,
+  /// and ends with the next `check`.
   bool iterate(std::int64_t count);
   /// Both of those, with no regard to earlier measurements. Returns what `check` would now find.
   Reduction measure(Reduction check);
   /// Checks then go by the stiffness bound alone.
-  void forget() { state_ = {}; }
+  void forget();
   /// After `LanczosFields::forces` has been overwritten, or the engine has changed its precision.
   void forget_forces() { has_forces_ = false; }
 
@@ -60,13 +61,15 @@ class HighestFrequency {
     void list(const auto& record);
   };
 
-  void take_iteration();
+  void start_iteration();
+  bool end_iteration();
   void finish();
   [[nodiscard]] State read_state(const RecordReader& reader) const;
 
   Engine& engine_;
   const ModelData& model_;
   State state_;
+  bool is_iterating_ = false;
   bool has_forces_ = false;  // see `LanczosFields`
 };
 

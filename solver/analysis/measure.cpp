@@ -80,7 +80,7 @@ Reduction PostProcessor::visit_at(const TimeState& time_state, NodeJob job) {
   factors.reserve(time_state.factors.size());
   for (const Ramp& factor : time_state.factors) factors.push_back(factor.value);
   return engine_.visit_with_forces({.job = job, .lag = time_state.lag, .damping = model_.setup.analysis.damping},
-                                   factors);
+                                   factors, time_state.history_lag);
 }
 
 PostProcessor::Totals PostProcessor::observe(const TimeState& time_state) {

@@ -12,9 +12,10 @@ namespace tetfem::detail {
 /// Where an analysis stands between its calls.
 struct TimeState {
   std::vector<Ramp> factors;  // of the controls
-  double lag = 0;             // of the engine's velocities and histories, s
+  double lag = 0;             // of the engine's velocities, s
   Vec3<double> work{};        // up to that far behind; see `work_over`
   double peak_work = 0;       // the largest that its external part has been
+  double history_lag = 0;     // of its histories, s; see `HistoryStep`
 };
 
 /// Dynamics or statics: it takes an engine through the model's analysis.

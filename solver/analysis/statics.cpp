@@ -417,7 +417,7 @@ Reduction Statics::fit_inertia() {
 }
 
 // Also saves the state, for the next window to be compared with or to go back to.
-Reduction Statics::take_balance() { return engine_.visit_with_forces({.job = NodeJob::read_balance}, factors_); }
+Reduction Statics::take_balance() { return engine_.visit_with_forces({.job = NodeJob::read_balance}, factors_, 0); }
 
 // Goes back to the start of the window, to try it again with a slower ramp, more inertia and more damping.
 void Statics::back_off(double saved_phase) {

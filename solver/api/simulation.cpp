@@ -243,7 +243,7 @@ void Simulation::read_velocities(std::span<Vector> out) {
 
 void Simulation::read_internal_forces(std::span<Vector> out) {
   state_->read_nodal(out, [&](std::span<Vector> all) {
-    state_->engine->find_forces(state_->procedure->time_state().lag);
+    state_->engine->find_forces(state_->procedure->time_state().history_lag);
     state_->engine->read(Field::scratch, all);
   });
 }
@@ -255,7 +255,7 @@ DeviceArray Simulation::device_array(NodalField field) {
   } else if (field == NodalField::velocity) {
     state_->post_processor.find_velocities(state_->procedure->time_state());
   } else if (field == NodalField::internal_force) {
-    state_->engine->find_forces(state_->procedure->time_state().lag);
+    state_->engine->find_forces(state_->procedure->time_state().history_lag);
   } else {
     throw InputError(fmt::format("there is no nodal field {}", static_cast<int>(field)));
   }
@@ -267,12 +267,13 @@ DeviceArray Simulation::device_array(NodalField field) {
 void Simulation::read_elements(std::span<ElementResult> out) {
   detail::require_size(out.size(), state_->model.input_tets, "tetrahedra");
   const detail::TeamSize team(state_->target.options.threads);
-  detail::find_element_results(state_->model, *state_->engine, state_->procedure->time_state().lag, out);
+  detail::find_element_results(state_->model, *state_->engine, state_->procedure->time_state().history_lag, out);
 }
 
 Stresses Simulation::recover_stresses() {
   const detail::TeamSize team(state_->target.options.threads);
-  Stresses stresses = detail::find_nodal_results(state_->model, *state_->engine, state_->procedure->time_state().lag);
+  Stresses stresses =
+      detail::find_nodal_results(state_->model, *state_->engine, state_->procedure->time_state().history_lag);
   if (!state_->model.can_touch()) return stresses;
   std::vector<Vector> displacements(state_->model.mesh.nodes.size());
   state_->engine->read(Field::displacement, displacements);

@@ -78,7 +78,7 @@ void TermUploader<Real>::finish(NodeFields<Real>& nodes, int point_masses) {
     const auto connect = [&](auto& stage) { stage.in = {nodes.rest, nodes.displacement, nodes.loads, {}}; };
     stages.first.change_each(connect);
     stages.second.change_each(connect);
-    assert_that(has_stages || (stages.first.empty() && stages.second.empty()), "a term with stages has said so");
+    assert_that(has_stages || stages.empty(), "a term with stages has said so");
   });
 }
 

@@ -17,8 +17,8 @@ namespace {
 template <class Real>
 std::unique_ptr<Executor<Real>> make_executor(const Target& target, const Plan& plan) {
   if (target.gpu) {
-    return make_cuda_executor<Real>(*target.gpu,
-                                    {plan.resident, target.tuning.texture_width_limit, target.options.stream});
+    return make_cuda_executor<Real>(
+        *target.gpu, {plan.resident, target.tuning.texture_width_limit, target.options.stream, plan.helpers});
   }
   return make_cpu_executor<Real>(target.options.threads,
                                  target.tuning.instruction_set.value_or(best_instruction_set()));
@@ -64,32 +64,45 @@ class TypedEngine final : public Engine {
       for (StepRow<Real>& row : rows) {
         const StepSpec spec = source.next_step();
         ++started_;
-        row = row_of<Real>(spec, controls_.gravity(spec.factors), started_ % publish_every_ == 0 ? started_ : 0);
+        const bool backs_up =
+            spec.history.ahead > 0 && uploaded_.history_bytes > 0 && !std::exchange(has_backup_, true);
+        row = row_of<Real>(spec, controls_.gravity(spec.factors), started_ % publish_every_ == 0 ? started_ : 0,
+                           backs_up);
         controls_.fill_boundary_values(spec.factors, boundary_values, spec.before);
         boundary_values += boundary_values_.size();
       }
-      executor_->launch_batch(count_of(rows));
+      executor_->launch_batch(count_of(rows), std::exchange(has_pressures_, false));
       done += count_of(rows);
     }
     return done;
   }
 
-  void find_forces(double lag) override { executor_->find_forces({nullptr, nullptr, static_cast<Real>(lag)}); }
+  void find_forces(double lag) override { run_force_pass({nullptr, nullptr, static_cast<Real>(lag)}); }
 
   void find_taut_forces() override {
-    executor_->find_forces({.row = nullptr, .boundary_values = nullptr, .lag = 0, .taut = true});
+    run_force_pass({.row = nullptr, .boundary_values = nullptr, .lag = 0, .taut = true});
   }
 
-  void start_visit(const NodeTask& task) override { executor_->start_visit(task); }
+  void start_visit(const NodeTask& task) override {
+    has_pressures_ = false;
+    executor_->start_visit(task);
+  }
 
-  Reduction visit_with_forces(NodeTask task, std::span<const double> factors) override {
+  void start_sums(const NodeTask& task) override {
+    has_pressures_ = false;
+    executor_->start_sums(task);
+  }
+
+  Reduction finish_sums() override { return model_.part.merged(executor_->finish_sums(), merge); }
+
+  Reduction visit_with_forces(NodeTask task, std::span<const double> factors, double history_lag) override {
     if (problem_.nodes.loads != nullptr || model_.conditions.has_stages) {
       controls_.fill_boundary_values(factors, boundary_values_.data());
       executor_->copy(problem_.nodes.present_values, boundary_values_.data(),
                       boundary_values_.size() * sizeof(Vec4<Real>));
     }
     do {
-      executor_->find_forces({nullptr, problem_.nodes.present_values, static_cast<Real>(task.lag)});
+      run_force_pass({nullptr, problem_.nodes.present_values, static_cast<Real>(history_lag)});
     } while (has_lost_contacts());
     if (task.job == NodeJob::read_balance) save_fields();
     task.gravity = controls_.gravity(factors);
@@ -103,12 +116,13 @@ class TypedEngine final : public Engine {
     executor_->check_stability(purpose);
     Reduction found = visit_nodes(task);
     if (contact_ != nullptr) contact_->add_travel(found);
+    has_pressures_ = model_.is_explicit_dynamics();
     return found;
   }
 
   Vec3<double> save_motion() override {
     save_fields();
-    if (model_.keeps_balance()) return visit_nodes({.job = NodeJob::save_motion}).work;
+    if (model_.keeps_balance()) return sum_over_nodes({.job = NodeJob::save_motion}).work;
     executor_->start_visit({.job = NodeJob::save_motion});
     return {};
   }
@@ -174,6 +188,7 @@ class TypedEngine final : public Engine {
   }
 
   void write(Field field, std::span<const Vector> values) override {
+    has_pressures_ = false;
     fetch(field, staging_);  // for the fourth components
     const std::span staged = staging_.values<Real>();
     for (int node = 0; node < count_of(staged); ++node) {
@@ -195,6 +210,7 @@ class TypedEngine final : public Engine {
     return DeviceContact::has_field(name) ? contact_->read(name) : uploaded_.fields.read(name);
   }
   void write_state(const std::string& name, std::span<const double> values) override {
+    has_pressures_ = false;
     DeviceContact::has_field(name) ? contact_->write(name, values) : uploaded_.fields.write(name, values);
   }
 
@@ -227,19 +243,32 @@ class TypedEngine final : public Engine {
   [[nodiscard]] std::string device_name() const override { return executor_->name(); }
 
   Reduction visit_nodes(const NodeTask& task) override {
+    has_pressures_ = false;
+    return sum_over_nodes(task);
+  }
+
+ private:
+  void run_force_pass(const StepInputs<Real>& inputs) {
+    has_pressures_ = false;
+    executor_->find_forces(inputs);
+  }
+
+  Reduction sum_over_nodes(const NodeTask& task) {
     const Reduction reduction = model_.part.merged(executor_->visit_nodes(task), merge);
     known_finished_ = started_;
     return reduction;
   }
 
- private:
   void save_fields() {
+    has_backup_ = false;
     uploaded_.fields.save();
     if (contact_ != nullptr) contact_->run({ContactJob::save});
   }
 
   void restore_fields(ContactJob job) {
     uploaded_.fields.restore();
+    if (has_backup_)
+      executor_->start_copy(problem_.materials.history, problem_.materials.saved_history, uploaded_.history_bytes);
     if (contact_ != nullptr) contact_->run({job});
   }
 
@@ -280,6 +309,8 @@ class TypedEngine final : public Engine {
   std::array<Vec3<Real>*, 3> exports_{};        // per `NodalField`
   std::size_t batch_limit_ = 0;                 // the same on all ranks, since they may stop between batches
   bool all_count_work_ = model_.all_nodes_count_work();
+  bool has_pressures_ = false;  // a stability check has left those that the next step needs
+  bool has_backup_ = false;     // of the histories. Until then they are still those of the saved state
   std::int64_t publish_every_ = INT64_MAX;
   std::int64_t started_ = 0;
   std::atomic<std::int64_t> known_finished_ = 0;

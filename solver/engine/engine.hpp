@@ -59,11 +59,14 @@ class Engine {
   /// Likewise, with the histories as they stand, and with slack fibres taut; see `Fibres`.
   virtual void find_taut_forces() = 0;
   /// A force pass, then the task, under the loads that these factors of the controls give.
-  virtual Reduction visit_with_forces(NodeTask task, std::span<const double> factors) = 0;
+  virtual Reduction visit_with_forces(NodeTask task, std::span<const double> factors, double history_lag) = 0;
   /// The task alone.
   virtual Reduction visit_nodes(const NodeTask& task) = 0;
   /// With no result, and no wait.
   virtual void start_visit(const NodeTask& task) = 0;
+  /// With the wait put off. Other calls may come between the two.
+  virtual void start_sums(const NodeTask& task) = 0;
+  virtual Reduction finish_sums() = 0;
   /// A stability pass, then the task that reads what it found.
   virtual Reduction check_stability(CheckFor purpose, const NodeTask& task) = 0;
   /// Returns the work since the last save; see `work_over`.

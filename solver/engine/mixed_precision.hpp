@@ -27,8 +27,10 @@ class MixedPrecisionEngine final : public Engine {
   void find_forces(double lag) override { active_->find_forces(lag); }
   void find_taut_forces() override { active_->find_taut_forces(); }
   void start_visit(const NodeTask& task) override { active_->start_visit(task); }
-  Reduction visit_with_forces(NodeTask task, std::span<const double> factors) override {
-    return active_->visit_with_forces(task, factors);
+  void start_sums(const NodeTask& task) override { (summing_ = active_)->start_sums(task); }
+  Reduction finish_sums() override { return summing_->finish_sums(); }
+  Reduction visit_with_forces(NodeTask task, std::span<const double> factors, double history_lag) override {
+    return active_->visit_with_forces(task, factors, history_lag);
   }
   Reduction visit_nodes(const NodeTask& task) override { return active_->visit_nodes(task); }
   Reduction check_stability(CheckFor purpose, const NodeTask& task) override {
@@ -78,6 +80,7 @@ class MixedPrecisionEngine final : public Engine {
   std::unique_ptr<Engine> in_double_;
   std::array<std::atomic<const Engine*>, 2> published_{};  // both, for other threads
   Engine* active_;
+  Engine* summing_ = nullptr;
   bool pinned_ = false;
   std::vector<Vector> exported_;
 };

@@ -15,6 +15,7 @@ struct StepSpec {
   double time;                       // at its end
   std::span<const double> factors;   // of the controls, each at the time that its kind says
   std::span<const double> before{};  // for poses: at the step's start
+  HistoryStep<double> history{};
 };
 
 /// Float cannot take a very small share off a velocity. Such damping comes in doses, every so many steps.
@@ -29,7 +30,7 @@ double dosed_damping(const StepSpec& spec) {
 
 /// Velocities move from half a step before the present to half a step after it, with damping taken at the present.
 template <class Real>
-StepRow<Real> row_of(const StepSpec& spec, const Vec3<double>& gravity, std::int64_t publish) {
+StepRow<Real> row_of(const StepSpec& spec, const Vec3<double>& gravity, std::int64_t publish, bool backs_up) {
   const double behind = spec.last_dt / 2;
   const double ahead = spec.dt / 2;
   const double damping = dosed_damping<Real>(spec);
@@ -40,7 +41,8 @@ StepRow<Real> row_of(const StepSpec& spec, const Vec3<double>& gravity, std::int
           .gravity = narrowed<Real>(gravity),
           .publish = publish,
           .behind = static_cast<Real>(behind),
-          .damping = static_cast<Real>(damping)};
+          .damping = static_cast<Real>(damping),
+          .history = {static_cast<Real>(spec.history.behind), static_cast<Real>(spec.history.ahead), backs_up}};
 }
 
 }  // namespace tetfem::detail

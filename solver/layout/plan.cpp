@@ -39,36 +39,62 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
   constexpr int reserved_bytes = 1024;  // by the system, for each block
   const int tets = count_of(model.mesh.tets);
   const int bytes = real_bytes(target);
-  TileShape shape{
-      .longest_fan = gpu_fan_length(tets, gpu),
-      .tile_multiple = std::clamp(tets / (model.is_quadratic() ? 32 : 128), 1, gpu.multiprocessors),
-      .bytes_per_node = tile_bytes_per_node(bytes, model.pressure_channels()),
-      .bytes_per_slot = tile_bytes_per_slot(bytes),
-      .max_bytes = gpu.shared_bytes_per_multiprocessor / streamed_tiles_per_multiprocessor - reserved_bytes};
+  TileShape shape{.longest_fan = gpu_fan_length(tets, gpu),
+                  .tile_multiple = std::clamp(tets / (model.is_quadratic() ? 32 : 128), 1, gpu.multiprocessors),
+                  .bytes_per_node = tile_bytes_per_node(bytes, model.pressure_channels()),
+                  .bytes_per_slot = tile_bytes_per_slot(bytes),
+                  .max_bytes = gpu.shared_bytes_per_multiprocessor / streamed_tiles_per_multiprocessor -
+                               reserved_bytes - streamed_header_bytes};
   // In a well-shaped tile a fan brings up to 9 slots and 1.5 nodes, and a quadratic element 11.5 and 2.1. Whole warps.
   const int fitting =
       shape.max_bytes / (model.is_quadratic() ? (115 * shape.bytes_per_slot + 21 * shape.bytes_per_node) / 10
                                               : 9 * shape.bytes_per_slot + 3 * shape.bytes_per_node / 2);
   shape.fans_per_tile = std::max(32, fitting / 32 * 32);
+  // If a multiprocessor gets more than one tile, all blocks of a pass get equally many.
+  if (tets / (model.is_quadratic() ? 1 : 4) > shape.fans_per_tile * gpu.multiprocessors) {
+    shape.tile_multiple = std::max(1, streamed_tiles_per_multiprocessor * gpu.multiprocessors -
+                                          (model.has_contact() ? blocks_left_to_contact : 0));
+  }
+  if (getenv("KM")) shape.tile_multiple = atoi(getenv("KM"));
+  if (getenv("KF")) shape.fans_per_tile = atoi(getenv("KF"));
   return shape;
 }
 
-// One tile for each multiprocessor. Empty if the mesh is clearly too large for that.
+// Enough for a node or two to each thread, but the tiles keep most of the GPU.
+int helper_blocks(const ModelData& model, const GpuInfo& gpu) {
+  if (!model.conditions.has_stages) return 0;
+  if (getenv("KH")) return atoi(getenv("KH"));
+  return 1 + std::min(count_of(model.table(load_table)) / (2 * helped_tile_threads), gpu.multiprocessors / 18);
+}
+
+// One tile for each multiprocessor that is no helper. Empty if the mesh is clearly too large for that.
 std::optional<TileShape> resident_shape(const ModelData& model, const Target& target, const GpuInfo& gpu) {
-  if (target.options.assembly != Assembly::gather || model.conditions.has_stages || !model.part.neighbours.empty() ||
-      !target.tuning.allow_resident || !gpu.cooperative_launch) {
+  if (target.options.assembly != Assembly::gather || !model.part.neighbours.empty() || !target.tuning.allow_resident ||
+      !gpu.cooperative_launch) {
     return std::nullopt;
   }
+  // The searches of `[contact]` need the whole GPU.
+  const bool can_be_helped = target.options.precision == Precision::float32 && (!model.setup.contact || getenv("KC")) &&
+                             model.part.is_whole() && !target.tuning.contact_on_host;
+  const int blocks = gpu.multiprocessors - helper_blocks(model, gpu);
+  if ((model.conditions.has_stages && !can_be_helped) || blocks < 1) return std::nullopt;
   const int tets = count_of(model.mesh.tets);
   TileShape shape = streamed_shape(model, target, gpu);
+  shape.tile_multiple = std::min(shape.tile_multiple, blocks);
   shape.fans_per_tile = INT_MAX;
   shape.bytes_per_node += resident_extra_bytes_per_node(real_bytes(target));
   shape.max_bytes = gpu.shared_bytes_per_block;
   const double least_bytes = model.is_quadratic()
                                  ? tets * (11 * shape.bytes_per_slot + 1.7 * shape.bytes_per_node)
                                  : 1.4 * tets * shape.bytes_per_slot + 0.22 * tets * shape.bytes_per_node;
-  if (least_bytes > 1.0 * gpu.multiprocessors * shape.max_bytes) return std::nullopt;
+  if (least_bytes > 1.0 * blocks * shape.max_bytes) return std::nullopt;
   return shape;
+}
+
+std::vector<bool> picked(const std::vector<bool>& flags, std::span<const std::int32_t> nodes) {
+  std::vector<bool> found(nodes.size());
+  for (int i = 0; i < count_of(nodes); ++i) found[i] = flags[nodes[i]];
+  return found;
 }
 
 // For each of the model's `nodes`, whether other ranks have it too. Empty if there is no partition interface.
@@ -76,21 +102,31 @@ std::vector<bool> on_interface(const Part& part, std::span<const std::int32_t> n
   if (part.neighbours.empty()) return {};
   std::vector<bool> shared(part.ghost.size());
   for (const int node : part.shared.items) shared[node] = true;
-  std::vector<bool> found(nodes.size());
-  for (int i = 0; i < count_of(nodes); ++i) found[i] = shared[nodes[i]];
-  return found;
+  return picked(shared, nodes);
+}
+
+// For each of the `nodes`, whether contact may move it.
+std::vector<bool> may_touch(const ModelData& model, std::span<const std::int32_t> nodes) {
+  std::vector<bool> touching(model.masses.size());
+  for (const NodalLoad& load : model.table(load_table)) {
+    if (load.value == model.conditions.contact_value) touching[load.nodes[0]] = true;
+  }
+  return picked(touching, nodes);
 }
 
 void choose_tiles(const OrderedMesh& ordered, const ModelData& model, const Target& target, Plan& plan) {
   const TraceRange range("tile");
   const auto tile = [&](const TileShape& shape) {
     plan.tiling =
-        make_tiles(ordered, overridden(shape, target.tuning), on_interface(model.part, ordered.original_node));
+        make_tiles(ordered, overridden(shape, target.tuning), on_interface(model.part, ordered.original_node),
+                   target.gpu && model.has_contact() ? may_touch(model, ordered.original_node) : std::vector<bool>{});
   };
   if (!target.gpu) return tile(cpu_shape(count_of(ordered.tets), model.is_quadratic()));
   if (const std::optional<TileShape> shape = resident_shape(model, target, *target.gpu)) {
     tile(*shape);
-    plan.resident = count_of(plan.tiling.tiles) <= target.gpu->multiprocessors;
+    const int helpers = helper_blocks(model, *target.gpu);
+    plan.resident = count_of(plan.tiling.tiles) + helpers <= target.gpu->multiprocessors;
+    plan.helpers = plan.resident ? helpers : 0;
     if (plan.resident) return;
   }
   tile(streamed_shape(model, target, *target.gpu));
@@ -167,6 +203,19 @@ void plan_flat(OrderedMesh ordered, const Part& part, const Target& target, Plan
   }
 }
 
+// The tiles are in the order of their colours.
+std::vector<Turn> turns_of(const Tiling& tiling, int node_count) {
+  std::vector<std::uint16_t> counts(node_count);
+  std::vector<Turn> turns(tiling.border_nodes.size());
+  for (const Tile& tile : tiling.tiles) {
+    for (int i = tile.first_border; i < tile.first_border + tile.node_count - tile.interior_count; ++i)
+      turns[i].earlier = counts[tiling.border_nodes[i]]++;
+  }
+  for (int i = 0; i < count_of(turns); ++i)
+    turns[i].later = static_cast<std::uint16_t>(counts[tiling.border_nodes[i]] - turns[i].earlier - 1);
+  return turns;
+}
+
 void plan_tiled(const OrderedMesh& ordered, const ModelData& model, const Target& target, Plan& plan) {
   choose_tiles(ordered, model, target, plan);
   Tiling& tiling = plan.tiling;
@@ -183,6 +232,8 @@ void plan_tiled(const OrderedMesh& ordered, const ModelData& model, const Target
   sort_by_color(tiling.tiles, colored ? color_units(tile_nodes, shared_nodes, nullptr) : Coloring{}, tile_nodes,
                 on_interface(model.part, std::span(plan.original_node).last(shared_nodes)), plan);
   if (target.options.assembly == Assembly::gather) plan.sources = group_by_key(tile_nodes.items, shared_nodes);
+  if (colored && target.gpu) plan.turns = turns_of(tiling, count_of(plan.original_node));
+  if (count_of(plan.color_starts) > 2) tiling.inner_tiles = 0;  // their order has changed
 }
 
 }  // namespace

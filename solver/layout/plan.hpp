@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/problem.hpp"
 #include "mesh/csr.hpp"
 #include "mesh/tiles.hpp"
 #include "solver/layout/target.hpp"
@@ -13,7 +14,9 @@ struct Plan {
   std::vector<Tet> tets;                    // flat; see `Topology::tets`
   Tiling tiling;                            // tiled
   bool resident = false;                    // the tiles fit in the GPU's shared memory all at once
-  Csr sources;                              // gather
+  int helpers = 0;                          // further blocks of resident tiles, for stages and contact
+  std::vector<Turn> turns;
+  Csr sources;  // gather
   std::vector<std::int32_t> color_starts;
   int outer_colors = 0;
 };

@@ -1,8 +1,8 @@
 #include "solver/layout/target.hpp"
 
 #include <fmt/core.h>
-#include <omp.h>
 
+#include "mesh/team.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -21,7 +21,7 @@ Target choose_target(const Options& options, const Tuning& tuning) {
   if (chosen.device == Device::cuda) target.gpu = describe_gpu(chosen.gpu);
   if (chosen.assembly == Assembly::automatic) chosen.assembly = Assembly::gather;
   if (chosen.layout == Layout::automatic) chosen.layout = Layout::tiled;
-  if (chosen.threads == 0) chosen.threads = omp_get_max_threads();
+  if (chosen.threads == 0) chosen.threads = default_threads();
   return target;
 }
 

@@ -223,6 +223,8 @@ class Uploader {
     topology.color_count = count_of(plan_.color_starts) - 1;
     topology.color_starts = plan_.color_starts.data();
     topology.outer_colors = plan_.outer_colors;
+    topology.inner_tiles = tiling.inner_tiles;
+    arena_.add(topology.turns, plan_.turns);
     arena_.add(topology.tets, plan_.tets);
     arena_.add(topology.tiles, tiling.tiles);
     arena_.add(topology.fans, tiling.fans);
@@ -284,7 +286,12 @@ class Uploader {
     const std::size_t history_size = table.field_size * materials.history_terms * history_fields<Real>;
     result_.order = std::move(order);
     arena_.add_zeros(table.history, history_size);
-    result_.fields.roll_back(arena_, table.history, history_size);
+    if (model_.is_explicit_dynamics()) {
+      arena_.add_zeros(table.saved_history, history_size);
+      result_.history_bytes = history_size * sizeof(Real);
+    } else {
+      result_.fields.roll_back(arena_, table.history, history_size);
+    }
   }
 
   // Each Prony term has six fields, and in float six more for what rounding dropped from them.

@@ -22,6 +22,7 @@ struct Uploaded {
   FieldRegistry<Real> fields;
   std::optional<ListedConstraints<Real>> constraints;
   std::optional<DeviceContact> contact;
+  std::size_t history_bytes = 0;          // of `MaterialTable::saved_history`
   Vec4<Real>* velocity_before = nullptr;  // for `Engine::take_back_iterations`
   Halo<Real> halo{};
   std::vector<Neighbour> neighbours;  // which that points to

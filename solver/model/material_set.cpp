@@ -295,6 +295,7 @@ MixedLaw<double> MaterialSet::law(double* history) const {  // NOLINT(readabilit
            .scales = arrays.scales.data(),
            .fibres = arrays.fibres.data(),
            .history = history,
+           .saved_history = nullptr,
            .own_volume_strains = own_volume_strains,
            .unit_count = tet_count,
            .field_size = std::ptrdiff_t{points} * tet_count}};

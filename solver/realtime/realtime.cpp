@@ -1,7 +1,5 @@
 #include "tetfem/realtime.hpp"
 
-#include <omp.h>
-
 #include <chrono>
 #include <deque>
 #include <thread>
@@ -102,8 +100,6 @@ class LoopState {
     const FrameStamp start{0, simulation.time(), LoopClock::now()};
     publish_forces(start);
     publish_snapshot(start);
-    // GCC's OpenMP sleeps at every barrier if it has more threads than cores, and counts this thread's idle team too.
-    omp_pause_resource(omp_pause_soft, omp_get_initial_device());
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }
 

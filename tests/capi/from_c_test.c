@@ -182,7 +182,7 @@ static void test_loop(void) {
 }
 
 #ifdef TETFEM_COUNT_ALLOCATIONS
-// Of every thread, `operator new` too. GCC's OpenMP uses `memalign`.
+// Of every thread, `operator new` too.
 static long allocations;
 
 void* __libc_malloc(size_t size);  // NOLINT(readability-identifier-naming): it is glibc's

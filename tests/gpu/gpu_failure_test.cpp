@@ -25,7 +25,9 @@ void wait_for_a_faulted_kernel() {
   detail::NodeFields<float> nowhere{};
   nowhere.count = 1;
   const std::string message = message_of<SystemError>([&] {
-    launch_node_task(nowhere, {detail::NodeJob::read_stability}, nullptr, nullptr, stream.get());
+    detail::LaunchContext context{};
+    context.stream = stream.get();
+    launch_node_task(nowhere, {detail::NodeJob::read_stability}, {}, context);
     detail::check(cudaEventRecord(event.get(), stream.get()), "running the test's kernel");
     detail::wait_for(event.get(), "running the test's kernel");
   });

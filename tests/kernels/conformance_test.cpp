@@ -230,7 +230,8 @@ TEST_P(Conformance, LoadsAndRotations) {
     tetfem::Setup setup = with_pressure ? layered_setup(mesh, 8) : loaded_setup(mesh, 8);
     add_loads(mesh, setup, with_pressure);
     const bool resident = expect_oracle(mesh, setup, GetParam().tuning, 0.1).resident;
-    EXPECT_EQ(resident, !with_pressure && GetParam().label.ends_with("resident"));
+    EXPECT_EQ(resident, (!with_pressure || GetParam().options.precision == Precision::float32) &&
+                            GetParam().label.ends_with("resident"));
   }
 }
 

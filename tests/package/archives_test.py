@@ -41,7 +41,7 @@ class Archives(unittest.TestCase):
         self.pack("DEB")
         (main,) = self.folder.glob("tetfem_*.deb")
         needs = run("dpkg-deb", "--field", main, "Depends")
-        for library in ("libvtk", "libmetis", "libgomp"):
+        for library in ("libvtk", "libmetis"):
             self.assertIn(library, needs)
         self.assertNotRegex(needs, "mpi|cuda|tetfem")
         run("dpkg-deb", "--extract", main, "root")
