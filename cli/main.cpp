@@ -1,11 +1,21 @@
+#include <future>
+
 #include "cli/failure.hpp"
 #include "cli/stages.hpp"
+#include "gpu/gpu.hpp"
+#include "mesh/team.hpp"
 
 namespace tetfem::cli {
 namespace {
 
 int run(const Arguments& arguments) {
   Interrupts interrupts;
+  const Options& options = arguments.options;
+  const detail::TeamSize team(std::min(options.threads, detail::default_threads()));
+  // CUDA takes about as long to start as a large mesh takes to read. The simulation meets any failure again.
+  std::future<std::string> start_of_cuda;
+  if (options.device != Device::cpu && !arguments.check_only)
+    start_of_cuda = std::async(std::launch::async, detail::why_gpu_is_unusable, options.gpu);
   const Scene scene = read_scene(arguments.input, arguments.overrides);
   if (arguments.check_only) {
     check_only(arguments, scene);

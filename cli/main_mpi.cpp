@@ -9,6 +9,7 @@
 #include "cli/printing.hpp"
 #include "cli/stages.hpp"
 #include "gpu/gpu.hpp"
+#include "mesh/team.hpp"
 #include "ranks/subdomain.hpp"
 #include "solver/api/access.hpp"
 
@@ -121,6 +122,7 @@ class Program {
 
   int work_on(Subdomain& subdomain) {
     arguments_.options = options_of(arguments_, ranks_, detail::Access::data(subdomain.model()).part);
+    const detail::TeamSize team(arguments_.options.threads);
     detail::Checkpointing& checkpointing = arguments_.checkpointing;
     checkpointing.read = [&] { return subdomain.take_state(); };
     checkpointing.write = [&](const State& state, const detail::Records& extras) {

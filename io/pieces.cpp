@@ -11,21 +11,17 @@
 #include "io/files.hpp"
 #include "io/result_grid.hpp"
 #include "io/text.hpp"
+#include "io/vtu_writer.hpp"
 
 namespace tetfem::detail {
 namespace {
 
 constexpr std::string_view piece_mark = ".part";
 
-// The arrays' names are escaped already.
 std::string declarations_of(vtkFieldData& arrays) {
   std::string text;
-  for (int i = 0; i < arrays.GetNumberOfArrays(); ++i) {
-    vtkDataArray& array = *arrays.GetArray(i);
-    text += fmt::format("<PDataArray type=\"{}{}\" Name=\"{}\" NumberOfComponents=\"{}\"/>\n",
-                        array.GetDataType() == VTK_LONG ? "Int" : "Float", 8 * array.GetDataTypeSize(), array.GetName(),
-                        array.GetNumberOfComponents());
-  }
+  for (int i = 0; i < arrays.GetNumberOfArrays(); ++i)
+    text += fmt::format("<PDataArray {}/>\n", declaration_of(*arrays.GetArray(i)));
   return text;
 }
 
@@ -91,7 +87,7 @@ PieceIndex write_piece(const std::filesystem::path& index, const Part& part, con
     add_counting_array(node_index_name, result.displacements.size(), *grid->GetPointData());
     add_counting_array(element_index_name, mesh_file.mesh.tets.size(), *grid->GetCellData());
   }
-  write_whole(piece_path(index, part.rank()), [&](std::ostream& out) { out << serialized(*grid, GridFile::piece); });
+  write_whole(piece_path(index, part.rank()), [&](std::ostream& out) { write_vtu(out, *grid); });
   return {index, part.leads() ? index_text(index, part.count(), *grid) : ""};
 }
 

@@ -4,19 +4,21 @@
 #include <vtkCellData.h>
 #include <vtkDoubleArray.h>
 #include <vtkFloatArray.h>
+#include <vtkIdTypeArray.h>
 #include <vtkIntArray.h>
 #include <vtkLongArray.h>
 #include <vtkPointData.h>
+#include <vtkUnsignedCharArray.h>
 #include <vtkUnstructuredGridWriter.h>
-#include <vtkXMLUnstructuredGridWriter.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "io/result_arrays.hpp"
-#include "io/text.hpp"
 #include "io/vtk_messages.hpp"
+#include "io/vtu_writer.hpp"
 #include "mesh/edge_nodes.hpp"
+#include "mesh/parallel.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -31,14 +33,16 @@ ArrayPointer make_array(const std::string& name, std::size_t items, int componen
   array->SetName(name.c_str());
   array->SetNumberOfComponents(components);
   array->SetNumberOfTuples(static_cast<vtkIdType>(items));
-  for (std::size_t i = 0; i < items; ++i) std::copy_n(row(i), components, array->GetPointer(0) + i * components);
+  auto* const values = array->GetPointer(0);
+  parallel_for(static_cast<std::int64_t>(items), light_work,
+               [&](std::size_t i) { std::copy_n(row(i), components, values + i * components); });
   return array;
 }
 
-// VTK's XML writer does not escape names. Its legacy writer does, but readers take only about 250 characters.
+// Readers of legacy files take only about 250 characters of a name, as it is escaped there.
 std::string storable_name(const std::string& name, bool legacy) {
   if (name.empty()) return "unnamed";
-  if (!legacy) return xml_text(name);
+  if (!legacy) return name;
   std::string kept;
   int escaped_size = 0;
   for (const char c : name) {
@@ -66,38 +70,39 @@ void add_input_array(const DataArray& array, std::size_t items, GridFile kind, v
 }
 
 void set_cells(const TetMesh& mesh, bool quadratic, vtkUnstructuredGrid& grid) {
-  grid.AllocateExact(std::ssize(mesh.tets), (quadratic ? quadratic_nodes : 4) * std::ssize(mesh.tets));
-  for (int tet = 0; tet < count_of(mesh.tets); ++tet) {
+  const int tets = count_of(mesh.tets);
+  const vtkNew<vtkUnsignedCharArray> types;
+  const vtkNew<vtkIdTypeArray> offsets;
+  const vtkNew<vtkIdTypeArray> connectivity;
+  types->SetNumberOfValues(tets);
+  offsets->SetNumberOfValues(tets + vtkIdType{1});
+  vtkIdType* const starts = offsets->GetPointer(0);
+  starts[0] = 0;
+  for (int tet = 0; tet < tets; ++tet) {
     const bool has_ten = quadratic && has_ten_nodes(mesh, tet);
-    std::array<vtkIdType, quadratic_nodes> nodes{};
-    std::ranges::copy(nodes_of(mesh, tet), nodes.begin());
-    grid.InsertNextCell(has_ten ? VTK_QUADRATIC_TETRA : VTK_TETRA, has_ten ? quadratic_nodes : 4, nodes.data());
+    types->SetValue(tet, has_ten ? VTK_QUADRATIC_TETRA : VTK_TETRA);
+    starts[tet + 1] = starts[tet] + (has_ten ? quadratic_nodes : 4);
   }
+  connectivity->SetNumberOfValues(starts[tets]);
+  parallel_for(tets, light_work, [&](int tet) {
+    std::copy_n(nodes_of(mesh, tet).begin(), starts[tet + 1] - starts[tet], connectivity->GetPointer(starts[tet]));
+  });
+  const vtkNew<vtkCellArray> cells;
+  cells->SetData(offsets, connectivity);
+  grid.SetCells(types, cells);
 }
 
-template <class Writer>
-std::string written_by(vtkUnstructuredGrid& grid) {
-  constexpr bool legacy = std::is_same_v<Writer, vtkUnstructuredGridWriter>;
+void write_legacy(std::ostream& out, vtkUnstructuredGrid& grid) {
   const VtkMessages messages;
-  const vtkNew<Writer> writer;
+  const vtkNew<vtkUnstructuredGridWriter> writer;
   writer->SetInputData(&grid);
   writer->WriteToOutputStringOn();
-  if constexpr (legacy) {
-    writer->SetFileTypeToBinary();
-    writer->SetFileVersion(42);  // many programs cannot read 5.1
-  } else {
-    writer->SetDataModeToBinary();
-    writer->SetHeaderTypeToUInt64();
-    writer->SetCompressionLevel(1);
-  }
+  writer->SetFileTypeToBinary();
+  writer->SetFileVersion(42);  // many programs cannot read 5.1
   if (writer->Write() != 1 || !messages.first().empty()) {
     throw SystemError("VTK could not write the result: " + messages.first());
   }
-  if constexpr (legacy) {
-    return writer->GetOutputStdString();
-  } else {
-    return writer->GetOutputString();
-  }
+  out.write(writer->GetOutputString(), writer->GetOutputStringLength());
 }
 
 }  // namespace
@@ -131,9 +136,8 @@ vtkSmartPointer<vtkUnstructuredGrid> result_grid(const MeshFile& mesh_file, cons
   return grid;
 }
 
-std::string serialized(vtkUnstructuredGrid& grid, GridFile kind) {
-  return kind == GridFile::legacy ? written_by<vtkUnstructuredGridWriter>(grid)
-                                  : written_by<vtkXMLUnstructuredGridWriter>(grid);
+void write_grid(std::ostream& out, vtkUnstructuredGrid& grid, GridFile kind) {
+  (kind == GridFile::legacy ? write_legacy : write_vtu)(out, grid);
 }
 
 }  // namespace tetfem::detail

@@ -14,6 +14,6 @@ enum class GridFile { legacy, xml, piece };
 
 [[nodiscard]] vtkSmartPointer<vtkUnstructuredGrid> result_grid(const MeshFile& mesh_file, const Result& result,
                                                                GridFile kind);
-[[nodiscard]] std::string serialized(vtkUnstructuredGrid& grid, GridFile kind);
+void write_grid(std::ostream& out, vtkUnstructuredGrid& grid, GridFile kind);
 
 }  // namespace tetfem::detail

@@ -41,7 +41,7 @@ void write_result(const std::filesystem::path& path, const MeshFile& mesh_file, 
   detail::write_whole(path, [&](std::ostream& out) {
     if (extension == ".csv") return write_csv(out, std::span(result.displacements).first(mesh_file.mesh.nodes.size()));
     const auto kind = extension == ".vtk" ? detail::GridFile::legacy : detail::GridFile::xml;
-    out << serialized(*result_grid(mesh_file, result, kind), kind);
+    write_grid(out, *result_grid(mesh_file, result, kind), kind);
   });
 }
 

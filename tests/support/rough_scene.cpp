@@ -1,26 +1,14 @@
 #include "tests/support/rough_scene.hpp"
 
 #include <cmath>
-#include <random>
 
 #include "mesh/generators.hpp"
+#include "tests/support/dice.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/sample_material.hpp"
 
 namespace tetfem::testing {
 namespace {
-
-class Dice {
- public:
-  explicit Dice(unsigned seed) : random_(seed) {}
-
-  double between(double low, double high) { return std::uniform_real_distribution(low, high)(random_); }
-  double on_log_scale(double low, double high) { return low * std::pow(high / low, between(0, 1)); }
-  int below(int count) { return static_cast<int>(between(0, count)); }
-
- private:
-  std::mt19937 random_;
-};
 
 Material random_material(Dice& dice) {
   if (dice.below(2) == 0) return neo_hookean(dice.on_log_scale(3e3, 3e4), 0.5 - dice.on_log_scale(0.005, 0.25));

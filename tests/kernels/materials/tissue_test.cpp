@@ -1,6 +1,7 @@
 // Materials inside a simulation: every model on every path, regions, and relaxation.
 
 #include <cmath>
+#include <numbers>
 
 #include "mesh/generators.hpp"
 #include "solver/api/access.hpp"
@@ -139,6 +140,61 @@ TEST_P(Tissues, StressRelaxesAlongThePronySeries) {
   Simulation at_rest(sheared_cell(prony, {}), in_float());
   at_rest.run();
   EXPECT_NEAR(stiffness_left(at_rest), 0.35, 1e-6);
+}
+
+// These terms are slow enough for their histories to be rewritten only every few steps.
+TEST_P(Tissues, SlowTermsFollowAStepAndASine) {
+  const std::vector<PronyTerm> prony{{0.4, 0.5}, {0.25, 50}};
+  const Analysis analysis{.type = AnalysisType::dynamics, .duration = 2, .time_step = 1e-4};
+  const Model model = sheared_cell(prony, analysis);
+  tetfem::Setup swaying = model.setup();
+  swaying.supports[0].displacement[0] = 0.005 * cell;  // the closed form is linear
+  swaying.supports[0].curve = {.shape = CurveShape::sine, .frequency = 1};
+  Simulation held(model, in_float());
+  Simulation swayed(Model::build(box_of(1, 1, 1), swaying), in_float());
+  for (const double time : {0.0007, 0.0031, 0.1003, 0.3333, 1.9}) {
+    const double w = 2 * std::numbers::pi;
+    double after_step = 1;
+    double under_sine = std::sin(w * time);
+    for (const auto& [share, tau] : prony) {
+      after_step += share * std::expm1(-time / tau);
+      under_sine -= share * (std::sin(w * time) - w * tau * (std::cos(w * time) - std::exp(-time / tau))) /
+                    (1 + w * w * tau * tau);
+    }
+    held.run_to(time / 2);
+    swayed.run_to(time / 2);
+    EXPECT_NEAR(elements_of(held, box_of(1, 1, 1))[2].stress[5] / 500, after_step, 1e-3) << time;
+    EXPECT_NEAR(elements_of(swayed, box_of(1, 1, 1))[2].stress[5] / 5, under_sine, 2e-5) << time;
+  }
+}
+
+// Stiffening makes the run take steps back, between two rewritings of the histories or across one.
+TEST_P(Tissues, SlowTermsSurviveRollbackAndRestoring) {
+  const TetMesh mesh = box_of(3, 3, 3);
+  tetfem::Setup setup{.materials = {{"ogden", {{"mu", {1000}}, {"alpha", {12}}, {"bulk", {20'000}}}}},
+                      .supports = {{"base", side_of(mesh, 2, 0)}, {"top", side_of(mesh, 2, 3 * cell)}},
+                      .analysis = {.type = AnalysisType::dynamics, .damping = 30}};
+  setup.materials[0].prony = {{0.6, 1}};
+  const auto pull = [&](Simulation& simulation) {
+    simulation.move_support(1, {0, 0, 1.5 * cell});
+    simulation.advance(0.05);
+    simulation.advance(0.5);
+    return reactions_of(simulation);
+  };
+  Simulation simulation(Model::build(mesh, setup), in_float());
+  simulation.move_support(1, {0, 0, 0.1 * cell});
+  simulation.advance(0.0333);
+  const State state = simulation.save_state();
+  const Field reactions = pull(simulation);
+  EXPECT_GT(simulation.progress().steps, simulation.advance(0).steps);
+  simulation.restore_state(state);
+  EXPECT_EQ(pull(simulation), reactions);
+
+  setup.analysis.time_step = 2e-5;
+  Simulation fine(Model::build(mesh, setup), in_float());
+  fine.move_support(1, {0, 0, 0.1 * cell});
+  fine.advance(0.0333);
+  EXPECT_LT(relative_error(reactions, pull(fine)), 1e-3);
 }
 
 // The pressure is that of the elastic material throughout. The rest starts at four times its stress, and ends there.

@@ -1,29 +1,26 @@
 // Seeded drops and pokes. Whether anything has passed through is judged from the positions alone.
 
 #include <cmath>
-#include <random>
 
 #include "mesh/generators.hpp"
 #include "tests/support/bodies.hpp"
+#include "tests/support/dice.hpp"
 
 namespace tetfem::testing {
 namespace {
 
 class RandomContact : public OnEachDevice {
  protected:
-  double between(double low, double high) { return std::uniform_real_distribution(low, high)(random); }
-  double on_log_scale(double low, double high) { return low * std::pow(high / low, between(0, 1)); }
-
   /// It starts the random numbers too.
   tetfem::Setup on_a_base(const TetMesh& mesh, int seed) {
-    random.seed(seed);
+    dice = Dice(seed);
     return {.element = std::array{Element::anp, Element::t4, Element::t10}[seed % 3],
-            .materials = {neo_hookean(on_log_scale(5e3, 5e4), between(0.2, 0.47))},
+            .materials = {neo_hookean(dice.on_log_scale(5e3, 5e4), dice.between(0.2, 0.47))},
             .supports = {{"base", side_of(mesh, 2, 0)}},
-            .analysis = {.type = AnalysisType::dynamics, .damping = between(0, 20)}};
+            .analysis = {.type = AnalysisType::dynamics, .damping = dice.between(0, 20)}};
   }
 
-  std::mt19937 random;
+  Dice dice;
 };
 
 constexpr int seeds = 12;
@@ -32,13 +29,14 @@ TEST_P(RandomContact, NoDroppedBodyGetsIntoAnother) {
   const TetMesh lower = box_of(4, 4, 2);
   for (int seed = 0; seed < seeds; ++seed) {
     tetfem::Setup setup = on_a_base(lower, seed);
-    const Vector size{between(0.5, 2) * cell, between(0.5, 2) * cell, between(0.5, 2) * cell};
-    const Vector above{between(1.5, 2.5) * cell, between(1.5, 2.5) * cell, 2.1 * cell};
-    const TwoBodies bodies(lower,
-                           placed(detail::make_box({2, 2, 2}, size, 0.1, seed), above, between(0, 1.5), between(0, 6)));
+    const Vector size{dice.between(0.5, 2) * cell, dice.between(0.5, 2) * cell, dice.between(0.5, 2) * cell};
+    const Vector above{dice.between(1.5, 2.5) * cell, dice.between(1.5, 2.5) * cell, 2.1 * cell};
+    const TwoBodies bodies(
+        lower, placed(detail::make_box({2, 2, 2}, size, 0.1, seed), above, dice.between(0, 1.5), dice.between(0, 6)));
     setup.gravity = {0, 0, -9.81};
-    setup.initial_velocities = bodies.by_body({}, {between(-0.2, 0.2), between(-0.2, 0.2), -between(0.1, 1)});
-    setup.contact = Contact{seed % 2 * between(0, 1)};
+    setup.initial_velocities =
+        bodies.by_body({}, {dice.between(-0.2, 0.2), dice.between(-0.2, 0.2), -dice.between(0.1, 1)});
+    setup.contact = Contact{seed % 2 * dice.between(0, 1)};
     setup.analysis.duration = 0.05;
     Simulation simulation(Model::build(bodies.mesh, setup), in_float());
     for (int sample = 1; sample <= 10; ++sample) {
@@ -61,15 +59,15 @@ TEST_P(RandomContact, NoTipGetsThroughTheSurface) {
   for (int seed = 0; seed < 16 * seeds; ++seed) {
     tetfem::Setup setup = on_a_base(mesh, seed);
     if (setup.element == Element::t10) setup.element = Element::anp;
-    const double radius = on_log_scale(0.03, 1.5) * cell;
-    const Vector from{between(1.3, 2.7) * cell, between(1.3, 2.7) * cell, 3.01 * cell + radius};
-    const Vector to{from[0] + between(-0.5, 0.5) * cell, from[1] + between(-0.5, 0.5) * cell,
-                    from[2] - between(0.3, 1) * cell};
+    const double radius = dice.on_log_scale(0.03, 1.5) * cell;
+    const Vector from{dice.between(1.3, 2.7) * cell, dice.between(1.3, 2.7) * cell, 3.01 * cell + radius};
+    const Vector to{from[0] + dice.between(-0.5, 0.5) * cell, from[1] + dice.between(-0.5, 0.5) * cell,
+                    from[2] - dice.between(0.3, 1) * cell};
     setup.tools = {{.radius = radius,
-                    .friction = seed % 2 * between(0, 1),
+                    .friction = seed % 2 * dice.between(0, 1),
                     .path = {{from}, {to}},
                     .curve = {CurveShape::linear}}};
-    setup.analysis.duration = on_log_scale(0.005, 0.2);
+    setup.analysis.duration = dice.on_log_scale(0.005, 0.2);
     Simulation simulation(Model::build(mesh, setup), in_float());
     for (int sample = 1; sample <= 10; ++sample) {
       ASSERT_EQ(simulation.run_to(sample / 10.0).status, Status::completed) << seed;

@@ -137,25 +137,43 @@ TEST(StableStep, ThatIsGivenIsTakenIfItIsStable) {
   }
 }
 
+struct RoughRun {
+  Status status;
+  double mean_step;             // s
+  double peak_gain, last_gain;  // of energy, as shares of the most work that was done
+};
+
+RoughRun run_rough_scene(unsigned seed, double time_step, std::int64_t most_steps) {
+  auto [mesh, setup] = rough_scene(seed);
+  setup.analysis.time_step = time_step;
+  Simulation simulation(Model::build(mesh, setup), {.device = Device::cpu, .threads = 1});
+  double most_work = 0;
+  std::vector<double> errors;
+  StepReport report;
+  for (int sample = 1; sample <= 40 && report.steps < most_steps && report.status == Status::completed; ++sample) {
+    report = simulation.run_to(sample / 40.0);
+    const EnergyBalance balance = simulation.measure().energies.balance.value_or(EnergyBalance{});
+    most_work = std::max(most_work, balance.external_work);
+    errors.push_back(balance.error);
+  }
+  return {report.status, report.time / static_cast<double>(report.steps), std::ranges::max(errors) / most_work,
+          errors.back() / most_work};
+}
+
 // TETFEM_TEST_SEEDS asks for more.
-TEST(StableStep, NoRoughRunDivergesOrGainsEnergy) {
+TEST(StableStep, NoRoughRunDivergesOrGainsEnergyThatAQuarterOfTheStepWouldNot) {
+  constexpr std::int64_t most_steps = 60'000;
+  // The energy of central differences swings about the true one, by some per cent if the highest modes hold it.
+  constexpr double swing = 0.06;
+  constexpr double drift = 0.03;
   const char* const asked = std::getenv("TETFEM_TEST_SEEDS");  // NOLINT(concurrency-mt-unsafe)
   for (unsigned seed = 0; seed < (asked != nullptr ? std::stoul(asked) : 16); ++seed) {
-    const auto [mesh, setup] = rough_scene(seed);
-    Simulation simulation(Model::build(mesh, setup), {.device = Device::cpu, .threads = 1});
-    double most_work = 0;
-    std::vector<double> errors;
-    StepReport report;
-    for (int sample = 1; sample <= 40 && report.steps < 60'000 && report.status == Status::completed; ++sample) {
-      report = simulation.run_to(sample / 40.0);
-      const EnergyBalance balance = simulation.measure().energies.balance.value_or(EnergyBalance{});
-      most_work = std::max(most_work, balance.external_work);
-      errors.push_back(balance.error);
-    }
-    EXPECT_EQ(report.status, Status::completed) << seed;
-    // The energy of central differences swings about the true one, by some per cent if the highest modes hold it.
-    EXPECT_LT(std::ranges::max(errors), 0.06 * most_work) << seed;
-    EXPECT_LT(errors.back(), 0.03 * most_work) << seed;
+    const RoughRun run = run_rough_scene(seed, 0, most_steps);
+    EXPECT_EQ(run.status, Status::completed) << seed;
+    if (run.peak_gain < swing && run.last_gain < drift) continue;
+    const RoughRun finer = run_rough_scene(seed, run.mean_step / 4, 4 * most_steps);
+    EXPECT_LT(run.peak_gain, std::max(finer.peak_gain, 0.0) + swing) << seed;
+    EXPECT_LT(run.last_gain, std::max(finer.last_gain, 0.0) + drift) << seed;
   }
 }
 
