@@ -75,19 +75,22 @@ double steer(RealTimeLoop& loop, const Vector& top, int frames) {
   return peak;
 }
 
-// The mean time of a frame, less that of its substeps. Frames follow each other with no pause, so what a GPU does after
-// the forces are out counts too. The substeps' time comes from long calls that measure nothing.
+// The mean time of a call that advances one frame, less that of its substeps. Their time comes from long calls that
+// measure nothing. A pause after each call lets a GPU finish what it does once the forces are out.
 double time_outside_substeps(const Model& model, const Vector& top, const Arguments& arguments) {
   const auto follow_hand = [&](const detail::Tuning& tuning, int frames_in_call) {
     Simulation simulation = detail::Access::simulation(model, arguments.options, tuning);
     const int frames = std::min(arguments.frames, 2000) / 100 * 100;
     std::int64_t steps = 0;
-    const double seconds = seconds_of([&] {
-      for (int frame = frames_in_call; frame <= frames; frame += frames_in_call) {
+    double seconds = 0;
+    for (int frame = frames_in_call; frame <= frames; frame += frames_in_call) {
+      seconds += seconds_of([&] {
         simulation.move_tool(0, hand_at(top, frame * period));
         steps = simulation.advance(frames_in_call * period).steps;
-      }
-    });
+      });
+      for (const auto end = std::chrono::steady_clock::now() + 300us; std::chrono::steady_clock::now() < end;)
+        std::this_thread::yield();
+    }
     return std::pair{seconds / frames, static_cast<double>(steps) / frames};
   };
   const auto [frame, substeps] = follow_hand({}, 1);

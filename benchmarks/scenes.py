@@ -32,7 +32,7 @@ SCENES = {
     "pressure": GRAVITY + NEO_HOOKEAN + BED + PRESSURE + DYNAMICS,
     "ogden": GRAVITY + OGDEN + BED + DYNAMICS,
     "ogden-prony-tool": GRAVITY + OGDEN + PRONY + BED + TOOL + DYNAMICS,
-    "static-press": NEO_HOOKEAN + BED + SPHERE,
+    "static-press": NEO_HOOKEAN + BED + SPHERE + "[analysis]\nsamples = 1\n",
 }
 
 

@@ -1,3 +1,6 @@
+#include <malloc.h>
+
+#include <climits>
 #include <future>
 
 #include "cli/failure.hpp"
@@ -33,6 +36,9 @@ int run(const Arguments& arguments) {
 int main(int argc, char** argv) {
   using namespace tetfem::cli;
   ignore_signals_of_writes();
+  // Set-up makes and frees many large arrays. Fresh pages for each would take a quarter of its time.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
   try {
     const std::optional<Arguments> arguments = parse_arguments(argc, argv);
     return arguments ? run(*arguments) : exit_done;

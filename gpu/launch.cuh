@@ -13,12 +13,13 @@ struct LaunchShape {
   std::size_t shared_bytes = 0;
   bool overlap = false;      // the kernel may start before its predecessor ends, and waits for it itself
   bool cooperative = false;  // all its blocks run at once
+  bool as_cluster = false;   // the same for up to 8 blocks, from sm_90 on. Unlike that, it can overlap
 };
 
 /// Checks this launch alone: the thread's last error could be the application's.
 template <class... Parameters, class... Arguments>
 void launch(const char* doing, const LaunchShape& shape, void (*kernel)(Parameters...), const Arguments&... arguments) {
-  cudaLaunchAttribute attributes[2]{};
+  cudaLaunchAttribute attributes[3]{};
   unsigned count = 0;
   if (shape.overlap) {
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -27,6 +28,10 @@ void launch(const char* doing, const LaunchShape& shape, void (*kernel)(Paramete
   if (shape.cooperative) {
     attributes[count].id = cudaLaunchAttributeCooperative;
     attributes[count++].val.cooperative = 1;
+  }
+  if (shape.as_cluster) {
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {shape.blocks, 1, 1};
   }
   const cudaLaunchConfig_t config{shape.blocks, shape.threads, shape.shared_bytes, shape.stream, attributes, count};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), doing);

@@ -10,12 +10,31 @@ std::mutex& outlet_mutex() {
   return instance;
 }
 
+// Several threads may find damaged blocks of one array.
+class LockedWindow : public vtkStringOutputWindow {
+ public:
+  static LockedWindow* New() {  // NOLINT(readability-identifier-naming): VTK's smart pointers call it
+    auto* window = new LockedWindow;
+    window->InitializeObjectBase();
+    return window;
+  }
+
+  void DisplayText(const char* text) override {
+    const std::scoped_lock lock(mutex_);
+    vtkStringOutputWindow::DisplayText(text);
+  }
+
+ private:
+  std::mutex mutex_;
+};
+
 }  // namespace
 
 VtkMessages::VtkMessages()
     : turn_(outlet_mutex()),
       previous_window_(vtkOutputWindow::GetInstance()),
-      previous_verbosity_(vtkLogger::GetCurrentVerbosityCutoff()) {
+      previous_verbosity_(vtkLogger::GetCurrentVerbosityCutoff()),
+      window_(vtkSmartPointer<LockedWindow>::New()) {
   vtkOutputWindow::SetInstance(window_);
   vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
 }

@@ -29,7 +29,7 @@ class VtkMessages {
   vtkLogger::Verbosity previous_verbosity_;
   // VTK's legacy reader leaves the C locale at "C", whatever the application had set.
   std::string previous_locale_ = std::setlocale(LC_ALL, nullptr);  // NOLINT(concurrency-mt-unsafe)
-  vtkNew<vtkStringOutputWindow> window_;
+  vtkSmartPointer<vtkStringOutputWindow> window_;
 };
 
 }  // namespace tetfem::detail

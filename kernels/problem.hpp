@@ -198,8 +198,6 @@ struct Topology {
 
   const Turn* turns;  // coloured tiles on a GPU: per border node of each tile
 
-  int inner_tiles;  // the first ones, which have no node that contact can move
-
   int outer_colors;               // the first colours, which hold every unit at a node of the partition interface
   PartitionInterface* interface;  // in host memory; null if there are none
 };

@@ -192,7 +192,14 @@ TETFEM_INLINE float smaller(float a, float b) { return fminf(a, b); }
 TETFEM_INLINE double smaller(double a, double b) { return fmin(a, b); }
 TETFEM_INLINE float magnitude(float a) { return fabsf(a); }
 TETFEM_INLINE double magnitude(double a) { return fabs(a); }
-TETFEM_INLINE float square_root(float a) { return sqrtf(a); }
+TETFEM_INLINE float square_root(float a) {
+#ifdef __CUDA_ARCH__
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(a));  // to a unit in the last place, with no branch
+  return a;
+#else
+  return sqrtf(a);
+#endif
+}
 TETFEM_INLINE double square_root(double a) { return sqrt(a); }
 TETFEM_INLINE double reciprocal(double a) { return 1 / a; }
 

@@ -43,11 +43,11 @@ Box bounds_of(const std::vector<Vector>& nodes, const std::vector<bool>& chosen)
 }
 
 std::vector<bool> used_nodes(const TetMesh& mesh) {
-  std::vector<bool> used(mesh.nodes.size());
+  std::vector<char> used(mesh.nodes.size());  // quicker to set than bits
   for (const Tet& tet : mesh.tets) {
-    for (const int node : tet) used[node] = true;
+    for (const int node : tet) used[node] = 1;
   }
-  return used;
+  return {used.begin(), used.end()};
 }
 
 Vector centre_of(const Box& box) {

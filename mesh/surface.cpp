@@ -86,7 +86,7 @@ FoundFaces find_faces(const TetMesh& mesh, std::vector<Triangle> wanted) {
 }
 
 Boundary boundary_of(const TetMesh& mesh) {
-  Boundary boundary{{{}, facets_of(mesh, boundary_triangles(mesh, std::vector<bool>(mesh.nodes.size(), true)))}, {}};
+  Boundary boundary{{{}, facets_of(mesh, boundary_triangles(mesh, boundary_nodes(mesh)))}, {}};
   std::vector<std::int32_t> vertex_of(mesh.nodes.size(), -1);
   for (const Triangle& triangle : boundary.surface.triangles) {
     for (const int node : triangle) vertex_of[node] = 0;

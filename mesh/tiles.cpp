@@ -234,19 +234,14 @@ void number_shared_nodes(bool corners, std::vector<std::int32_t>& number, Tiling
 
 }  // namespace
 
-Tiling make_tiles(const OrderedMesh& mesh, const TileShape& shape, const std::vector<bool>& never_interior,
-                  const std::vector<bool>& outer) {
+Tiling make_tiles(const OrderedMesh& mesh, const TileShape& shape, const std::vector<bool>& never_interior) {
   std::vector<Draft> drafts = draft_tiles(mesh, shape);
-  const auto outer_drafts = std::ranges::stable_partition(drafts, [&](const Draft& draft) {
-    return !outer.empty() && std::ranges::none_of(draft.nodes, [&](int node) { return outer[node]; });
-  });
   std::vector<int> tiles_at_node(mesh.positions.size());
   std::ranges::copy(never_interior, tiles_at_node.begin());
   for (const Draft& draft : drafts) {
     for (const int node : draft.nodes) ++tiles_at_node[node];
   }
   Tiling tiling = lay_out(mesh, drafts, tiles_at_node, shape.uses_slots);
-  tiling.inner_tiles = count_of(drafts) - count_of(outer_drafts);
   parallel_for(count_of(drafts), 1, [&](int tile) {
     fill_tile(std::move(drafts[tile]), tiling.tiles[tile], tiles_at_node, mesh.corner_count, tiling);
   });

@@ -30,14 +30,12 @@ struct Tiling {
   std::vector<std::int32_t> ordered_node;  // [nodes]: the number in the `OrderedMesh`
   int first_shared_node = 0;
   int first_shared_edge_node = 0;
-  int inner_tiles = 0;
 
   [[nodiscard]] std::size_t fan_count() const { return fans.size() + quadratic_fans.size(); }
 };
 
-/// A node for which `never_interior` is true counts as shared, even if just one tile has it. If any nodes are `outer`,
-/// the inner tiles, which have none of them, come first.
+/// A node for which `never_interior` is true counts as shared, even if just one tile has it.
 [[nodiscard]] Tiling make_tiles(const OrderedMesh& mesh, const TileShape& shape,
-                                const std::vector<bool>& never_interior = {}, const std::vector<bool>& outer = {});
+                                const std::vector<bool>& never_interior = {});
 
 }  // namespace tetfem::detail

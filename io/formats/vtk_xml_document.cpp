@@ -1,15 +1,16 @@
 #include "io/formats/vtk_xml_document.hpp"
 
 #include <vtkBase64Utilities.h>
+#include <vtkByteSwap.h>
 #include <vtkDoubleArray.h>
-#include <vtkInputStream.h>
 #include <vtkLZ4DataCompressor.h>
 #include <vtkLZMADataCompressor.h>
 #include <vtkXMLDataParser.h>
 #include <vtkZLibDataCompressor.h>
 
-#include <sstream>
+#include <span>
 
+#include "mesh/parallel.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -46,7 +47,6 @@ class StoredBytes {
 
   [[noreturn]] void fail() const { place_.fail("the array does not hold what its header says; {}", damage); }
   std::size_t size() const { return taken_; }
-  std::string release() && { return std::move(bytes_); }
 
  private:
   // VTK's decoder stops at padding, which may follow the header, and at white space.
@@ -104,37 +104,53 @@ class VtkXmlDocument::Parser : public vtkXMLDataParser {
     return CleanupParser() != 0 && fine && GetRootElement() != nullptr && CheckPrimaryAttributes() != 0;
   }
 
-  // Takes the array's header and data out of `stored`, and returns the size of its values in bytes.
-  std::uint64_t measure(StoredBytes& stored, std::size_t value_bytes) {
-    if (GetCompressor() == nullptr) return stored.take(header_word(stored)).size();
-    const std::uint64_t blocks = header_word(stored);
+  // A stretch of an array that is packed by itself.
+  struct Block {
+    std::uint64_t packed_start, packed_size, start, size;
+  };
+
+  // Takes the array's header out of `stored`. The last block is empty, and starts where the others end.
+  std::vector<Block> read_header(StoredBytes& stored, std::size_t value_bytes) {
+    std::vector<Block> blocks(1);
+    const auto add = [&](std::uint64_t packed_size, std::uint64_t size) {
+      const Block last = blocks.back() = {blocks.back().packed_start, packed_size, blocks.back().start, size};
+      blocks.push_back({last.packed_start + packed_size, 0, last.start + size, 0});
+    };
+    const std::uint64_t count = header_word(stored);
+    if (GetCompressor() == nullptr) {
+      add(count, count);
+      return blocks;
+    }
     const std::uint64_t full_block = header_word(stored);
     const std::uint64_t last_block = header_word(stored);
-    if (blocks > 0 && (full_block == 0 || last_block > full_block)) stored.fail();
-    if (blocks > 1 && full_block % value_bytes != 0) stored.fail();  // VTK swaps bytes a block at a time
-    std::uint64_t packed = 0;
-    std::uint64_t unpacked = 0;
-    for (std::uint64_t block = 0; block < blocks; ++block) {
-      const std::uint64_t size = block + 1 == blocks && last_block != 0 ? last_block : full_block;
+    if (count > 0 && (full_block == 0 || last_block > full_block)) stored.fail();
+    if (count > 1 && full_block % value_bytes != 0) stored.fail();
+    for (std::uint64_t block = 0; block < count; ++block) {
+      const std::uint64_t size = block + 1 == count && last_block != 0 ? last_block : full_block;
       const std::uint64_t packed_size = header_word(stored);
       if (packed_size > INT32_MAX || size > INT32_MAX || size > packed_size * max_compression) stored.fail();
-      packed += packed_size;
-      unpacked += size;
+      add(packed_size, size);
     }
-    stored.take(packed);
-    return unpacked;
+    return blocks;
   }
 
-  bool unpack(std::string stored, vtkDataArray& values) {
-    std::istringstream stream(std::move(stored));
-    const vtkNew<vtkInputStream> raw;
-    SetStream(&stream);
-    DataStream = raw;
-    const std::size_t count = values.GetNumberOfValues();
-    const bool whole = count == 0 || ReadBinaryData(values.GetVoidPointer(0), 0, count, values.GetDataType()) == count;
-    DataStream = nullptr;
-    SetStream(nullptr);
-    return whole;
+  // VTK's own reader would take the blocks one by one.
+  bool unpack(std::string_view packed, std::span<const Block> blocks, vtkDataArray& values) {
+    const auto* const from = reinterpret_cast<const unsigned char*>(packed.data());
+    auto* const to = static_cast<unsigned char*>(values.GetVoidPointer(0));
+    vtkDataCompressor* const compressor = GetCompressor();
+    std::atomic<bool> is_whole = true;
+    parallel_for(std::ssize(blocks) - 1, 4, [&](int index) {
+      const auto& [packed_start, packed_size, start, size] = blocks[index];
+      if (compressor == nullptr) {
+        std::copy_n(from, size, to);
+      } else if (is_whole && compressor->Uncompress(from + packed_start, packed_size, to + start, size) != size) {
+        is_whole = false;
+      }
+    });
+    if ((ByteOrder == BigEndian) != (std::endian::native == std::endian::big))
+      vtkByteSwap::SwapVoidRange(to, values.GetNumberOfValues(), values.GetDataTypeSize());
+    return is_whole;
   }
 
  private:
@@ -261,13 +277,15 @@ VtkArray VtkXmlDocument::decode(vtkXMLDataElement& element, int type) {
 
   const auto values = vtkSmartPointer<vtkDataArray>::Take(vtkDataArray::CreateDataArray(type));
   const std::size_t value_bytes = values->GetDataTypeSize();
-  const std::uint64_t size = parser_->measure(stored, value_bytes);
+  const std::vector<Parser::Block> blocks = parser_->read_header(stored, value_bytes);
+  const std::string_view packed = stored.take(blocks.back().packed_start);
+  const std::uint64_t size = blocks.back().start;
   if (size % value_bytes != 0) stored.fail();
   if (stored.size() > unclaimed_bytes_) place.fail("the arrays overlap; their offsets are wrong");
   unclaimed_bytes_ -= stored.size();
   input_.credit(size);
   if (!values->SetNumberOfValues(static_cast<vtkIdType>(size / value_bytes))) throw std::bad_alloc();
-  if (!parser_->unpack(std::move(stored).release(), *values)) place.fail("VTK cannot unpack the array; {}", damage);
+  if (!parser_->unpack(packed, blocks, *values)) place.fail("VTK cannot unpack the array; {}", damage);
   return {values, {place}};
 }
 

@@ -27,7 +27,6 @@ class Correction {
     if (has_rows || team_.has_ranks()) add_up_tools(c_, team_, 0, status_.votes[0]);
     const bool touches = status_.votes[0].unsettled > 0;  // on any rank
     const int side = touches ? take_rounds() % 2 : 0;
-    if (!touches) team_.leave_nodes();
     team_.for_each(touches || call_.real_bytes == 0 ? nodes : 0,
                    [&](int index) { store_node(has_all_nodes ? index : c_.near_nodes[index], side); });
     team_.for_each_from_the_end(c_.tool_count, [&](int tool) {
@@ -36,9 +35,6 @@ class Correction {
       if (c_.has_free_tools && c_.tools[tool].is_free()) advance_tool(c_, tool);
     });
   }
-
-  /// As `run` has narrowed it.
-  [[nodiscard]] TETFEM_INLINE const Team& team() const { return team_; }
 
  private:
   [[nodiscard]] TETFEM_INLINE Triple motion_of(int node) const {

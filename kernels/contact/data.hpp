@@ -302,7 +302,7 @@ struct Depths {
 inline constexpr int most_contact_rounds = 32;
 /// Of a team, in one step. On a GPU it takes a new barrier each time, since a block that it left out may still be at
 /// the old one.
-inline constexpr int most_narrowings = 2;
+inline constexpr int most_narrowings = 1;
 
 /// Each is above 0 if any row says so.
 struct Vote {

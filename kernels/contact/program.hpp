@@ -10,7 +10,6 @@
 //   add_row(status, pairs)  a place for a row of a time step
 //   count_own_rows, place_of_row   the rows that this thread takes in the rounds
 //   wait_for_nodes()        until then the engine may still be moving them
-//   leave_nodes()           in place of that, if nothing touches
 //   release_nodes()         from then on it may again
 //   sync()                  a barrier
 //   leads()                 true for one thread
@@ -63,9 +62,6 @@ class ContactProgram {
     }
     finish();
   }
-
-  /// As `run` has narrowed it.
-  [[nodiscard]] TETFEM_INLINE const Team& team() const { return team_; }
 
  private:
   [[nodiscard]] TETFEM_INLINE ContactJob job() const { return is_step ? ContactJob::detect : call_.request.job; }

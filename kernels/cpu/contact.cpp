@@ -47,7 +47,6 @@ struct CpuTeam {
     return (k / chunk * threads + thread) * chunk + k % chunk;
   }
   static void wait_for_nodes() {}
-  static void leave_nodes() {}
   static void release_nodes() {}
   void sync() const {
     if (threads > 1) team_barrier();

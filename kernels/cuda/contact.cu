@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "gpu/launch.cuh"
 #include "kernels/contact/correction.hpp"
@@ -9,15 +10,15 @@
 namespace tetfem::detail {
 namespace {
 
-constexpr int contact_threads = 256;
-constexpr int step_threads = 128;  // of the kernels that share the multiprocessors with a step's own
+constexpr int contact_threads = 256;     // their registers fill a multiprocessor
+constexpr int correction_threads = 128;  // its blocks start beside those of the pass ahead
+constexpr int blocks_in_cluster = 8;
 constexpr int nodes_per_block = 32;
 
-// Launches of their own, which the engine's kernels wait for.
+// Launches of their own, which overlap with the engine's kernels.
 struct KernelTeam : GpuTeam {
   __device__ void wait_for_nodes() const { wait_for_previous_kernel(); }
-  __device__ void release_nodes() const { wait_for_previous_kernel(); }
-  __device__ void leave_nodes() const { wait_for_previous_kernel(); }
+  __device__ void release_nodes() const { let_next_kernel_start(); }
 };
 
 __device__ __forceinline__ KernelTeam whole_grid(const ContactData& data) {
@@ -32,9 +33,8 @@ __global__ void __launch_bounds__(contact_threads, 1)
 }
 
 __global__ void __launch_bounds__(contact_threads, 1)
-    detect_contact(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call,
-                   bool follows_step) {
-  follows_step ? wait_and_hold_next_kernel() : see_earlier_kernels(data.status);
+    detect_contact(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call) {
+  wait_and_hold_next_kernel();
   ContactProgram<KernelTeam, true>(data, call, whole_grid(data)).run();
 }
 
@@ -42,6 +42,7 @@ __global__ void __launch_bounds__(contact_threads, 1)
     correct_step(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call) {
   see_earlier_kernels(data.status);
   Correction<KernelTeam>(data, call, whole_grid(data)).run();
+  wait_for_previous_kernel();
 }
 
 LaunchShape shape_of(const ContactData& data, const LaunchContext& context, unsigned threads) {
@@ -51,16 +52,21 @@ LaunchShape shape_of(const ContactData& data, const LaunchContext& context, unsi
 
 }  // namespace
 
-void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context,
-                      bool follows_step) {
-  launch("launching the detection of contact", shape_of(data, context, step_threads), detect_contact, data, call,
-         follows_step);
+void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context) {
+  launch("launching the detection of contact", shape_of(data, context, contact_threads), detect_contact, data, call);
+}
+
+void launch_correction(const ContactData& data, const ContactCall& call, const LaunchContext& context, int pairs) {
+  LaunchShape shape = shape_of(data, context, correction_threads);
+  if (context.overlap_launches && pairs <= 4 * blocks_in_cluster * correction_threads) {
+    shape.blocks = std::min<unsigned>(shape.blocks, blocks_in_cluster);
+    shape.as_cluster = std::exchange(shape.cooperative, false);
+  }
+  launch("launching the correction for contact", shape, correct_step, data, call);
 }
 
 void launch_contact(const ContactData& data, const ContactCall& call, const LaunchContext& context) {
-  const bool corrects = call.request.job == ContactJob::correct;
-  launch("launching contact", shape_of(data, context, corrects ? step_threads : contact_threads),
-         corrects ? correct_step : run_contact, data, call);
+  launch("launching contact", shape_of(data, context, contact_threads), run_contact, data, call);
 }
 
 }  // namespace tetfem::detail

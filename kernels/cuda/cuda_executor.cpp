@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <climits>
 #include <optional>
 #include <vector>
 
@@ -100,7 +101,6 @@ class CudaExecutor final : public Executor<Real> {
         .overlap_launches = launches_can_overlap(),
         .can_cooperate = gpu_.cooperative_launch,
         .multiprocessors = gpu_.multiprocessors,
-        .spare_blocks = report_ ? blocks_left_to_contact : 0,
         .occupancy = &occupancy_,
         .tile_bytes = most_shared_bytes(host_tiles, tile_bytes_per_node(sizeof(Real), channels),
                                         tile_bytes_per_slot(sizeof(Real))),
@@ -115,8 +115,8 @@ class CudaExecutor final : public Executor<Real> {
     table_memory_ = allocate_zeroed(table_bytes(boundary_value_count), "the table of steps");
     table_ = {as<StepRow<Real>>(table_memory_), boundary_values_in(table_memory_), boundary_value_count};
     for (Staging& staging : staging_) staging = {allocate_mapped(table_bytes(boundary_value_count)), make_event()};
-    if (!resident_ && !interface_ && !communicator_ && contact_.staged == nullptr)
-      capture_graph();  // the host takes part in steps across ranks
+    // The host takes part in steps across ranks.
+    if (!resident_ && !interface_ && !communicator_ && contact_.staged == nullptr) capture_graph();
   }
 
   // Two batches are in flight at most: enough to keep the GPU busy, and few enough to cancel promptly.
@@ -150,7 +150,7 @@ class CudaExecutor final : public Executor<Real> {
   void find_forces(const StepInputs<Real>& inputs) override {
     const GpuScope scope(gpu_.number);
     if (inputs.boundary_values != nullptr) report_is_fresh_ = false;
-    launch_one(inputs, false);
+    launch_one(inputs);
   }
 
   void check_stability(CheckFor purpose) override {
@@ -166,6 +166,7 @@ class CudaExecutor final : public Executor<Real> {
     launch_sums(task, total,
                 fetches_report ? copy_of(report_.get(), contact_.status, contact_.report_bytes) : WordCopy{}, idle_);
     const Reduction found = wait_for_sums(total, idle_);
+    if (fetches_report) known_pairs_ = as<ContactStatus>(report_)->counts[as<ContactStatus>(report_)->current];
     report_is_fresh_ = true;
     finished_batches_ = batches_;
     return found;
@@ -313,31 +314,28 @@ class CudaExecutor final : public Executor<Real> {
     launch.threads = helped_tile_threads;
     launch.shared_bytes = std::max(launch.shared_bytes, helper_shared_bytes);
     launch.helpers = settings_.helpers;
-    launch.has_stages = !stages_.empty();
-    launch.has_contact = report_ != nullptr;
     launch.counters = as<HandoverCounters>(counters_);
   }
 
   bool launch_resident_steps(ResidentLaunch& launch, int count) {
     if (launch.helpers == 0) return launch_resident(problem_, context_, launch, table_, count);
     if constexpr (std::is_same_v<Real, float>)
-      return launch_resident_with_helpers(problem_, stages_, contact_, context_, launch, table_, count);
+      return launch_resident_with_helpers(problem_, stages_, context_, launch, table_, count);
     return false;
   }
 
-  void launch_one(const StepInputs<Real>& inputs, bool follows_step) {
+  void launch_one(const StepInputs<Real>& inputs) {
     launch_stages(stages_, inputs, context_, communicator_);
-    if (!report_ || inputs.row == nullptr) {
-      launch_step(problem_, context_, inputs);
-    } else if (contact_.staged == nullptr) {
-      const bool finds_pressures = problem_.nodes.pressure_channels > 0 && inputs.use != ImplicitUse::given_pressures;
-      if (finds_pressures) launch_pressure_pass(problem_, context_, follows_step && stages_.empty() && !getenv("KW"));
-      launch_detection(contact_, call_of({ContactJob::detect}, problem_.nodes, inputs), context_, !finds_pressures);
+    const bool has_contact = report_ && inputs.row != nullptr;
+    if (has_contact && contact_.staged == nullptr) {
+      if (inputs.use != ImplicitUse::given_pressures) launch_pressure_pass(problem_, context_);
+      launch_detection(contact_, call_of({ContactJob::detect}, problem_.nodes, inputs), context_);
       launch_force_pass_beside_detection(problem_, context_, inputs);
-    } else {
-      launch_transfer(TransferStage<Real, true>{contact_, {problem_.nodes, inputs}}, context_);
-      launch_step(problem_, context_, inputs);
+      return launch_correction(contact_, call_of({ContactJob::correct}, problem_.nodes, inputs), context_,
+                               known_pairs_);
     }
+    if (has_contact) launch_transfer(TransferStage<Real, true>{contact_, {problem_.nodes, inputs}}, context_);
+    launch_step(problem_, context_, inputs);
     if (report_ && inputs.boundary_values != nullptr) launch_contact_job({job_of(inputs)}, inputs);
   }
 
@@ -356,7 +354,7 @@ class CudaExecutor final : public Executor<Real> {
   }
 
   void launch_steps(int count, bool has_pressures) {
-    for (int i = 0; i < count; ++i) launch_one(inputs_of(table_, i, has_pressures), i > 0);
+    for (int i = 0; i < count; ++i) launch_one(inputs_of(table_, i, has_pressures));
   }
 
   // Never on the application's stream, to which its other threads may be adding.
@@ -389,6 +387,7 @@ class CudaExecutor final : public Executor<Real> {
   PinnedMemory mapped_;
   PinnedMemory report_;  // contact's
   bool report_is_fresh_ = false;
+  int known_pairs_ = INT_MAX;  // as last reported. A graph has to suit any number
   std::vector<DeviceMemory> arrays_;
   std::vector<PinnedMemory> host_arrays_;
   DeviceMemory reductions_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/contact/data.hpp"
+#include "kernels/cuda/tile_memory.hpp"
 #include "kernels/terms/phase.hpp"
 
 namespace tetfem::detail {
@@ -43,7 +44,10 @@ struct GpuTeam {
   __device__ int thread() const { return (threadIdx.x / 32 * blocks + block) * 32 + threadIdx.x % 32; }
   __device__ int threads() const { return blocks * blockDim.x; }
   __device__ bool narrow_to(int count) {
-    blocks = min(blocks, max(count - 1, 0) / blockDim.x + 1);
+    const int few = multiprocessors_left_to_contact * 256 / blockDim.x;
+    const int wanted = max(count - 1, 0) / blockDim.x + 1;
+    // A force pass leaves room for a few. With any more, some of its blocks start only when those have ended.
+    blocks = min(blocks, wanted <= 3 * few ? min(wanted, few) : wanted);
     ++barrier;
     return has_this_block();
   }

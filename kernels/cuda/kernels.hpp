@@ -16,7 +16,6 @@ struct LaunchContext {
   bool overlap_launches;             // a kernel may start its prologue before the one ahead of it has ended
   bool can_cooperate;
   int multiprocessors;
-  int spare_blocks;  // that a pass leaves room for
   Occupancy* occupancy;
   int tile_bytes;              // the most shared memory that a tile's passes need
   int tile_bytes_for_numbers;  // and those that sum numbers
@@ -31,9 +30,9 @@ struct LaunchContext {
 template <class Real>
 void launch_step(const Problem<Real>& problem, const LaunchContext& context, const StepInputs<Real>& step);
 
-// The same in two halves, with `launch_detection` between them. The first may follow the last step's correction.
+// The same in two halves, with `launch_detection` between them.
 template <class Real>
-void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context, bool follows_correction);
+void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context);
 template <class Real>
 void launch_force_pass_beside_detection(const Problem<Real>& problem, const LaunchContext& context,
                                         const StepInputs<Real>& step);
@@ -41,12 +40,12 @@ void launch_force_pass_beside_detection(const Problem<Real>& problem, const Laun
 template <class Real>
 void launch_stability_check(const Problem<Real>& problem, const LaunchContext& context, CheckFor purpose);
 
-/// See handover.cuh. Each has a cache line of its own.
+/// In each step, resident tiles and their helpers take turns at the nodes that have loads. Each counter is of blocks,
+/// and has a cache line of its own.
 struct HandoverCounters {
-  alignas(128) std::uint32_t notice;
-  alignas(128) std::uint32_t moves;
-  alignas(128) std::uint32_t ends;
-  alignas(128) unsigned barriers[32];  // the helpers'
+  alignas(128) std::uint32_t loaded;  // helpers that have read those nodes, and worked out their loads
+  alignas(128) std::uint32_t moved;   // tiles that have advanced them, and written them to global memory
+  alignas(128) unsigned barrier;      // the helpers'
 };
 
 /// Many steps in one cooperative launch, with every tile resident on a multiprocessor. Only for tiled gather, with no
@@ -57,8 +56,7 @@ struct ResidentLaunch {
   void* mailboxes;  // `mailbox_bytes` of zeroed device memory
   int mailbox_count;
   std::uint32_t steps;  // so far
-  int helpers;          // further blocks, for stages and contact
-  bool has_stages, has_contact;
+  int helpers;          // further blocks, for the stages
   HandoverCounters* counters;
 };
 

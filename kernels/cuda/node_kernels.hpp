@@ -25,10 +25,11 @@ void launch_algebra(const AlgebraKernel& kernel, const LaunchContext& context);
 template <class Real, bool packing>
 void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContext& context);
 
-/// The first half of a time step's contact. It lets the next kernel start as soon as it has read the nodes. Unless it
-/// `follows_step`, the kernel ahead of it leaves them alone, and it reads them meanwhile.
-void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context,
-                      bool follows_step);
+/// The first half of a time step's contact. It lets the next kernel start as soon as it has read the nodes.
+void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context);
+
+/// The second half. `pairs` is a guess at how many are listed, and changes only the speed.
+void launch_correction(const ContactData& data, const ContactCall& call, const LaunchContext& context, int pairs);
 
 /// Any other job.
 void launch_contact(const ContactData& data, const ContactCall& call, const LaunchContext& context);
@@ -73,9 +74,9 @@ void launch_node_task(const NodeFields<Real>& nodes, const NodeTask& task, const
 /// From mapped memory. For a few kilobytes, a kernel starts sooner than the GPU's copy engine does.
 void launch_copies_from_host(const WordCopy& first, const WordCopy& second, const LaunchContext& context);
 
-/// As `launch_resident`. `contact` is all zeros if there is none.
+/// As `launch_resident`.
 [[nodiscard]] bool launch_resident_with_helpers(const Problem<float>& problem, const TermStages<float>& stages,
-                                                const ContactData& contact, const LaunchContext& context,
-                                                ResidentLaunch& launch, const StepTable<float>& table, int steps);
+                                                const LaunchContext& context, ResidentLaunch& launch,
+                                                const StepTable<float>& table, int steps);
 
 }  // namespace tetfem::detail

@@ -1,8 +1,5 @@
-// Resident tiles in float, with further blocks that run the force terms' stages and contact beside them. All elements
-// and laws share one kernel, since contact is slow to compile.
+// Resident tiles in float, with further blocks that run the force terms' stages beside them.
 
-#include "kernels/contact/correction.hpp"
-#include "kernels/contact/program.hpp"
 #include "kernels/cuda/gpu_team.cuh"
 #include "kernels/cuda/node_kernels.hpp"
 #include "kernels/cuda/resident_tile.cuh"
@@ -10,88 +7,39 @@
 namespace tetfem::detail {
 namespace {
 
-struct HelperArguments {
-  TermStages<float> stages;
-  ContactData contact;
-};
-
-struct HelperTeam : GpuTeam {
-  Handover handover;
-  bool has_stages;
-
-  // The last warp has the least work.
-  __device__ bool posts() const { return block == 0 && threadIdx.x == blockDim.x - 1; }
-
-  __device__ void release_nodes() const {
-    if (posts()) handover.post(Notice::released, has_stages);
-  }
-  __device__ void wait_for_nodes() const {
-    if (threadIdx.x == blockDim.x - 1) handover.wait_for_moves();
-    __barrier_sync(0);
-  }
-  __device__ void leave_nodes() const {
-    if (posts()) handover.post(Notice::untouched, false);
-  }
-};
-
-struct HelperMemory {
-  ContactCall call;
-  double partial_sums[helped_tile_threads];
-  WarpRoom rooms[helped_tile_threads / 32];
-};
-static_assert(sizeof(HelperMemory) <= helper_shared_bytes);
-
-// See `run_stages`.
+// See `run_stages`. Each part waits for the one before it, and the tiles wait for the last.
 struct StagesOnHelpers {
-  const HelperTeam& team;
+  const GpuTeam& team;
   double* partial_sums;
+  bool& has_begun;
 
+  __device__ void begin_part() const {
+    if (has_begun) team.sync();
+    has_begun = true;
+  }
   template <class Stages>
   __device__ void phase(const Stages& stages) const {
+    begin_part();
     stages.for_each([&](const auto& stage) { team.for_each(stage.size(), stage); });
-    team.sync();
   }
   __device__ void reduce(const Rows<double>& rows, double* sums) const {
+    begin_part();
     for (int row = team.block; row < rows.count; row += team.blocks) sum_row_on_block(rows, row, partial_sums, sums);
-    team.sync();
   }
 };
 
-__device__ __forceinline__ void run_contact_step(const ContactData& data, const ContactCall& call, HelperTeam team) {
-  ContactProgram<HelperTeam, true> detection(data, call, team);
-  detection.run();
-  if (!detection.team().has_this_block()) return;
-  detection.team().sync();
-  const bool touches = data.status->votes[0].unsettled > 0;
-  Correction<HelperTeam> correction(data, call, detection.team());
-  correction.run();
-  if (!correction.team().has_this_block()) return;
-  correction.team().sync();
-  if (team.posts() && touches) team.handover.post(Notice::corrected, true);
-  if (team.leads()) team.handover.post_end();
-}
-
-__device__ __forceinline__ void run_helper(const ResidentArguments<float>& tiles, const HelperArguments& arguments,
-                                           HelperMemory& memory) {
+__device__ __forceinline__ void run_helper(const ResidentArguments<float>& tiles, const TermStages<float>& stages,
+                                           double* partial_sums) {
   const ResidentLaunch& launch = tiles.launch;
   const int tile_count = tiles.problem.topology.unit_count;
-  if (threadIdx.x == 0) memory.call = {{ContactJob::correct}, sizeof(float), {tiles.problem.nodes, {}}, {}};
+  const GpuTeam team{&launch.counters->barrier, nullptr, static_cast<int>(blockIdx.x) - tile_count, launch.helpers};
   for (int index = 0; index < tiles.steps; ++index) {
-    const StepInputs<float> inputs = inputs_of(tiles.table, index);
-    const HelperTeam team{
-        {launch.counters->barriers, memory.rooms, static_cast<int>(blockIdx.x) - tile_count, launch.helpers},
-        tiles.handover_at(index),
-        launch.has_stages};
-    if (threadIdx.x == 0) memory.call.narrow.step = inputs;
+    if (threadIdx.x == 0) wait_for_count(&launch.counters->moved, (launch.steps + index) * tile_count);
     __barrier_sync(0);
-    if (launch.has_stages) run_stages(arguments.stages, inputs, StagesOnHelpers{team, memory.partial_sums});
-    if (launch.has_contact) {
-      run_contact_step(arguments.contact, memory.call, team);
-    } else {
-      team.release_nodes();
-    }
-    if (threadIdx.x == 0 && launch.has_contact && team.block != 0) team.handover.wait_for_end();
-    team.wait_for_nodes();
+    bool has_begun = false;
+    run_stages(stages, inputs_of(tiles.table, index), StagesOnHelpers{team, partial_sums, has_begun});
+    __barrier_sync(0);
+    if (threadIdx.x == 0) count_up(&launch.counters->loaded);
   }
 }
 
@@ -108,10 +56,10 @@ __device__ __forceinline__ void run_tile(const ResidentArguments<float>& argumen
 
 __global__ void __launch_bounds__(helped_tile_threads, 1)
     run_resident_tiles_and_helpers(const __grid_constant__ ResidentArguments<float> tiles,
-                                   const __grid_constant__ HelperArguments helpers) {
+                                   const __grid_constant__ TermStages<float> stages) {
   extern __shared__ Vec4<double> shared_memory[];
   if (blockIdx.x >= tiles.problem.topology.unit_count) {
-    run_helper(tiles, helpers, *reinterpret_cast<HelperMemory*>(shared_memory));
+    run_helper(tiles, stages, reinterpret_cast<double*>(shared_memory));
   } else if (tiles.problem.mixed) {
     run_tile<true>(tiles, shared_memory);
   } else {
@@ -122,10 +70,9 @@ __global__ void __launch_bounds__(helped_tile_threads, 1)
 }  // namespace
 
 bool launch_resident_with_helpers(const Problem<float>& problem, const TermStages<float>& stages,
-                                  const ContactData& contact, const LaunchContext& context, ResidentLaunch& launch,
-                                  const StepTable<float>& table, int steps) {
-  return launch_resident_kernel(run_resident_tiles_and_helpers, problem, context, launch, table, steps,
-                                HelperArguments{stages, contact});
+                                  const LaunchContext& context, ResidentLaunch& launch, const StepTable<float>& table,
+                                  int steps) {
+  return launch_resident_kernel(run_resident_tiles_and_helpers, problem, context, launch, table, steps, stages);
 }
 
 }  // namespace tetfem::detail

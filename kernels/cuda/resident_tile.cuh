@@ -19,10 +19,6 @@ struct ResidentArguments {
   ResidentLaunch launch;
   cudaTextureObject_t connectivity;
   std::int64_t* progress;
-
-  __device__ __forceinline__ Handover handover_at(int index) const {
-    return {launch.counters, launch.steps + index, static_cast<std::uint32_t>(problem.topology.unit_count)};
-  }
 };
 
 struct alignas(16) NodeLinks {
@@ -89,8 +85,9 @@ class ResidentTile {
     if constexpr (nodal_pressure) find_pressures();
     const Forces forces{ForcePass<Law, nodal_pressure>{problem.nodes, law(), inputs}};
     sum_fans(forces);
-    if (has_helpers && threadIdx.x == blockDim.x - 1)
-      arguments_.handover_at(index).wait_for(Notice::released, arguments_.launch.has_stages);
+    const ResidentLaunch& launch = arguments_.launch;
+    const bool meets_helpers = has_helpers && threadIdx.x == blockDim.x - 1;  // the last warp has the least work
+    if (meets_helpers) wait_for_count(&launch.counters->loaded, (launch.steps + index + 1) * launch.helpers);
     finish_nodes<Forces>([&](int local, const NodeLinks& link, const Vec3<Real>& total) {
       const NodeMotion<Real> next = advance_node(problem.nodes, link.node, motion(local), forces.force_of(total),
                                                  *inputs.row, inputs.boundary_values, link.own_box == 0);
@@ -99,7 +96,7 @@ class ResidentTile {
       problem.nodes.displacement[link.node] = next.displacement;
       problem.nodes.velocity[link.node] = next.velocity;
     });
-    if constexpr (has_helpers) hand_over(arguments_.handover_at(index));
+    if (meets_helpers) count_up(&launch.counters->moved);
     if (blockIdx.x == 0 && threadIdx.x == blockDim.x - 1) publish_progress(*inputs.row, arguments_.progress);
   }
 
@@ -111,26 +108,6 @@ class ResidentTile {
       nodes.displacement[link.node] = motion(local).displacement;
       nodes.velocity[link.node] = velocities_[local];
     }
-  }
-
-  // See handover.cuh.
-  __device__ __forceinline__ void hand_over(const Handover& handover) {
-    if (threadIdx.x == blockDim.x - 1) handover.add_move();
-    if (!arguments_.launch.has_contact) return;
-    if (__syncthreads_or(threadIdx.x == 0 && handover.wait_for(Notice::untouched, false))) return;
-    const NodeFields<Real>& nodes = arguments_.problem.nodes;
-    for (int local = threadIdx.x; local < tile_.node_count; local += blockDim.x) {
-      const NodeLinks link = links()[local];
-      if (link.has_loads)
-        put_motion(local,
-                   {read_past_cache(nodes.displacement + link.node), read_past_cache(nodes.velocity + link.node)});
-    }
-    __syncthreads();
-  }
-
-  static __device__ __forceinline__ Vec4<float> read_past_cache(const Vec4<float>* from) {
-    const float4 value = __ldcg(reinterpret_cast<const float4*>(from));
-    return {value.x, value.y, value.z, value.w};
   }
 
   __device__ __forceinline__ void put_motion(int local, const NodeMotion<Real>& next) const {

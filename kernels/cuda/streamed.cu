@@ -14,7 +14,7 @@ template <class Real>
 struct LaunchPass {
   const Problem<Real>& problem;
   const LaunchContext& context;
-  int first_waiting_tile = 0;  // see `TileRange`
+  bool is_beside_detection = false;  // see `TileRange`
 
   LaunchShape shape(unsigned blocks, unsigned threads, std::size_t shared_bytes = 0) const {
     return {context.stream, blocks, threads, shared_bytes, context.overlap_launches};
@@ -31,21 +31,16 @@ struct LaunchPass {
 
   template <bool only_translations, class Pass>
   void launch_tiles(const PassLaunch<Pass>& arguments, int first, int end) const {
-    const auto knob = [](const char* name) {
-      const char* v = getenv(name);
-      return v ? atoi(v) : 0;
-    };
-    auto kernel = sum_tiles<Pass, only_translations>;
-    if constexpr (std::is_same_v<Pass, PressurePass<float>>)
-      if (knob("KP") == 3) kernel = sum_tiles<Pass, only_translations, 3>;
+    const auto kernel = sum_tiles<Pass, only_translations>;
+    constexpr int threads = tile_threads<Pass>;
     constexpr bool sums_numbers = sizeof(ContributionOf<Pass>) == sizeof(Real) && !Pass::reads_pressure;
     const int bytes = streamed_header_bytes + (sums_numbers ? context.tile_bytes_for_numbers : context.tile_bytes);
-    const int room = context.occupancy->blocks_of(reinterpret_cast<const void*>(kernel), tile_threads<Pass>, bytes);
-    LaunchShape tiles = shape(std::clamp(room - context.spare_blocks, 1, end - first), tile_threads<Pass>, bytes);
+    const int room = context.occupancy->blocks_of(reinterpret_cast<const void*>(kernel), threads, bytes);
+    const int spare = is_beside_detection ? streamed_tiles_per_multiprocessor * multiprocessors_left_to_contact : 0;
+    LaunchShape tiles = shape(std::clamp(room - spare, 1, end - first), threads, bytes);
     tiles.cooperative = problem.topology.turns != nullptr && context.can_cooperate;
-    if (knob("KN")) tiles.blocks = end - first;
     launch("launching the tile kernel", tiles, kernel, arguments,
-           TileRange{first, end, first == 0 ? first_waiting_tile : 0, knob("KK")});
+           TileRange{first, end, first == 0 && is_beside_detection});
   }
 
   template <bool only_translations, class Pass>
@@ -87,15 +82,15 @@ void launch_step(const Problem<Real>& problem, const LaunchContext& context, con
 }
 
 template <class Real>
-void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context, bool follows_correction) {
-  const LaunchPass<Real> run{problem, context, follows_correction ? problem.topology.inner_tiles : 0};
+void launch_pressure_pass(const Problem<Real>& problem, const LaunchContext& context) {
+  const LaunchPass<Real> run{problem, context};
   run_pressure_pass(problem, run);
 }
 
 template <class Real>
 void launch_force_pass_beside_detection(const Problem<Real>& problem, const LaunchContext& context,
                                         const StepInputs<Real>& step) {
-  const LaunchPass<Real> run{problem, context, problem.topology.unit_count};
+  const LaunchPass<Real> run{problem, context, true};
   run_force_pass(problem, step, run);
 }
 
@@ -105,7 +100,7 @@ void launch_stability_check(const Problem<Real>& problem, const LaunchContext& c
 }
 
 template void launch_step(const Problem<TETFEM_REAL>&, const LaunchContext&, const StepInputs<TETFEM_REAL>&);
-template void launch_pressure_pass(const Problem<TETFEM_REAL>&, const LaunchContext&, bool);
+template void launch_pressure_pass(const Problem<TETFEM_REAL>&, const LaunchContext&);
 template void launch_force_pass_beside_detection(const Problem<TETFEM_REAL>&, const LaunchContext&,
                                                  const StepInputs<TETFEM_REAL>&);
 template void launch_stability_check(const Problem<TETFEM_REAL>&, const LaunchContext&, CheckFor);

@@ -156,10 +156,10 @@ template <class Real, bool nodal_pressure, class Access>
 __device__ __forceinline__ void walk_tile_fan(const ForcePass<MixedLaw<Real>, nodal_pressure>& pass, Access& access,
                                               Real& inversions) {
   const MaterialEntry<Real>& entry = pass.law.entry_at(access.place(0));
-  if (entry.term_count > 0) return walk_fan(pass, access, inversions);
   visit_material(entry.constants, [&]<class Model>(const Model& material) {
+    const int terms = Model::isochoric ? entry.term_count : 0;
     const ForcePass<KnownLaw<Real, Model>, nodal_pressure> known{
-        pass.nodes, {pass.law, material, entry.instant, entry.own_scales}, {}};
+        pass.nodes, {pass.law, material, entry.instant, entry.own_scales, entry.first_term, terms}, pass.step};
     walk_fan(known, access, inversions);
   });
 }

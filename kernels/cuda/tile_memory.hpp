@@ -27,12 +27,12 @@ inline constexpr int quadratic_tile_threads = sizeof(Real) == 4 && light ? 192 :
 inline constexpr int streamed_tiles_per_multiprocessor = 2;
 /// A block keeps its present tile and its next ahead of the nodes.
 inline constexpr int streamed_header_bytes = 2 * sizeof(Tile);
-/// A pass leaves so many places free for the blocks of contact that run beside it.
-inline constexpr int blocks_left_to_contact = 4;
+/// A force pass leaves so many free for the detection of contact, which runs beside it.
+inline constexpr int multiprocessors_left_to_contact = 4;
 
-// With helpers, all blocks get the registers that contact needs.
+// With helpers, all elements and laws share one kernel.
 inline constexpr int helped_tile_threads = 384;
-inline constexpr int helper_shared_bytes = 16384;
+inline constexpr int helper_shared_bytes = helped_tile_threads * sizeof(double);
 
 template <class Real>
 TETFEM_INLINE constexpr int resident_tile_threads(bool mixed, bool quadratic) {

@@ -20,8 +20,7 @@ inline constexpr int nodes_in_flight = tile_threads<Pass> == 192 && sizeof(typen
 /// The tiles of one launch. Block b takes those from `first + b` on, a grid apart.
 struct TileRange {
   int first, end;
-  int first_waiting;  // earlier tiles read nothing that the kernel ahead writes, and do not wait for it
-  int knob;
+  bool is_beside_detection;  // that kernel is the one ahead. It is done with the nodes, so no tile waits for it
 };
 
 template <class T>
@@ -137,9 +136,9 @@ class StreamedTiles {
     __syncthreads();
     incoming_.find(launch_.topology, tiles_[0]);
     fan_ = queue_of(tiles_[0]).fetch(0);
-    if (range_.first_waiting > range_.first) let_next_kernel_start();
-    if (index_ >= range_.first_waiting) wait_for_previous_kernel();
-    if (range_.first_waiting > range_.first) see_earlier_kernels(launch_.topology.tiles);
+    if (!range_.is_beside_detection) wait_and_hold_next_kernel();
+    let_next_kernel_start();
+    if (range_.is_beside_detection) see_earlier_kernels(launch_.topology.tiles);
     incoming_.load(launch_.pass);
 #pragma unroll 1
     for (int side = 0;; side ^= 1) {
@@ -154,7 +153,7 @@ class StreamedTiles {
       if (threadIdx.x < tile_words) reinterpret_cast<int*>(tiles_ + side)[threadIdx.x] = later_word;
       index_ += gridDim.x;
     }
-    if (range_.first_waiting >= range_.end && blockIdx.x == gridDim.x - 1) wait_for_previous_kernel();
+    if (range_.is_beside_detection && blockIdx.x == gridDim.x - 1) wait_for_previous_kernel();
   }
 
  private:
@@ -181,14 +180,9 @@ class StreamedTiles {
   }
 
   __device__ __forceinline__ void sum_fans(const Tile& tile, const Tile& following, const Block& block) const {
-    if (threadIdx.x == blockDim.x - 1 && (range_.knob & 1) == 0) prefetch_end(launch_.pass, launch_.topology, tile);
-    if (threadIdx.x == blockDim.x - 33 && has_next() && (range_.knob & 2) == 0)
-      prefetch_start(launch_.pass, launch_.topology, following);
-    const auto queue = queue_of(tile);
-    if ((range_.knob & 4) != 0 && queue.index(1) < queue.count)
-      asm volatile(
-          "prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(queue.fans + queue.first + queue.index(1))));
-    const Real inversions = fill_slots(launch_.pass, block, queue, fan_);
+    if (threadIdx.x == blockDim.x - 1) prefetch_end(launch_.pass, launch_.topology, tile);
+    if (threadIdx.x == blockDim.x - 33 && has_next()) prefetch_start(launch_.pass, launch_.topology, following);
+    const Real inversions = fill_slots(launch_.pass, block, queue_of(tile), fan_);
     if (is_step(launch_.pass)) count_inversions(launch_.pass.nodes.inversions, inversions);
   }
 
@@ -208,10 +202,6 @@ class StreamedTiles {
     SlotRange border_ranges[2]{range_of(border), range_of(border + threads)};
     incoming_.find(launch_.topology, following);
     __syncthreads();
-    if (has_next() && index_ < range_.first_waiting && next() >= range_.first_waiting) {
-      wait_and_hold_next_kernel();
-      see_earlier_kernels(launch_.topology.tiles);
-    }
     // The nodes' longer path leaves no registers for loads in flight.
     constexpr bool loads_early = only_translations || !Pass::contributions_cancel || !Pass::unrolled;
     if constexpr (loads_early) incoming_.load(launch_.pass, has_next());
@@ -249,8 +239,8 @@ class StreamedTiles {
   FanOf<Pass> fan_;  // the thread's first
 };
 
-template <class Pass, bool only_translations, int blocks_each = streamed_tiles_per_multiprocessor>
-__global__ void __launch_bounds__(tile_threads<Pass>, blocks_each)
+template <class Pass, bool only_translations>
+__global__ void __launch_bounds__(tile_threads<Pass>, streamed_tiles_per_multiprocessor)
     sum_tiles(const __grid_constant__ PassLaunch<Pass> launch, const __grid_constant__ TileRange range) {
   extern __shared__ Vec4<double> shared_memory[];
   StreamedTiles<Pass, only_translations>(launch, range, shared_memory).run();

@@ -86,19 +86,27 @@ struct MixedLaw {
   template <class T>
   TETFEM_OUTLINE Mat3<T> stress(const Deformation<T>& d, const ElementPlace& place, const GivenPressure<T>& given,
                                 const HistoryStep<Real>& step) const {
-    const MaterialEntry<Real>& entry = entry_at(place);
-    const T scale = scale_at<T>(place);
-    const HistorySum<T> histories(table, entry, place, step.behind);
+    return stress_with(d, place, given, step, entry_at(place), [&](auto use) { respond(d, place, use); });
+  }
+
+  /// The same, where `find_response` does what `respond` would.
+  template <class T, class Factors, class FindResponse>
+  TETFEM_INLINE Mat3<T> stress_with(const Deformation<T>& d, const ElementPlace& place, const GivenPressure<T>& given,
+                                    const HistoryStep<Real>& step, const Factors& entry,
+                                    FindResponse find_response) const {
+    const T scale = entry.own_scales ? load_field<T>(table, table.scales, place, 0) : T(1);
+    HistoryPair<T> histories{};
+    if (entry.term_count > 0) histories.load(table, entry, place, 0);
     Mat3<T> of_shape{};
     Mat3<T> gradient{};
     T pressure(0);
-    respond(d, place, [&](const Response<T>& response, Real bulk) {
+    find_response([&](const Response<T>& response, Real bulk) {
       of_shape = response.stress;
       gradient = response.volume.gradient;
       pressure = given.or_own(scale * T(bulk), response.volume.value);
     });
     if (entry.term_count > 0) {
-      const Viscosity<T> viscosity(d, histories, of_shape);
+      const Viscosity<T> viscosity(d, {table, entry, place, step.behind, histories}, of_shape);
       viscosity.advance(table, entry, place, step);
       of_shape = combine(T(1), of_shape, T(-1), viscosity.relief(), T(0));
     }
@@ -115,7 +123,9 @@ struct MixedLaw {
       found = stiffness_bound_of(response, scale * T(bulk), given, scale * T(entry.instant), scale * T(entry.relaxed));
     });
     if (entry.term_count > 0) {
-      const Viscosity<T> viscosity(d, {table, entry, place, Real(0)}, Mat3<T>{});
+      HistoryPair<T> histories;
+      histories.load(table, entry, place, 0);
+      const Viscosity<T> viscosity(d, {table, entry, place, Real(0), histories}, Mat3<T>{});
       found.modulus = found.modulus + scale * viscosity.modulus();
     }
     return found;
@@ -158,7 +168,7 @@ struct MixedLaw {
   }
 };
 
-/// The stress of a `MixedLaw`, for a unit that is known to be elastic and of this material.
+/// The stress of a `MixedLaw`, for a unit that is known to be of this material. It keeps the constants in registers.
 template <class RealType, class Model>
 struct KnownLaw {
   using Real = RealType;
@@ -168,13 +178,12 @@ struct KnownLaw {
   Model material;
   Real instant;
   bool own_scales;
+  int first_term, term_count;
 
   TETFEM_INLINE Mat3<Real> stress(const Deformation<Real>& d, const ElementPlace& place,
-                                  const GivenPressure<Real>& given, const HistoryStep<Real>& /*step*/) const {
-    const Real scale = own_scales ? load_field<Real>(all.table, all.table.scales, place, 0) : Real(1);
-    const Response<Real> response = all.response_of(material, d, place);
-    return combine(scale * instant, response.stress, given.or_own(scale * material.bulk, response.volume.value),
-                   response.volume.gradient, Real(0));
+                                  const GivenPressure<Real>& given, const HistoryStep<Real>& step) const {
+    return all.stress_with(d, place, given, step, *this,
+                           [&](auto use) { use(all.response_of(material, d, place), material.bulk); });
   }
 };
 

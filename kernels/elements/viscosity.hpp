@@ -26,35 +26,60 @@ TETFEM_INLINE Real relaxed_share(Real x) {
   return rise * reciprocal(1 + rise);
 }
 
+/// The GPU's compiler would move a plain load down to where it is used.
+template <class T, class Real>
+TETFEM_INLINE void load_early(T& value, const Real* from, int lanes) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == sizeof(float)) {
+    asm volatile("ld.global.f32 %0, [%1];" : "=f"(value) : "l"(from));
+    return;
+  }
+#endif
+  load_lanes(value, from, lanes);
+}
+
+/// The histories of two terms, or twice those of the last one. A GPU loads the first two well ahead of their use.
+template <class T>
+struct HistoryPair {
+  T values[2][6];
+
+  template <class Real, class Entry>
+  TETFEM_INLINE void load(const MaterialTable<Real>& table, const Entry& entry, const ElementPlace& place, int first) {
+    TETFEM_UNROLL
+    for (int side = 0; side < 2; ++side) {
+      const int index = first + side < entry.term_count ? first + side : first;
+      const Real* from = table.history + table.offset(place, index * history_fields<Real>);
+      TETFEM_UNROLL
+      for (int i = 0; i < 6; ++i, from += table.field_size) load_early(values[side][i], from, place.lanes);
+    }
+  }
+};
+
 /// The terms' shares of their histories at the present, added up, are `held + of_stress S`.
 template <class T>
 struct HistorySum {
   T held[6]{T(0), T(0), T(0), T(0), T(0), T(0)};
   LaneOf<T> of_stress = 0;
 
-  // Two terms at a time, so that their loads are in flight together.
-  template <class Real>
-  TETFEM_INLINE HistorySum(const MaterialTable<Real>& table, const MaterialEntry<Real>& entry,
-                           const ElementPlace& place, Real behind) {
+  /// `pair` holds the first terms.
+  template <class Real, class Entry>
+  TETFEM_INLINE HistorySum(const MaterialTable<Real>& table, const Entry& entry, const ElementPlace& place, Real behind,
+                           HistoryPair<T>& pair) {
     TETFEM_ROLL
     for (int first = 0; first < entry.term_count; first += 2) {
-      const int second = first + 1 < entry.term_count ? first + 1 : first;
-      add(table, table.terms[entry.first_term + first], 1, place, first, behind);
-      add(table, table.terms[entry.first_term + second], second - first, place, second, behind);
+      if (first > 0) pair.load(table, entry, place, first);
+      add(table.terms[entry.first_term + first], pair.values[0], behind);
+      if (first + 1 < entry.term_count) add(table.terms[entry.first_term + first + 1], pair.values[1], behind);
     }
   }
 
  private:
   template <class Real>
-  TETFEM_INLINE void add(const MaterialTable<Real>& table, const Relaxation<Real> term, int times,
-                         const ElementPlace& place, int index, Real behind) {
-    const Real share = static_cast<Real>(times) * term.share;
-    const Real relaxed = share * relaxed_share(term.rate * behind);
+  TETFEM_INLINE void add(const Relaxation<Real> term, const T (&history)[6], Real behind) {
+    const Real relaxed = term.share * relaxed_share(term.rate * behind);
     of_stress += relaxed;
     TETFEM_UNROLL
-    for (int i = 0; i < 6; ++i)
-      held[i] =
-          held[i] + T(share - relaxed) * load_field<T>(table, table.history, place, index * history_fields<Real> + i);
+    for (int i = 0; i < 6; ++i) held[i] = held[i] + T(term.share - relaxed) * history[i];
   }
 };
 
@@ -80,9 +105,9 @@ class Viscosity {
   }
 
   /// Moves the element's histories on, if the step says so.
-  template <class Real>
-  TETFEM_INLINE void advance(const MaterialTable<Real>& table, const MaterialEntry<Real>& entry,
-                             const ElementPlace& place, const HistoryStep<Real>& step) const {
+  template <class Real, class Entry>
+  TETFEM_INLINE void advance(const MaterialTable<Real>& table, const Entry& entry, const ElementPlace& place,
+                             const HistoryStep<Real>& step) const {
     if (!(step.ahead > 0)) return;
     TETFEM_ROLL
     for (int index = 0; index < entry.term_count; ++index)

@@ -88,7 +88,8 @@ bool Convergence::forces_sum_to_zero() const { return net_load_ <= sum_allowance
 
 bool Convergence::is_held_up_by_rounding() const {
   const bool waits = iterations_ - marked_at_ > std::max<std::int64_t>(512, marked_at_ / 4);
-  return noisy_ ? reached() || rounding_ > tolerance_ || waits : stalled() && residual_ < 1e-2;
+  const bool lingers = reached() && iterations_ - marked_at_ > 256;  // the forces still do not sum to zero
+  return noisy_ ? lingers || rounding_ > tolerance_ || waits : stalled() && residual_ < 1e-2;
 }
 
 bool Convergence::reached() const { return residual_ <= tolerance_ && motion_left_ <= motion_allowance * tolerance_; }

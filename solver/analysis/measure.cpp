@@ -18,7 +18,9 @@ void for_each_held(const ModelData& model, const Controls& controls, std::span<c
   for_each_node(model.table(constraint_table), [&](std::span<const Constraint> of_node) {
     HeldNode held{of_node.front().nodes[0], {model, of_node, controls.released_by()}};
     for (const auto& [constraint, dual] : held.active) {
-      const Ramp motion = controls.prescribed(*constraint, factors[constraint->support]);
+      const Ramp& factor = factors[constraint->support];
+      if (factor.slope == 0 && factor.curvature == 0) continue;
+      const Ramp motion = controls.prescribed(*constraint, factor);
       held.velocity = held.velocity + motion.slope * dual;
       held.acceleration = held.acceleration + motion.curvature * dual;
     }

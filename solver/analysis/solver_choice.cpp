@@ -18,9 +18,13 @@ SolverChoice choose_solver(const ModelData& model, const Target& target) {
   if (solver != Solver::automatic || model.is_dynamic() || !model.part.is_whole())
     return {solver == Solver::implicit_solver, 0};
   const double worth = target.gpu ? break_even_on_gpu : break_even;
-  const double nodes_across = (model.is_quadratic() ? 2 : 1) * diagonal_of(model.report.bounds) / model.element_size();
-  const double expected = 10 * nodes_across * std::pow(slenderness(model), 1.5) * std::sqrt(contrast(model));
-  return {expected > worth, std::llround(3 * worth)};
+  const double span = free_span(model);
+  const double nodes_across = (model.is_quadratic() ? 2 : 1) * span / model.element_size();
+  const double slender = std::max(slenderness(model) * span / diagonal_of(model.report.bounds), 1.0);
+  const double expected = 10 * nodes_across * std::pow(slender, 1.5) * std::sqrt(contrast(model));
+  // Newton's method takes several times as long where it has to find out what touches.
+  const double patience = 3 * worth;
+  return {expected > (model.can_touch() ? patience : worth), std::llround(patience)};
 }
 
 }  // namespace tetfem::detail

@@ -1,5 +1,6 @@
 #include "solver/analysis/stability_trial.hpp"
 
+#include "mesh/parallel.hpp"
 #include "solver/implicit/smooth_noise.hpp"
 #include "solver/model/constraints.hpp"
 
@@ -26,10 +27,10 @@ bool StabilityTrial::begin() {
   for (const StateField& field : model_.conditions.fields) equilibrium_[field.name] = engine_.read_state(field.name);
   const SmoothNoise noise(model_.report.bounds);
   std::vector<bool> is_held = supported_nodes(model_);
-  for (std::size_t node = 0; node < displacements_.size(); ++node) {
+  parallel_for(count_of(displacements_), light_work / 16, [&](int node) {
     if (!is_held[node])
       displacements_[node] = array_of(vec_of(displacements_[node]) + size * noise.at(vec_of(model_.mesh.nodes[node])));
-  }
+  });
   engine_.write(Field::displacement, displacements_);
   first_distance_ = distance();
   if (first_distance_ == 0) abandon();

@@ -144,6 +144,7 @@ void Statics::load(const RecordReader& reader) {
 
 // A support lets go from the equilibrium of its time, since friction remembers the way there.
 StepReport Statics::solve(double goal, double origin, double end) {
+  const TeamSize team(engine_.target().options.threads);
   controls_.check_overlaps(goal, model_.duration());
   bool steered = controls_.begin(time(), goal, factors_);
   while (controls_.next_release() <= goal * (1 + 1e-12)) {
@@ -300,8 +301,10 @@ bool Statics::has_settled_for_good() {
     return false;
   }
   const Convergence& convergence = state_.convergence;
-  const StabilityTrial::Verdict verdict =
-      trial_.observe(convergence.reached() || convergence.is_held_up_by_rounding() || convergence.stalled());
+  const bool at_rest = convergence.reached() || convergence.is_held_up_by_rounding() || convergence.stalled();
+  // A look at the trial brings the displacements to the host, and a GPU iterates many times meanwhile.
+  if (!at_rest && engine_.target().gpu && state_.iterations % (2 * longest_window) >= window_length()) return false;
+  const StabilityTrial::Verdict verdict = trial_.observe(at_rest);
   if (verdict == StabilityTrial::Verdict::unstable) ++state_.newton.bucklings;
   if (verdict != StabilityTrial::Verdict::stable) return false;
   state_.convergence.set_residual(state_.equilibrium_residual);
@@ -311,7 +314,6 @@ bool Statics::has_settled_for_good() {
 }
 
 Status Statics::step_loads(double origin, double end) {
-  const TeamSize team(engine_.target().options.threads);
   engine_.set_promoted(true);
   if (!load_stepping_) load_stepping_.emplace(model_, controls_, engine_, engine_.target(), control_);
   load_stepping_->linear_solver().recall(memory_);

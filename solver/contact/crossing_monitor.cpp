@@ -29,7 +29,7 @@ bool runs_through(const Facet& facet, const Vec& from, const Vec& to) {
 void CrossingMonitor::set_up() {
   const TetMesh& mesh = model_.mesh;
   std::vector<std::int32_t> apexes;
-  facets_ = facets_of(mesh, boundary_triangles(mesh, std::vector<bool>(mesh.nodes.size(), true), &apexes));
+  facets_ = facets_of(mesh, boundary_triangles(mesh, boundary_nodes(mesh), &apexes));
   const std::size_t each = facets_.size() / apexes.size();
   for (std::size_t face = 0; face < apexes.size(); ++face) {
     probes_.push_back({facets_[each * face + each - 1], apexes[face]});  // the middle one, of a quadratic face

@@ -1,6 +1,7 @@
 #include "solver/contact/surface.hpp"
 
 #include "mesh/geometry.hpp"
+#include "mesh/parallel.hpp"
 #include "mesh/repair.hpp"
 #include "solver/model/constraints.hpp"
 
@@ -30,15 +31,21 @@ struct NodeFacts {
 double side_of(const TetMesh& mesh, const Triangle& face) { return std::sqrt(length_of(area_of(mesh, face)) / 0.433); }
 
 void add_element_facts(const TetMesh& mesh, std::span<const RestModuli> moduli, std::vector<NodeFacts>& facts) {
+  std::vector<char> takes_part(mesh.tets.size());
+  parallel_for(count_of(mesh.tets), light_work, [&](int tet) {
+    takes_part[tet] =
+        std::ranges::any_of(nodes_of(mesh, tet), [&](int node) { return facts[node].takes_part; }) ? 1 : 0;
+  });
   for (int tet = 0; tet < count_of(mesh.tets); ++tet) {
+    if (takes_part[tet] == 0) continue;
     const ElementNodes nodes = nodes_of(mesh, tet);
-    if (std::ranges::none_of(nodes, [&](int node) { return facts[node].takes_part; })) continue;
     double largest_face = 0;
     for (const auto& [a, b, c] : face_corners)
       largest_face = std::max(largest_face, length_of(area_of(mesh, {nodes[a], nodes[b], nodes[c]})));
+    const double height = 3 * signed_volume(mesh.nodes, mesh.tets[tet]) / largest_face;
     for (const int node : nodes) {
       NodeFacts& own = facts[node];
-      own.height = std::max(own.height, 3 * signed_volume(mesh.nodes, mesh.tets[tet]) / largest_face);
+      own.height = std::max(own.height, height);
       own.young = std::max(own.young, moduli[tet].young());
       own.modulus = std::max(own.modulus, modulus_of(moduli[tet]));
     }
@@ -111,8 +118,7 @@ ContactScales add_contact_surface(ModelData& model, std::span<const RestModuli> 
   const TetMesh& mesh = model.mesh;
   std::vector<NodeFacts> facts(mesh.nodes.size());
   const std::vector<Triangle> faces =
-      model.can_touch() ? facets_of(mesh, boundary_triangles(mesh, std::vector<bool>(facts.size(), true)))
-                        : std::vector<Triangle>();
+      model.can_touch() ? facets_of(mesh, boundary_triangles(mesh, boundary_nodes(mesh))) : std::vector<Triangle>();
   for (const Triangle& face : faces) {
     for (const int node : face)
       facts[node] = {true, -1, facts[node].faces + 1, facts[node].sides + side_of(mesh, face)};

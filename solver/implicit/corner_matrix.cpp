@@ -62,15 +62,13 @@ CornerLevel::CornerLevel(const ModelData& model, std::span<const std::int32_t> o
 
 LinkedVertices CornerLevel::links() const {
   const MixedLaw<double> law = model_.materials.law();
-  std::vector<double> shears;
-  shears.reserve(model_.materials.arrays.entries.size());
-  for (const MaterialEntry<double>& entry : model_.materials.arrays.entries)
-    shears.push_back(initial_moduli(entry).shear);
+  const std::vector<ElasticModuli> moduli = model_.materials.initial_moduli_of_entries();
   LinkedVertices found{pattern_, std::vector<float>(pattern_.items.size())};
   parallel_for(pattern_.rows(), light_work / 64, [&](int vertex) {
     for (const int use : uses_[nodes_[vertex]]) {
       const int tet = use / nodes_per_tet(model_.mesh);
-      const auto shear = static_cast<float>(law.scale_at<double>(place_of(tet)) * shears[law.table.entry_number(tet)]);
+      const auto shear =
+          static_cast<float>(law.scale_at<double>(place_of(tet)) * moduli[law.table.entry_number(tet)].shear);
       for (const int node : model_.mesh.tets[tet]) {
         const auto place = std::ranges::lower_bound(pattern_[vertex], vertex_of_[node]) - pattern_[vertex].begin();
         float& modulus = found.moduli[pattern_.offsets[vertex] + place];

@@ -6,15 +6,12 @@ Multipliers::Multipliers(const ModelData& model, const DeviceAlgebra& algebra)
     : algebra_(algebra), count_(algebra.engine().nodes.count * model.pressure_channels()) {
   if (!exist()) return;
   const MixedLaw<double> law = model.materials.law();
-  std::vector<float> of_entry;
-  for (const MaterialEntry<double>& entry : model.materials.arrays.entries) {
-    const auto [shear, bulk] = initial_moduli(entry);
-    of_entry.push_back(static_cast<float>(shear / bulk));
-  }
+  const std::vector<ElasticModuli> moduli = model.materials.initial_moduli_of_entries();
   const std::size_t nodes = model.mesh.nodes.size();
   std::vector<float> of_node(nodes * model.pressure_channels());
   for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
-    const float ratio = of_entry[law.table.entry_number(tet)];
+    const auto [shear, bulk] = moduli[law.table.entry_number(tet)];
+    const auto ratio = static_cast<float>(shear / bulk);
     least_ratio_ = std::min<double>(least_ratio_, ratio);
     for (const int node : model.mesh.tets[tet]) {
       float& own = of_node[law.entry_at(place_of(tet)).channel * nodes + node];

@@ -39,8 +39,10 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
   constexpr int reserved_bytes = 1024;  // by the system, for each block
   const int tets = count_of(model.mesh.tets);
   const int bytes = real_bytes(target);
+  const int multiprocessors =
+      std::max(1, gpu.multiprocessors - (model.has_contact() ? multiprocessors_left_to_contact : 0));
   TileShape shape{.longest_fan = gpu_fan_length(tets, gpu),
-                  .tile_multiple = std::clamp(tets / (model.is_quadratic() ? 32 : 128), 1, gpu.multiprocessors),
+                  .tile_multiple = std::clamp(tets / (model.is_quadratic() ? 32 : 128), 1, multiprocessors),
                   .bytes_per_node = tile_bytes_per_node(bytes, model.pressure_channels()),
                   .bytes_per_slot = tile_bytes_per_slot(bytes),
                   .max_bytes = gpu.shared_bytes_per_multiprocessor / streamed_tiles_per_multiprocessor -
@@ -51,20 +53,15 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
                                               : 9 * shape.bytes_per_slot + 3 * shape.bytes_per_node / 2);
   shape.fans_per_tile = std::max(32, fitting / 32 * 32);
   // If a multiprocessor gets more than one tile, all blocks of a pass get equally many.
-  if (tets / (model.is_quadratic() ? 1 : 4) > shape.fans_per_tile * gpu.multiprocessors) {
-    shape.tile_multiple = std::max(1, streamed_tiles_per_multiprocessor * gpu.multiprocessors -
-                                          (model.has_contact() ? blocks_left_to_contact : 0));
-  }
-  if (getenv("KM")) shape.tile_multiple = atoi(getenv("KM"));
-  if (getenv("KF")) shape.fans_per_tile = atoi(getenv("KF"));
+  if (tets / (model.is_quadratic() ? 1 : 4) > shape.fans_per_tile * multiprocessors)
+    shape.tile_multiple = streamed_tiles_per_multiprocessor * multiprocessors;
   return shape;
 }
 
-// Enough for a node or two to each thread, but the tiles keep most of the GPU.
+// Enough for two threads to each load, but the tiles keep most of the GPU.
 int helper_blocks(const ModelData& model, const GpuInfo& gpu) {
   if (!model.conditions.has_stages) return 0;
-  if (getenv("KH")) return atoi(getenv("KH"));
-  return 1 + std::min(count_of(model.table(load_table)) / (2 * helped_tile_threads), gpu.multiprocessors / 18);
+  return 1 + std::min(2 * count_of(model.table(load_table)) / helped_tile_threads, gpu.multiprocessors / 9);
 }
 
 // One tile for each multiprocessor that is no helper. Empty if the mesh is clearly too large for that.
@@ -73,9 +70,9 @@ std::optional<TileShape> resident_shape(const ModelData& model, const Target& ta
       !gpu.cooperative_launch) {
     return std::nullopt;
   }
-  // The searches of `[contact]` need the whole GPU.
-  const bool can_be_helped = target.options.precision == Precision::float32 && (!model.setup.contact || getenv("KC")) &&
-                             model.part.is_whole() && !target.tuning.contact_on_host;
+  // Contact is quicker in kernels of its own, which have more registers.
+  const bool can_be_helped =
+      target.options.precision == Precision::float32 && !model.has_contact() && model.part.is_whole();
   const int blocks = gpu.multiprocessors - helper_blocks(model, gpu);
   if ((model.conditions.has_stages && !can_be_helped) || blocks < 1) return std::nullopt;
   const int tets = count_of(model.mesh.tets);
@@ -91,35 +88,21 @@ std::optional<TileShape> resident_shape(const ModelData& model, const Target& ta
   return shape;
 }
 
-std::vector<bool> picked(const std::vector<bool>& flags, std::span<const std::int32_t> nodes) {
-  std::vector<bool> found(nodes.size());
-  for (int i = 0; i < count_of(nodes); ++i) found[i] = flags[nodes[i]];
-  return found;
-}
-
 // For each of the model's `nodes`, whether other ranks have it too. Empty if there is no partition interface.
 std::vector<bool> on_interface(const Part& part, std::span<const std::int32_t> nodes) {
   if (part.neighbours.empty()) return {};
   std::vector<bool> shared(part.ghost.size());
   for (const int node : part.shared.items) shared[node] = true;
-  return picked(shared, nodes);
-}
-
-// For each of the `nodes`, whether contact may move it.
-std::vector<bool> may_touch(const ModelData& model, std::span<const std::int32_t> nodes) {
-  std::vector<bool> touching(model.masses.size());
-  for (const NodalLoad& load : model.table(load_table)) {
-    if (load.value == model.conditions.contact_value) touching[load.nodes[0]] = true;
-  }
-  return picked(touching, nodes);
+  std::vector<bool> found(nodes.size());
+  for (int i = 0; i < count_of(nodes); ++i) found[i] = shared[nodes[i]];
+  return found;
 }
 
 void choose_tiles(const OrderedMesh& ordered, const ModelData& model, const Target& target, Plan& plan) {
   const TraceRange range("tile");
   const auto tile = [&](const TileShape& shape) {
     plan.tiling =
-        make_tiles(ordered, overridden(shape, target.tuning), on_interface(model.part, ordered.original_node),
-                   target.gpu && model.has_contact() ? may_touch(model, ordered.original_node) : std::vector<bool>{});
+        make_tiles(ordered, overridden(shape, target.tuning), on_interface(model.part, ordered.original_node));
   };
   if (!target.gpu) return tile(cpu_shape(count_of(ordered.tets), model.is_quadratic()));
   if (const std::optional<TileShape> shape = resident_shape(model, target, *target.gpu)) {
@@ -233,7 +216,6 @@ void plan_tiled(const OrderedMesh& ordered, const ModelData& model, const Target
                 on_interface(model.part, std::span(plan.original_node).last(shared_nodes)), plan);
   if (target.options.assembly == Assembly::gather) plan.sources = group_by_key(tile_nodes.items, shared_nodes);
   if (colored && target.gpu) plan.turns = turns_of(tiling, count_of(plan.original_node));
-  if (count_of(plan.color_starts) > 2) tiling.inner_tiles = 0;  // their order has changed
 }
 
 }  // namespace

@@ -223,7 +223,6 @@ class Uploader {
     topology.color_count = count_of(plan_.color_starts) - 1;
     topology.color_starts = plan_.color_starts.data();
     topology.outer_colors = plan_.outer_colors;
-    topology.inner_tiles = tiling.inner_tiles;
     arena_.add(topology.turns, plan_.turns);
     arena_.add(topology.tets, plan_.tets);
     arena_.add(topology.tiles, tiling.tiles);

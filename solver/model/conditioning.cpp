@@ -2,28 +2,40 @@
 
 #include "mesh/geometry.hpp"
 #include "mesh/surface.hpp"
+#include "solver/model/constraints.hpp"
 
 namespace tetfem::detail {
-namespace {
-
-std::vector<ElasticModuli> moduli_of_entries(const ModelData& model) {
-  std::vector<ElasticModuli> moduli(model.materials.arrays.entries.size());
-  std::ranges::transform(model.materials.arrays.entries, moduli.begin(), initial_moduli);
-  return moduli;
-}
-
-}  // namespace
 
 double slenderness(const ModelData& model) {
   double area = 0;
-  for (const Triangle& face : boundary_triangles(model.mesh, std::vector<bool>(model.mesh.nodes.size(), true)))
+  for (const Triangle& face : boundary_triangles(model.mesh, boundary_nodes(model.mesh)))
     area += length_of(area_of(model.mesh, face));
   return std::max(diagonal_of(model.report.bounds) * area / (6 * std::sqrt(3.0) * model.report.volume), 1.0);
 }
 
+double free_span(const ModelData& model) {
+  constexpr std::size_t samples = 512;
+  std::vector<Vec> fixed;
+  for_each_node(model.table(constraint_table), [&](std::span<const Constraint> of_node) {
+    if (ActiveConstraints(model, of_node, std::numeric_limits<double>::infinity()).count() == 3)
+      fixed.push_back(vec_of(model.mesh.nodes[of_node.front().nodes[0]]));
+  });
+  const double whole = diagonal_of(model.report.bounds);
+  double span = 0;
+  for (std::size_t tet = 0; tet < model.mesh.tets.size(); tet += 1 + model.mesh.tets.size() / samples) {
+    for (const int node : model.mesh.tets[tet]) {
+      double nearest = whole;
+      for (std::size_t i = 0; i < fixed.size(); i += 1 + fixed.size() / samples)
+        nearest = std::min(nearest, norm_of(fixed[i] - vec_of(model.mesh.nodes[node])));
+      span = std::max(span, 2 * nearest);
+    }
+  }
+  return std::min(span, whole);
+}
+
 double shear_times_volume(const ModelData& model) {
   const MixedLaw<double> law = model.materials.law();
-  const std::vector<ElasticModuli> moduli = moduli_of_entries(model);
+  const std::vector<ElasticModuli> moduli = model.materials.initial_moduli_of_entries();
   double sum = 0;
   for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
     sum += law.scale_at<double>(place_of(tet)) * moduli[law.table.entry_number(tet)].shear *
@@ -34,7 +46,7 @@ double shear_times_volume(const ModelData& model) {
 
 double contrast(const ModelData& model) {
   const MixedLaw<double> law = model.materials.law();
-  const std::vector<ElasticModuli> moduli = moduli_of_entries(model);
+  const std::vector<ElasticModuli> moduli = model.materials.initial_moduli_of_entries();
   double least = std::numeric_limits<double>::infinity();
   double most = 0;
   for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {

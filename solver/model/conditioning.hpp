@@ -9,6 +9,10 @@ namespace tetfem::detail {
 /// 1 for a cube. A rod's is about a third of its length over its thickness.
 [[nodiscard]] double slenderness(const ModelData& model);
 
+/// The length that the slowest motion spans, m: about twice the furthest that any node is from a fixed one, and at most
+/// the diagonal of the bounds.
+[[nodiscard]] double free_span(const ModelData& model);
+
 /// The shear modulus, summed over the volume, J.
 [[nodiscard]] double shear_times_volume(const ModelData& model);
 

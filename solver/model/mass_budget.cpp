@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "mesh/edge_nodes.hpp"
+#include "mesh/parallel.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -12,47 +13,39 @@ namespace {
 constexpr int patch_radius = 4;
 // Its nodes may gain this many shares on average: by default 5%, which slows its vibration by 2.5%.
 constexpr double shares_of_a_patch = 50;
+constexpr int patches_at_once = 256;
 
-// A breadth-first search that can be run from many nodes in turn.
+// Breadth-first searches from many nodes in turn. Each thread needs its own.
 class PatchFinder {
  public:
-  PatchFinder(const TetMesh& mesh, std::span<const double> stiffnesses)
-      : mesh_(mesh),
-        stiffnesses_(stiffnesses),
-        uses_(uses_of_nodes(mesh)),
-        found_from_(mesh.nodes.size(), -1),
-        near_a_centre_(mesh.nodes.size()) {}
+  PatchFinder(const TetMesh& mesh, const Csr& uses, std::span<const double> stiffnesses)
+      : mesh_(mesh), uses_(uses), stiffnesses_(stiffnesses), is_found_(mesh.nodes.size()) {}
 
-  /// Its own patch would be much the same as one that was found.
-  [[nodiscard]] bool is_covered(int node) const { return near_a_centre_[node]; }
-
-  std::span<const std::int32_t> around(int centre) {
+  std::span<const std::int32_t> around(int centre, int radius) {
+    for (const int node : patch_) is_found_[node] = false;
     patch_.assign(1, centre);
-    found_from_[centre] = centre;
-    for (int ring = 1, first = 0; ring <= patch_radius; ++ring) {
-      for (const int end = count_of(patch_); first < end; ++first) add_neighbours(patch_[first], centre);
-      if (ring > 1) continue;
-      for (const int node : patch_) near_a_centre_[node] = true;
+    is_found_[centre] = true;
+    for (int ring = 1, first = 0; ring <= radius; ++ring) {
+      for (const int end = count_of(patch_); first < end; ++first) add_neighbours(patch_[first]);
     }
     return patch_;
   }
 
  private:
-  void add_neighbours(int node, int centre) {
+  void add_neighbours(int node) {
     for (const int use : uses_[node]) {
       for (const int other : nodes_of(mesh_, use / nodes_per_tet(mesh_))) {
-        if (found_from_[other] == centre || stiffnesses_[other] == 0) continue;
-        found_from_[other] = centre;
+        if (is_found_[other] || stiffnesses_[other] == 0) continue;
+        is_found_[other] = true;
         patch_.push_back(other);
       }
     }
   }
 
   const TetMesh& mesh_;
+  const Csr& uses_;
   std::span<const double> stiffnesses_;
-  Csr uses_;
-  std::vector<std::int32_t> found_from_;
-  std::vector<bool> near_a_centre_;
+  std::vector<bool> is_found_;
   std::vector<std::int32_t> patch_;
 };
 
@@ -104,12 +97,23 @@ double MassBudget::reach_of_every_part(const TetMesh& mesh, std::span<const std:
   }
   if (suspects.empty()) return reach;
   std::ranges::sort(suspects);
-  PatchFinder finder(mesh, stiffnesses_);
-  for (const auto& [own_reach, node] : suspects) {
-    if (reach <= (1 + mean_gain) * own_reach) break;
-    if (finder.is_covered(node)) continue;
-    const std::span patch = finder.around(node);
-    reach = std::min(reach, reach_within(patch, mean_gain * count_of(patch), true));
+  const Csr uses = uses_of_nodes(mesh);
+  std::vector finders(TeamSize::current(), PatchFinder(mesh, uses, stiffnesses_));
+  std::vector<bool> is_covered(masses_.size());  // its own patch would be much the same as a neighbour's
+  const auto may_gain_too_much = [&](const auto& suspect) { return reach > (1 + mean_gain) * suspect.first; };
+  for (auto next = suspects.begin(); next != suspects.end() && may_gain_too_much(*next);) {
+    std::vector<std::pair<double, int>> centres;
+    for (; next != suspects.end() && may_gain_too_much(*next) && count_of(centres) < patches_at_once; ++next) {
+      if (is_covered[next->second]) continue;
+      centres.push_back(*next);
+      for (const int node : finders.front().around(next->second, 1)) is_covered[node] = true;
+    }
+    std::vector<double> reaches(centres.size());
+    parallel_for(count_of(centres), 8, [&](int i) {
+      const std::span patch = finders[place_in_team()].around(centres[i].second, patch_radius);
+      reaches[i] = reach_within(patch, mean_gain * count_of(patch), true);
+    });
+    for (int i = 0; i < count_of(centres) && may_gain_too_much(centres[i]); ++i) reach = std::min(reach, reaches[i]);
   }
   return reach;
 }

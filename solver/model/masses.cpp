@@ -4,7 +4,9 @@
 
 #include "kernels/elements/quadratic_passes.hpp"
 #include "mesh/geometry.hpp"
+#include "mesh/parallel.hpp"
 #include "solver/common/setting.hpp"
+#include "solver/common/unset_vector.hpp"
 #include "solver/model/constraints.hpp"
 #include "solver/model/mass_budget.hpp"
 #include "solver/model/nodal_bound.hpp"
@@ -36,12 +38,14 @@ std::vector<double> bound_stiffnesses(ModelData& model, std::span<const RestModu
   const bool by_nodes = model.pressure_channels() > 0;
   std::vector<double> stiffnesses(model.masses.size());
   std::vector<double> bulk_volumes(model.masses.size());
-  for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
-    const double modulus = moduli[tet].bound - (by_nodes ? lumped_bulk(model, moduli, tet) : 0);
-    const double weight = stiffness_weight_of(model, tet);
-    const double stiffness = modulus * weight;
+  UnsetVector<std::array<double, 2>> shapes(model.mesh.tets.size());
+  parallel_for(count_of(shapes), light_work / 4, [&](int tet) {
     const PerPoint volumes = point_volumes(model.mesh, tet);
-    const double volume = std::reduce(volumes.begin(), volumes.end());
+    shapes[tet] = {stiffness_weight_of(model, tet), std::reduce(volumes.begin(), volumes.end())};
+  });
+  for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
+    const auto [weight, volume] = shapes[tet];
+    const double stiffness = (moduli[tet].bound - (by_nodes ? lumped_bulk(model, moduli, tet) : 0)) * weight;
     const double height = 2 * std::sqrt(volume / weight);
     model.least_height = tet == 0 ? height : std::min(model.least_height, height);
     const ElementNodes nodes = nodes_of(model.mesh, tet);

@@ -310,6 +310,12 @@ MaterialSet assign_materials(const Setup& setup, const TetMesh& mesh, std::span<
   return set;
 }
 
+std::vector<ElasticModuli> MaterialSet::initial_moduli_of_entries() const {
+  std::vector<ElasticModuli> moduli(arrays.entries.size());
+  std::ranges::transform(arrays.entries, moduli.begin(), initial_moduli);
+  return moduli;
+}
+
 ElasticModuli initial_moduli(const MaterialEntry<double>& entry) {
   constexpr double strain = 1e-6;
   ElasticModuli moduli{};

@@ -37,6 +37,7 @@ struct MaterialSet {
   [[nodiscard]] std::size_t history_size() const { return std::size_t{6} * history_terms * points * tet_count; }
   /// With `history`, of six fields a term, it can evaluate viscous materials too.
   [[nodiscard]] MixedLaw<double> law(double* history = nullptr) const;
+  [[nodiscard]] std::vector<ElasticModuli> initial_moduli_of_entries() const;
 };
 
 /// `original_tet` gives the number of each of the repaired `mesh`'s tetrahedra among the `input_tets`. Throws

@@ -55,8 +55,8 @@ DeformedMesh::DeformedMesh(const ModelData& model, std::vector<Vector> displacem
     : model_(model),
       displacements_(std::move(displacements)),
       history_(std::move(history)),
-      law_(model.materials.law(history_.data())) {
-  std::ranges::transform(model.materials.arrays.entries, std::back_inserter(initial_moduli_), initial_moduli);
+      law_(model.materials.law(history_.data())),
+      initial_moduli_(model.materials.initial_moduli_of_entries()) {
   if (model.pressure_channels() > 0) find_pressures();
 }
 
