@@ -75,8 +75,8 @@ double steer(RealTimeLoop& loop, const Vector& top, int frames) {
   return peak;
 }
 
-// The mean time of a call that advances one frame, less that of its substeps. Their time comes from long calls that
-// measure nothing. A pause after each call lets a GPU finish what it does once the forces are out.
+// The mean time from pose in to force out, less that of its substeps. Their time comes from long calls that
+// measure nothing. A pause after each call lets a GPU catch up.
 double time_outside_substeps(const Model& model, const Vector& top, const Arguments& arguments) {
   const auto follow_hand = [&](const detail::Tuning& tuning, int frames_in_call) {
     Simulation simulation = detail::Access::simulation(model, arguments.options, tuning);
@@ -86,8 +86,9 @@ double time_outside_substeps(const Model& model, const Vector& top, const Argume
     for (int frame = frames_in_call; frame <= frames; frame += frames_in_call) {
       seconds += seconds_of([&] {
         simulation.move_tool(0, hand_at(top, frame * period));
-        steps = simulation.advance(frames_in_call * period).steps;
+        steps = detail::Access::advance(simulation, frames_in_call * period).steps;
       });
+      detail::Access::catch_up(simulation);
       for (const auto end = std::chrono::steady_clock::now() + 300us; std::chrono::steady_clock::now() < end;)
         std::this_thread::yield();
     }

@@ -16,7 +16,7 @@ struct LanczosSums {
 };
 
 TETFEM_INLINE LanczosSums joined(const LanczosSums& a, const LanczosSums& b) {
-  return {a.qq + b.qq, a.qw + b.qw, a.ww + b.ww, larger(a.largest_q, b.largest_q), larger(a.largest_w, b.largest_w)};
+  return {a.qq + b.qq, a.qw + b.qw, a.ww + b.ww, most(b.largest_q, a.largest_q), most(b.largest_w, a.largest_w)};
 }
 
 /// One iteration: q <- (w - alpha q) / beta, then w <- A q / unit - beta (the earlier q).
@@ -95,8 +95,8 @@ TETFEM_INLINE void read_for_lanczos(const NodeFields<Real>& nodes, int node, con
 /// for others, so the more it has grown, the more is added. It never exceeds what the bound itself gives.
 TETFEM_INLINE double grown_frequency(double measured, double then, double now, double mobility) {
   if (!(measured > 0 && then > 0)) return now * mobility;
-  const double growth = larger(now / then - 1, 0.0);
-  return smaller(now * mobility, measured * (1 + growth) * (1 + 2 * growth * growth));
+  const double growth = most(now / then - 1, 0.0);
+  return least(now * mobility, measured * (1 + growth) * (1 + 2 * growth * growth));
 }
 
 }  // namespace tetfem::detail

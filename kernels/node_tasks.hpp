@@ -120,12 +120,12 @@ TETFEM_INLINE void reduce_stability(const NodeFields<Real>& nodes, int node, dou
   if (!has_conditions(nodes.velocity[node]) || can_move(nodes, node)) {
     const double mobility = magnitude(nodes.velocity[node].w);
     const double then = measured > 0 ? nodes.lanczos.measured_bounds[node] : 0;
-    reduction.peak_stiffness_ratio = larger(reduction.peak_stiffness_ratio, found.x * mobility);
+    reduction.peak_stiffness_ratio = most(found.x * mobility, reduction.peak_stiffness_ratio);
     reduction.frequency_estimate =
-        larger(reduction.frequency_estimate, grown_frequency(measured, then, found.x, mobility));
+        most(grown_frequency(measured, then, found.x, mobility), reduction.frequency_estimate);
   }
   const Vec3<double> u = widened(nodes.displacement[node]);
-  reduction.farthest = larger(larger(reduction.farthest, magnitude(u.x)), larger(magnitude(u.y), magnitude(u.z)));
+  reduction.farthest = most(magnitude(u.x), most(magnitude(u.y), most(magnitude(u.z), reduction.farthest)));
   reduction.strain_energy += found.y;
   reduction.inverted_elements += found.z;
   reduction.sanity += found.x + found.y;

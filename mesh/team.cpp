@@ -18,11 +18,14 @@
 namespace tetfem::detail {
 namespace {
 
-// About what it costs to wake a thread.
-const std::chrono::microseconds longest_spin(std::getenv("SPIN") ? std::atoi(std::getenv("SPIN")) : 50);
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::microseconds shortest_spin(2);
+constexpr std::chrono::microseconds longest_spin(400);
 constexpr int cache_line = 64;
 
-// A count that threads can wait on.
+// A count that threads can wait on. The spin doubles after a wait that the longest would have covered. It halves after
+// a longer wait, or if the thread that was awaited needed the same core.
 class alignas(cache_line) EventCount {
  public:
   [[nodiscard]] unsigned read() const { return count_; }
@@ -30,27 +33,42 @@ class alignas(cache_line) EventCount {
   void advance() {
     ++count_;
     if (sleepers_ == 0) return;
-    { const std::scoped_lock lock(mutex_); }
+    {
+      const std::scoped_lock lock(mutex_);
+      waking_core_ = sched_getcpu();
+    }
     changed_.notify_all();
   }
 
   void wait_past(unsigned seen) {
-    for (const auto end = std::chrono::steady_clock::now() + longest_spin; std::chrono::steady_clock::now() < end;) {
-      if (count_ != seen) return;
+    if (count_ != seen) return;
+    const Clock::duration spin = spin_.load(std::memory_order_relaxed);
+    const Clock::time_point start = Clock::now();
+    while (Clock::now() < start + spin) {
+      if (count_ != seen) return set_spin(2 * spin);
 #ifdef __x86_64__
       __builtin_ia32_pause();
 #endif
     }
+    const int core = sched_getcpu();
     std::unique_lock lock(mutex_);
     ++sleepers_;
     changed_.wait(lock, [&] { return count_ != seen; });
     --sleepers_;
+    set_spin(core != waking_core_ && Clock::now() < start + longest_spin ? 2 * spin : spin / 2);
   }
 
  private:
+  void set_spin(Clock::duration spin) {
+    spin = std::clamp<Clock::duration>(spin, shortest_spin, longest_spin);
+    if (spin != spin_.load(std::memory_order_relaxed)) spin_.store(spin, std::memory_order_relaxed);
+  }
+
   std::atomic<unsigned> count_ = 0;
+  std::atomic<Clock::duration> spin_{longest_spin};
   std::atomic<int> sleepers_ = 0;
   std::mutex mutex_;
+  int waking_core_ = -1;
   std::condition_variable changed_;
 };
 

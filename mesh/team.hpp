@@ -1,8 +1,8 @@
 #pragma once
 
-// Teams of CPU threads. Each calling thread keeps workers of its own. A thread that waits spins only briefly, and then
-// sleeps: on a busy machine the one that it waits for may need its core. GCC's OpenMP spins for milliseconds, and a
-// library cannot tell it otherwise.
+// Teams of CPU threads. Each calling thread keeps workers of its own. A thread that waits spins only while that pays,
+// and otherwise sleeps: on a busy machine the one that it waits for may need its core. GCC's OpenMP spins for
+// milliseconds, and a library cannot tell it otherwise.
 
 namespace tetfem::detail {
 

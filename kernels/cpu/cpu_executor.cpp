@@ -35,6 +35,22 @@ class FlushSubnormals {
 #endif
 };
 
+// Each job has a loop of its own, which keeps only its own sums in registers.
+template <class Real, NodeJob job>
+Reduction visit_range_for(NodeTask task, const NodeFields<Real> nodes, IndexRange range) {
+  task.job = job;
+  Reduction reduction{};
+  for (int node = range.first; node < range.end; ++node) visit_node(task, nodes, node, reduction);
+  return reduction;
+}
+
+template <class Real, int... jobs>
+Reduction visit_range(const NodeTask& task, const NodeFields<Real>& nodes, IndexRange range,
+                      std::integer_sequence<int, jobs...> /*all*/) {
+  constexpr std::array loops{visit_range_for<Real, static_cast<NodeJob>(jobs)>...};
+  return loops.at(static_cast<int>(task.job))(task, nodes, range);
+}
+
 template <class Real>
 class CpuExecutor final : public Executor<Real> {
  public:
@@ -98,11 +114,10 @@ class CpuExecutor final : public Executor<Real> {
     run_team(threads_, [&] {
       const auto [first_group, end_group] = own_share(0, groups);
       for (int group = first_group; group < end_group; ++group) {
-        Reduction reduction{};
-        const int end = std::min(problem_.nodes.count, (group + 1) * nodes_per_reduction);
-        for (int node = group * nodes_per_reduction; node < end; ++node)
-          visit_node(task, problem_.nodes, node, reduction);
-        reductions_[group] = reduction;
+        const IndexRange range{group * nodes_per_reduction,
+                               std::min(problem_.nodes.count, (group + 1) * nodes_per_reduction)};
+        reductions_[group] =
+            visit_range(task, problem_.nodes, range, std::make_integer_sequence<int, node_job_count>{});
       }
     });
     return std::accumulate(reductions_.begin(), reductions_.end(), Reduction{},
@@ -147,7 +162,7 @@ class CpuExecutor final : public Executor<Real> {
 
  private:
   static constexpr int elements_per_thread = 1024;
-  static constexpr int nodes_per_reduction = 1024;  // fixed, so that sums do not depend on the thread count
+  static constexpr int nodes_per_reduction = 256;  // fixed, so that sums do not depend on the thread count
 
   struct alignas(array_alignment) Block {
     std::array<std::byte, array_alignment> bytes;

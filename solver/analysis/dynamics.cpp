@@ -74,6 +74,7 @@ StepReport Dynamics::integrate(const Goal& goal, double origin, double end) {
   bool interrupted = false;
   while (now_.time < goal.time && now_.step < goal.step && failing_element_ < 0) {
     if ((interrupted = control_.take_stop())) break;
+    catch_up();
     watch_rounding();
     release_due_supports();
     // A run by time lands on the next release. One by steps passes it by less than a step.

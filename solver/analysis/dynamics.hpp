@@ -15,6 +15,7 @@ class Dynamics final : public Procedure, private StepSource {
 
   StepReport run_to(double fraction) override;
   StepReport advance(double seconds) override;
+  void catch_up() override { step_control_.catch_up(); }
   void restart() override;
   [[nodiscard]] double time() const override { return now_.time; }
   [[nodiscard]] TimeState time_state() const override;

@@ -37,6 +37,7 @@ Reduction HighestFrequency::check() {
 
 void HighestFrequency::forget() {
   if (std::exchange(is_iterating_, false)) engine_.finish_sums();
+  owes_iteration_ = false;
   state_ = {};
 }
 
@@ -56,11 +57,16 @@ void HighestFrequency::start(const Reduction& check) {
 
 bool HighestFrequency::iterate(std::int64_t count) {
   if (model_.materials.history_terms > 0) has_forces_ = false;  // the histories have moved on
-  for (std::int64_t i = 0; i < count && state_.under_way; ++i) {
+  owes_iteration_ = count == 1 && state_.under_way;
+  for (std::int64_t i = 0; i < count && count > 1 && state_.under_way; ++i) {
     start_iteration();
-    if (count > 1 && end_iteration()) return true;
+    if (end_iteration()) return true;
   }
   return false;
+}
+
+void HighestFrequency::catch_up() {
+  if (std::exchange(owes_iteration_, false)) start_iteration();
 }
 
 void HighestFrequency::start_iteration() {
@@ -82,6 +88,7 @@ void HighestFrequency::start_iteration() {
 
 // Returns whether the measurement has ended with it.
 bool HighestFrequency::end_iteration() {
+  catch_up();
   if (!std::exchange(is_iterating_, false)) return false;
   const int taken = state_.taken++;
   const LanczosSums sums = engine_.finish_sums().lanczos;

@@ -23,9 +23,10 @@ class HighestFrequency {
   [[nodiscard]] Reduction check();
   /// The first of these is what `check` has just found.
   void start(const Reduction& check);
-  /// Takes up to `count` iterations. Returns whether that has ended a measurement. A lone iteration is not waited for,
-  /// and ends with the next `check`.
+  /// Takes up to `count` iterations. Returns whether that has ended a measurement. A lone iteration only starts with
+  /// `catch_up`, which must come before any more steps, and ends with the next `check`.
   bool iterate(std::int64_t count);
+  void catch_up();
   /// Both of those, with no regard to earlier measurements. Returns what `check` would now find.
   Reduction measure(Reduction check);
   /// Checks then go by the stiffness bound alone.
@@ -69,6 +70,7 @@ class HighestFrequency {
   Engine& engine_;
   const ModelData& model_;
   State state_;
+  bool owes_iteration_ = false;
   bool is_iterating_ = false;
   bool has_forces_ = false;  // see `LanczosFields`
 };

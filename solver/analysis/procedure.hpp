@@ -28,6 +28,8 @@ class Procedure {
 
   virtual StepReport run_to(double fraction) = 0;
   virtual StepReport advance(double seconds) = 0;
+  /// Starts any work that the last call has left because its results did not need it. The next call would, too.
+  virtual void catch_up() {}
   /// The engine's state was replaced; its velocities are at the same time as its displacements.
   virtual void restart() = 0;
   [[nodiscard]] virtual double time() const = 0;

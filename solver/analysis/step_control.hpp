@@ -38,6 +38,8 @@ class StepControl {
   /// After the check that ends an interval. One that is kept is then saved, and goes to `follow`.
   [[nodiscard]] Verdict judge(const Reduction& check, const Interval& interval);
   void follow(const Reduction& check, const Interval& interval);
+  /// After that, and before any more steps.
+  void catch_up() { frequency_.catch_up(); }
 
   void store(Records& records);
   void check_state(const RecordReader& reader, std::int64_t step) const;

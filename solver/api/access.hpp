@@ -12,6 +12,9 @@ struct Access {
   [[nodiscard]] static Model model(ModelData data) { return Model(std::make_shared<const ModelData>(std::move(data))); }
   [[nodiscard]] static Simulation simulation(const Model& model, const Options& options, const Tuning& tuning);
   [[nodiscard]] static MixedPrecisionEngine& engine(Simulation& simulation);
+  /// The two halves of `Simulation::advance`. The wrenches are known after the first.
+  static StepReport advance(Simulation& simulation, double seconds);
+  static void catch_up(Simulation& simulation);
   /// Takes back a cancel or pause that no run has met.
   static void withdraw_stop(Simulation& simulation);
   [[nodiscard]] static const StateData& data(const State& state) { return *state.data_; }

@@ -108,6 +108,12 @@ StepReport SimulationState::run_to(double fraction) {
   return finish(report);
 }
 
+StepReport SimulationState::advance(double seconds) {
+  control.set_watcher({});
+  crossings.forget();
+  return finish(procedure->advance(seconds));
+}
+
 void SimulationState::find_wrenches() {
   if (wrenches.empty()) return;
   post_processor.find_results(procedure->time_state());
@@ -127,6 +133,10 @@ Simulation Access::simulation(const Model& model, const Options& options, const 
 }
 
 MixedPrecisionEngine& Access::engine(Simulation& simulation) { return *simulation.state_->engine; }
+
+StepReport Access::advance(Simulation& simulation, double seconds) { return simulation.state_->advance(seconds); }
+
+void Access::catch_up(Simulation& simulation) { simulation.state_->procedure->catch_up(); }
 
 void Access::withdraw_stop(Simulation& simulation) { simulation.state_->control.take_stop(); }
 
@@ -151,9 +161,9 @@ StepReport Simulation::run_to(double fraction) {
 
 StepReport Simulation::advance(double seconds) {
   if (!(seconds >= 0) || std::isinf(seconds)) throw InputError(fmt::format("cannot advance by {} s", seconds));
-  state_->control.set_watcher({});
-  state_->crossings.forget();
-  return state_->finish(state_->procedure->advance(seconds));
+  const StepReport report = state_->advance(seconds);
+  state_->procedure->catch_up();
+  return report;
 }
 
 Progress Simulation::progress() const {

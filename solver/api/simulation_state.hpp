@@ -20,6 +20,7 @@ struct SimulationState {
   StepReport finish(StepReport report);
   /// It watches for a surface that passes through itself.
   StepReport run_to(double fraction);
+  StepReport advance(double seconds);
   void look_for_crossings(std::int64_t passes, bool is_due);
   /// The state has been replaced.
   void forget_way() {

@@ -202,6 +202,7 @@ class LoopState {
         publish_snapshot(stamp);
         snapshot_frame = stamp.frame;
       }
+      Access::catch_up(simulation_);
     }
     publish_snapshot(stamp);
   }
@@ -220,7 +221,7 @@ class LoopState {
       const Control& control = Access::data(model_).conditions.controls[index];
       if (values.update()) simulation_.set_load(control.key, std::span(values.current()).first(control.width));
     }
-    const StepReport report = simulation_.advance(options_.period);
+    const StepReport report = Access::advance(simulation_, options_.period);
     if (report.status == Status::completed) return report.time;
     throw Error(
         report.status == Status::diverged
