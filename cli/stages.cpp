@@ -153,7 +153,7 @@ Ending execute(const Arguments& arguments, const Scene& scene, const Model& mode
       recorder->offer(simulation, sample, samples, time);
     };
   }
-  malloc_trim(0);  // of what the set-up freed
+  if (!part.is_whole()) malloc_trim(0);  // of what the set-up freed. A lone process needs as much again for its result
   Ending ending{{simulation.options(), simulation.device_name(), seconds_since(start)}};
   Outcome& outcome = ending.outcome;
   if (part.leads()) print_device(model, simulation);

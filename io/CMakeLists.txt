@@ -1,11 +1,13 @@
 find_package(VTK 9 REQUIRED COMPONENTS CommonCore CommonDataModel IOCore IOLegacy IOXML IOXMLParser utf8)
 find_package(tomlplusplus 3.3 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
 
 add_library(tetfem_io_settings INTERFACE)
 target_link_libraries(tetfem_io_settings INTERFACE tetfem_internal ${VTK_LIBRARIES} tomlplusplus::tomlplusplus
-                                                   Threads::Threads PkgConfig::xxhash)
+                                                   Threads::Threads PkgConfig::xxhash ZLIB::ZLIB)
+target_compile_definitions(tetfem_io_settings INTERFACE ZLIB_CONST)
 
 add_library(tetfem_io SHARED)
 add_library(tetfem::io ALIAS tetfem_io)

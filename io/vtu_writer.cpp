@@ -5,7 +5,7 @@
 #include <vtkCellData.h>
 #include <vtkPointData.h>
 #include <vtkUnsignedCharArray.h>
-#include <vtkZLibDataCompressor.h>
+#include <zlib.h>
 
 #include <bit>
 #include <cstring>
@@ -42,19 +42,29 @@ void append_base64(ByteView bytes, ByteBuffer& text) {
   });
 }
 
+// Returns the packed size.
+std::size_t deflate_block(ByteView bytes, int strategy, std::span<unsigned char> room) {
+  z_stream stream{};
+  stream.next_in = bytes.data();
+  stream.avail_in = static_cast<unsigned>(bytes.size());
+  stream.next_out = room.data();
+  stream.avail_out = static_cast<unsigned>(room.size());
+  const bool is_whole = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, 8, strategy) == Z_OK &&
+                        deflate(&stream, Z_FINISH) == Z_STREAM_END;
+  deflateEnd(&stream);
+  if (!is_whole) throw SystemError("zlib could not compress the result");
+  return stream.total_out;
+}
+
 // The header counts the blocks, and gives their full size, that of a shorter last one, and each one's packed size.
-ByteBuffer compressed_text(ByteView bytes) {
-  const vtkNew<vtkZLibDataCompressor> zlib;
-  zlib->SetCompressionLevel(1);
+ByteBuffer compressed_text(ByteView bytes, int strategy) {
   const std::size_t blocks = count_blocks(bytes);
-  const std::size_t room = zlib->GetMaximumCompressionSpace(block_bytes);
+  const std::size_t room = compressBound(block_bytes);
   std::vector<std::uint64_t> header{blocks, block_bytes, bytes.size() % block_bytes};
   header.resize(3 + blocks);
   ByteBuffer packed(blocks * room);
   parallel_for(count_blocks(bytes), 1, [&](std::size_t block) {
-    const ByteView part = block_of(bytes, block);
-    header[3 + block] = zlib->Compress(part.data(), part.size(), &packed[block * room], room);
-    if (header[3 + block] == 0) throw SystemError("VTK could not compress the result");
+    header[3 + block] = deflate_block(block_of(bytes, block), strategy, {&packed[block * room], room});
   });
   std::size_t size = 0;
   for (std::size_t block = 0; block < blocks; size += header[3 + block++])
@@ -65,9 +75,13 @@ ByteBuffer compressed_text(ByteView bytes) {
   return text;
 }
 
+bool is_real(vtkDataArray& array) { return array.GetDataType() == VTK_FLOAT || array.GetDataType() == VTK_DOUBLE; }
+
 void write_array(std::ostream& out, vtkDataArray& array, vtkIdType first = 0) {
   const auto size = static_cast<std::size_t>((array.GetNumberOfValues() - first) * array.GetDataTypeSize());
-  const ByteBuffer text = compressed_text({static_cast<const unsigned char*>(array.GetVoidPointer(first)), size});
+  // Real numbers seldom repeat, and the search for repeats would take two thirds of the time.
+  const ByteBuffer text = compressed_text({static_cast<const unsigned char*>(array.GetVoidPointer(first)), size},
+                                          is_real(array) ? Z_RLE : Z_DEFAULT_STRATEGY);
   out << "<DataArray " << declaration_of(array) << " format=\"binary\">\n";
   out.write(reinterpret_cast<const char*>(text.data()), std::ssize(text)) << "\n</DataArray>\n";
 }
@@ -79,12 +93,9 @@ void write_arrays(std::ostream& out, vtkFieldData& arrays) {
 }  // namespace
 
 std::string declaration_of(vtkDataArray& array) {
-  const int type = array.GetDataType();
-  return fmt::format(R"(type="{}{}" Name="{}"{})",
-                     type == VTK_FLOAT || type == VTK_DOUBLE ? "Float"
-                     : type == VTK_UNSIGNED_CHAR             ? "UInt"
-                                                             : "Int",
-                     8 * array.GetDataTypeSize(), xml_text(array.GetName()),
+  const char* const integer = array.GetDataType() == VTK_UNSIGNED_CHAR ? "UInt" : "Int";
+  return fmt::format(R"(type="{}{}" Name="{}"{})", is_real(array) ? "Float" : integer, 8 * array.GetDataTypeSize(),
+                     xml_text(array.GetName()),
                      array.GetNumberOfComponents() > 1
                          ? fmt::format(R"( NumberOfComponents="{}")", array.GetNumberOfComponents())
                          : "");

@@ -18,7 +18,7 @@ constexpr int nodes_per_block = 32;
 // Launches of their own, which overlap with the engine's kernels.
 struct KernelTeam : GpuTeam {
   __device__ void wait_for_nodes() const { wait_for_previous_kernel(); }
-  __device__ void release_nodes() const { let_next_kernel_start(); }
+  __device__ void release_nodes() const { wait_for_previous_kernel(); }
 };
 
 __device__ __forceinline__ KernelTeam whole_grid(const ContactData& data) {
@@ -33,8 +33,9 @@ __global__ void __launch_bounds__(contact_threads, 1)
 }
 
 __global__ void __launch_bounds__(contact_threads, 1)
-    detect_contact(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call) {
-  wait_and_hold_next_kernel();
+    detect_contact(const __grid_constant__ ContactData data, const __grid_constant__ ContactCall call,
+                   bool follows_step) {
+  follows_step ? wait_and_hold_next_kernel() : see_earlier_kernels(data.status);
   ContactProgram<KernelTeam, true>(data, call, whole_grid(data)).run();
 }
 
@@ -52,8 +53,10 @@ LaunchShape shape_of(const ContactData& data, const LaunchContext& context, unsi
 
 }  // namespace
 
-void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context) {
-  launch("launching the detection of contact", shape_of(data, context, contact_threads), detect_contact, data, call);
+void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context,
+                      bool follows_step) {
+  launch("launching the detection of contact", shape_of(data, context, contact_threads), detect_contact, data, call,
+         follows_step);
 }
 
 void launch_correction(const ContactData& data, const ContactCall& call, const LaunchContext& context, int pairs) {

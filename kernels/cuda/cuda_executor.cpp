@@ -328,8 +328,9 @@ class CudaExecutor final : public Executor<Real> {
     launch_stages(stages_, inputs, context_, communicator_);
     const bool has_contact = report_ && inputs.row != nullptr;
     if (has_contact && contact_.staged == nullptr) {
-      if (inputs.use != ImplicitUse::given_pressures) launch_pressure_pass(problem_, context_);
-      launch_detection(contact_, call_of({ContactJob::detect}, problem_.nodes, inputs), context_);
+      const bool finds_pressures = problem_.nodes.pressure_channels > 0 && inputs.use != ImplicitUse::given_pressures;
+      if (finds_pressures) launch_pressure_pass(problem_, context_);
+      launch_detection(contact_, call_of({ContactJob::detect}, problem_.nodes, inputs), context_, !finds_pressures);
       launch_force_pass_beside_detection(problem_, context_, inputs);
       return launch_correction(contact_, call_of({ContactJob::correct}, problem_.nodes, inputs), context_,
                                known_pairs_);

@@ -25,8 +25,10 @@ void launch_algebra(const AlgebraKernel& kernel, const LaunchContext& context);
 template <class Real, bool packing>
 void launch_halo_stage(const HaloStage<Real, packing>& stage, const LaunchContext& context);
 
-/// The first half of a time step's contact. It lets the next kernel start as soon as it has read the nodes.
-void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context);
+/// The first half of a time step's contact. It lets the next kernel start as soon as it has read the nodes. Unless it
+/// `follows_step`, the kernel ahead of it leaves them alone, and it reads them meanwhile.
+void launch_detection(const ContactData& data, const ContactCall& call, const LaunchContext& context,
+                      bool follows_step);
 
 /// The second half. `pairs` is a guess at how many are listed, and changes only the speed.
 void launch_correction(const ContactData& data, const ContactCall& call, const LaunchContext& context, int pairs);

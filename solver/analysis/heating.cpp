@@ -26,8 +26,10 @@ double heating_limit(Engine& engine, double dt, double damping) {
   return dt * std::pow(harmless / sums.of_kicks, 1 / heating_order);
 }
 
-std::int64_t steps_between_heating_checks(double dt, double damping) {
-  return std::llround(std::min(64 * (1 + damping * dt / harmless_share), 2048.0));
+std::int64_t steps_between_heating_checks(double dt, double damping, std::int64_t steps_in_interval) {
+  // A check takes three force passes, which few frames of a real-time loop can spare.
+  const double most = steps_in_interval < 32 ? 2048 : 256;
+  return std::llround(std::min(64 * (1 + damping * dt / harmless_share), most));
 }
 
 }  // namespace tetfem::detail

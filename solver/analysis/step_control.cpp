@@ -122,7 +122,7 @@ double StepControl::follow_frequency(const Reduction& check, const Interval& int
 double StepControl::watch_heating(const Reduction& check, const Interval& interval) {
   const double limit = stability_limit(check, model_);
   const double damping = model_.setup.analysis.damping;
-  const std::int64_t period = steps_between_heating_checks(model_.time_step.time_step, damping);
+  const std::int64_t period = steps_between_heating_checks(model_.time_step.time_step, damping, interval.steps);
   const bool is_due =
       interval.end % period < interval.steps || std::abs(1 - limit / state_.fitted_limit) > 1 - step_safety;
   if (!is_due || !needs_frequency(check)) return no_limit;
