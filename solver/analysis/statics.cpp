@@ -11,29 +11,10 @@
 namespace tetfem::detail {
 namespace {
 
-constexpr int shortest_window = 32;
-constexpr int longest_window = 256;
-constexpr double first_damping = 0.05;
-constexpr double least_damping = 1e-6;
-constexpr double most_damping = 0.5;
-constexpr double safe_margin = 1.05;
-constexpr double most_margin = 256;
-constexpr int most_cutbacks = 12;  // in a row
-// Squared frequency at which a step of 1 turns unstable.
-constexpr double stable_stiffness_ratio = 4;
 // Friction remembers an overshoot. A ramp this long excites only motions that the first damping makes creep.
 constexpr int ramp_with_friction = 256;
 // Of the increments after which the path goes straight on.
 constexpr double tolerance_on_the_way = 1e-3;
-
-bool any_load_acts(const Controls& controls, std::span<const double> factors) {
-  for (int i = 0; i < controls.size(); ++i) {
-    if (controls.kind(i) == ControlKind::load && length_of(controls.vector(i, factors[i])) > 0) return true;
-  }
-  return false;
-}
-
-CheckFor check_for(const ModelData& model) { return model.is_quadratic() ? CheckFor::time_step : CheckFor::elements; }
 
 }  // namespace
 
@@ -138,7 +119,7 @@ void Statics::load(const RecordReader& reader) {
   memory_ = LinearSolver::Memory::read(reader, model_);
   last_whole_ = last_equilibrium_ = std::nullopt;
   move_to(state_.phase);
-  engine_.check_stability(check_for(model_), {.job = NodeJob::fit_inertia, .margin = state_.fitted_margin});
+  fit_inertia_to(state_.fitted_margin);
   take_balance();
 }
 
@@ -170,14 +151,21 @@ StepReport Statics::follow_path(double goal, bool steered, double origin, double
   }
 }
 
-Convergence Statics::make_convergence(bool on_the_way, bool has_loads) const {
+bool Statics::has_loads() const {
+  for (int i = 0; i < controls_.size(); ++i) {
+    if (controls_.kind(i) == ControlKind::load && length_of(controls_.vector(i, state_.to[i])) > 0) return true;
+  }
+  return false;
+}
+
+Convergence Statics::make_convergence(bool on_the_way, bool is_loaded) const {
   const double tolerance = model_.setup.analysis.tolerance;
-  return {on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance, has_loads};
+  return {on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance, is_loaded};
 }
 
 StepReport Statics::find_equilibrium(double origin, double end) {  // NOLINT(misc-no-recursion): once
   if (!state_.under_way) {
-    state_.convergence = make_convergence(state_.is_on_the_way, any_load_acts(controls_, state_.to));
+    state_.convergence = make_convergence(state_.is_on_the_way, has_loads());
     state_.under_way = true;
     state_.first_iteration = state_.iterations;
     state_.cutbacks = 0;
@@ -228,51 +216,6 @@ void Statics::aim_at(const Increment& increment) {
   restart();
 }
 
-Status Statics::relax(double origin, double end) {
-  Convergence& convergence = state_.convergence;
-  const double farthest_allowed = runaway_distance(model_, controls_, state_.from, state_.to);
-  while (iterations_left() > 0 && !convergence.stalled()) {
-    if (control_.take_stop()) return Status::interrupted;
-    const auto window = static_cast<int>(std::min<std::int64_t>(window_length(), iterations_left()));
-    const double saved_phase = state_.phase;
-    const Reduction check = iterate(window);
-    if (is_trouble(check)) {
-      back_off(saved_phase);
-      if (++state_.cutbacks > most_cutbacks) return Status::diverged;
-      if (state_.cutbacks == most_cutbacks / 2 && state_.inverted_elements == 0 && !last_whole_)
-        last_whole_ = present_shape(saved_phase);
-      continue;
-    }
-    if (check.farthest > farthest_allowed) {
-      back_off(saved_phase);
-      return Status::diverged;
-    }
-    if (begins_inverting(check)) state_.ramp *= 1 << most_cutbacks / 2;  // going slower was no use
-    state_.inverted_elements = check.inverted_elements;
-    state_.cutbacks = 0;
-    if (state_.margin > safe_margin) state_.margin = std::max(safe_margin, 0.9 * state_.margin);
-    state_.ramp = std::min(state_.fastest_ramp, 1.1 * state_.ramp);
-
-    const Reduction balance = take_balance();
-    if (needs_more_inertia(balance)) {
-      state_.margin *= 2;
-      fit_inertia();
-      damp_noise();
-      take_balance();
-      continue;
-    }
-    if (saved_phase >= 1) fit_damping(balance);
-    convergence.observe(balance, window, state_.damping, std::min(state_.fitted_margin, 1.0), state_.phase >= 1);
-    const bool reached = state_.phase >= 1 && has_settled_for_good();
-    const double done = reached ? 1 : 0.1 * state_.phase + 0.9 * convergence.fraction_done();
-    control_.forecast(0, end > origin ? (time_at(done) - origin) / (end - origin) : done);
-    if (reached) return Status::converged;
-    if (choice_.patience > 0 && !state_.handed_over && state_.iterations - state_.first_iteration > choice_.patience)
-      break;
-  }
-  return Status::not_converged;
-}
-
 // Newton's method gets one turn at an increment. A body that runs away has no equilibrium for the other to find.
 bool Statics::hands_over(Status status) {
   if (status != Status::not_converged || iterations_left() <= 0 ||
@@ -290,29 +233,6 @@ bool Statics::hands_over(Status status) {
   return true;
 }
 
-bool Statics::has_settled_for_good() {
-  if (!trial_.is_running()) {
-    if (!has_settled()) return false;
-    state_.equilibrium_residual = state_.convergence.residual();
-    if (state_.is_on_the_way || !trial_.begin()) return true;
-    state_.convergence = make_convergence(false, any_load_acts(controls_, state_.to));
-    fit_inertia();
-    state_.convergence.start_from(take_balance());
-    return false;
-  }
-  const Convergence& convergence = state_.convergence;
-  const bool at_rest = convergence.reached() || convergence.is_held_up_by_rounding() || convergence.stalled();
-  // A look at the trial brings the displacements to the host, and a GPU iterates many times meanwhile.
-  if (!at_rest && engine_.target().gpu && state_.iterations % (2 * longest_window) >= window_length()) return false;
-  const StabilityTrial::Verdict verdict = trial_.observe(at_rest);
-  if (verdict == StabilityTrial::Verdict::unstable) ++state_.newton.bucklings;
-  if (verdict != StabilityTrial::Verdict::stable) return false;
-  state_.convergence.set_residual(state_.equilibrium_residual);
-  state_.inverted_elements = fit_inertia().inverted_elements;
-  take_balance();
-  return true;
-}
-
 Status Statics::step_loads(double origin, double end) {
   engine_.set_promoted(true);
   if (!load_stepping_) load_stepping_.emplace(model_, controls_, engine_, engine_.target(), control_);
@@ -324,7 +244,7 @@ Status Statics::step_loads(double origin, double end) {
   state_.newton.inverted_elements = state_.inverted_elements;
   const Status status = load_stepping_->follow(
       {state_.from, state_.to, state_.is_on_the_way ? std::max(tolerance, tolerance_on_the_way) : tolerance,
-       any_load_acts(controls_, state_.to), state_.is_on_the_way, iterations_left(), show},
+       has_loads(), state_.is_on_the_way, iterations_left(), show},
       state_.newton);
   memory_ = load_stepping_->linear_solver().memory();
   state_.inverted_elements = state_.newton.inverted_elements;
@@ -332,103 +252,10 @@ Status Statics::step_loads(double origin, double end) {
   return status;
 }
 
-// Where rounding stands in the way, it sees to it that the next windows are in double.
-bool Statics::has_settled() {
-  Convergence& convergence = state_.convergence;
-  if (convergence.reached()) {
-    if (!convergence.is_noisy() && convergence.forces_sum_to_zero()) return true;
-    if (convergence.is_noisy()) {
-      damp_noise();
-      convergence.observe_sum(take_balance());
-      if (convergence.forces_sum_to_zero()) return true;
-    }
-  }
-  if (convergence.is_held_up_by_rounding()) go_on_in_double();
-  return false;
-}
-
-void Statics::go_on_in_double() {
-  if (!engine_.can_promote()) return;
-  engine_.set_promoted(true);
-  state_.convergence.change_precision();
-  fit_inertia();
-  take_balance();
-}
-
 double Statics::time() const { return time_at(smooth_ramp(state_.phase).value); }
 
 double Statics::time_at(double share_of_ramp) const {
   return std::lerp(state_.start_time, state_.goal_time, share_of_ramp);
-}
-
-// Long enough for the slowest motion to show.
-int Statics::window_length() const {
-  return shortest_window * std::clamp(static_cast<int>(0.02 / state_.damping), 1, longest_window / shortest_window);
-}
-
-// Stiffness that has outgrown the inertia by half, or the first elements turned inside out.
-// Those are accepted if going slower does not help.
-bool Statics::is_trouble(const Reduction& check) const {
-  return !std::isfinite(check.sanity) ||
-         check.peak_stiffness_ratio > 1.5 * stable_stiffness_ratio / std::min(state_.margin, 1.0) ||
-         (begins_inverting(check) && state_.cutbacks < most_cutbacks / 2);
-}
-
-// The fastest vibration has outgrown all other motion. Or nothing happens: a vibration that rattles between two
-// stiffnesses can repeat exactly, and then does not show as motion.
-bool Statics::needs_more_inertia(const Reduction& balance) const {
-  const Movement& movement = balance.by_inertia;
-  const bool rings = movement.stiffness > stable_stiffness_ratio / 2 * movement.change && !is_noise(movement);
-  return state_.margin < safe_margin &&
-         (rings || (state_.convergence.idle_for(2000) && !state_.convergence.is_noisy()));
-}
-
-bool Statics::is_noise(const Movement& movement) const {
-  return movement.stiffness * std::min(state_.margin, 1.0) <
-         rounding_gain(state_.damping) * std::pow(engine_.roundoff(), 2) * movement.size;
-}
-
-bool Statics::begins_inverting(const Reduction& check) const {
-  return check.inverted_elements > 0 && state_.inverted_elements == 0;
-}
-
-// Light damping lets rounding noise build up. Heavy damping clears it, and is too brief to move the slow shapes.
-void Statics::damp_noise() {
-  const double light = std::exchange(state_.damping, most_damping);
-  state_.inverted_elements = iterate(shortest_window).inverted_elements;
-  state_.damping = light;
-}
-
-// From the saved state. Returns what `fit_inertia` then does.
-Reduction Statics::iterate(int count) {
-  for (const auto [iterations, phase, margin] = std::tuple(state_.iterations, state_.phase, state_.fitted_margin);;) {
-    engine_.step(count, *this);
-    const Reduction check = fit_inertia();
-    if (!engine_.has_lost_contacts()) return check;
-    engine_.take_back_iterations();
-    state_.iterations = iterations;
-    state_.fitted_margin = margin;
-    move_to(phase);
-  }
-}
-
-// Returns the stability check, as it stood against the old inertia.
-Reduction Statics::fit_inertia() {
-  state_.fitted_margin = state_.margin;
-  return engine_.check_stability(check_for(model_), {.job = NodeJob::fit_inertia, .margin = state_.margin});
-}
-
-// Also saves the state, for the next window to be compared with or to go back to.
-Reduction Statics::take_balance() { return engine_.visit_with_forces({.job = NodeJob::read_balance}, factors_, 0); }
-
-// Goes back to the start of the window, to try it again with a slower ramp, more inertia and more damping.
-void Statics::back_off(double saved_phase) {
-  engine_.restore_at_rest();
-  move_to(saved_phase);
-  state_.ramp = std::max(state_.ramp / 2, 1e-6);
-  state_.margin = std::min(2 * state_.margin, most_margin);
-  state_.damping = std::max(state_.damping, first_damping);
-  state_.inverted_elements = fit_inertia().inverted_elements;
 }
 
 Statics::Shape Statics::present_shape(double phase) {
@@ -447,32 +274,10 @@ void Statics::return_to(const Shape& shape) {
   state_.inverted_elements = fit_inertia().inverted_elements;
 }
 
-// Critical damping for the Rayleigh quotient of the last window's motion.
-void Statics::fit_damping(const Reduction& balance) {
-  // The quotient by inertia is the true one, but it is blind to the motion of parts far softer than the rest.
-  const bool blind =
-      balance.by_inertia.change * balance.by_node.size < 0.01 * balance.by_node.change * balance.by_inertia.size;
-  const Movement& movement = blind ? balance.by_node : balance.by_inertia;
-  if (!(movement.stiffness > 0 && movement.change > 0)) return;
-  double& damping = state_.damping;
-  const double critical = 2 * std::sqrt(movement.stiffness / movement.change);
-  // Rounding noise looks like fast motion. Damping raised for it would freeze the slow motion that is left.
-  // Between stiff and soft parts, the quotient by node is too noisy to raise it either.
-  damping =
-      std::clamp(critical, std::max(least_damping, damping / 4), blind || is_noise(movement) ? damping : most_damping);
-}
-
 void Statics::move_to(double phase) {
   state_.phase = phase;
   for (std::size_t i = 0; i < factors_.size(); ++i)
     factors_[i] = std::lerp(state_.from[i], state_.to[i], smooth_ramp(phase).value);
-}
-
-StepSpec Statics::next_step() {
-  ++state_.iterations;
-  before_ = factors_;
-  move_to(std::min(1.0, state_.phase + state_.ramp));
-  return {1, 1, state_.damping, static_cast<double>(state_.iterations), factors_, before_};
 }
 
 }  // namespace tetfem::detail

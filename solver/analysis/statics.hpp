@@ -32,6 +32,10 @@ class Statics final : public Procedure, private StepSource {
   void load(const RecordReader& reader) override;
 
  private:
+  static constexpr int shortest_window = 32;
+  static constexpr double first_damping = 0.05;
+  static constexpr double least_damping = 1e-6;
+
   /// All that carries over from one window to the next.
   struct State {
     double start_time = 0;  // of the ramp
@@ -69,7 +73,8 @@ class Statics final : public Procedure, private StepSource {
   StepReport follow_path(double goal, bool steered, double origin, double end);
   StepReport find_equilibrium(double origin, double end);
   void aim_at(const Increment& increment);
-  [[nodiscard]] Convergence make_convergence(bool on_the_way, bool has_loads) const;
+  [[nodiscard]] Convergence make_convergence(bool on_the_way, bool is_loaded) const;
+  [[nodiscard]] bool has_loads() const;
   [[nodiscard]] bool has_settled();
   void go_on_in_double();
   [[nodiscard]] Status relax(double origin, double end);
@@ -84,6 +89,7 @@ class Statics final : public Procedure, private StepSource {
   [[nodiscard]] bool begins_inverting(const Reduction& check) const;
   Reduction iterate(int count);
   Reduction fit_inertia();
+  Reduction fit_inertia_to(double margin);
   Reduction take_balance();
   void back_off(double saved_phase);
   [[nodiscard]] Shape present_shape(double phase);
