@@ -187,8 +187,9 @@ std::vector<std::string> run_warnings(const Scene& scene, const Model& model, co
         "right ones; start it afresh for the right history");
   }
   if (analysis.type == AnalysisType::dynamics && outcome.shortest_time_step < analysis.time_step) {
-    warnings.push_back(fmt::format("the time step of {:g} s was shortened to {:.3g} s as the tissue stiffened",
-                                   analysis.time_step, outcome.shortest_time_step));
+    warnings.push_back(
+        fmt::format("the time step of {:g} s was shortened to {:.3g} s as the tissue stiffened, rang or was struck",
+                    analysis.time_step, outcome.shortest_time_step));
   }
   for (std::size_t tool = 0; tool < outcome.measurements.tools.size() && outcome.report.status != Status::interrupted;
        ++tool) {

@@ -79,7 +79,7 @@ void print_stretch_test(const Setup& setup) {
 }
 
 void print_time_step(const Scene& scene, const TimeStepReport& step) {
-  line("Step", "at least {:.3g} s is stable at rest; {} limits it", step.time_step,
+  line("Step", "at least {:.3g} s is stable at rest, and a run usually finds twice that; {} limits it", step.time_step,
        describe_element(scene.mesh_file, step.limiting_element));
   if (step.added_mass > 0) {
     line("", "mass scaling adds {:.2g}% to the mass (--max-added-mass); with none, the step is {:.3g} s",

@@ -43,6 +43,7 @@ struct PassLaunch {
   cudaTextureObject_t connectivity;
   std::int64_t* progress;
   void* running_sums;
+  unsigned* tickets;
 
   __device__ __forceinline__ GpuSums<Pass> sums() const {
     return {PartialArray<ContributionOf<Pass>>(partials), topology};

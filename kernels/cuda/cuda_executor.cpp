@@ -93,20 +93,21 @@ class CudaExecutor final : public Executor<Real> {
     if (topology.turns != nullptr) {
       running_sums_ = allocate_zeroed((problem.nodes.count - topology.first_shared_node + 1) * sizeof(Vec4<Real>),
                                       "the tiles' running sums");
+      tickets_ = allocate_zeroed(sizeof(unsigned), "the tiles' tickets");
     }
     const int channels = problem.nodes.pressure_channels;
     context_ = {
         .stream = stream_,
         .connectivity = texture_->get(),
         .overlap_launches = launches_can_overlap(),
-        .can_cooperate = gpu_.cooperative_launch,
         .multiprocessors = gpu_.multiprocessors,
         .occupancy = &occupancy_,
         .tile_bytes = most_shared_bytes(host_tiles, tile_bytes_per_node(sizeof(Real), channels),
                                         tile_bytes_per_slot(sizeof(Real))),
         .tile_bytes_for_numbers = most_shared_bytes(host_tiles, tile_bytes_per_node(sizeof(Real), 0), sizeof(Real)),
         .progress = &as<Mapped>(mapped_)->progress,
-        .running_sums = running_sums_.get()};
+        .running_sums = running_sums_.get(),
+        .tickets = as<unsigned>(tickets_)};
     reductions_ = allocate_zeroed(sizeof(ReductionRoom), "sums over the nodes");
     if (halo.neighbour_count > 0) problem_.topology.interface = &interface_.emplace(problem_, halo, context_);
     if (settings_.resident) prepare_resident(host_tiles);
@@ -396,6 +397,7 @@ class CudaExecutor final : public Executor<Real> {
   DeviceMemory mailboxes_;
   DeviceMemory counters_;
   DeviceMemory running_sums_;
+  DeviceMemory tickets_;
   std::optional<Texture> texture_;
   std::array<Staging, 2> staging_;
   GraphExec graph_;

@@ -14,13 +14,13 @@ struct LaunchContext {
   cudaStream_t stream;
   cudaTextureObject_t connectivity;  // over the tets or the fans; 0 for plain loads
   bool overlap_launches;             // a kernel may start its prologue before the one ahead of it has ended
-  bool can_cooperate;
   int multiprocessors;
   Occupancy* occupancy;
   int tile_bytes;              // the most shared memory that a tile's passes need
   int tile_bytes_for_numbers;  // and those that sum numbers
   std::int64_t* progress;      // mapped host memory
   void* running_sums;          // with `Topology::turns`: a zeroed letter for each shared node
+  unsigned* tickets;           // and a zeroed counter
 };
 
 /// Whether the kernels that the current GPU will run were compiled to wait for their predecessors themselves.

@@ -14,7 +14,7 @@ template <class Real>
 struct LaunchPass {
   const Problem<Real>& problem;
   const LaunchContext& context;
-  bool is_beside_detection = false;  // see `TileRange`
+  bool is_beside_detection = false;  // that kernel is the one ahead, and is done with the nodes
 
   LaunchShape shape(unsigned blocks, unsigned threads, std::size_t shared_bytes = 0) const {
     return {context.stream, blocks, threads, shared_bytes, context.overlap_launches};
@@ -34,22 +34,19 @@ struct LaunchPass {
     const auto kernel = sum_tiles<Pass, only_translations>;
     constexpr int threads = tile_threads<Pass>;
     constexpr bool sums_numbers = sizeof(ContributionOf<Pass>) == sizeof(Real) && !Pass::reads_pressure;
-    const int bytes = streamed_header_bytes + (sums_numbers ? context.tile_bytes_for_numbers : context.tile_bytes);
-    const int room = context.occupancy->blocks_of(reinterpret_cast<const void*>(kernel), threads, bytes);
-    const int spare = is_beside_detection ? streamed_tiles_per_multiprocessor * multiprocessors_left_to_contact : 0;
-    LaunchShape tiles = shape(std::clamp(room - spare, 1, end - first), threads, bytes);
-    tiles.cooperative = problem.topology.turns != nullptr && context.can_cooperate;
-    launch("launching the tile kernel", tiles, kernel, arguments,
-           TileRange{first, end, first == 0 && is_beside_detection});
+    const int bytes = sums_numbers ? context.tile_bytes_for_numbers : context.tile_bytes;
+    const int at_once = context.occupancy->blocks_of(reinterpret_cast<const void*>(kernel), threads, bytes);
+    launch("launching the tile kernel", shape(end - first, threads, bytes), kernel, arguments, first, at_once * 3 / 4,
+           first == 0 && is_beside_detection);
   }
 
   template <bool only_translations, class Pass>
   void launch_kernels(const Pass& pass) const {
     const Topology& topology = problem.topology;
     const PassLaunch<Pass> arguments{
-        pass, topology, problem.partials, context.connectivity, context.progress, context.running_sums};
-    // Coloured tiles wait for each other, which is safe only if all blocks run at once.
-    const bool joins_colors = topology.layout == Layout::tiled && context.can_cooperate;
+        pass,           topology, problem.partials, context.connectivity, context.progress, context.running_sums,
+        context.tickets};
+    const bool joins_colors = topology.layout == Layout::tiled;  // see `add_in_turn`
     for (int color = 1, first = 0; color <= topology.color_count; ++color) {
       if (joins_colors && color != topology.outer_colors && color != topology.color_count) continue;
       const int end = topology.color_starts[color];

@@ -25,8 +25,6 @@ inline constexpr int streamed_tile_threads = sizeof(Real) == 4 ? (light ? 384 : 
 template <class Real, bool light>
 inline constexpr int quadratic_tile_threads = sizeof(Real) == 4 && light ? 192 : 128;
 inline constexpr int streamed_tiles_per_multiprocessor = 2;
-/// A block keeps its present tile and its next ahead of the nodes.
-inline constexpr int streamed_header_bytes = 2 * sizeof(Tile);
 /// A force pass leaves so many free for the detection of contact, which runs beside it.
 inline constexpr int multiprocessors_left_to_contact = 4;
 

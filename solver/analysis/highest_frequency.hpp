@@ -37,6 +37,10 @@ class HighestFrequency {
   [[nodiscard]] bool is_under_way() const { return state_.under_way; }
   /// Whether a new measurement is likely to give a longer step.
   [[nodiscard]] bool is_outdated(const Reduction& check) const;
+  /// The share by which the check's estimate is above the last measurement.
+  [[nodiscard]] double growth(const Reduction& check) const {
+    return state_.measured > 0 ? check.frequency_estimate / state_.measured - 1 : 0;
+  }
   /// What `check` would find at the state of the last measurement.
   [[nodiscard]] Reduction with_result(Reduction check) const;
 

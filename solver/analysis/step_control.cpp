@@ -12,6 +12,7 @@ namespace tetfem::detail {
 namespace {
 
 constexpr std::int64_t first_interval = 32;
+constexpr std::int64_t shortest_batch = 16;  // fewer steps may be a frame of a real-time loop
 constexpr std::int64_t most_steps_between_rises = 4096;
 constexpr std::int64_t steps_between_measurements = 4096;
 // A stability limit that has shrunk this much means elements stretched out of all proportion.
@@ -107,13 +108,16 @@ double StepControl::measure_limit(const Reduction& check) {
   return stability_limit(needs_frequency(check) ? frequency_.measure(check) : check, model_);
 }
 
-// The iterations are in proportion to the steps, so that no frame is held up.
+// The iterations are in proportion to the steps, so that no frame is held up. They may cost about as much as the
+// estimate's growth does, most of which a new measurement usually takes back.
 double StepControl::follow_frequency(const Reduction& check, const Interval& interval) {
   const bool starts = !frequency_.is_under_way() && needs_frequency(check) &&
                       (frequency_.is_outdated(check) || interval.end % steps_between_measurements < interval.steps);
   if (starts) frequency_.start(check);
   const std::int64_t earned = interval.end / 4 - (interval.end - interval.steps) / 4;
-  const bool has_ended = frequency_.iterate(std::min(earned, 1 + interval.steps / 32));
+  const double rate = interval.steps < shortest_batch ? 0 : std::clamp(frequency_.growth(check) / 2, 1.0 / 32, 1.0);
+  const bool has_ended =
+      frequency_.iterate(std::min(earned, 1 + static_cast<std::int64_t>(rate * static_cast<double>(interval.steps))));
   if (!has_ended) return stability_limit(check, model_);
   return stability_limit(starts ? frequency_.with_result(check) : frequency_.check(), model_);
 }

@@ -41,18 +41,18 @@ TileShape streamed_shape(const ModelData& model, const Target& target, const Gpu
   const int bytes = real_bytes(target);
   const int multiprocessors =
       std::max(1, gpu.multiprocessors - (model.has_contact() ? multiprocessors_left_to_contact : 0));
-  TileShape shape{.longest_fan = gpu_fan_length(tets, gpu),
-                  .tile_multiple = std::clamp(tets / (model.is_quadratic() ? 32 : 128), 1, multiprocessors),
-                  .bytes_per_node = tile_bytes_per_node(bytes, model.pressure_channels()),
-                  .bytes_per_slot = tile_bytes_per_slot(bytes),
-                  .max_bytes = gpu.shared_bytes_per_multiprocessor / streamed_tiles_per_multiprocessor -
-                               reserved_bytes - streamed_header_bytes};
+  TileShape shape{
+      .longest_fan = gpu_fan_length(tets, gpu),
+      .tile_multiple = std::clamp(tets / (model.is_quadratic() ? 32 : 128), 1, multiprocessors),
+      .bytes_per_node = tile_bytes_per_node(bytes, model.pressure_channels()),
+      .bytes_per_slot = tile_bytes_per_slot(bytes),
+      .max_bytes = gpu.shared_bytes_per_multiprocessor / streamed_tiles_per_multiprocessor - reserved_bytes};
   // In a well-shaped tile a fan brings up to 9 slots and 1.5 nodes, and a quadratic element 11.5 and 2.1. Whole warps.
   const int fitting =
       shape.max_bytes / (model.is_quadratic() ? (115 * shape.bytes_per_slot + 21 * shape.bytes_per_node) / 10
                                               : 9 * shape.bytes_per_slot + 3 * shape.bytes_per_node / 2);
   shape.fans_per_tile = std::max(32, fitting / 32 * 32);
-  // If a multiprocessor gets more than one tile, all blocks of a pass get equally many.
+  // If a multiprocessor gets more than one tile, a pass has whole waves of blocks.
   if (tets / (model.is_quadratic() ? 1 : 4) > shape.fans_per_tile * multiprocessors)
     shape.tile_multiple = streamed_tiles_per_multiprocessor * multiprocessors;
   return shape;

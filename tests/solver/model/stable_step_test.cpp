@@ -106,6 +106,23 @@ TEST(StableStep, FollowsTheTrueLimitDuringARun) {
   }
 }
 
+// With no damping the step cannot soon rise again, so the measurements have to keep up with the deformation.
+TEST(StableStep, KeepsUpWithARampOfAFewThousandSteps) {
+  const TetMesh mesh = box_of(4, 4, 4);
+  tetfem::Setup setup{
+      .materials = {{"ogden", {{"mu", {2000}}, {"alpha", {-4}}, {"bulk", {100'000}}}}},
+      .supports = {{"base", side_of(mesh, 2, 0)}, {"top", side_of(mesh, 2, 4 * cell), {0.0, 0.0, -cell}}},
+      .analysis = {.type = AnalysisType::dynamics, .duration = 2}};
+  const Model model = Model::build(mesh, setup);
+  Simulation simulation(model, {.device = Device::cpu, .threads = 1});
+  const double step = simulation.run().time_step;
+  setup.supports[1].displacement = {0.0, 0.0, 0.0};
+  const double limit =
+      true_limit(mesh, setup, detail::Access::data(model).inertias, displacements_of(simulation, mesh));
+  EXPECT_LT(step, 0.92 * limit);
+  EXPECT_GT(step, 0.75 * limit);
+}
+
 TEST(StableStep, CountsFibresThatAreSlackNow) {
   const TetMesh mesh = box_of(3, 3, 3);
   tetfem::Setup setup{.analysis = {.type = AnalysisType::dynamics}};
