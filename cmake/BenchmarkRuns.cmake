@@ -18,7 +18,7 @@ function(add_gmsh_mesh meshes name script)
 endfunction()
 
 add_gmsh_mesh(ball ball ball.geo)
-foreach(thousands 12 25 100 520 1060 3050)
+foreach(thousands 12 25 100 520 1060 1500 3050)
   add_gmsh_mesh(organs organ${thousands} organ.geo -setnumber tets ${thousands}000)
 endforeach()
 set(contact_organs ${organs})

@@ -1,5 +1,9 @@
 #include "solver/analysis/measure.hpp"
 
+#include <numeric>
+#include <utility>
+
+#include "mesh/parallel.hpp"
 #include "solver/contact/readings.hpp"
 #include "solver/model/supports.hpp"
 
@@ -13,22 +17,42 @@ struct HeldNode {
   Vec velocity{}, acceleration{};  // in the directions that are held
 };
 
+// Held nodes are visited in runs of about this many constraints, side by side. Sums go run by run, so they do not
+// depend on the threads.
+constexpr int constraints_per_run = 4096;
+
+int count_runs(const ModelData& model) { return count_of(model.table(constraint_table)) / constraints_per_run + 1; }
+
+// Calls `visit(held, run)`.
 template <class Visit>
 void for_each_held(const ModelData& model, const Controls& controls, std::span<const Ramp> factors, Visit visit) {
-  for_each_node(model.table(constraint_table), [&](std::span<const Constraint> of_node) {
-    HeldNode held{of_node.front().nodes[0], {model, of_node, controls.released_by()}};
-    for (const auto& [constraint, dual] : held.active) {
-      const Ramp& factor = factors[constraint->support];
-      if (factor.slope == 0 && factor.curvature == 0) continue;
-      const Ramp motion = controls.prescribed(*constraint, factor);
-      held.velocity = held.velocity + motion.slope * dual;
-      held.acceleration = held.acceleration + motion.curvature * dual;
-    }
-    visit(held);
+  std::vector<char> moves(model.setup.supports.size());
+  for (int support = 0; support < count_of(moves); ++support)
+    moves[support] =
+        (factors[support].slope != 0 || factors[support].curvature != 0) && controls.varies(support) ? 1 : 0;
+  const std::span rows = model.table(constraint_table);
+  const auto start_of = [&](int run) {
+    std::size_t row = std::min(std::size_t{constraints_per_run} * run, rows.size());
+    while (row > 0 && row < rows.size() && rows[row].nodes[0] == rows[row - 1].nodes[0]) ++row;
+    return row;
+  };
+  parallel_for(count_runs(model), 1, [&](int run) {
+    for_each_node(rows.first(start_of(run + 1)).subspan(start_of(run)), [&](std::span<const Constraint> of_node) {
+      HeldNode held{of_node.front().nodes[0], {model, of_node, controls.released_by()}};
+      for (const auto& [constraint, dual] : held.active) {
+        if (moves[constraint->support] == 0) continue;
+        const Ramp motion = controls.prescribed(*constraint, factors[constraint->support]);
+        held.velocity = held.velocity + motion.slope * dual;
+        held.acceleration = held.acceleration + motion.curvature * dual;
+      }
+      visit(held, run);
+    });
   });
 }
 
 Vector plus(const Vector& a, const Vector& b) { return array_of(vec_of(a) + vec_of(b)); }
+
+Reaction together(const Reaction& a, const Reaction& b) { return {plus(a.force, b.force), plus(a.torque, b.torque)}; }
 
 }  // namespace
 
@@ -50,9 +74,7 @@ Measurements PostProcessor::measure(const Procedure& procedure) {
     if (term->measure != nullptr) term->measure(seen, found);
   }
   if (const DeviceContact* contact = engine_.contact()) measure_contact(seen, *contact, found);
-  model_.part.merge_each(std::span(found.reactions), [](const Reaction& a, const Reaction& b) {
-    return Reaction{plus(a.force, b.force), plus(a.torque, b.torque)};
-  });
+  model_.part.merge_each(std::span(found.reactions), together);
   if (model_.keeps_balance()) found.energies.balance = balance(now);
   return found;
 }
@@ -70,7 +92,7 @@ void PostProcessor::find_velocities(const TimeState& time_state) {
 void PostProcessor::read_velocities(const TimeState& time_state, std::span<Vector> out) {
   find_velocities(time_state);
   engine_.read(Field::scratch, out);
-  for_each_held(model_, controls_, time_state.factors, [&](const HeldNode& held) {
+  for_each_held(model_, controls_, time_state.factors, [&](const HeldNode& held, int /*run*/) {
     Vec free = vec_of(out[held.node]);
     for (const auto& [constraint, dual] : held.active) free = free - dot(constraint->direction, free) * dual;
     out[held.node] = array_of(free + held.velocity);
@@ -92,23 +114,31 @@ PostProcessor::Totals PostProcessor::observe(const TimeState& time_state) {
                 .strain = engine_.check_stability(CheckFor::elements, {.job = NodeJob::read_stability}).strain_energy,
                 .work = time_state.work + reduction.work,
                 .peak_work = time_state.peak_work};
-  for_each_held(model_, controls_, time_state.factors, [&](const HeldNode& held) {
-    if (model_.part.counts(held.node))
-      totals.held_kinetic += model_.inertias[held.node] * dot(held.velocity, held.velocity) / 2;
+  std::vector<double> kinetic(count_runs(model_));
+  for_each_held(model_, controls_, time_state.factors, [&](const HeldNode& held, int run) {
+    const double square = dot(held.velocity, held.velocity);
+    if (square > 0 && model_.part.counts(held.node)) kinetic[run] += model_.inertias[held.node] * square / 2;
   });
-  totals.held_kinetic = model_.part.sum(totals.held_kinetic);
+  totals.held_kinetic = model_.part.sum(std::accumulate(kinetic.begin(), kinetic.end(), 0.0));
   return totals;
 }
 
 void PostProcessor::add_reactions(const Observation& now, Measurements& measurements) const {
-  for_each_held(model_, controls_, now.factors, [&](const HeldNode& held) {
+  std::vector<Measurements> of_runs(count_runs(model_), {std::vector<Reaction>(measurements.reactions.size()), {}, {}});
+  for_each_held(model_, controls_, now.factors, [&](const HeldNode& held, int run) {
     if (!model_.part.counts(held.node)) return;
     const Vec force = now.sample_of(held.node).imbalance +
                       model_.inertias[held.node] * (held.acceleration + model_.setup.analysis.damping * held.velocity);
-    for (const auto& [constraint, dual] : held.active) {
-      now.add_reaction(constraint->support, held.node, dot(dual, force) * constraint->direction, measurements);
+    Vec of_support{};
+    for (const auto* active = held.active.begin(); active != held.active.end(); ++active) {
+      const int support = active->constraint->support;
+      of_support = of_support + dot(active->dual, force) * active->constraint->direction;
+      if (active + 1 == held.active.end() || active[1].constraint->support != support)
+        now.add_reaction(support, held.node, std::exchange(of_support, {}), of_runs[run]);
     }
   });
+  for (const Measurements& run : of_runs)
+    std::ranges::transform(measurements.reactions, run.reactions, measurements.reactions.begin(), together);
 }
 
 std::vector<Vector> PostProcessor::probes(const Observation& now) const {

@@ -62,6 +62,7 @@ SimulationState::SimulationState(Model shared_model, const Options& options, con
       post_processor(model, controls, *engine),
       wrenches(model.setup.tools.size()),
       crossings(model) {
+  const TeamSize team(target.options.threads);
   post_processor.zero(procedure->time_state());
   find_wrenches();
 }
@@ -233,6 +234,7 @@ void Simulation::set_state(std::span<const Vector> displacements, std::span<cons
   state_->procedure->restart();
   state_->passed_through = false;
   state_->forget_way();
+  const detail::TeamSize team(state_->target.options.threads);
   state_->post_processor.zero(state_->procedure->time_state());
   state_->find_wrenches();
 }
@@ -245,6 +247,7 @@ void Simulation::read_displacements(std::span<Vector> out) {
 }
 
 void Simulation::read_velocities(std::span<Vector> out) {
+  const detail::TeamSize team(state_->target.options.threads);
   state_->read_nodal(out, [&](std::span<Vector> all) {
     state_->post_processor.read_velocities(state_->procedure->time_state(), all);
     detail::copy_to_merged(state_->model.merged_nodes, all);
@@ -294,7 +297,10 @@ Stresses Simulation::recover_stresses() {
   return stresses;
 }
 
-Measurements Simulation::measure() { return state_->post_processor.measure(*state_->procedure); }
+Measurements Simulation::measure() {
+  const detail::TeamSize team(state_->target.options.threads);
+  return state_->post_processor.measure(*state_->procedure);
+}
 
 double Simulation::time() const { return state_->procedure->time(); }
 

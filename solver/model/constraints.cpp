@@ -17,6 +17,13 @@ Vec HeldDirections::free_part(Vec v) const {
 }
 
 ActiveConstraints::ActiveConstraints(const ModelData& model, std::span<const Constraint> of_node, double time) {
+  if (std::ranges::all_of(of_node, &Constraint::plain)) {  // along axes, which are their own duals
+    for (const Constraint& constraint : of_node) {
+      const auto is_same = [&](const Active& other) { return dot(other.dual, constraint.direction) != 0; };
+      if (std::none_of(begin(), end(), is_same)) active_.at(count_++) = {&constraint, constraint.direction};
+    }
+    return;
+  }
   HeldDirections held;
   std::array<Vec, 3> rows{};
   for (const Constraint& constraint : of_node) {

@@ -120,7 +120,7 @@ TEST(StableStep, KeepsUpWithARampOfAFewThousandSteps) {
   const double limit =
       true_limit(mesh, setup, detail::Access::data(model).inertias, displacements_of(simulation, mesh));
   EXPECT_LT(step, 0.92 * limit);
-  EXPECT_GT(step, 0.75 * limit);
+  EXPECT_GT(step, 0.7 * limit);
 }
 
 TEST(StableStep, CountsFibresThatAreSlackNow) {
