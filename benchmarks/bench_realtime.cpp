@@ -76,7 +76,7 @@ double time_outside_substeps(const Model& model, const Vector& top, const Argume
         simulation.move_tool(0, hand_at(top, frame * period));
         steps = detail::Access::advance(simulation, frames_in_call * period).steps;
       });
-      detail::Access::catch_up(simulation);
+      detail::Access::procedure(simulation).catch_up();
       for (const auto end = std::chrono::steady_clock::now() + 300us; std::chrono::steady_clock::now() < end;)
         std::this_thread::yield();
     }
@@ -108,21 +108,15 @@ void measure_mesh(const Arguments& arguments, Results& results, const std::strin
           fmt::format("{} is {:.1e} out of balance", name, imbalance));
 
   const LoopStatistics statistics = loop.statistics();
-  results.add({{"mesh", name},
-               {"tissue", tissue == Tissue::rich ? "rich" : "plain"},
-               {"tets", model.report().tets},
-               {"added_mass_pct", 100 * model.time_step_report().added_mass},
-               {"frames", statistics.frames},
-               {"substeps", static_cast<double>(statistics.steps) / static_cast<double>(statistics.frames)},
-               {"median_us", 1e6 * statistics.median},
-               {"p99_us", 1e6 * statistics.p99},
-               {"p999_us", 1e6 * statistics.p999},
-               {"worst_us", 1e6 * statistics.worst},
-               {"missed", statistics.missed_deadlines},
-               {"outside_us", 1e6 * time_outside_substeps(model, top, arguments)},
-               {"peak_N", peak},
-               {"inverted", settled.inverted_elements},
-               {"holds", statistics.p99 < period ? "yes" : "no"}});
+  results.add(with_latencies({{"mesh", name},
+                              {"tissue", tissue == Tissue::rich ? "rich" : "plain"},
+                              {"tets", model.report().tets},
+                              {"added_mass_pct", 100 * model.time_step_report().added_mass},
+                              {"frames", statistics.frames},
+                              {"outside_us", 1e6 * time_outside_substeps(model, top, arguments)},
+                              {"peak_N", peak},
+                              {"inverted", settled.inverted_elements}},
+                             statistics));
 }
 
 void measure(const Arguments& arguments, Results& results) {
@@ -132,8 +126,9 @@ void measure(const Arguments& arguments, Results& results) {
     if (std::ssize(mesh.tets) <= arguments.most_tets_for_materials)
       measure_mesh(arguments, results, name, mesh, Tissue::rich);
   });
-  for_each_mesh(arguments,
-                [&](const auto& name, const auto& mesh) { measure_cutting(arguments, results, name, mesh); });
+  for_each_mesh(arguments, [&](const auto& name, const auto& mesh) {
+    for (const double resistance : {0, 2}) measure_cutting(arguments, results, name, mesh, resistance);
+  });
 }
 
 }  // namespace

@@ -77,7 +77,19 @@ Organ organ_from(TetMesh mesh) {
   return {std::move(mesh), std::move(setup), top};
 }
 
-void measure_cutting(const Arguments& arguments, Results& results, const std::string& name, const TetMesh& mesh) {
+Row with_latencies(Row row, const LoopStatistics& statistics, double longest_frame) {
+  row.insert(row.end(), {{"substeps", static_cast<double>(statistics.steps) / static_cast<double>(statistics.frames)},
+                         {"median_us", 1e6 * statistics.median},
+                         {"p99_us", 1e6 * statistics.p99},
+                         {"p999_us", 1e6 * statistics.p999},
+                         {"worst_us", 1e6 * statistics.worst},
+                         {"missed", statistics.missed_deadlines},
+                         {"holds", statistics.p99 < frame_period && statistics.worst < longest_frame ? "yes" : "no"}});
+  return row;
+}
+
+void measure_cutting(const Arguments& arguments, Results& results, const std::string& name, const TetMesh& mesh,
+                     double resistance) {
   auto [scaled, setup, top] = organ_from(mesh);
   setup.tools = {{.radius = grasper_radius, .path = {{{top[0], top[1], top[2] + grasper_radius}}}}};
   const Model plain = Model::build(scaled, setup);
@@ -87,7 +99,7 @@ void measure_cutting(const Arguments& arguments, Results& results, const std::st
                          .length = 1.2 * (surgeon.bounds.high[1] - surgeon.bounds.low[1]),
                          .path = {surgeon.blade(0)},
                          .action = ToolAction::cut,
-                         .resistance = 2});
+                         .resistance = resistance});
   const Model model = Model::build(std::move(scaled), std::move(setup));
   const UncutCost without = cost_of(plain, arguments);
   const UncutCost with = cost_of(model, arguments);
@@ -115,19 +127,14 @@ void measure_cutting(const Arguments& arguments, Results& results, const std::st
   const StepReport last = simulation.advance(frame_period);
   require(!last.cutting_stopped, fmt::format("the capacity for cuts in {} was used up", name));
   const LoopStatistics statistics = loop.statistics();
-  results.add({{"cut_mesh", name},
-               {"tets", model.report().tets},
-               {"uncut_time", with.step / without.step},
-               {"uncut_memory", with.device_bytes / without.device_bytes},
-               {"pieces", simulation.count_pieces()},
-               {"step_after", last.time_step / first_step},
-               {"substeps", static_cast<double>(statistics.steps) / static_cast<double>(statistics.frames)},
-               {"median_us", 1e6 * statistics.median},
-               {"p99_us", 1e6 * statistics.p99},
-               {"p999_us", 1e6 * statistics.p999},
-               {"worst_us", 1e6 * statistics.worst},
-               {"missed", statistics.missed_deadlines},
-               {"holds", statistics.p99 < frame_period && statistics.worst < 3 * frame_period ? "yes" : "no"}});
+  results.add(with_latencies({{"cut_mesh", name},
+                              {"tets", model.report().tets},
+                              {"resistance", resistance},
+                              {"uncut_time", with.step / without.step},
+                              {"uncut_memory", with.device_bytes / without.device_bytes},
+                              {"pieces", simulation.count_pieces()},
+                              {"step_after", last.time_step / first_step}},
+                             statistics, 3 * frame_period));
 }
 
 }  // namespace tetfem::bench

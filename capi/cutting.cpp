@@ -43,7 +43,7 @@ tetfem_error tetfem_simulation_get_cuts(tetfem_simulation* simulation, const tet
     Simulation& source = simulation_of(simulation);
     source.read_cuts(simulation->shared->cuts);
     required(record, "record") = reinterpret_cast<const tetfem_cut_record*>(&simulation->shared->cuts);
-    if (cutting_stopped) *cutting_stopped = detail::Access::has_cutting_stopped(source) ? 1 : 0;
+    if (cutting_stopped) *cutting_stopped = detail::Access::cutter(source).has_stopped() ? 1 : 0;
   });
 }
 

@@ -200,7 +200,8 @@ struct Topology {
   int first_shared_node;
   int first_shared_edge_node;  // shared corners come before it
 
-  const TetNodes* tets;  // flat. A quadratic element takes `quadratic_texels` in a row
+  const TetNodes* tets;   // flat. A quadratic element takes `quadratic_texels` in a row
+  const double* weights;  // per element of a `CutPool`, or else null. One of a half or less counts no inversions
 
   const Tile* tiles;  // tiled
   const Fan* fans;    // this or the next

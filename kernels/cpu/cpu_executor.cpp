@@ -192,9 +192,9 @@ class CpuExecutor final : public Executor<Real> {
   }
 
   void run_pass(const PassTask<Real>& task, const TileScratch<Real>& scratch) const {
-    if (pool_.piece_count > 0 && task.kind == PassKind::forces) run_pool_pass_on_team(problem_, pool_, task);
+    if (pool_.piece_count > 0 && task.kind == PassKind::forces) kernels_.run_pool_pass(problem_, pool_, task);
     kernels_.run_pass(problem_, task, scratch);
-    if (pool_.piece_count > 0 && task.kind != PassKind::forces) run_pool_pass_on_team(problem_, pool_, task);
+    if (pool_.piece_count > 0 && task.kind != PassKind::forces) kernels_.run_pool_pass(problem_, pool_, task);
   }
 
   void step(const StepInputs<Real>& inputs, const TileScratch<Real>& scratch) const {

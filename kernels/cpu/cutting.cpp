@@ -1,6 +1,5 @@
 #include "kernels/cpu/cutting.hpp"
 
-#include "kernels/cutting/pool_passes.hpp"
 #include "mesh/team.hpp"
 
 namespace tetfem::detail {
@@ -16,22 +15,16 @@ void share_items(const auto stage) {
 }  // namespace
 
 template <class Real>
-void run_pool_pass_on_team(const Problem<Real>& problem, const CutPool<Real>& pool, const PassTask<Real>& task) {
-  run_pool_pass(problem, pool, task, [](const auto& stage) { share_items(stage); });
-}
-
-template <class Real>
 void run_cut_faces_on_team(const CutFaceStage<Real>& stage) {
   share_items(stage);
 }
 
 template <class Real>
 void run_scan_on_team(const ScanStage<Real>& stage) {
+  share_items(stage.sides());
   share_items(stage);
 }
 
-template void run_pool_pass_on_team(const Problem<float>&, const CutPool<float>&, const PassTask<float>&);
-template void run_pool_pass_on_team(const Problem<double>&, const CutPool<double>&, const PassTask<double>&);
 template void run_cut_faces_on_team(const CutFaceStage<float>&);
 template void run_cut_faces_on_team(const CutFaceStage<double>&);
 template void run_scan_on_team(const ScanStage<float>&);

@@ -8,8 +8,6 @@
 namespace tetfem::detail {
 
 template <class Real>
-void run_pool_pass_on_team(const Problem<Real>& problem, const CutPool<Real>& pool, const PassTask<Real>& task);
-template <class Real>
 void run_cut_faces_on_team(const CutFaceStage<Real>& stage);
 template <class Real>
 void run_scan_on_team(const ScanStage<Real>& stage);

@@ -9,7 +9,7 @@ namespace {
 
 /// What `count` consecutive elements give one of their corners. All passes share this: unrolled over the lanes and the
 /// strategies in each of them, it would be nearly half of all the code to compile.
-template <class Sums, class Contribution>
+template <class Real, class Sums, class Contribution>
 TETFEM_OUTLINE void deposit_lanes(const Sums& shared, int first, int count, int corner,
                                   const Contribution& contribution) {
   const Topology topology = shared.topology;  // a copy, which no store can change
@@ -19,6 +19,7 @@ TETFEM_OUTLINE void deposit_lanes(const Sums& shared, int first, int count, int 
     const int source = flat_source(topology.unit_count, first + lane, corner);
     const int node = node_of_element(topology.tets, topology.quadratic, first + lane, corner);
     if (!topology.quadratic && has_left(topology.tets[first + lane])) value = decltype(value){};
+    if (topology.weights != nullptr) value *= static_cast<Real>(topology.weights[first + lane]);
     if constexpr (std::is_arithmetic_v<decltype(value)>) {
       sums.deposit(source, node, value);
     } else {
@@ -61,7 +62,7 @@ struct ElementLanes {
   }
 
   TETFEM_INLINE void store(int corner, const Contribution& contribution) const {
-    deposit_lanes(sums, first, count, corner, contribution);
+    deposit_lanes<Real>(sums, first, count, corner, contribution);
   }
   TETFEM_INLINE void store_ring(int /*k*/, const Contribution& contribution) const { store(2, contribution); }
   TETFEM_INLINE void store_ends(const Contribution& origin, const Contribution& axis, const Contribution& last) const {
@@ -72,12 +73,15 @@ struct ElementLanes {
 };
 
 template <class Pass>
-[[gnu::flatten]] void sum_elements(const Pass& pass, const CpuSums<Pass>& sums, int first, int end) {
+[[gnu::flatten, gnu::noinline]] void sum_elements(const Pass& pass, const CpuSums<Pass>& sums, int first, int end) {
   while (first < end) {
     ElementLanes<Pass> lanes{pass.nodes, sums, first, of_one_material(pass, first, end - first),
                              channel_of(pass, first)};
     Pack<typename Pass::Real> inversions(0);
     walk(pass, lanes, inversions);
+    for (int lane = 0; lane < lanes.count && sums.topology.weights != nullptr && is_step(pass); ++lane) {
+      if (2 * sums.topology.weights[first + lane] <= 1) inversions.lanes[lane] = 0;
+    }
     count_inversions(pass, sum_of_first(inversions, lanes.count));
     first += lanes.count;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/problem.hpp"
+#include "kernels/cutting/pool.hpp"
 
 namespace tetfem::detail {
 
@@ -37,6 +37,7 @@ struct DenseKernels {
 template <class Real>
 struct CpuKernels {
   void (*run_pass)(const Problem<Real>&, const PassTask<Real>&, const TileScratch<Real>&);
+  void (*run_pool_pass)(const Problem<Real>&, const CutPool<Real>&, const PassTask<Real>&);
   DenseKernels dense;
 };
 

@@ -18,6 +18,7 @@ struct LoneElement {
   int element;
   uint4 texels[Pass::quadratic ? quadratic_texels : 1];
   Contribution balances[4];  // of the corners
+  Real weight;
 
   __device__ __forceinline__ static constexpr int length() { return 1; }
   __device__ __forceinline__ ElementPlace place(int /*k*/) const { return {element, 0, 1}; }
@@ -35,7 +36,9 @@ struct LoneElement {
   __device__ __forceinline__ void store(int corner, const Contribution& contribution) const {
     const bool has_left = !Pass::quadratic && node(0) == node(1);
     launch.sums().deposit(flat_source(launch.topology.unit_count, element, corner), node(corner),
-                          has_left ? Contribution{} : contribution,
+                          has_left          ? Contribution{}
+                          : Pass::quadratic ? contribution
+                                            : weight * contribution,
                           corner < 4 ? balances[corner] : launch.sums().balance(node(corner)));
   }
   __device__ __forceinline__ void store_ring(int /*k*/, const Contribution& contribution) const {
@@ -53,7 +56,8 @@ template <class Pass>
 __global__ void __launch_bounds__(element_block_size)
     sum_elements(const __grid_constant__ PassLaunch<Pass> launch, int first, int end) {
   const int element = first + blockIdx.x * element_block_size + threadIdx.x;
-  LoneElement<Pass> access{launch, element, {}, {}};
+  LoneElement<Pass> access{launch, element, {}, {}, 1};
+  if (element < end && launch.topology.weights != nullptr) access.weight = launch.topology.weights[element];
   constexpr int texels = sizeof access.texels / sizeof(uint4);
 #pragma unroll
   for (int i = 0; i < texels; ++i) {
@@ -63,7 +67,7 @@ __global__ void __launch_bounds__(element_block_size)
   if (element >= end) return;
   typename Pass::Real inversions = 0;
   walk(launch.pass, access, inversions);
-  if (is_step(launch.pass)) count_inversions(launch.pass.nodes.inversions, inversions);
+  if (is_step(launch.pass) && 2 * access.weight > 1) count_inversions(launch.pass.nodes.inversions, inversions);
 }
 
 }  // namespace tetfem::detail

@@ -5,31 +5,10 @@
 #include "gpu/launch.cuh"
 #include "kernels/cuda/gpu_team.cuh"
 #include "kernels/cuda/node_kernels.hpp"
-#include "kernels/cuda/stage_item.cuh"
+#include "kernels/cuda/phase_launch.cuh"
 
 namespace tetfem::detail {
 namespace {
-
-constexpr int block_size = 128;
-
-// Each stage has whole blocks, one stage after the other.
-template <class Stages>
-__global__ void __launch_bounds__(block_size) run_phase(const __grid_constant__ Stages phase) {
-  wait_for_previous_kernel();
-  int index = blockIdx.x * block_size + threadIdx.x;
-  phase.for_each([&](const auto& stage) {
-    if (index >= 0 && index < stage.size()) run_item(stage, index);
-    index -= (stage.size() + block_size - 1) / block_size * block_size;
-  });
-}
-
-template <class... Stages>
-void launch_phase(const Phase<Stages...>& phase, const LaunchContext& context) {
-  const unsigned blocks = (blocks_for(static_cast<const Stages&>(phase).size(), block_size) + ...);
-  if (blocks == 0) return;
-  launch("launching a force term's kernel", {context.stream, blocks, block_size, 0, context.overlap_launches},
-         run_phase<Phase<Stages...>>, phase);
-}
 
 template <class Stage>
 void launch_alone(const Stage& stage, const LaunchContext& context) {
@@ -38,9 +17,9 @@ void launch_alone(const Stage& stage, const LaunchContext& context) {
 
 // Each row has `lanes` threads, a power of two within a warp.
 template <class Kernel>
-__global__ void __launch_bounds__(block_size) multiply_rows(const __grid_constant__ Kernel kernel, int lanes) {
+__global__ void __launch_bounds__(stage_block_size) multiply_rows(const __grid_constant__ Kernel kernel, int lanes) {
   wait_for_previous_kernel();
-  const int row = blockIdx.x * (block_size / lanes) + threadIdx.x / lanes;
+  const int row = blockIdx.x * (stage_block_size / lanes) + threadIdx.x / lanes;
   const int lane = threadIdx.x % lanes;
   Triple sum = row < kernel.size() ? kernel.matrix.row_times(row, kernel.x, lane, lanes) : Triple{};
   for (int apart = lanes / 2; apart > 0; apart /= 2) {
@@ -56,7 +35,8 @@ void launch_alone(const Kernel& kernel, const LaunchContext& context) {
   const int lanes =
       kernel.x == nullptr ? 1 : std::clamp<int>(std::bit_floor<unsigned>(kernel.matrix.mean_length / 2), 1, 32);
   launch("launching a sparse product",
-         {context.stream, blocks_for(kernel.size(), block_size / lanes), block_size, 0, context.overlap_launches},
+         {context.stream, blocks_for(kernel.size(), stage_block_size / lanes), stage_block_size, 0,
+          context.overlap_launches},
          multiply_rows<Kernel>, kernel, lanes);
 }
 

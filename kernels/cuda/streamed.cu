@@ -4,7 +4,9 @@
 #include <algorithm>
 
 #include "gpu/launch.cuh"
+#include "kernels/cuda/cutting.hpp"
 #include "kernels/cuda/flat.cuh"
+#include "kernels/cuda/pool.cuh"
 #include "kernels/cuda/tiled.cuh"
 
 namespace tetfem::detail {
@@ -78,6 +80,29 @@ void launch_pass(const Problem<Real>& problem, const PassTask<Real>& task, const
   run_pass(problem, task, LaunchPass<Real>{problem, context, beside});
 }
 
+template <class Real>
+void launch_pool_pass(const Problem<Real>& problem, const CutPool<Real>& pool, const PassTask<Real>& task,
+                      const LaunchContext& context) {
+  const auto shape = [&](int threads, int block_size) {
+    return LaunchPass<Real>{problem, context}.shape(blocks_for(std::max(threads, 1), block_size), block_size);
+  };
+  if (pool.piece_count == 0)  // see `load_cutting_kernels`
+    launch("loading the kernel of the dashpots", shape(0, node_block_size), add_dashpots<Real>, DashpotStage<Real>{});
+  run_pool_pass(problem, pool, task, [&]<class Pass>(const PoolPass<Pass>& gather) {
+    launch("launching the kernel of the pieces", shape(pool.piece_count, element_block_size), sum_elements<Pass>,
+           PassLaunch<Pass>{gather.pass, pool.topology, pool.partials, 0, nullptr, nullptr, nullptr}, 0,
+           pool.piece_count);
+    gather.with_dashpots([&](const DashpotStage<Real>& stage) {
+      launch("launching the kernel of the dashpots", shape(pool.piece_count, node_block_size), add_dashpots<Real>,
+             stage);
+    });
+    launch("launching the kernel of their nodes", shape(lanes_per_pooled_node * pool.node_count, node_block_size),
+           gather_pool<Pass>, gather);
+  });
+}
+
+template void launch_pool_pass(const Problem<TETFEM_REAL>&, const CutPool<TETFEM_REAL>&, const PassTask<TETFEM_REAL>&,
+                               const LaunchContext&);
 template void launch_pass(const Problem<TETFEM_REAL>&, const PassTask<TETFEM_REAL>&, const LaunchContext&, bool);
 
 }  // namespace tetfem::detail

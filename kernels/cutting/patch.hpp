@@ -17,6 +17,7 @@ struct alignas(16) WordPatch {
 struct PatchStage {
   const WordPatch* patches;
   int count;
+  bool is_last;  // of those that follow each other
 
   [[nodiscard]] TETFEM_INLINE int size() const { return count; }
   TETFEM_INLINE void operator()(int index) const {

@@ -1,113 +1,89 @@
 #pragma once
 
-// A pass runs over the pool in two stages: the pieces, and then their nodes, which gather in a fixed order.
+// A pass runs over the pool's pieces as over any flat layout. This is the rest of it.
 
 #include "kernels/cutting/pool.hpp"
 #include "kernels/elements/schedule.hpp"
 
 namespace tetfem::detail {
 
-TETFEM_INLINE void count_inversion(unsigned long long* count) {
-#ifdef __CUDA_ARCH__
-  atomicAdd(count, 1ULL);
-#else
-  __atomic_fetch_add(count, 1ULL, __ATOMIC_RELAXED);
-#endif
-}
-
-template <class Pass>
-struct PieceStage {
-  using Real = typename Pass::Real;
-  using Contribution = ContributionOf<Pass>;
-
-  Pass pass;
+/// Adds the dashpots' forces to those that the pass over the pieces has left. Like those, they are six times as large.
+template <class Real>
+struct DashpotStage {
   CutPool<Real> pool;
+  const Vec4<Real>* rest;
+  const Vec4<Real>* displacement;
+  const Vec4<Real>* velocity;
+  const StepRow<Real>* row;
 
-  [[nodiscard]] TETFEM_INLINE int size() const { return pool.piece_count; }
-  TETFEM_INLINE void operator()(int index) const {
-    const PooledPiece<Real> piece = pool.pieces[index];
-    if (piece.weight == 0) return;
-    const int channel = channel_of(pass, index);
-    Real lead = 0;  // s
-    if constexpr (requires { pass.step.row; }) {
-      if (pool.is_dynamic && pass.step.row != nullptr) lead = viscous_lead(piece.weight) * pass.step.row->dt;
+  struct Forces {
+    bool act;
+    Vec3<Real> on[4];
+  };
+
+  /// It needs nothing from that pass.
+  [[nodiscard]] TETFEM_INLINE Forces find(int piece) const {
+    const Real mass = pool.pieces[piece].dashpot_mass;
+    Forces forces{mass > 0, {}};
+    if (!forces.act) return forces;
+    const TetNodes tet = pool.topology.tets[piece];
+    const Real viscosity = 6 * mass / row->dt;
+    TETFEM_UNROLL
+    for (int edge = 0; edge < 6; ++edge) {
+      const int a = edge_end(edge, 0);
+      const int b = edge_end(edge, 1);
+      const auto along = [&](const Vec4<Real>* field) {
+        return xyz(Vec4<Real>{field[tet.nodes[a]]}) - xyz(Vec4<Real>{field[tet.nodes[b]]});
+      };
+      const Vec3<Real> line = along(rest) + along(displacement);
+      const Real squared = dot(line, line);
+      const Vec3<Real> force = (squared > 0 ? viscosity * dot(along(velocity), line) / squared : 0) * line;
+      forces.on[a] = forces.on[a] + force;
+      forces.on[b] = forces.on[b] - force;
     }
-    const auto corner = [&](int i) {
-      const int node = piece.nodes[i];
-      const Vec4<Real> rest = pass.nodes.rest[node];
-      Vec3<Real> displacement = xyz(Vec4<Real>{pass.nodes.displacement[node]});
-      if (lead > 0) displacement = displacement + lead * xyz(Vec4<Real>{pass.nodes.velocity[node]});
-      return Corner<Real>{xyz(rest), displacement,
-                          Pass::reads_pressure ? pressure_at(pass.nodes, node, channel) : Real(0)};
-    };
-    const Corner<Real> origin = corner(0);
-    Contributions<Contribution> sums{};
-    Real inversions = 0;
-    pass.add_element(Tetrahedron<Real>{origin, relative_to(origin, corner(1)), relative_to(origin, corner(2)),
-                                       relative_to(origin, corner(3))},
-                     {index, 0, 1}, sums, inversions);
-    if constexpr (Pass::contributions_cancel) sums.origin = -(sums.first + sums.second + sums.third);
-    Contribution* const partials = reinterpret_cast<Contribution*>(pool.partials) + std::ptrdiff_t{4} * index;
-    partials[0] = piece.weight * sums.origin;
-    partials[1] = piece.weight * sums.first;
-    partials[2] = piece.weight * sums.second;
-    partials[3] = piece.weight * sums.third;
-    if (inversions > 0 && 2 * piece.weight > 1 && is_step(pass)) count_inversion(pass.nodes.inversions);
+    return forces;
+  }
+
+  TETFEM_INLINE void add(int piece, const Forces& forces) const {
+    if (!forces.act) return;
+    const PartialArray<Vec3<Real>> partials(pool.partials);
+    TETFEM_UNROLL
+    for (int corner = 0; corner < 4; ++corner) {
+      const int source = flat_source(pool.topology.unit_count, piece, corner);
+      partials.set(source, partials.get(source) + forces.on[corner]);
+    }
   }
 };
 
 /// Forces wait for the layout's pass, which needs them to advance a node. The other passes are linear, so the pool adds
 /// to what the layout's has left.
 template <class Pass>
-struct PooledNodeStage {
+struct PoolPass {
   using Real = typename Pass::Real;
-  using Contribution = ContributionOf<Pass>;
-#ifdef __CUDA_ARCH__
-  static constexpr int uses_in_flight = 12;
-#else
-  static constexpr int uses_in_flight = 1;
-#endif
 
   Pass pass;
   CutPool<Real> pool;
 
-  [[nodiscard]] TETFEM_INLINE int size() const { return pool.node_count; }
-  TETFEM_INLINE void operator()(int index) const {
-    const PooledNode at = pool.nodes[index];
-    const auto* const partials = reinterpret_cast<const Contribution*>(pool.partials);
-    Contribution total{};
-    TETFEM_ROLL
-    for (int first = at.first; first < at.end; first += uses_in_flight) {
-      Contribution parts[uses_in_flight];
-      TETFEM_UNROLL
-      for (int i = 0; i < uses_in_flight; ++i) parts[i] = partials[pool.uses[least(first + i, at.end - 1)]];
-      TETFEM_UNROLL
-      for (int i = 0; i < uses_in_flight; ++i) total = total + (first + i < at.end ? parts[i] : Contribution{});
-    }
-    pass.add_pool(at.node, total);
+  [[nodiscard]] TETFEM_INLINE ContributionOf<Pass> of_use(int use) const {
+    return PartialArray<ContributionOf<Pass>>(pool.partials).get(use);
   }
-};
 
-/// `run` carries out a stage on some back end. This carries out a pass over the pool with it.
-template <class Real, class Run>
-struct RunOnPool {
-  const CutPool<Real>& pool;
-  Run run;
-
-  template <class Pass>
-  void operator()(const Pass& pass) const {
-    if constexpr (!Pass::quadratic) {
-      run(PieceStage<Pass>{pass, pool});
-      run(PooledNodeStage<Pass>{pass, pool});
+  /// Calls `run(stage)` if this is a time step.
+  void with_dashpots([[maybe_unused]] auto run) const {
+    if constexpr (requires { pass.step; }) {
+      if (is_step(pass) && pool.has_dashpots)
+        run(DashpotStage<Real>{pool, pass.nodes.rest, pass.nodes.displacement, pass.nodes.velocity, pass.step.row});
     }
   }
 };
 
-/// Forces come ahead of the layout's pass, and the others after it.
+/// `run` carries out a pass on some back end. Forces come ahead of the layout's pass, and the others after it.
 template <class Real, class Run>
 void run_pool_pass(Problem<Real> problem, const CutPool<Real>& pool, const PassTask<Real>& task, Run run) {
   problem.materials = pool.materials;
-  run_pass(problem, task, RunOnPool<Real, Run>{pool, run});
+  run_pass(problem, task, [&]<class Pass>(const Pass& pass) {
+    if constexpr (!Pass::quadratic) run(PoolPass<Pass>{pass, pool});
+  });
 }
 
 }  // namespace tetfem::detail

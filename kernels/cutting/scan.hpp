@@ -24,6 +24,8 @@ struct Finding {
   /// middle of that run.
   double weights[4];
   double length;  // of that run, m
+
+  [[nodiscard]] bool is_cut() const { return kind <= failed; }
 };
 
 struct Findings {
@@ -44,6 +46,42 @@ struct ScanTask {
   double spacing = 0;  // of the looks along the way to a tool that removes, m
 };
 
+/// Ahead of a scan for a tool. Each node gets a bit for every side of the tool's box that it has stayed beyond. Float
+/// is enough, with a margin.
+template <class Real>
+struct SideStage {
+  struct Frame {
+    Mat3<float> to_own;
+    Vec3<float> origin;
+  };
+
+  int count;
+  Frame frames[2];
+  Vec3<float> reach;
+  const Vec4<Real>* rest;
+  const Vec3<Real>* before;
+  const Vec4<Real>* now;
+  std::uint8_t* sides;
+
+  static TETFEM_INLINE Vec3<float> in_float(const auto& v) {
+    return {static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z)};
+  }
+  static TETFEM_INLINE Frame frame_of(const RigidFrame& frame) {
+    const Matrix columns = transposed(frame.rotation);
+    return {{in_float(columns.x), in_float(columns.y), in_float(columns.z)}, in_float(frame.position)};
+  }
+
+  [[nodiscard]] TETFEM_INLINE int size() const { return count; }
+  TETFEM_INLINE void operator()(int node) const {
+    const auto beyond = [&](const Frame& frame, const Vec3<float>& displacement) {
+      const Vec3<float> at = frame.to_own * (in_float(rest[node]) + displacement - frame.origin);
+      return (at.x > reach.x ? 1U : 0) | (at.x < -reach.x ? 2U : 0) | (at.y > reach.y ? 4U : 0) |
+             (at.y < -reach.y ? 8U : 0) | (at.z > reach.z ? 16U : 0) | (at.z < -reach.z ? 32U : 0);
+    };
+    sides[node] = beyond(frames[0], in_float(before[node])) & beyond(frames[1], in_float(now[node]));
+  }
+};
+
 template <class Real>
 struct ScanStage {
   ScanTask task;
@@ -57,33 +95,54 @@ struct ScanStage {
   const Vec4<Real>* now;
   const std::uint16_t* entry_of_unit;
   const double* tear_stretches;  // per material; 0 if it does not tear
+  int node_count;
+  std::uint8_t* node_sides;
 
-  [[nodiscard]] TETFEM_INLINE int size() const { return units + pool.piece_count; }
+  [[nodiscard]] SideStage<Real> sides() const {
+    using Sides = SideStage<Real>;
+    return {task.job != ScanFor::tears ? node_count : 0,
+            {Sides::frame_of(task.before), Sides::frame_of(task.now)},
+            Sides::in_float(task.reach),
+            rest,
+            before,
+            now,
+            node_sides};
+  }
 
-  TETFEM_INLINE void operator()(int index) const {
-    if (index == 0) findings.counts[(findings.scan + 1) % 2] = 0;
+  /// The pieces come first, since they are the likeliest to take long.
+  [[nodiscard]] TETFEM_INLINE int size() const { return pool.piece_count + units; }
+
+  /// A bit for each element of the item that needs a closer `look`.
+  [[nodiscard]] TETFEM_INLINE unsigned sift(int item) const {
+    if (item == 0) findings.counts[(findings.scan + 1) % 2] = 0;
     std::int32_t nodes[fan_entries];
-    const bool is_pooled = index >= units;
-    const int length = is_pooled ? nodes_of_piece(index - units, nodes) : nodes_of_unit(index, nodes);
-    if (length == 0) return;
-    double stretch = 0;
-    if (task.job == ScanFor::tears) {
-      const std::uint16_t* const entries = is_pooled ? pool.materials.entry_of_unit : entry_of_unit;
-      stretch = tear_stretches[entries != nullptr ? entries[is_pooled ? index - units : index] : 0];
-      if (stretch == 0) return;
-    } else if (is_out_of_reach(nodes)) {
-      return;
+    const int length = nodes_of_item(item, nodes);
+    if (length == 0) return 0;
+    if (task.job == ScanFor::tears) return tear_stretch_of(item) > 0 ? (1U << length) - 1 : 0;
+    const unsigned of_edge = node_sides[nodes[0]] & node_sides[nodes[1]];
+    unsigned near = 0;
+    TETFEM_UNROLL
+    for (int k = 0; k < max_fan_length; ++k) {
+      if (k < length && (of_edge & node_sides[nodes[k + 2]] & node_sides[nodes[last_entry(k)]]) == 0) near |= 1U << k;
     }
-    TETFEM_ROLL
-    for (int k = 0; k < length; ++k) {
-      const Element element{{nodes[0], nodes[1], nodes[k + 2], nodes[k + 3 < fan_entries ? k + 3 : 2]},
-                            is_pooled ? pool.pieces[index - units].corners : 0b1111,
-                            is_pooled ? ~(index - units) : index,
-                            k};
-      if (task.job == ScanFor::blade) look_for_crossings(element);
-      if (task.job == ScanFor::removal && is_reached(element)) report(element, failed, {});
-      if (task.job == ScanFor::tears) look_for_tearing(element, stretch);
-    }
+    return near;
+  }
+
+  TETFEM_INLINE void look(int item, int k) const {
+    std::int32_t nodes[fan_entries]{};
+    static_cast<void>(nodes_of_item(item, nodes));
+    const bool is_pooled = item < pool.piece_count;
+    const Element element{{nodes[0], nodes[1], nodes[k + 2], nodes[last_entry(k)]},
+                          is_pooled ? pool.pieces[item].corners : 0b1111,
+                          is_pooled ? ~item : item - pool.piece_count,
+                          k};
+    if (task.job == ScanFor::blade) look_for_crossings(element);
+    if (task.job == ScanFor::removal && is_reached(element)) report(element, failed, {});
+    if (task.job == ScanFor::tears) look_for_tearing(element, tear_stretch_of(item));
+  }
+
+  TETFEM_INLINE void operator()(int item) const {
+    for (unsigned near = sift(item); near != 0; near &= near - 1) look(item, lowest_bit(near));
   }
 
  private:
@@ -97,12 +156,23 @@ struct ScanStage {
     Triple from, to;
   };
 
-  // These two fill all entries, and return the count of elements.
+  static TETFEM_INLINE int last_entry(int k) { return k + 3 < fan_entries ? k + 3 : 2; }
+
+  [[nodiscard]] TETFEM_INLINE double tear_stretch_of(int item) const {
+    const bool is_pooled = item < pool.piece_count;
+    const std::uint16_t* const entries = is_pooled ? pool.materials.entry_of_unit : entry_of_unit;
+    return tear_stretches[entries != nullptr ? entries[is_pooled ? item : item - pool.piece_count] : 0];
+  }
+
+  // These three fill all entries, and return the count of elements.
+  TETFEM_INLINE int nodes_of_item(int item, std::int32_t* nodes) const {
+    return item < pool.piece_count ? nodes_of_piece(item, nodes) : nodes_of_unit(item - pool.piece_count, nodes);
+  }
   TETFEM_INLINE int nodes_of_piece(int index, std::int32_t* nodes) const {
-    const PooledPiece<Real> piece = pool.pieces[index];
+    const TetNodes piece = pool.topology.tets[index];
     TETFEM_UNROLL
     for (int i = 0; i < fan_entries; ++i) nodes[i] = piece.nodes[i % 4];
-    return piece.weight > 0 ? 1 : 0;
+    return pool.pieces[index].corners != 0 ? 1 : 0;
   }
   TETFEM_INLINE int nodes_of_unit(int unit, std::int32_t* nodes) const {
     if (tile_of_fan == nullptr) {
@@ -126,27 +196,6 @@ struct ScanStage {
     const Triple at_rest = widened(Vec4<Real>{rest[node]});
     return {task.before.to_own(at_rest + widened(before[node])),
             task.now.to_own(at_rest + widened(Vec4<Real>{now[node]}))};
-  }
-
-  // All nodes stay beyond one side of the tool's box. Float is enough, with a margin.
-  [[nodiscard]] TETFEM_INLINE bool is_out_of_reach(const std::int32_t* nodes) const {
-    const auto in_float = [](const auto& v) { return narrowed<float>(widened(v)); };
-    unsigned beyond = ~0U;
-    const auto look = [&](const RigidFrame& frame, const auto* displacements) {
-      const Matrix columns = transposed(frame.rotation);
-      const Mat3<float> turn{in_float(columns.x), in_float(columns.y), in_float(columns.z)};
-      const Vec3<float> origin = in_float(frame.position);
-      const Vec3<float> reach = in_float(task.reach);
-      TETFEM_UNROLL
-      for (int i = 0; i < fan_entries; ++i) {
-        const Vec3<float> at = turn * (in_float(rest[nodes[i]]) + in_float(displacements[nodes[i]]) - origin);
-        beyond &= (at.x > reach.x ? 1U : 0) | (at.x < -reach.x ? 2U : 0) | (at.y > reach.y ? 4U : 0) |
-                  (at.y < -reach.y ? 8U : 0) | (at.z > reach.z ? 16U : 0) | (at.z < -reach.z ? 32U : 0);
-      }
-    };
-    look(task.now, now);
-    look(task.before, before);
-    return beyond != 0;
   }
 
   static TETFEM_INLINE double turn_between(const Triple& a, const Triple& b) { return a.x * b.y - a.y * b.x; }

@@ -1,5 +1,6 @@
 #include "solver/analysis/cutter.hpp"
 
+#include "gpu/trace.hpp"
 #include "kernels/contact/search.hpp"
 #include "solver/cutting/cut_log.hpp"
 #include "solver/model/crossed_edges.hpp"
@@ -57,26 +58,51 @@ void Cutter::start_scan(std::span<const double> from, std::span<const double> to
   }
 }
 
-// They are sorted, since a scan finds them in any order.
 Cutter::Found Cutter::finish_scan() {
   findings_ = engine_.cuts_on_device()->finish_scan();
+  if (!defers()) sort(findings_);
+  if (std::ranges::any_of(findings_, &Finding::is_cut)) return Found::cuts;
+  return findings_.empty() ? Found::nothing : Found::activity;
+}
+
+// A scan finds them in any order.
+void Cutter::sort(std::span<Finding> findings) const {
+  engine_.cuts_on_device()->renumber(findings);
   const auto key_of = [](const Finding& it) {
     const bool is_edge = it.kind < failed;
     const auto [low, high] = std::minmax(it.nodes[is_edge ? edge_end(it.kind, 0) : it.corner],
                                          it.nodes[is_edge ? edge_end(it.kind, 1) : it.corner]);
     return std::tuple(is_edge ? 0 : it.kind, it.tool, is_edge ? low : it.unit, high, it.unit, it.weights[0]);
   };
-  std::ranges::sort(findings_, {}, key_of);
-  return findings_.empty() ? Found::nothing : findings_.front().kind <= failed ? Found::cuts : Found::activity;
+  std::ranges::sort(findings, {}, key_of);
 }
 
-void Cutter::apply_findings() {
-  if (count_of(findings_) == engine_.cuts_on_device()->most_findings()) {
-    state_.has_stopped = true;
+void Cutter::apply_findings() { apply(findings_); }
+
+void Cutter::resist_blades() {
+  if (resistances_.capacity() == 0) return;
+  resist(findings_);
+  engine_.contact()->send_cuts();
+}
+
+bool Cutter::prepare(std::span<Finding> findings) {
+  holds_back_ = true;
+  has_changed_ = false;
+  sort(findings);
+  apply(findings);
+  holds_back_ = false;
+  if (resistances_.capacity() > 0) resist(findings);
+  return has_changed_;
+}
+
+void Cutter::apply(std::span<const Finding> findings) {
+  const TraceRange range("cutting");
+  if (count_of(findings) == engine_.cuts_on_device()->most_findings()) {
+    has_stopped_ = true;
     return;
   }
   std::pair<int, int> last;
-  for (const Finding& it : findings_) {
+  for (const Finding& it : findings) {
     if (it.kind == failed) offer({it.unit, it.nodes[it.corner], CutEvent::removal});
     if (it.kind >= failed) continue;
     const int from = it.nodes[edge_end(it.kind, 0)];
@@ -86,11 +112,10 @@ void Cutter::apply_findings() {
   commit();
 }
 
-void Cutter::resist_blades() {
-  if (resistances_.capacity() == 0) return;
+void Cutter::resist(std::span<const Finding> findings) {
   resistances_.clear();
-  for (const Finding& it : findings_) {
-    if (it.kind != pierced || state_.has_stopped || resistances_.size() == resistances_.capacity()) continue;
+  for (const Finding& it : findings) {
+    if (it.kind != pierced || has_stopped_ || resistances_.size() == resistances_.capacity()) continue;
     const CutElement element = cuts_->mesh.element(it.unit);
     Resistance found{it.unit, it.tool, {}, model_.setup.tools[it.tool].resistance * it.length};
     for (int i = 0; i < 4; ++i)
@@ -104,15 +129,15 @@ void Cutter::resist_blades() {
 double Cutter::next_time() const {
   double next = std::numeric_limits<double>::infinity();
   for (const Cut& cut : model_.setup.cuts) {
-    if (cut.time > state_.cut_until) next = std::min(next, cut.time);
+    if (cut.time > cut_until_) next = std::min(next, cut.time);
   }
   return next;
 }
 
 void Cutter::apply_next() {
-  state_.cut_until = next_time();
+  cut_until_ = next_time();
   for (const Cut& it : model_.setup.cuts) {
-    if (it.time == state_.cut_until) cut(it.corners);
+    if (it.time == cut_until_) cut(it.corners);
   }
 }
 
@@ -138,11 +163,11 @@ void Cutter::offer_edge(int from, int to, double share) {
 }
 
 void Cutter::offer(const CutEvent& event) {
-  if (state_.has_stopped || !cuts_->mesh.is_news(event)) return;
+  if (has_stopped_ || !cuts_->mesh.is_news(event)) return;
   const auto surface_has_room = [&] { return !cuts_->surface || cuts_->surface->has_room(); };
   if (!surface_has_room()) commit();  // which shows how much it really needs
-  state_.has_stopped = !surface_has_room() || !cuts_->mesh.has_room_for(event);
-  if (state_.has_stopped) return;
+  has_stopped_ = !surface_has_room() || !cuts_->mesh.has_room_for(event);
+  if (has_stopped_) return;
   cuts_->mesh.apply(event);
   is_open_ = true;
 }
@@ -150,7 +175,10 @@ void Cutter::offer(const CutEvent& event) {
 void Cutter::commit() {
   if (!std::exchange(is_open_, false)) return;
   cuts_->commit();
-  if (!cuts_->mesh.changed_elements().empty()) engine_.follow_cuts();
+  if (cuts_->mesh.changed_elements().empty()) return;
+  engine_.cuts_on_device()->follow();
+  has_changed_ = true;
+  if (!holds_back_) engine_.send_cuts();
 }
 
 void Cutter::State::list(const auto& record) {
@@ -160,7 +188,7 @@ void Cutter::State::list(const auto& record) {
 
 void Cutter::store(Records& records) const {
   if (cuts_ == nullptr) return;
-  State(state_).list(RecordWriter(records));
+  State{cut_until_, has_stopped_}.list(RecordWriter(records));
   append_events(cuts_->mesh.events(), records[cut_events_record]);
 }
 
@@ -173,7 +201,10 @@ void Cutter::check(const RecordReader& reader) const {
 
 void Cutter::load(const RecordReader& reader) {
   if (cuts_ == nullptr) return;
-  state_.list(reader);
+  State state;
+  state.list(reader);
+  cut_until_ = state.cut_until;
+  has_stopped_ = state.has_stopped;
   const std::span<const double> events = reader.optional_list(cut_events_record);
   const std::span made = cuts_->mesh.events();
   if (events.size() == 3 * made.size() && count_same_events(made, events) == made.size()) return;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "solver/engine/mixed_precision.hpp"
 
 namespace tetfem::detail {
@@ -14,11 +16,22 @@ class Cutter {
     cuts,
   };
 
+  /// Acts on scans later, and on another thread.
+  class Deferral {
+   public:
+    virtual void take(std::span<const Finding> findings) = 0;
+    /// Returns once the device has all the cuts that it was given. The engine is at its saved state.
+    virtual void settle() = 0;
+
+   protected:
+    ~Deferral() = default;
+  };
+
   /// All three must outlive it.
   Cutter(MixedPrecisionEngine& engine, const ModelData& model, const Controls& controls);
 
   /// Whether tools or tearing call for scans.
-  [[nodiscard]] bool scans() const { return scans_ && !state_.has_stopped; }
+  [[nodiscard]] bool scans() const { return scans_ && !has_stopped_; }
   /// Under the controls' factors at the scan's start and now.
   void start_scan(std::span<const double> from, std::span<const double> to);
   /// After a wait.
@@ -37,7 +50,19 @@ class Cutter {
   /// After a scan, and after `apply_findings` if it has found cuts.
   void resist_blades();
 
-  [[nodiscard]] bool has_stopped() const { return state_.has_stopped; }
+  /// Null to end it.
+  void defer_to(Deferral* deferral) { deferral_ = deferral; }
+  [[nodiscard]] bool defers() const { return deferral_ != nullptr; }
+  /// In place of `apply_findings` and `resist_blades`.
+  void defer_findings() { deferral_->take(findings_); }
+  /// Ahead of anything else that reads or changes the mesh.
+  void settle() {
+    if (deferral_ != nullptr) deferral_->settle();
+  }
+  /// For the deferral's thread: all that those two do, short of `Engine::send_cuts`. Returns whether the mesh changed.
+  bool prepare(std::span<Finding> findings);
+
+  [[nodiscard]] bool has_stopped() const { return has_stopped_; }
 
   void store(Records& records) const;
   /// Throws `InputError` if `load` would.
@@ -58,16 +83,23 @@ class Cutter {
   void offer_edge(int from, int to, double share);
   void offer(const CutEvent& event);
   void commit();
+  void sort(std::span<Finding> findings) const;
+  void apply(std::span<const Finding> findings);
+  void resist(std::span<const Finding> findings);
 
   MixedPrecisionEngine& engine_;
   const ModelData& model_;
   const Controls& controls_;
   Cuts* cuts_;
   bool scans_;
-  State state_;
+  double cut_until_ = State().cut_until;
+  std::atomic<bool> has_stopped_ = false;
+  Deferral* deferral_ = nullptr;
   std::span<Finding> findings_;
   std::vector<Resistance> resistances_;
-  bool is_open_ = false;  // events await their commit
+  bool is_open_ = false;      // events await their commit
+  bool holds_back_ = false;   // within `prepare`
+  bool has_changed_ = false;  // likewise
 };
 
 }  // namespace tetfem::detail

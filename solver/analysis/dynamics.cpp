@@ -144,10 +144,11 @@ void Dynamics::take_over_controls(const Goal& goal) {
 
 // Only ever at a saved state, so that the first engine's need not be carried over.
 void Dynamics::watch_rounding() {
+  if (!engine_.can_promote()) return;
   const bool has_free_bodies = model_.conditions.has_free_bodies || engine_.is_cut();
   if ((!has_free_bodies && actuators_.empty()) || now_.step < state_.next_rounding_check) return;
   state_.next_rounding_check = now_.step + std::clamp(now_.step, first_rounding_check, steps_between_rounding_checks);
-  if (now_.step == 0 || !engine_.can_promote()) return;
+  if (now_.step == 0) return;
   if (!has_noisy_actuator() &&
       !(has_free_bodies && rigid_motion_.is_spoilt_by_rounding(engine_, step_control_.allowed_dt())))
     return;
@@ -205,6 +206,7 @@ void Dynamics::release_due_supports() {
 
 void Dynamics::make_due_cuts() {
   while (cutter_.next_time() <= now_.time + release_slack * step_control_.allowed_dt()) {
+    cutter_.settle();
     begin_cut();
     cutter_.apply_next();
     end_cut();
@@ -220,7 +222,7 @@ void Dynamics::begin_cut() {
 void Dynamics::end_cut() {
   state_.work = state_.work + energies_less_work() - before_cut_;
   state_.work = state_.work + engine_.save_motion();
-  step_control_.note_cut();
+  step_control_.note_cut(!cutter_.defers());
 }
 
 // The sums of `work_over` that the present energies account for, less those of the last half step.
@@ -278,20 +280,30 @@ void Dynamics::review_interval(std::int64_t steps) {
   const StepControl::Interval interval{now_.step, steps, dt_,
                                        state_.inverted_elements == 0 && std::llround(found.inversions) > inversions_};
   const StepControl::Verdict verdict = step_control_.judge(found, interval);
-  if (verdict == StepControl::Verdict::diverged) failing_element_ = most_distorted_element(model_, engine_);
+  if (verdict == StepControl::Verdict::diverged) {
+    // Deferred cuts need the saved state, and the search for the element needs them.
+    if (cutter_.defers()) take_back();
+    cutter_.settle();
+    failing_element_ = most_distorted_element(model_, engine_);
+  }
   if (verdict != StepControl::Verdict::keep) return take_back();
   save(found);
   step_control_.follow(found, interval);
+  if (scans) {
+    act_on_scan(findings);
+    state_.quiet_scans = findings == Cutter::Found::nothing ? state_.quiet_scans + 1 : 0;
+  }
+  control_.show_state(now_.step);
+}
+
+void Dynamics::act_on_scan(Cutter::Found findings) {
+  if (cutter_.defers()) return cutter_.defer_findings();
   if (findings == Cutter::Found::cuts) {
     begin_cut();
     cutter_.apply_findings();
     end_cut();
   }
-  if (scans) {
-    cutter_.resist_blades();
-    state_.quiet_scans = findings == Cutter::Found::nothing ? state_.quiet_scans + 1 : 0;
-  }
-  control_.show_state(now_.step);
+  cutter_.resist_blades();
 }
 
 void Dynamics::save(const Reduction& check) {

@@ -68,6 +68,7 @@ class Dynamics final : public Procedure, private StepSource {
   [[nodiscard]] std::int64_t steps_to_next_scan(std::int64_t wanted);
   [[nodiscard]] std::int64_t plan_interval(const Goal& goal);
   void review_interval(std::int64_t steps);
+  void act_on_scan(Cutter::Found findings);
   void save(const Reduction& check);
   void take_back();
   [[nodiscard]] double run_length() const;

@@ -33,14 +33,13 @@ class HighestFrequency {
   void forget();
   /// After `LanczosFields::forces` has been overwritten, or the engine has changed its precision.
   void forget_forces() { has_forces_ = false; }
-  /// A measurement that is under way goes on, and another follows it.
-  /// Ahead of a cut.
+  /// Ahead of a cut. A measurement that is under way goes on, and another follows it.
   void pause() {
     if (is_iterating_) end_iteration();
   }
-  /// The nodes that it has changed take their present bounds for those of the last measurement.
-  void note_cut() {
-    static_cast<void>(engine_.check_stability(CheckFor::time_step, {.job = NodeJob::read_stability}));
+  /// The nodes that it has changed take their bounds for those of the last measurement, now or at the next check.
+  void note_cut(bool at_once) {
+    if (at_once) static_cast<void>(engine_.check_stability(CheckFor::time_step, {.job = NodeJob::read_stability}));
     forget_forces();
     state_.is_cut = true;
   }

@@ -127,8 +127,10 @@ double StepControl::watch_heating(const Reduction& check, const Interval& interv
   const double limit = stability_limit(check, model_);
   const double damping = model_.setup.analysis.damping;
   const std::int64_t period = steps_between_heating_checks(model_.time_step.time_step, damping, interval.steps);
-  const bool is_due =
-      interval.end % period < interval.steps || std::abs(1 - limit / state_.fitted_limit) > 1 - step_safety;
+  // The frames of a real-time loop end between scheduled checks, and the same change would count in each.
+  const bool is_scheduled = interval.end + interval.steps > state_.next_check;
+  const bool is_due = interval.end % period < interval.steps ||
+                      (is_scheduled && std::abs(1 - limit / state_.fitted_limit) > 1 - step_safety);
   if (!is_due || !needs_frequency(check)) return no_limit;
   frequency_.forget_forces();
   return heating_limit(engine_, interval.dt, damping) / step_safety;

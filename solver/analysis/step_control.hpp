@@ -34,7 +34,7 @@ class StepControl {
   /// At the saved state, after the supports have changed.
   void measure_again(std::int64_t step);
   void expect_cut() { frequency_.pause(); }
-  void note_cut() { frequency_.note_cut(); }
+  void note_cut(bool at_once) { frequency_.note_cut(at_once); }
   void note_new_precision() { frequency_.forget_forces(); }
 
   /// After the check that ends an interval. One that is kept is then saved, and goes to `follow`.

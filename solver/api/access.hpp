@@ -1,7 +1,7 @@
 #pragma once
 
+#include "solver/analysis/procedure.hpp"
 #include "solver/common/records.hpp"
-#include "solver/engine/mixed_precision.hpp"
 #include "tetfem/simulation.hpp"
 
 namespace tetfem::detail {
@@ -12,12 +12,12 @@ struct Access {
   [[nodiscard]] static Model model(ModelData data) { return Model(std::make_shared<const ModelData>(std::move(data))); }
   [[nodiscard]] static Simulation simulation(const Model& model, const Options& options, const Tuning& tuning);
   [[nodiscard]] static MixedPrecisionEngine& engine(Simulation& simulation);
-  /// The two halves of `Simulation::advance`. The wrenches are known after the first.
+  [[nodiscard]] static Cutter& cutter(Simulation& simulation);
+  [[nodiscard]] static Procedure& procedure(Simulation& simulation);
+  /// The first half of `Simulation::advance`, after which the wrenches are known. `Procedure::catch_up` is the second.
   static StepReport advance(Simulation& simulation, double seconds);
-  static void catch_up(Simulation& simulation);
   /// Takes a force pass in dynamics, and allocates nothing. `factors` is room for a number for each control.
   static void read_actuators(Simulation& simulation, std::span<double> factors, std::span<ActuatorReading> out);
-  [[nodiscard]] static bool has_cutting_stopped(const Simulation& simulation);
   /// Takes back a cancel or pause that no run has met.
   static void withdraw_stop(Simulation& simulation);
   [[nodiscard]] static const StateData& data(const State& state) { return *state.data_; }

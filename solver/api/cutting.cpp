@@ -12,10 +12,6 @@ bool detail::SimulationState::change_mesh(const auto& change) {
   return !cutter.has_stopped();
 }
 
-bool detail::Access::has_cutting_stopped(const Simulation& simulation) {
-  return simulation.state_->cutter.has_stopped();
-}
-
 bool Simulation::cut(std::span<const Vector> corners) {
   detail::check_polygon(corners, "cut");
   return state_->change_mesh([&] { state_->cutter.cut(corners); });

@@ -166,7 +166,9 @@ MixedPrecisionEngine& Access::engine(Simulation& simulation) { return *simulatio
 
 StepReport Access::advance(Simulation& simulation, double seconds) { return simulation.state_->advance(seconds); }
 
-void Access::catch_up(Simulation& simulation) { simulation.state_->procedure->catch_up(); }
+Cutter& Access::cutter(Simulation& simulation) { return simulation.state_->cutter; }
+
+Procedure& Access::procedure(Simulation& simulation) { return *simulation.state_->procedure; }
 
 // The readings depend on the displacements alone, so the lags of velocities and histories do not matter.
 void Access::read_actuators(Simulation& simulation, std::span<double> factors, std::span<ActuatorReading> out) {

@@ -213,6 +213,7 @@ void DeviceContact::write_resistances(std::span<const double> values) {
   });
   std::ranges::sort(wanted, {}, [](const Resistance& it) { return std::pair(it.tool, it.tet); });
   resist(wanted);
+  send_cuts();
 }
 
 void DeviceContact::write_free_tools(std::span<const double> values) const {

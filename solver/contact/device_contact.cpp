@@ -91,16 +91,19 @@ void DeviceContact::follow_cuts(bool everything) {
   if (everything) write(pairs_field, {});
   cuts_->follow(everything);
   patcher_->flush();
-  executor_.rebind_contact(data_);
-  run({ContactJob::prune});
+  has_new_surface_ = true;
 }
 
 void DeviceContact::resist(std::span<const Resistance> wanted) {
-  bool has_changed = cuts_->add_nodes_for(wanted);
-  has_changed |= cuts_->resist(wanted);
+  has_new_surface_ |= cuts_->add_nodes_for(wanted);
+  has_new_surface_ |= cuts_->resist(wanted);
   patcher_->flush();
+}
+
+void DeviceContact::send_cuts() {
+  patcher_->send();
   executor_.rebind_contact(data_);
-  if (has_changed) run({ContactJob::prune});
+  if (std::exchange(has_new_surface_, false)) run({ContactJob::prune});
 }
 
 void DeviceContact::place(const Arena& arena) {

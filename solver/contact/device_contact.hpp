@@ -50,6 +50,8 @@ class DeviceContact {
   [[nodiscard]] bool can_be_cut() const { return cuts_.has_value(); }
   void follow_cuts(bool everything);
   void resist(std::span<const Resistance> wanted);
+  /// Those two leave the device as it is until this.
+  void send_cuts();
   [[nodiscard]] const ToolBody& body_of(int tool) const { return bodies_[tool]; }
 
   // Its state fields; see contact_state.cpp. An empty span means the start.
@@ -108,6 +110,7 @@ class DeviceContact {
   std::optional<CutContact> cuts_;
   CutSurface* surface_ = nullptr;
   Patcher* patcher_ = nullptr;
+  bool has_new_surface_ = false;
   ContactData data_{};
 };
 

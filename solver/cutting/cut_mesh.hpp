@@ -86,6 +86,13 @@ class CutMesh {
   /// The piece that one was parted from. It must be an added one.
   [[nodiscard]] int parent_of_piece(int number) const { return piece_parents_[number - count_of(model_.mesh.tets)]; }
 
+  /// Of a whole tetrahedron, kg.
+  [[nodiscard]] double mass_of(int tet) const {
+    return data_.elements[tet].volume * model_.setup.materials[material_of(tet)].density;
+  }
+  /// The most pieces that a node can have.
+  [[nodiscard]] std::size_t most_uses() const { return uses_.capacity(); }
+
   /// With the copies that have been added.
   [[nodiscard]] int node_count() const { return node_count_; }
   [[nodiscard]] int original(int node) const {
@@ -120,6 +127,10 @@ class CutMesh {
     std::array<double, most_pressure_channels> compliances{};
   };
 
+  [[nodiscard]] int material_of(int tet) const {
+    const std::vector<std::uint16_t>& entries = model_.materials.arrays.entry_of_unit;
+    return entries.empty() ? 0 : entries[tet];
+  }
   /// Calls `visit(tet, edge)` for those that have the event's edge.
   void for_each_at_edge(const CutEvent& event, auto visit) const;
   CutElement& edit_element(int tet);
@@ -129,11 +140,14 @@ class CutMesh {
   void group_uses(int node);
   int root_of(int use);
   void settle_group(int root, int node, const Sums& whole);
+  void give_back_number(int node);
+  [[nodiscard]] std::uint32_t constraints_of_group(int root, int original);
+
+  // In cut_weights.cpp.
   [[nodiscard]] double excess_of_group(int root, int original, const Sums& whole) const;
   void soften_at(int node);
   void soften_pressure(int node);
-  void give_back_number(int node);
-  [[nodiscard]] std::uint32_t constraints_of_group(int root, int original);
+  void weigh(int node);
   void add_to(Sums& sums, int tet, double share, double softening) const;
   [[nodiscard]] Sums sums_at(int original) const;
   [[nodiscard]] double inertia_of(int original, const Sums& own, const Sums& whole) const;

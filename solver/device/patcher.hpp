@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 #include <vector>
@@ -8,14 +9,32 @@
 
 namespace tetfem::detail {
 
-/// Changes scattered items in a device's memory. Between two flushes, no word may be written twice, or be both read
-/// and written. Only its constructor and `keep` allocate.
+/// Changes scattered items in a device's memory, when they are sent. Between two flushes, no word may be written twice,
+/// or be both read and written. Only its constructor and `keep` allocate.
 class Patcher {
  public:
+  /// Asked before a list that is full gets sent unbidden. From its return until `send`, the device must take no steps.
+  class Gate {
+   public:
+    virtual void wait_for_device() = 0;
+
+   protected:
+    ~Gate() = default;
+  };
+
   /// The executor must outlive it.
-  explicit Patcher(ContactExecutor& executor)
+  Patcher(ContactExecutor& executor, int wanted_capacity)
       : executor_(executor),
-        patches_(reinterpret_cast<WordPatch*>(executor.allocate_for_contact(capacity * sizeof(WordPatch), true))) {}
+        capacity_(std::clamp(wanted_capacity, 1 << 15, 1 << 18)),
+        patches_(reinterpret_cast<WordPatch*>(executor.allocate_for_contact(capacity_ * sizeof(WordPatch), true))) {
+    flushes_.reserve(most_flushes);
+  }
+
+  /// While it has one, another thread may use the device. It must have nothing to send.
+  void set_gate(Gate* gate) {
+    gate_ = gate;
+    if (gate != nullptr && end_ > capacity_ / 2) start_again();
+  }
 
   template <class T>
   void write(const T* to, const std::type_identity_t<T>& value) {
@@ -30,8 +49,15 @@ class Patcher {
       add(to, i, reinterpret_cast<std::uintptr_t>(from) + std::size_t{4} * i);
   }
   void flush() {
-    if (end_ > first_) executor_.start_patches({patches_ + first_, end_ - first_});
-    first_ = end_;
+    if (end_ > (flushes_.empty() ? first_ : flushes_.back())) flushes_.push_back(end_);
+  }
+  void send() {
+    flush();
+    for (const int end : flushes_) {
+      executor_.start_patches({patches_ + first_, end - first_, end == end_});
+      first_ = end;
+    }
+    flushes_.clear();
   }
 
   /// Returns a copy of an array as it is now, which `restore` puts back.
@@ -43,28 +69,36 @@ class Patcher {
     return {reinterpret_cast<const T*>(kept.second.data()), kept.second.size() / sizeof(T)};
   }
   void restore() {
-    flush();
+    send();
     for (const auto& [array, bytes] : kept_) executor_.copy(array, bytes.data(), bytes.size());
   }
 
  private:
   using Kept = std::pair<void*, std::vector<std::byte>>;
-  static constexpr int capacity = 1 << 15;
+  static constexpr std::size_t most_flushes = 64;
   template <class T>
   requires(sizeof(T) % 4 == 0) static constexpr int words_in = sizeof(T) / 4;
 
+  void start_again() {
+    send();
+    executor_.wait();
+    first_ = end_ = 0;
+  }
+
   void add(const void* to, int word, std::uint64_t source) {
-    if (end_ == capacity) {
-      flush();
-      executor_.wait();
-      first_ = end_ = 0;
+    if (end_ == capacity_ || flushes_.size() + 1 == most_flushes) [[unlikely]] {
+      if (gate_ != nullptr) gate_->wait_for_device();
+      start_again();
     }
     patches_[end_++] = {static_cast<std::uint32_t*>(const_cast<void*>(to)) + word, source};
   }
 
   ContactExecutor& executor_;
+  Gate* gate_ = nullptr;
+  int capacity_;
   WordPatch* patches_;  // in host memory. Those before the first have been launched
   int first_ = 0, end_ = 0;
+  std::vector<int> flushes_;  // where each ended
   std::vector<Kept> kept_;
 };
 

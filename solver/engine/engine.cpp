@@ -243,10 +243,10 @@ class TypedEngine final : public Engine {
   DeviceContact* contact() override { return contact_; }
 
   CutsOnDevice* cuts_on_device() override { return cuts_ ? &*cuts_ : nullptr; }
-  void follow_cuts() override {
+  void send_cuts() override {
     if (!cuts_) return;
     has_pressures_ = false;
-    cuts_->follow();
+    cuts_->send();
   }
   [[nodiscard]] const CutMesh* cut_mesh() const override { return cut_mesh_; }
   void rebuild_cuts() override {

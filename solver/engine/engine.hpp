@@ -107,8 +107,8 @@ class Engine {
   [[nodiscard]] virtual CutsOnDevice* cuts_on_device() = 0;
   [[nodiscard]] virtual const CutMesh* cut_mesh() const = 0;
   [[nodiscard]] bool is_cut() const { return cut_mesh() != nullptr && cut_mesh()->is_cut(); }
-  /// After a `commit`. The copies of a node start with its motion, and the pieces of an element with its history.
-  virtual void follow_cuts() = 0;
+  /// Carries out the changes that `CutsOnDevice::follow` has listed.
+  virtual void send_cuts() = 0;
   /// After the cuts have been replaced by any others. The state must be written afterwards.
   virtual void rebuild_cuts() = 0;
   /// It must be in double.

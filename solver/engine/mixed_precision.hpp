@@ -62,7 +62,7 @@ class MixedPrecisionEngine final : public Engine {
   [[nodiscard]] DeviceContact* contact() override { return active_->contact(); }
   [[nodiscard]] CutsOnDevice* cuts_on_device() override { return active_->cuts_on_device(); }
   [[nodiscard]] const CutMesh* cut_mesh() const override { return active_->cut_mesh(); }
-  void follow_cuts() override { active_->follow_cuts(); }
+  void send_cuts() override { active_->send_cuts(); }
   void rebuild_cuts() override { active_->rebuild_cuts(); }
   [[nodiscard]] EngineInDouble in_double() override { return active_->in_double(); }
   [[nodiscard]] ActuatorFields<double> actuators_in_double() override { return active_->actuators_in_double(); }

@@ -37,10 +37,11 @@ DeviceCuts<Real>::DeviceCuts(Cuts& cuts, const Plan& plan, std::span<const std::
       nodes_(uploaded.problem.nodes),
       uncut_nodes_(nodes_),
       numbers_(numbers_of_nodes(model_, node_order)),
-      patcher_(executor),
+      patcher_(executor, model_.cutting->pooled),
       loads_(mesh_, numbers_, uncut_nodes_, uploaded.stages, executor, patcher_),
       tiles_(plan.tiling.tiles),
       tile_of_fan_(plan.tiling.fans.size()),
+      tet_at_(uploaded.order.tet_at),
       place_of_tet_(model_.mesh.tets.size()),
       slot_of_piece_(model_.mesh.tets.size() + model_.cutting->pieces, -1),
       tet_of_slot_(model_.cutting->pooled),
@@ -53,13 +54,16 @@ DeviceCuts<Real>::DeviceCuts(Cuts& cuts, const Plan& plan, std::span<const std::
       known_nodes_(count_of(model_.mesh.nodes)) {
   for (int tile = 0; tile < count_of(tiles_); ++tile)
     std::fill_n(tile_of_fan_.begin() + tiles_[tile].first_fan, tiles_[tile].fan_count, tile);
-  const std::vector<std::int32_t>& tet_at = uploaded.order.tet_at;
-  for (int place = 0; place < count_of(tet_at); ++place) {
-    if (tet_at[place] >= 0) place_of_tet_[tet_at[place]] = place;
+  for (int place = 0; place < count_of(tet_at_); ++place) {
+    if (tet_at_[place] >= 0) place_of_tet_[tet_at_[place]] = place;
   }
   pooled_nodes_.reserve(model_.node_capacity());
+  uses_of_node_.reserve(mesh_.most_uses());
   siblings_.reserve(model_.cutting->pooled);
-  pool_.is_dynamic = model_.is_dynamic();
+  pool_.has_dashpots = model_.is_dynamic();
+  pool_.topology.assembly = Assembly::gather;
+  pool_.topology.layout = Layout::flat;
+  pool_.topology.unit_count = model_.cutting->pooled;
   add_arrays();
   keep_arrays();
   if (cuts.surface) {
@@ -67,7 +71,7 @@ DeviceCuts<Real>::DeviceCuts(Cuts& cuts, const Plan& plan, std::span<const std::
       return loads_.slot_of(copy, model_.conditions.contact_value);
     });
   }
-  bind();
+  send();
 }
 
 template <class Real>
@@ -75,6 +79,8 @@ void DeviceCuts<Real>::add_arrays() {
   const std::size_t pooled = model_.cutting->pooled;
   const Problem<Real>& problem = uploaded_.problem;
   Arena arena;
+  arena.add_unset(pool_.topology.tets, pooled);
+  arena.add_unset(pool_.topology.weights, pooled);
   arena.add_unset(pool_.pieces, pooled);
   arena.add_unset(pool_.nodes, nodes_.capacity);
   arena.add_unset(pool_.uses, 6 * pooled);
@@ -99,6 +105,7 @@ void DeviceCuts<Real>::add_arrays() {
   arena.add(scan_.tear_stretches, std::move(stretches));
   arena.add(scan_.tile_of_fan, tile_of_fan_);
   arena.add_zeros(scan_.findings.counts, 2);
+  arena.add_unset(scan_.node_sides, nodes_.capacity);
   arena.place(executor_);
   scan_.before = model_.is_dynamic() ? nodes_.saved_displacement : scan_start_;
   if (!can_tear(model_.setup) && !has_cutting_tools(model_.setup)) return;
@@ -142,7 +149,8 @@ void DeviceCuts<Real>::keep_arrays() {
 }
 
 template <class Real>
-void DeviceCuts<Real>::bind() {
+void DeviceCuts<Real>::send() {
+  patcher_.send();
   nodes_ = uncut_nodes_;
   if (mesh_.is_cut()) {
     const int added = mesh_.node_count() - count_of(model_.mesh.nodes);
@@ -154,6 +162,9 @@ void DeviceCuts<Real>::bind() {
   }
   pool_.node_count = count_of(pooled_nodes_);
   executor_.bind_cuts(nodes_, pool_, loads_.stage());
+  scan_.pool = pool_;
+  scan_.node_count = nodes_.count;
+  if (uploaded_.contact && uploaded_.contact->can_be_cut()) uploaded_.contact->send_cuts();
 }
 
 template <class Real>
@@ -165,7 +176,7 @@ template <class Real>
 void DeviceCuts<Real>::rebuild() {
   patcher_.restore();
   loads_.reset();
-  for (int tet = 0; tet < count_of(place_of_tet_); ++tet) uploaded_.order.tet_at[place_of_tet_[tet]] = tet;
+  uploaded_.order.tet_at = tet_at_;
   for (std::vector<std::int32_t>* list : {&slot_of_piece_, &first_of_slot_, &added_of_slot_, &place_of_node_})
     std::ranges::fill(*list, -1);
   pooled_nodes_.clear();
@@ -173,6 +184,7 @@ void DeviceCuts<Real>::rebuild() {
   pool_.piece_count = 0;
   known_nodes_ = count_of(model_.mesh.nodes);
   follow(mesh_.all_changed_elements(), mesh_.all_changed_nodes(), true);
+  send();
 }
 
 template <class Real>
@@ -192,7 +204,7 @@ void DeviceCuts<Real>::follow(const IndexSet& elements, const IndexSet& nodes, b
       while (source != tet && !is_old()) source = mesh_.parent_of_piece(source);
       add_to_pool(tet, piece.number, is_old() ? slot_of_piece_[source] : -1);
     }
-    if (piece.state != Piece::State::flat && slot_of_piece_[piece.number] >= 0) write_piece(piece);
+    if (piece.state != Piece::State::flat && slot_of_piece_[piece.number] >= 0) write_piece(tet, piece);
   };
   for (const int tet : elements) {
     for (const Piece& piece : mesh_.find_element(tet)->pieces()) pool_piece(tet, piece);
@@ -222,7 +234,6 @@ void DeviceCuts<Real>::follow(const IndexSet& elements, const IndexSet& nodes, b
     for (const int copy : pooled_nodes_) assert_that(write_uses(copy, true), "the pool's uses fit in their array");
   }
   loads_.follow(nodes, elements);
-  bind();
   if (uploaded_.contact && uploaded_.contact->can_be_cut()) uploaded_.contact->follow_cuts(everything);
   patcher_.flush();
 }
@@ -290,14 +301,17 @@ void DeviceCuts<Real>::add_to_pool(int tet, int piece, int source_slot) {
 }
 
 template <class Real>
-void DeviceCuts<Real>::write_piece(const Piece& piece) {
-  PooledPiece<Real> pooled{{}, static_cast<Real>(piece.is_live() ? piece.share * piece.softening : 0), piece.corners};
+void DeviceCuts<Real>::write_piece(int tet, const Piece& piece) {
+  TetNodes nodes{};
   for (int i = 0; i < 4; ++i) {
-    pooled.nodes[i] = numbers_[piece.nodes[i]];
+    nodes.nodes[i] = numbers_[piece.nodes[i]];
     changed_nodes_.add(piece.nodes[i]);
   }
   const int slot = slot_of_piece_[piece.number];
-  patcher_.write(pool_.pieces + slot, pooled);
+  const double dashpot_mass = piece.is_live() ? dashpot_share(piece.share) * piece.share * mesh_.mass_of(tet) / 4 : 0;
+  patcher_.write(pool_.topology.tets + slot, nodes);
+  patcher_.write(pool_.topology.weights + slot, piece.is_live() ? piece.share * piece.softening : 0);
+  patcher_.write(pool_.pieces + slot, {static_cast<float>(dashpot_mass), piece.is_live() ? piece.corners : 0});
   if (!piece.is_live()) first_of_slot_[slot] = added_of_slot_[slot] = -1;
 }
 
@@ -328,17 +342,15 @@ void DeviceCuts<Real>::write_node(int copy) {
 
 template <class Real>
 bool DeviceCuts<Real>::write_uses(int copy, bool tightly) {
-  int count = 0;
-  const auto for_each_use = [&](auto visit) {
-    mesh_.for_each_use(copy, [&](int /*tet*/, int corner, const Piece& piece) {
-      if (slot_of_piece_[piece.number] >= 0) visit(4 * slot_of_piece_[piece.number] + corner);
-    });
-  };
-  for_each_use([&](int /*use*/) { ++count; });
-  const int first = uses_.place(copy, count, tightly);
+  uses_of_node_.clear();
+  mesh_.for_each_use(copy, [&](int /*tet*/, int corner, const Piece& piece) {
+    if (slot_of_piece_[piece.number] < 0) return;
+    uses_of_node_.push_back(flat_source(model_.cutting->pooled, slot_of_piece_[piece.number], corner));
+  });
+  const int first = uses_.place(copy, count_of(uses_of_node_), tightly);
   if (first < 0) return false;
   int end = first;
-  for_each_use([&](int use) { patcher_.write(pool_.uses + end++, use); });
+  for (const int use : uses_of_node_) patcher_.write(pool_.uses + end++, use);
   patcher_.write(pool_.nodes + place_of_node_[copy], {numbers_[copy], first, end});
   return true;
 }
@@ -347,7 +359,6 @@ template <class Real>
 void DeviceCuts<Real>::start_scan(const ScanTask& task) {
   scan_.task = task;
   if (task.job == ScanFor::removal) scan_.task.body = uploaded_.contact->body_of(task.tool);
-  scan_.pool = pool_;
   executor_.start_scan(scan_);
 }
 
@@ -355,15 +366,18 @@ template <class Real>
 std::span<Finding> DeviceCuts<Real>::finish_scan() {
   Findings& findings = scan_.findings;
   int count = 0;
-  for (; count < findings.capacity && findings.list[count].scan == findings.scan; ++count) {
-    Finding& it = findings.list[count];
-    it.unit =
-        it.unit < 0 ? tet_of_slot_[~it.unit] : uploaded_.order.tet_at[it.k * uploaded_.order.unit_count + it.unit];
-    for (std::int32_t& node : it.nodes) node = mesh_.original(node_order_[node]);
-    it.scan = 0;
-  }
+  for (; count < findings.capacity && findings.list[count].scan == findings.scan; ++count)
+    findings.list[count].scan = 0;
   findings.scan = 3 - findings.scan;
   return {findings.list, static_cast<std::size_t>(count)};
+}
+
+template <class Real>
+void DeviceCuts<Real>::renumber(std::span<Finding> findings) const {
+  for (Finding& it : findings) {
+    it.unit = it.unit < 0 ? tet_of_slot_[~it.unit] : tet_at_[it.k * uploaded_.order.unit_count + it.unit];
+    for (std::int32_t& node : it.nodes) node = mesh_.original(node_order_[node]);
+  }
 }
 
 template <class Real>

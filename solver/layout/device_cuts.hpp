@@ -19,15 +19,21 @@ struct Cuts {
   std::optional<CutSurface> surface;  // if it has anything to touch
 };
 
-/// Scans, in either precision.
+/// Scans and changes, in either precision.
 class CutsOnDevice {
  public:
   /// Since the saved state or, in statics, since `mark_start`. The tasks up to `finish_scan` make one scan.
   virtual void start_scan(const ScanTask& task) = 0;
-  /// After a wait. Its units are tetrahedra, and its nodes the mesh's. It is full if some have been lost.
+  /// After a wait. It is full if some have been lost.
   [[nodiscard]] virtual std::span<Finding> finish_scan() = 0;
   [[nodiscard]] virtual int most_findings() const = 0;
   virtual void mark_start() = 0;
+  /// Makes their units tetrahedra, and their nodes the mesh's. They may be from before later cuts.
+  virtual void renumber(std::span<Finding> findings) const = 0;
+  /// After a `commit`. The copies of a node start with its motion, and the pieces of an element with its history. It
+  /// only lists the changes for `Engine::send_cuts`, so the device may take steps meanwhile.
+  virtual void follow() = 0;
+  [[nodiscard]] virtual Patcher& patcher() = 0;
 
  protected:
   ~CutsOnDevice() = default;
@@ -49,9 +55,12 @@ class DeviceCuts final : public CutsOnDevice {
   [[nodiscard]] std::span<Finding> finish_scan() override;
   [[nodiscard]] int most_findings() const override { return scan_.findings.capacity; }
   void mark_start() override;
+  void renumber(std::span<Finding> findings) const override;
+  void follow() override;
+  [[nodiscard]] Patcher& patcher() override { return patcher_; }
 
   // See `Engine` for these two.
-  void follow();
+  void send();
   void rebuild();
   void restore_histories() const;
   void complete(std::span<ActuatorReading> readings) { loads_.complete(readings); }
@@ -65,10 +74,9 @@ class DeviceCuts final : public CutsOnDevice {
   void copy_motion(int copy, int source);
   void take_out(int tet);
   void add_to_pool(int tet, int piece, int source_slot);
-  void write_piece(const Piece& piece);
+  void write_piece(int tet, const Piece& piece);
   void write_node(int copy);
   [[nodiscard]] bool write_uses(int copy, bool tightly);
-  void bind();
 
   const CutMesh& mesh_;
   const ModelData& model_;
@@ -93,7 +101,7 @@ class DeviceCuts final : public CutsOnDevice {
   std::span<const Fan> fans_;
   std::span<const TetNodes> tets_;
   std::span<const ConstraintMap> maps_;
-  std::vector<std::int32_t> place_of_tet_;  // see `ElementOrder`
+  std::vector<std::int32_t> tet_at_, place_of_tet_;  // see `ElementOrder`
 
   std::vector<std::int32_t> slot_of_piece_;
   std::vector<std::int32_t> tet_of_slot_;
@@ -102,7 +110,7 @@ class DeviceCuts final : public CutsOnDevice {
   std::vector<std::int32_t> pooled_nodes_, place_of_node_;
   ListPlaces uses_;
   IndexSet changed_nodes_;  // whose uses have
-  std::vector<std::int32_t> siblings_;
+  std::vector<std::int32_t> siblings_, uses_of_node_;
   int known_nodes_;  // the copies before this have their motion
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/common/shape_functions.hpp"
+#include "solver/common/vectors.hpp"
 #include "solver/model/cutting.hpp"
 
 namespace tetfem::detail {
@@ -19,13 +19,15 @@ class VolumeMode {
 
   void add(const ModelData& model, const ElementMeasures& measures, int tet, const Tet& nodes, double share,
            double softening) {
-    const RestShape<double> shape = rest_shape(ElementPoints(model.mesh, tet).at(0));
+    const auto edge = [&, &own = model.mesh.tets[tet]](int to) {
+      return Corner<double>{vec_of(model.mesh.nodes[own[to]]) - vec_of(model.mesh.nodes[own[0]]), {}, 0};
+    };
+    const RestShape<double> shape = rest_shape(Tetrahedron<double>{{}, edge(1), edge(2), edge(3)});
     const std::array of_corners{-(shape.first + shape.second + shape.third), shape.first, shape.second, shape.third};
     const double weight = share * softening / 4;
     for (int corner = 0; corner < 4; ++corner) {
-      auto known = std::ranges::find(gradients_, nodes[corner], &std::pair<int, Vec>::first);
-      if (known == gradients_.end()) known = gradients_.insert(known, {nodes[corner], {}});
-      known->second = known->second + weight / 6 * of_corners[corner];
+      Vec& gradient = gradient_at(nodes[corner]);
+      gradient = gradient + weight / 6 * of_corners[corner];
     }
     compliance_ += weight * measures.volume / measures.bulk;
     shares_ += share;
@@ -40,6 +42,16 @@ class VolumeMode {
   }
 
  private:
+  Vec& gradient_at(int node) {
+    std::size_t& place = last_places_[node % last_places_.size()];
+    if (place >= gradients_.size() || gradients_[place].first != node) {
+      place = std::ranges::find(gradients_, node, &std::pair<int, Vec>::first) - gradients_.begin();
+      if (place == gradients_.size()) gradients_.push_back({node, {}});
+    }
+    return gradients_[place].second;
+  }
+
+  std::array<std::size_t, 256> last_places_{};  // a guess for each node, which saves most searches
   std::vector<std::pair<int, Vec>> gradients_;  // of the node's volume, by each node's position, m^2
   double compliance_ = 0, shares_ = 0, squared_shares_ = 0;
 };

@@ -2,14 +2,17 @@
 
 #include <chrono>
 #include <deque>
+#include <optional>
 #include <thread>
 
+#include "gpu/trace.hpp"
 #include "solver/api/access.hpp"
 #include "solver/api/steering.hpp"
 #include "solver/common/names.hpp"
 #include "solver/common/requirements.hpp"
 #include "solver/cutting/cut_log.hpp"
 #include "solver/model/actuators.hpp"
+#include "solver/realtime/background_cutter.hpp"
 #include "solver/realtime/latencies.hpp"
 #include "solver/realtime/triple_buffer.hpp"
 
@@ -119,6 +122,9 @@ class LoopState {
     const FrameStamp start{0, simulation.time(), LoopClock::now()};
     publish_forces(start);
     publish_snapshot(start);
+    // `before_frame` may read or change the mesh at any frame.
+    if (Access::cutter(simulation).scans() && !options_.before_frame)
+      cutter_.emplace(engine_, Access::cutter(simulation), Access::procedure(simulation));
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }
 
@@ -212,7 +218,7 @@ class LoopState {
     if (std::exchange(raw.resets, mesh.resets()) != mesh.resets()) raw.cuts.events.clear();
     append_events(mesh.events().subspan(raw.cuts.events.size() / 3), raw.cuts.events);
     raw.added_nodes = mesh.node_count() - mesh.model().mesh.nodes.size();
-    raw.cutting_stopped = Access::has_cutting_stopped(simulation_);
+    raw.cutting_stopped = Access::cutter(simulation_).has_stopped();
   }
 
   void run(const std::stop_token& stop) {
@@ -226,6 +232,7 @@ class LoopState {
     } catch (...) {
       fault_ = "before_frame threw an exception";
     }
+    cutter_.reset();
     engine_.set_pinned(false);
     freshness_ = ending;
   }
@@ -249,12 +256,15 @@ class LoopState {
       }
       steps_ = engine_.steps_started() - first_step;
       latencies_.add(seconds_between(start, stamp.published));
-      if (static_cast<double>(stamp.frame - snapshot_frame) >= frames_per_snapshot) {
+      const bool is_settled = !cutter_ || cutter_->collect();
+      if (is_settled && static_cast<double>(stamp.frame - snapshot_frame) >= frames_per_snapshot) {
         publish_snapshot(stamp);
         snapshot_frame = stamp.frame;
       }
-      Access::catch_up(simulation_);
+      if (cutter_ && is_settled) cutter_->start();
+      Access::procedure(simulation_).catch_up();
     }
+    if (cutter_) cutter_->settle();
     publish_snapshot(stamp);
   }
 
@@ -266,6 +276,7 @@ class LoopState {
 
   // Returns the simulated time.
   double advance() {
+    const TraceRange range("frame");
     for (int tool = 0; tool < count_of(tools_); ++tool) apply(tool, tools_[tool]);
     for (int index = 0; index < count_of(loads_); ++index) {
       TripleBuffer<Vector>& values = loads_[index].values;
@@ -324,6 +335,7 @@ class LoopState {
   const std::span<const ActuatorRow> actuators_;  // those that snapshots have readings of
   TripleBuffer<RawSnapshot> snapshots_;
   Snapshot snapshot_;  // the reader's
+  std::optional<BackgroundCutter> cutter_;
 
   Latencies latencies_;
   std::atomic<std::int64_t> steps_ = 0;

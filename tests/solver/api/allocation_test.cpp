@@ -141,6 +141,23 @@ TEST_P(Stepping, NorDoesCutting) {
   EXPECT_LT(skin.first_cut_triangle(), std::ssize(skin.triangles()));
 }
 
+TEST_P(Stepping, NorDoesCuttingBesideTheLoop) {
+  const TetMesh mesh = box_of(5, 3, 4);
+  tetfem::Setup setup = cuttable(50);
+  setup.supports = {{"base", side_of(mesh, 2, 0)}};
+  setup.tools = {blade_from(-cell / 2, 2.4 * cell, 1)};
+  Simulation simulation(Model::build(mesh, setup), in_float());
+  RealTimeLoop loop(simulation, {.snapshot_period = 0});
+  const std::int64_t before = allocations;
+  for (std::int64_t pose = 1; pose <= 120 && loop.fault().empty(); ++pose) {
+    loop.post_pose(0, blade_at(cell * (static_cast<double>(pose) / 20 - 0.5), 2.4 * cell));
+    while (loop.latest_force(0).pose < pose && loop.fault().empty()) std::this_thread::yield();
+  }
+  loop.stop();
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(simulation.count_pieces(), 2);
+}
+
 RUN_ON_EACH_DEVICE(Stepping);
 
 }  // namespace
