@@ -145,6 +145,10 @@ int run(int argc, char** argv, const std::string& purpose, const std::vector<int
   app.add_option("--frames", arguments.frames, "Of the real-time loop")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  app.add_option("--scenes", arguments.scenes, "Of each batch, as in 1024,4096")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::PositiveNumber);
   app.add_option("--materials-up-to", arguments.most_tets_for_materials,
                  "Meshes of at most this many elements also get a row for each material")
       ->capture_default_str();

@@ -17,6 +17,7 @@ struct Arguments {
   std::vector<int> cubes;          // cells along an edge
   std::vector<std::string> files;  // meshes
   std::vector<Element> elements{Element::t4, Element::anp, Element::t10};
+  std::vector<int> scenes;  // of each batch
   int repeats = 7;
   int frames = 10'000;
   bool only_cutting = false;

@@ -18,6 +18,7 @@ struct SharedSimulation {
   SharedSimulation(const Model& model, const Options& options) : simulation(model, options) {}
 
   Simulation simulation;
+  const std::string fallback_reason = simulation.fallback_reason();  // the simulation's own ends with its materials
   StepReport last_report;
   CutRecord cuts;
   std::atomic<bool> in_loop = false;

@@ -1,31 +1,15 @@
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
+#include "capi/options.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::capi {
 namespace {
 
-constexpr Constants devices{"TETFEM_DEVICE_", std::array{Device::automatic, Device::cpu, Device::cuda}};
-constexpr Constants assemblies{"TETFEM_ASSEMBLY_",
-                               std::array{Assembly::automatic, Assembly::atomic, Assembly::colored, Assembly::gather}};
-constexpr Constants layouts{"TETFEM_LAYOUT_", std::array{Layout::automatic, Layout::flat, Layout::tiled}};
-constexpr Constants precisions{"TETFEM_PRECISION_", std::array{Precision::float32, Precision::float64}};
 constexpr Constants fields{"TETFEM_FIELD_",
                            std::array{NodalField::displacement, NodalField::velocity, NodalField::internal_force}};
 constexpr Constants statuses{"TETFEM_STATUS_", std::array{Status::completed, Status::converged, Status::not_converged,
                                                           Status::diverged, Status::interrupted}};
-
-Options options_of(const tetfem_options* options) {
-  if (!options) return {};
-  const tetfem_options& given = sized(options, "options");
-  return {.device = devices.from_c(given.device),
-          .gpu = given.gpu,
-          .assembly = assemblies.from_c(given.assembly),
-          .layout = layouts.from_c(given.layout),
-          .precision = precisions.from_c(given.precision),
-          .threads = given.threads,
-          .stream = given.stream};
-}
 
 tetfem_step_report report_of(const StepReport& report, const tetfem_simulation* handle) {
   handle->shared->last_report = report;
@@ -85,7 +69,7 @@ tetfem_error tetfem_simulation_get_options(const tetfem_simulation* simulation, 
 
 tetfem_error tetfem_simulation_get_fallback_reason(const tetfem_simulation* simulation, const char** text) {
   return guarded(__func__, [&] {
-    const std::string& reason = simulation_of(simulation).fallback_reason();
+    const std::string& reason = required(simulation, "simulation").shared->fallback_reason;
     required(text, "text") = reason.c_str();
   });
 }

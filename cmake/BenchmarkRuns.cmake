@@ -39,6 +39,7 @@ endfunction()
 
 add_benchmark_run(bench_accuracy)
 add_benchmark_run(bench_assembly ${ball})
+add_benchmark_run(bench_batch)
 add_benchmark_run(bench_coloring)
 add_benchmark_run(bench_contact ${contact_organs})
 add_benchmark_run(bench_realtime ${organs})

@@ -48,7 +48,7 @@ list_sources(back_ends cpu/*.cpp cuda/*.cpp)
 add_batch(tetfem_core kernels *.cpp */*.cpp EXCEPT ${back_ends} no_cuda.cpp OPTIONS ${TETFEM_HOST_OPTIONS} GROUP model)
 
 if(TETFEM_WITH_CUDA)
-  set(by_precision cuda/resident.cu cuda/streamed.cu)
+  set(by_precision cuda/resident.cu cuda/scenes.cu cuda/streamed.cu)
   foreach(real float double)
     add_library(tetfem_cuda_${real} OBJECT ${by_precision})
     target_link_libraries(tetfem_cuda_${real} PRIVATE tetfem_internal)

@@ -4,7 +4,9 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "kernels/batch/scene_stages.hpp"
 #include "kernels/contact/transfer.hpp"
 #include "kernels/cutting/cut_faces.hpp"
 #include "kernels/cutting/patch.hpp"
@@ -46,6 +48,14 @@ class ContactExecutor {
   /// A copy of all from `ContactData::status` on. It waits, unless nothing has run since the last wait.
   virtual const std::byte* contact_report() = 0;
 
+  struct PlacedArray {
+    const std::byte* start;
+    std::size_t bytes;
+    bool is_constant;
+  };
+  /// All that arenas have put into its memory.
+  std::vector<PlacedArray> placed_arrays;
+
  protected:
   ~ContactExecutor() = default;
 };
@@ -70,6 +80,8 @@ class Executor : public ContactExecutor {
   [[nodiscard]] std::size_t allocated_bytes() const { return allocated_bytes_; }
   /// Host memory that the device reaches quickly, for a field of `count` nodes.
   virtual std::shared_ptr<Vec4<Real>[]> allocate_on_host(int count) = 0;
+  /// Unset device memory, which may outlive the executor.
+  virtual std::shared_ptr<std::byte[]> allocate_apart(std::size_t bytes, const char* purpose) = 0;
   /// Within the device.
   virtual void start_copy(void* to, const void* from, std::size_t bytes) = 0;
   /// Called once, when the arrays are filled. `host_tiles` is a copy of the problem's tiles. The executor
@@ -99,6 +111,10 @@ class Executor : public ContactExecutor {
   /// For a model that can be cut: after `bind`, and whenever it has been. It allocates nothing after the first call.
   virtual void bind_cuts(const NodeFields<Real>& nodes, const CutPool<Real>& pool, const CutFaceStage<Real>& faces) = 0;
   virtual void start_scan(const ScanStage<Real>& stage) = 0;
+
+  /// In place of `bind`, for a batch. It must not outlive the executor.
+  virtual std::unique_ptr<SceneRunner<Real>> make_scene_runner(const Problem<Real>& problem,
+                                                               std::span<const Tile> host_tiles, int threads) = 0;
 
   /// The last `StepRow::publish` reached. Safe from any thread.
   [[nodiscard]] virtual std::int64_t published_steps() const = 0;

@@ -5,8 +5,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(tetfem_python NB_DOMAIN tetfem NB_SUPPRESS_WARNINGS NOMINSIZE interrupt.cpp loop.cpp module.cpp
-                    problem.cpp simulation.cpp)
+nanobind_add_module(tetfem_python NB_DOMAIN tetfem NB_SUPPRESS_WARNINGS NOMINSIZE batch.cpp interrupt.cpp loop.cpp
+                    module.cpp problem.cpp simulation.cpp)
 set_target_properties(tetfem_python PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN/lib)
 target_compile_definitions(tetfem_python PRIVATE TETFEM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tetfem_python PRIVATE tetfem::io tetfem_internal)

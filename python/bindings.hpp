@@ -51,6 +51,14 @@ struct GuardedSimulation {
   User user = User::none;
 };
 
+/// From a dict of arrays, in which `young_per_tet` stands among the parameters.
+inline MaterialChange material_change(nb::handle constants) {
+  MaterialChange change{from_python<decltype(change.parameters)>(constants)};
+  if (auto moduli = change.parameters.extract("young_per_tet")) change.young_per_tet = std::move(moduli.mapped());
+  return change;
+}
+
+void bind_batch(nb::module_& module);
 void bind_problem(nb::module_& module);
 void bind_simulation(nb::module_& module);
 void bind_loop(nb::module_& module);

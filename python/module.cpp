@@ -38,4 +38,5 @@ NB_MODULE(_native, module) {
   bind_problem(module);
   bind_simulation(module);
   bind_loop(module);
+  bind_batch(module);
 }

@@ -37,6 +37,7 @@ nb::object result_arrays(nb::handle mesh, nb::handle result) {
 void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def("report", [](const Model& model) { return to_python(model.report()); })
+      .def("is_same_as", [](const Model& model, const Model& other) { return &model.setup() == &other.setup(); })
       .def("time_step_report", [](const Model& model) { return to_python(model.time_step_report()); })
       .def("nodes", [](const Model& model) { return to_python(model.nodes()); })
       .def("unloaded_nodes", [](const Model& model) { return to_python(model.unloaded_nodes()); })

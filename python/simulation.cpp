@@ -83,8 +83,7 @@ void bind_steering(nb::class_<Guarded>& bound) {
 
 void bind_state(nb::class_<Guarded>& bound) {
   bound.def("save_state", [](Guarded& self) { return self.use([](Simulation& it) { return it.save_state(); }); })
-      .def("restore_state",
-           [](Guarded& self, const State& state) { self.use([&](Simulation& it) { it.restore_state(state); }); })
+      .def("restore_state", [](Guarded& self, const State& state) { self.idle().restore_state(state); })
       .def(
           "set_state",
           [](Guarded& self, nb::handle displacements, nb::handle velocities) {
@@ -128,6 +127,19 @@ void bind_cutting(nb::class_<Guarded>& bound) {
       });
 }
 
+// What may change the model keeps the GIL, as `restore_state` does, since `progress` and `cancel` must not meet that.
+void bind_parameters(nb::class_<Guarded>& bound) {
+  bound.def("model", [](Guarded& self) { return Model(self.idle().model()); })
+      .def("set_material", [](Guarded& self, int material,
+                              nb::handle constants) { self.idle().set_material(material, material_change(constants)); })
+      .def("gradient", [](Guarded& self, nb::handle lists) {
+        const auto own = from_python<std::vector<std::vector<Vector>>>(lists);
+        return to_python(self.use([&](Simulation& it) {
+          return it.gradient({own.at(0), own.at(1), own.at(2), own.at(3)});
+        }));
+      });
+}
+
 }  // namespace
 
 void bind_simulation(nb::module_& module) {
@@ -145,6 +157,7 @@ void bind_simulation(nb::module_& module) {
   bind_steering(bound);
   bind_state(bound);
   bind_cutting(bound);
+  bind_parameters(bound);
 }
 
 }  // namespace tetfem::python

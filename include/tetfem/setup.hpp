@@ -58,6 +58,12 @@ struct Material {
   std::optional<double> tear_stretch{};  ///< An element is taken away when its largest principal stretch passes this.
 };
 
+/// New constants for a `Material`. Those that it does not name keep their values.
+struct MaterialChange {
+  std::map<std::string, std::vector<double>> parameters{};
+  std::vector<double> young_per_tet{};  ///< As in `Material`. A parameter `young` ends those.
+};
+
 /// Right-handed about `axis`. The curve scales the angle.
 struct Rotation {
   Vector axis{0, 0, 1};

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tetfem/gradient.hpp"
 #include "tetfem/model.hpp"
 #include "tetfem/options.hpp"
 #include "tetfem/results.hpp"
@@ -99,6 +100,14 @@ class Simulation {
   /// The same for any load, by a key such as `force[0].torque` or `pressure[2].value`. docs/embedding.md lists them.
   void set_load(std::string_view key, std::span<const double> value);
 
+  /// Changes a material's constants, and keeps the state. From then on `model()` is a new one with those constants, and
+  /// a static state is out of balance until the next run. It costs as much as building the model and the simulation,
+  /// and no other thread may call meanwhile. If it throws, nothing has changed.
+  void set_material(int material, const MaterialChange& change);
+  /// At a static equilibrium, by the adjoint method. It leaves the state as it is. Throws `InputError` for what is not
+  /// differentiated, and where the equilibrium has no gradient.
+  [[nodiscard]] Gradient gradient(const ResultWeights& weights);
+
   /// Ties to the tool the patch of the surface that is within `reach` (m) of it now: the nodes within reach, and all
   /// those of the nearest faces. Nodes that a tool holds already are left. Returns how many nodes it then holds.
   int grasp(int tool, double reach);
@@ -134,7 +143,8 @@ class Simulation {
 
   [[nodiscard]] State save_state();
   /// The state may come from any simulation of this `Model`, or of a copy of it, whatever its options. One that is
-  /// refused changes nothing. One that `read_checkpoint` gave another element brings its own `model`.
+  /// refused changes nothing. One that `read_checkpoint` gave another element brings its own `model`, and so does one
+  /// from before or after a `set_material`.
   void restore_state(const State& state);
 
   /// Sets displacements (m) and velocities (m/s). An empty span means zeros. Prony terms and contacts forget their

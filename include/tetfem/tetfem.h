@@ -487,6 +487,111 @@ tetfem_error tetfem_loop_get_statistics(const tetfem_loop* loop, tetfem_loop_sta
 /// Why the loop ended by itself, or else "". The text lasts as long as the loop. Safe from any thread.
 tetfem_error tetfem_loop_get_fault(const tetfem_loop* loop, const char** text);
 
+// Parameters and gradients -----------------------------------------------------------------------------------------
+
+/// A material's constant, such as "poisson", or else "young_per_tet". `count` is of numbers.
+typedef struct tetfem_parameter {
+  const char* name;
+  const double* values;
+  int32_t count;
+} tetfem_parameter;
+
+/// The derivatives of a number by the results. Each is [count][3] for all of its items, or null for zeros.
+typedef struct tetfem_result_weights {
+  int64_t size;
+  const double* displacements;
+  const double* probes;
+  const double* reactions;
+  const double* tool_forces;
+} tetfem_result_weights;
+
+/// The derivatives of that number by all that its equilibrium depends on. It is immutable.
+typedef struct tetfem_gradient tetfem_gradient;
+
+/// Changes those constants, and keeps the others and the state. No other thread may call meanwhile.
+tetfem_error tetfem_simulation_set_material(tetfem_simulation* simulation, int32_t material,
+                                            const tetfem_parameter* parameters, int32_t count);
+/// At a static equilibrium. It fails for what is not differentiated.
+tetfem_error tetfem_simulation_find_gradient(tetfem_simulation* simulation, const tetfem_result_weights* weights,
+                                             tetfem_gradient** gradient);
+void tetfem_gradient_destroy(tetfem_gradient* gradient);
+/// By a key such as "material[0].young"; docs/gradients.md lists them. The numbers last as long as the gradient.
+tetfem_error tetfem_gradient_get(const tetfem_gradient* gradient, const char* key, const double** numbers,
+                                 int32_t* count);
+
+// Batches ----------------------------------------------------------------------------------------------------------
+
+/// Many scenes of one model of explicit dynamics. Use it from one thread at a time. With a stream in its options, calls
+/// only put their work on that stream.
+typedef struct tetfem_batch tetfem_batch;
+
+enum {
+  TETFEM_SCENE_RUNNING = 0,
+  TETFEM_SCENE_DIVERGED = 1,
+  TETFEM_SCENE_TOO_MANY_CONTACTS = 2,
+  TETFEM_SCENE_BAD_COMMAND = 3,
+};
+/// docs/batches.md has their shapes and units.
+enum {
+  TETFEM_BATCH_DISPLACEMENT = 0,
+  TETFEM_BATCH_VELOCITY = 1,
+  TETFEM_BATCH_PROBES = 2,
+  TETFEM_BATCH_WRENCHES = 3,
+  TETFEM_BATCH_TOOL_POSITIONS = 4,
+  TETFEM_BATCH_TOOL_ROTATIONS = 5,
+  TETFEM_BATCH_PRESSURES = 6,
+  TETFEM_BATCH_CABLES = 7,
+  TETFEM_BATCH_SPRINGS = 8,
+  TETFEM_BATCH_TIME = 9,
+  TETFEM_BATCH_STEPS = 10,
+  TETFEM_BATCH_INVERTED_ELEMENTS = 11,
+};
+
+/// Numbers for all scenes, the first scene's first. With `TETFEM_DEVICE_CUDA` they are on the batch's GPU, and are read
+/// in the order of its stream.
+typedef struct tetfem_batch_input {
+  int64_t size;
+  const void* data;
+  int64_t count;  ///< Of numbers.
+  int32_t precision;
+  int32_t device;
+} tetfem_batch_input;
+
+/// In the memory of the device that runs a batch.
+typedef struct tetfem_batch_array {
+  int64_t size;
+  const void* data;
+  int64_t shape[3];  ///< The scenes come first.
+  int32_t precision;
+  int32_t device;
+  int32_t gpu;
+} tetfem_batch_array;
+
+/// `options` may be null. `contact_room` is a factor on the contacts that a scene can have, and is usually 1.
+tetfem_error tetfem_batch_create(const tetfem_model* model, int32_t count, const tetfem_options* options,
+                                 double contact_room, tetfem_batch** batch);
+void tetfem_batch_destroy(tetfem_batch* batch);
+tetfem_error tetfem_batch_advance(tetfem_batch* batch, double seconds);
+/// The scenes whose byte is not 0, or all if `mask` is null. `device` says where it is.
+tetfem_error tetfem_batch_reset(tetfem_batch* batch, const uint8_t* mask, int32_t count, int32_t device);
+/// [scenes][3], and quaternions as [scenes][4] or null.
+tetfem_error tetfem_batch_move_tool(tetfem_batch* batch, int32_t tool, const tetfem_batch_input* positions,
+                                    const tetfem_batch_input* orientations);
+/// [scenes][3], and [scenes] or null.
+tetfem_error tetfem_batch_move_support(tetfem_batch* batch, int32_t support, const tetfem_batch_input* displacements,
+                                       const tetfem_batch_input* degrees);
+tetfem_error tetfem_batch_set_load(tetfem_batch* batch, const char* key, const tetfem_batch_input* values);
+/// For one scene, which keeps its state. It waits for the device.
+tetfem_error tetfem_batch_set_material(tetfem_batch* batch, int32_t scene, int32_t material,
+                                       const tetfem_parameter* parameters, int32_t count);
+/// Each field has one array, which its first call allocates, each call fills, and the batch owns.
+tetfem_error tetfem_batch_get_device_array(tetfem_batch* batch, int32_t field, tetfem_batch_array* array);
+/// The same for the `TETFEM_SCENE_` of each scene.
+tetfem_error tetfem_batch_get_device_statuses(tetfem_batch* batch, const int32_t** statuses);
+/// These two wait for the device, and copy to the host. `count` is of numbers.
+tetfem_error tetfem_batch_read(tetfem_batch* batch, int32_t field, double* numbers, int64_t count);
+tetfem_error tetfem_batch_read_statuses(tetfem_batch* batch, int32_t* statuses, int32_t count);
+
 // Files. These are in tetfem::io, and all the others in tetfem::core ----------------------------------------------
 
 /// A mesh with nothing on it. `scale` is the metres in a unit of the file.

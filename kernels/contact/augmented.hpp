@@ -22,6 +22,12 @@ TETFEM_INLINE Penalty next_penalty(const Penalty& last) {
 TETFEM_INLINE bool find_augmented_force(const PairForce& multiplier, const Penalty& level, PairState& found) {
   ContactRow& row = found.row;
   row.compliance = found.compliance(multiplier.normal);
+  if (level.is_exact) {
+    row.stiffness = found.tangent(multiplier.normal);
+    row.force = multiplier;
+    row.unlimited_shear = {};
+    return found.is_bond || multiplier.normal > 0;
+  }
   const double penalty = found.is_bond ? bond_penalty_factor * row.stiffness
                                        : most(level.factor, 1.0) * (least(row.stiffness, level.most_stiffness) +
                                                                     multiplier.normal / (penalty_depth * found.size));

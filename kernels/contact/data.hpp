@@ -303,6 +303,11 @@ struct ToolTotals {
   Triple force, torque;  // the solid's
   Triple plane_force, plane_torque;
   double share;
+
+  /// The solid's.
+  [[nodiscard]] TETFEM_INLINE Triple torque_about_origin(const MassProperties& inertia, const RigidState& body) const {
+    return torque + cross(body.rotation * inertia.centre, force);
+  }
 };
 
 struct Depths {
@@ -336,6 +341,7 @@ struct Motions {
 struct Penalty {
   double factor;
   double most_stiffness;  // of a node, N/m
+  bool is_exact = false;  // rows then keep their multipliers as forces, and have the tangent of the law itself
 };
 
 struct ContactStatus {

@@ -29,6 +29,12 @@ struct PairState {
     const double stiffening = least(force / (deepest_share * size), bond_stiffness_factor * row.stiffness);
     return 1 / (firmness * (contact_stiffness_factor * row.stiffness + stiffening));
   }
+  /// The force's derivative by the depth.
+  [[nodiscard]] TETFEM_INLINE double tangent(double force) const {
+    const double secant = 1 / compliance(force);
+    const bool stiffens = !is_bond && force / (deepest_share * size) < bond_stiffness_factor * row.stiffness;
+    return stiffens ? secant * secant / (firmness * contact_stiffness_factor * row.stiffness) : secant;
+  }
 };
 
 TETFEM_INLINE Triple vector_of(const PairForce& force, const Triple& normal) {

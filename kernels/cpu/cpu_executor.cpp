@@ -1,6 +1,7 @@
 #include "kernels/cpu/cpu_executor.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -13,28 +14,12 @@
 #include "kernels/cpu/contact.hpp"
 #include "kernels/cpu/cpu_interface.hpp"
 #include "kernels/cpu/cutting.hpp"
-
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
+#include "kernels/cpu/flush_subnormals.hpp"
+#include "kernels/cpu/scenes.hpp"
+#include "tetfem/error.hpp"
 
 namespace tetfem::detail {
 namespace {
-
-// Ahead of a wave front displacements pass through the subnormal range, where many CPUs are a hundred times slower.
-class FlushSubnormals {
- public:
-#ifdef __x86_64__
-  FlushSubnormals() { _mm_setcsr(saved_ | flush_results_and_inputs); }
-  FlushSubnormals(const FlushSubnormals&) = delete;
-  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
-  ~FlushSubnormals() { _mm_setcsr(saved_); }
-
- private:
-  static constexpr unsigned flush_results_and_inputs = 0x8040;
-  unsigned saved_ = _mm_getcsr();
-#endif
-};
 
 // Each job has a loop of its own, which keeps only its own sums in registers.
 template <class Real, NodeJob job>
@@ -65,6 +50,22 @@ class CpuExecutor final : public Executor<Real> {
   }
 
   std::shared_ptr<Vec4<Real>[]> allocate_on_host(int count) override { return std::make_unique<Vec4<Real>[]>(count); }
+
+  // Linux would grant more than it has, and end the process later.
+  std::shared_ptr<std::byte[]> allocate_apart(std::size_t bytes, const char* purpose) override {
+    const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+    if (static_cast<double>(bytes) > installed) {
+      throw SystemError(fmt::format("{} needs {:.3g} GB of memory, but this machine has {:.3g} GB", purpose,
+                                    1e-9 * static_cast<double>(bytes), 1e-9 * installed));
+    }
+    const std::shared_ptr<Block[]> blocks(new Block[bytes / array_alignment + 1]);
+    return {blocks, blocks[0].bytes.data()};
+  }
+
+  std::unique_ptr<SceneRunner<Real>> make_scene_runner(const Problem<Real>& problem, std::span<const Tile> /*tiles*/,
+                                                       int /*threads*/) override {
+    return make_cpu_scene_runner(problem, kernels_, threads_);
+  }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
     if (bytes > 0) std::memcpy(to, from, bytes);

@@ -12,6 +12,7 @@
 #include "kernels/cuda/cutting.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/node_kernels.hpp"
+#include "kernels/cuda/scenes.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem::detail {
@@ -61,6 +62,22 @@ class CudaExecutor final : public Executor<Real> {
               const GpuScope freeing(gpu, std::nothrow);
               cudaFreeHost(memory);
             }};
+  }
+
+  std::shared_ptr<std::byte[]> allocate_apart(std::size_t bytes, const char* purpose) override {
+    const GpuScope scope(gpu_.number);
+    return {allocate_on_device(bytes, purpose).release(), [gpu = gpu_.number](void* memory) {
+              const GpuScope freeing(gpu, std::nothrow);
+              cudaFree(memory);
+            }};
+  }
+
+  std::unique_ptr<SceneRunner<Real>> make_scene_runner(const Problem<Real>& problem, std::span<const Tile> host_tiles,
+                                                       int threads) override {
+    const GpuScope scope(gpu_.number);
+    const int per_node = tile_bytes_per_node(sizeof(Real), problem.nodes.pressure_channels);
+    return make_cuda_scene_runner<Real>(gpu_, stream_, threads,
+                                        most_shared_bytes(host_tiles, per_node, tile_bytes_per_slot(sizeof(Real))));
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {

@@ -65,6 +65,13 @@ struct UniformLaw {
   }
 };
 
+template <class Real>
+TETFEM_INLINE UniformLaw<Real> uniform_law_of(const MaterialEntry<Real>& entry) {
+  UniformLaw<Real> law{entry.constants.storage.first, entry.kept};
+  law.material.shear *= entry.instant;
+  return law;
+}
+
 /// Any materials, by region, with data and histories per element.
 template <class RealType>
 struct MixedLaw {

@@ -61,7 +61,7 @@ struct PhasedStages {
   double* sums;           // and the second reads their totals, over all ranks
   Second second;
 
-  [[nodiscard]] bool empty() const { return first.empty() && second.empty(); }
+  [[nodiscard]] TETFEM_INLINE bool empty() const { return first.empty() && second.empty(); }
 
   [[nodiscard]] TETFEM_INLINE const Actuators& actuators() const { return first; }
 
@@ -95,7 +95,7 @@ TETFEM_INLINE void run_stages(const Stages& stages, const StepInputs<Real>& step
 
 /// What the stages are given ahead of a stability check.
 template <class Real>
-StepInputs<Real> inputs_for_bounds(const NodeFields<Real>& nodes) {
+TETFEM_INLINE StepInputs<Real> inputs_for_bounds(const NodeFields<Real>& nodes) {
   return {.row = nullptr,
           .boundary_values = nodes.term_stiffnesses != nullptr ? nodes.peak_values : nullptr,
           .lag = 0,

@@ -10,6 +10,7 @@ except ImportError as error:
     )
     raise
 
+from ._batch import Batch
 from ._errors import BusyError, Error, InputError, SettingError, SystemFailure
 from ._files import (
     Scene,
@@ -22,9 +23,11 @@ from ._files import (
     write_checkpoint,
     write_result,
 )
+from ._fit import Experiment, Fit, fit
 from ._loop import RealTimeLoop
 from ._mesh import Group, Mesh, Selection, Surface
 from ._model import CutSkin, Model, Skin, stretch_test_supports
+from ._options import Options
 from ._pyvista import from_pyvista, to_pyvista
 from ._results import (
     CutRecord,
@@ -72,11 +75,12 @@ from ._setup import (
     Tool,
     Traction,
 )
-from ._simulation import Options, Simulation
+from ._simulation import Simulation
 
 __all__ = [
     "ActiveStress",
     "Analysis",
+    "Batch",
     "BusyError",
     "Cable",
     "Contact",
@@ -90,6 +94,8 @@ __all__ = [
     "ElementResults",
     "EnergyBalance",
     "Error",
+    "Experiment",
+    "Fit",
     "Force",
     "ForceSample",
     "Group",
@@ -136,6 +142,7 @@ __all__ = [
     "__version__",
     "build_model",
     "check_result_path",
+    "fit",
     "from_pyvista",
     "read_checkpoint",
     "read_mesh",

@@ -3,7 +3,7 @@
 import numbers
 import operator
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, TypeVar
 
@@ -168,9 +168,14 @@ def position_of(key: int | str, names: Sequence[str], kind: str) -> int:
     return names.index(key)
 
 
-def load_value(value: Any) -> Floats:
+def load_value(value: Any, name: str = "value") -> Floats:
     """A number or a vector, as a flat array."""
-    return floats(None)(np.atleast_1d(host_array(value, "value")), "value")
+    return floats(None)(np.atleast_1d(host_array(value, name)), name)
+
+
+def constants(given: Mapping[str, Any]) -> dict[str, Floats]:
+    """Of a material."""
+    return {name: load_value(value, name) for name, value in given.items()}
 
 
 vector = floats(3)

@@ -92,6 +92,10 @@ class Model:
         given = len(self._mesh.nodes)
         return arguments.floats(given if array.shape[:1] == (given,) else len(self._nodes), 3)(array, name)
 
+    def _position(self, item: int | str, kind: str) -> int:
+        names = [each.name for each in getattr(self.setup, f"{kind}s")] if isinstance(item, str) else []
+        return arguments.position_of(item, names, kind)
+
     @functools.cached_property
     def _setup(self) -> Setup:
         return cast(Setup, revive(self._native.setup()))

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import re
 import threading
 import warnings
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
-from typing import Any, Literal, TypeAlias, cast, get_args
+from typing import Literal, TypeAlias, cast, get_args
 
 import numpy as np
 
 from . import _arguments as arguments
 from . import _native
-from ._arguments import AnyArray, DLPackArray, Floats, integer, number, vector
-from ._errors import InputError
+from ._arguments import AnyArray, DLPackArray, Floats, number, vector
 from ._model import Model
 from ._native import State
-from ._records import CheckedRecord, revive
+from ._options import Assembly, Layout, Options, options_of, stream_handle
+from ._records import revive
 from ._results import (
     CutRecord,
     CutShape,
@@ -35,32 +33,7 @@ from ._results import (
 )
 from ._setup import Pose
 
-Assembly: TypeAlias = Literal["auto", "atomic", "colored", "gather"]
-Layout: TypeAlias = Literal["auto", "flat", "tiled"]
 NodalField: TypeAlias = Literal["displacement", "velocity", "internal_force"]
-
-_LEGACY_DEFAULT_STREAM = 1  # CUDA's handle for it. To the library, 0 means a new stream.
-
-
-class Options(CheckedRecord):
-    """How a simulation runs, as `Simulation.options` reports it."""
-
-    _: KW_ONLY
-    device: Literal["auto", "cpu", "cuda"]
-    gpu: int
-    assembly: Assembly
-    layout: Layout
-    precision: Precision
-    threads: int
-
-
-def _stream_handle(stream: object) -> int:
-    if stream is None:
-        return 0
-    handle = integer(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)), "stream")
-    if handle < 0:
-        raise InputError(f"stream must be the handle of a CUDA stream, not {handle}")
-    return handle or _LEGACY_DEFAULT_STREAM
 
 
 def _on_main_thread() -> bool:
@@ -85,19 +58,9 @@ class Simulation:
         threads: int = 0,
         stream: object = None,
     ) -> None:
-        named = re.fullmatch(r"auto|cpu|cuda(?::([0-9]+))?", str(device))
-        if not named:
-            raise InputError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}")
-        options = Options(
-            device=cast(Any, named[0].split(":")[0]),
-            gpu=int(named[1] or 0),
-            assembly=assembly,
-            layout=layout,
-            precision=precision,
-            threads=threads,
-        )
+        options = options_of(device, assembly, layout, precision, threads)
         self._model = arguments.instance(model, "model", Model)
-        self._native = _native.start(model._native, options, _stream_handle(stream), stream)
+        self._native = _native.start(model._native, options, stream_handle(stream), stream)
 
     @property
     def model(self) -> Model:
@@ -177,6 +140,26 @@ class Simulation:
         """As `set_force`, in m/s^2."""
         self._native.set_gravity(vector(gravity, "gravity"))
 
+    def set_material(self, material: int | str, **constants: AnyArray) -> None:
+        """Changes constants, as in `young=5e3` or `young_per_tet=moduli`, and keeps the others and the state."""
+        self._native.set_material(self._position(material, "material"), arguments.constants(constants))
+        self._take_model()
+
+    def gradient(
+        self,
+        *,
+        displacements: AnyArray | None = None,
+        probes: AnyArray | None = None,
+        reactions: AnyArray | None = None,
+        tool_forces: AnyArray | None = None,
+    ) -> dict[str, Floats]:
+        """From a number's derivatives by static results, each [items][3], its derivatives by all parameters.
+
+        The keys are such as "material[0].young", "cable[1].pull" and "tool[0].position".
+        """
+        given = {"displacements": displacements, "probes": probes, "reactions": reactions, "tool_forces": tool_forces}
+        return self._native.gradient([None if it is None else arguments.vectors(it, name) for name, it in given.items()])
+
     def grasp(self, tool: int | str, reach: float) -> int:
         """Ties to the tool the patch of the surface within `reach` (m) of it. Returns how many nodes it then holds."""
         return self._native.grasp(self._tool(tool), number(reach, "reach"))
@@ -218,8 +201,9 @@ class Simulation:
         return self._native.save_state()
 
     def restore_state(self, state: State) -> None:
-        """The state may come from any simulation of the same `Model`."""
+        """The state may come from any simulation of the same `Model`. It brings the materials that it had."""
         self._native.restore_state(arguments.instance(state, "state", State))
+        self._take_model()
 
     def set_state(self, displacements: AnyArray | None = None, *, velocities: AnyArray | None = None) -> None:
         """Each is [nodes][3], or None for zeros. Prony terms and contacts forget their past."""
@@ -274,4 +258,10 @@ class Simulation:
         return self._position(tool, "tool")
 
     def _position(self, item: int | str, kind: str) -> int:
-        return arguments.position_of(item, [each.name for each in getattr(self._model.setup, f"{kind}s")], kind)
+        return self._model._position(item, kind)
+
+    def _take_model(self) -> None:
+        built = self._native.model()
+        if not built.is_same_as(self._model._native):
+            mesh, self._model = self._model.mesh, Model.__new__(Model)
+            self._model._mesh, self._model._native = mesh, built

@@ -22,10 +22,6 @@ constexpr double roundings_in_noise = 10;
 constexpr double slight_strain = 1e-2;
 // A release within this share of a step of where the run stops anyway happens there.
 constexpr double release_slack = 1e-3;
-// Prony histories are rewritten once in this share of the shortest relaxation time, or in so many steps. A load that
-// comes on at once then has its viscous stress within 0.1%, and a smooth one far closer.
-constexpr double history_share = 2e-3;
-constexpr double most_history_steps = 16;
 constexpr double never = std::numeric_limits<double>::infinity();
 
 // Of the element size: how far a tool that cuts may go from one scan to the next.
@@ -34,12 +30,6 @@ constexpr std::int64_t fewest_steps_between_scans = 8;
 
 // In steps. A tear runs as fast as a wave, and a blade far slower.
 std::int64_t closest_scans(const ModelData& model) { return can_tear(model.setup) ? fewest_steps_between_scans : 32; }
-
-// 0 with no Prony terms.
-double shortest_relaxation_time(const ModelData& model) {
-  const std::vector<Relaxation<double>>& terms = model.materials.arrays.terms;
-  return terms.empty() ? 0 : 1 / std::ranges::max(terms, {}, &Relaxation<double>::rate).rate;
-}
 
 }  // namespace
 
@@ -57,7 +47,7 @@ Dynamics::Dynamics(MixedPrecisionEngine& engine, const ModelData& model, Control
                          ? 0
                          : model.part.merged(slight_strain * slight_strain * shear_times_volume(model), std::plus{})),
       step_control_(engine, model),
-      history_period_(history_share * shortest_relaxation_time(model)),
+      history_period_(history_period_of(model)),
       factors_(controls.size()),
       before_(controls.size()),
       scan_from_(controls.size()) {
@@ -225,6 +215,18 @@ void Dynamics::end_cut() {
   step_control_.note_cut(!cutter_.defers());
 }
 
+// The half step that the velocities lag by may be far too long for the new materials, so they start afresh.
+void Dynamics::note_new_materials(std::span<const Vector> velocities, const Vec& before) {
+  engine_.write(Field::half_step_velocity, velocities);
+  now_.history_delay = now_.history_lag();
+  now_.last_dt = 0;
+  state_.work = state_.work + energies_less_work() - before;
+  step_control_.forget();
+  const Reduction found = step_control_.check();
+  save(found);
+  step_control_.start(found, now_.step);
+}
+
 // The sums of `work_over` that the present energies account for, less those of the last half step.
 Vec3<double> Dynamics::energies_less_work() {
   if (!model_.keeps_balance()) return {};
@@ -260,8 +262,7 @@ std::int64_t Dynamics::steps_to_next_scan(std::int64_t wanted) {
 std::int64_t Dynamics::plan_interval(const Goal& goal) {
   dt_ = step_control_.allowed_dt();
   if (goal.time == never) return goal.step - now_.step;
-  const double exact = (goal.time - now_.time) / dt_;
-  const double count = std::clamp(std::ceil(exact - 1e-6), 1.0, 1e18);  // rounding must not add a step
+  const double count = now_.steps_to(goal.time, dt_);
   dt_ = (goal.time - now_.time) / count;
   return static_cast<std::int64_t>(count);
 }
@@ -355,7 +356,7 @@ void Dynamics::store(Records& records) {
 Dynamics::State Dynamics::read_state(const RecordReader& reader) {
   State state;
   state.list(reader);
-  const Clock& saved = state.saved;
+  const StepClock& saved = state.saved;
   RecordReader::require(saved.step >= 0 && saved.time >= 0 && saved.last_dt >= 0, "dynamics");
   return state;
 }
@@ -377,32 +378,22 @@ void Dynamics::load(const RecordReader& reader) {
   static_cast<void>(engine_.save_motion());
 }
 
-// By the midpoint rule: the present stress stands for as long ahead as the histories are behind.
-HistoryStep<double> Dynamics::next_history_step() {
-  const double behind = now_.history_lag();
-  const double period = std::min(history_period_, most_history_steps * dt_);
-  const double ahead = period < 2 * dt_ ? dt_ / 2 : 2 * behind + dt_ > period ? behind : 0;
-  now_.history_delay = dt_ / 2 + (ahead > 0 ? -ahead : behind);
-  return {behind, ahead};
-}
-
 StepSpec Dynamics::next_step() {
-  const HistoryStep<double> history = next_history_step();
   const double time = now_.time;
   for (int i = 0; i < controls_.size(); ++i) {
     if (controls_.kind(i) == ControlKind::load) {
-      factors_[i] = load_factor(controls_.curve(i), time - now_.last_dt / 2, time, time + dt_ / 2, run_length());
+      factors_[i] =
+          view_of(controls_.curve(i), run_length()).load_factor(time - now_.last_dt / 2, time, time + dt_ / 2);
     } else if (controls_.kind(i) != ControlKind::support) {
       before_[i] = factors_[i] = factor(i).value;
     }
   }
-  ++now_.step;
-  now_.time += dt_;
+  const StepTimes times = now_.take(dt_, analysis_.damping, history_period_);
   for (int i = 0; i < controls_.size(); ++i) {
     if (controls_.kind(i) == ControlKind::support || controls_.kind(i) == ControlKind::pose)
       factors_[i] = factor(i).value;
   }
-  return {std::exchange(now_.last_dt, dt_), dt_, analysis_.damping, now_.time, factors_, before_, history};
+  return {times, factors_, before_};
 }
 
 }  // namespace tetfem::detail

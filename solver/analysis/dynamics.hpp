@@ -20,6 +20,8 @@ class Dynamics final : public Procedure, private StepSource {
   void restart() override;
   void begin_cut() override;
   void end_cut() override;
+  void note_new_materials(std::span<const Vector> velocities, const Vec& before) override;
+  [[nodiscard]] Vec energies_less_work() override;
   [[nodiscard]] double time() const override { return now_.time; }
   [[nodiscard]] TimeState time_state() const override;
   [[nodiscard]] Ramp factor(int control) const override;
@@ -34,18 +36,9 @@ class Dynamics final : public Procedure, private StepSource {
     std::int64_t step;
   };
 
-  struct Clock {
-    std::int64_t step = 0;
-    double time = 0;
-    double last_dt = 0;
-    double history_delay = 0;  // how much further behind than the velocities the Prony histories are, s
-
-    [[nodiscard]] double history_lag() const { return last_dt / 2 + history_delay; }
-  };
-
   /// All that carries over from one interval to the next.
   struct State {
-    Clock saved;  // of the engine's saved state, which is the last that a stability check found sound
+    StepClock saved;  // of the engine's saved state, which is the last that a stability check found sound
     Vec3<double> work{};
     double inverted_elements = 0;
     std::int64_t next_rounding_check = 0;
@@ -64,7 +57,6 @@ class Dynamics final : public Procedure, private StepSource {
   void count_work_of_gravity();
   void release_due_supports();
   void make_due_cuts();
-  [[nodiscard]] Vec3<double> energies_less_work();
   [[nodiscard]] std::int64_t steps_to_next_scan(std::int64_t wanted);
   [[nodiscard]] std::int64_t plan_interval(const Goal& goal);
   void review_interval(std::int64_t steps);
@@ -73,7 +65,6 @@ class Dynamics final : public Procedure, private StepSource {
   void take_back();
   [[nodiscard]] double run_length() const;
   [[nodiscard]] static State read_state(const RecordReader& reader);
-  [[nodiscard]] HistoryStep<double> next_history_step();
   StepSpec next_step() override;
   [[nodiscard]] bool cancelled() const override { return control_.cancelled(); }
 
@@ -91,7 +82,7 @@ class Dynamics final : public Procedure, private StepSource {
   double history_period_;  // s
 
   State state_;
-  Clock now_;
+  StepClock now_;
   double dt_ = 0;                         // of the current interval: the allowed one, shortened to land on the goal
   std::int64_t inversions_ = 0;           // at the saved state
   int failing_element_ = -1;              // after a divergence

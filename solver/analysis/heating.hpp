@@ -11,7 +11,4 @@ namespace tetfem::detail {
 /// It overwrites `LanczosFields::forces`.
 [[nodiscard]] double heating_limit(Engine& engine, double dt, double damping);
 
-/// More with damping, under which only far stronger kicks matter, and more between short frames.
-[[nodiscard]] std::int64_t steps_between_heating_checks(double dt, double damping, std::int64_t steps_in_interval);
-
 }  // namespace tetfem::detail

@@ -168,8 +168,7 @@ void HighestFrequency::load(const RecordReader& reader) {
 }
 
 double stability_limit(const Reduction& check, const ModelData& model) {
-  return check.frequency_estimate > 0 ? 2 / std::sqrt(check.frequency_estimate)
-                                      : std::max(limit_when_all_held, model.longest_step);
+  return step_rules_of(model).limit_of(check.frequency_estimate);
 }
 
 double measure_stability_limit(const ModelData& model) {

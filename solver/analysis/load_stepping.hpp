@@ -55,6 +55,7 @@ class LoadStepping {
   /// Whatever it returns, it leaves the body at the last equilibrium, which is that of `state.share`. `not_converged`
   /// means that relaxation may do better.
   Status follow(const RampedIncrement& increment, State& state);
+  [[nodiscard]] Newton& newton() { return newton_; }
   [[nodiscard]] LinearSolver& linear_solver() { return newton_.linear_solver(); }
 
  private:

@@ -9,6 +9,8 @@
 
 namespace tetfem::detail {
 
+class Newton;
+
 /// Where an analysis stands between its calls.
 struct TimeState {
   std::vector<Ramp> factors;  // of the controls
@@ -35,6 +37,11 @@ class Procedure {
   // Between calls, on either side of a change that the `Cutter` makes.
   virtual void begin_cut() {}
   virtual void end_cut() {}
+  /// After it has loaded a state of other materials, which had these velocities and this `energies_less_work`.
+  virtual void note_new_materials(std::span<const Vector> /*velocities*/, const Vec& /*before*/) {}
+  [[nodiscard]] virtual Vec energies_less_work() { return {}; }
+  /// Of statics, whose engine is then in double. Otherwise null.
+  [[nodiscard]] virtual Newton* newton() { return nullptr; }
   [[nodiscard]] virtual double time() const = 0;
   [[nodiscard]] virtual TimeState time_state() const = 0;
   /// The present factor of a control.

@@ -205,7 +205,7 @@ StepSpec Statics::next_step() {
   ++state_.iterations;
   before_ = factors_;
   move_to(std::min(1.0, state_.phase + state_.ramp));
-  return {1, 1, state_.damping, static_cast<double>(state_.iterations), factors_, before_};
+  return {{1, 1, state_.damping, static_cast<double>(state_.iterations)}, factors_, before_};
 }
 
 }  // namespace tetfem::detail

@@ -261,10 +261,15 @@ bool Statics::hands_over(Status status) {
   return true;
 }
 
-Status Statics::step_loads(double origin, double end) {
+Newton* Statics::newton() {
   engine_.set_promoted(true);
   if (!load_stepping_) load_stepping_.emplace(model_, controls_, engine_, engine_.target(), control_);
   load_stepping_->linear_solver().recall(memory_);
+  return &load_stepping_->newton();
+}
+
+Status Statics::step_loads(double origin, double end) {
+  static_cast<void>(newton());
   const double tolerance = model_.setup.analysis.tolerance;
   const auto show = [&](double share) {
     control_.forecast(0, end > origin ? (time_at(share) - origin) / (end - origin) : share);

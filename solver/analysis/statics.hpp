@@ -25,6 +25,8 @@ class Statics final : public Procedure, private StepSource {
   StepReport advance(double seconds) override;
   void restart() override;
   void end_cut() override { restart(); }
+  void note_new_materials(std::span<const Vector> /*velocities*/, const Vec& /*before*/) override { restart(); }
+  [[nodiscard]] Newton* newton() override;
   [[nodiscard]] double time() const override;
   [[nodiscard]] TimeState time_state() const override;
   [[nodiscard]] Ramp factor(int control) const override;

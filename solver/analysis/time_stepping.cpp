@@ -18,6 +18,13 @@ Ramp factor_in_dynamics(const Controls& controls, int control, double time, doub
   return {by_steps.value, last_dt > 0 ? by_steps.slope / last_dt : 0, 0};
 }
 
+// A load that comes on at once then has its viscous stress within 0.1%, and a smooth one far closer.
+double history_period_of(const ModelData& model) {
+  constexpr double share_of_shortest_time = 2e-3;
+  const std::vector<Relaxation<double>>& terms = model.materials.arrays.terms;
+  return terms.empty() ? 0 : share_of_shortest_time * (1 / std::ranges::max(terms, {}, &Relaxation<double>::rate).rate);
+}
+
 double release_next_support(const ModelData& model, Controls& controls, Engine& engine) {
   const auto free_kinetic_energy = [&] {
     return model.keeps_balance() ? engine.visit_nodes({.job = NodeJob::observe}).kinetic_energy : 0;

@@ -17,4 +17,7 @@ void require_a_duration(const Analysis& analysis);
 /// Returns the kinetic energy that the support had given its nodes, which now counts as work.
 [[nodiscard]] double release_next_support(const ModelData& model, Controls& controls, Engine& engine);
 
+/// See `StepClock::take`; 0 with no Prony terms. s.
+[[nodiscard]] double history_period_of(const ModelData& model);
+
 }  // namespace tetfem::detail

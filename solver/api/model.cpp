@@ -143,18 +143,38 @@ Model finish_model(ModelDraft draft) {
   return Access::model(std::move(draft.model));
 }
 
-Model build_model(TetMesh mesh, Setup setup, const Options& options) {
+namespace {
+
+Model build_from(std::shared_ptr<const ModelSource> source, Setup setup, const Options& options) {
   check_values(setup);
   check_analysis(setup.analysis);
   fit_duration_to_curves(setup);
-  std::optional<std::pair<TetMesh, Setup>> given;
-  if (setup.prestress) given.emplace(mesh, setup);
-  ModelDraft draft = draft_model(std::move(mesh), std::move(setup));
+  std::optional<Setup> given;
+  if (setup.prestress) given = setup;
+  ModelDraft draft = draft_model(source->mesh, std::move(setup));
   const ModelData& model = draft.model;
   if (!model.is_dynamic() && model.has_loads() && !model.can_touch())
     check_loads_are_held(model, draft.joined_body_of_node);
-  if (given) find_prestress(draft, std::move(given->first), std::move(given->second), options);
+  if (given) find_prestress(draft, source->mesh, std::move(*given), options);
+  draft.model.source = std::move(source);
   return finish_model(std::move(draft));
+}
+
+}  // namespace
+
+Model build_model(TetMesh mesh, Setup setup, const Options& options) {
+  auto source = std::make_shared<const ModelSource>(ModelSource{std::move(mesh), setup});
+  return build_from(std::move(source), std::move(setup), options);
+}
+
+Model with_material(const ModelData& model, int material, const MaterialChange& change) {
+  Setup setup = model.source->setup;
+  for (int index = 0; index < count_of(setup.materials); ++index) {
+    setup.materials[index].parameters = model.setup.materials[index].parameters;
+    setup.materials[index].young_per_tet = model.setup.materials[index].young_per_tet;
+  }
+  apply_change(change, material, setup.materials[material]);
+  return build_from(model.source, std::move(setup), {});
 }
 
 }  // namespace detail

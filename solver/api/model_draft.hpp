@@ -21,4 +21,7 @@ struct ModelDraft {
 /// `Model::build`, with the options for the solves of a prestress.
 [[nodiscard]] Model build_model(TetMesh mesh, Setup setup, const Options& options);
 
+/// The same problem, with other constants for one material.
+[[nodiscard]] Model with_material(const ModelData& model, int material, const MaterialChange& change);
+
 }  // namespace tetfem::detail

@@ -228,10 +228,13 @@ State Simulation::save_state() {
 
 void Simulation::restore_state(const State& state) {
   if (const detail::ModelData& model = detail::Access::data(state.data_->model); &model != &state_->model) {
-    if (!model.on_corners || model.on_corners != state_->model.on_corners)
+    const bool has_other_materials = model.source && model.source == state_->model.source;
+    if (!has_other_materials && (!model.on_corners || model.on_corners != state_->model.on_corners))
       throw InputError("the state is of another model");
+    if (state_->engine->is_pinned()) throw InputError("a state of other materials does not go with a real-time loop");
     Simulation other(state.data_->model, state_->given_options);
     other.restore_state(state);
+    if (has_other_materials) state_->hand_exports_to(*other.state_);
     *this = std::move(other);
     return;
   }

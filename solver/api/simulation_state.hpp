@@ -35,6 +35,8 @@ struct SimulationState {
   // Over the tetrahedra and nodes of the model of the pieces.
   [[nodiscard]] std::vector<ElementResult> piece_results(CutResults& cut) const;
   [[nodiscard]] Stresses piece_stresses(CutResults& cut);
+  /// Users may hold views of its `device_array`s.
+  void hand_exports_to(SimulationState& next) const;
   void find_wrenches();
   /// As the engine last found them.
   void read_wrenches();

@@ -22,7 +22,26 @@ void require_driven(const Tool& tool) {
   if (tool.mass > 0) throw InputError(fmt::format(R"(tool "{}" has a mass, and moves freely)", tool.name));
 }
 
-LoadCommand command_for_load(const ModelData& model, std::string_view key, std::span<const double> value) {
+void require_movable(const Support& support, bool turns) {
+  if (!support.tool.empty())
+    throw InputError(fmt::format(R"(support "{}" moves with a tool; move that)", support.name));
+  if (turns && !support.rotation)
+    throw InputError(fmt::format(R"(support "{}" cannot turn; give it a rotation in the set-up)", support.name));
+}
+
+double lowest_value_of(std::string_view key) {
+  if (key.ends_with(".gas") || key.ends_with(".young")) return std::numeric_limits<double>::min();
+  const bool is_size = key.ends_with(".tension") || key.ends_with(".rest_length") || key.ends_with(".stress");
+  return is_size ? 0 : -std::numeric_limits<double>::infinity();
+}
+
+void require_possible(std::string_view key, double value) {
+  const double lowest = lowest_value_of(key);
+  if (value < lowest)
+    throw InputError(fmt::format("{} must be {}, not {}", key, lowest > 0 ? "above 0" : "0 or more", value));
+}
+
+int control_of_load(const ModelData& model, std::string_view key) {
   const std::vector<Control>& controls = model.conditions.controls;
   const int index = model.conditions.find_control(key);
   const auto takes_numbers = [](const Control& it) {
@@ -35,15 +54,18 @@ LoadCommand command_for_load(const ModelData& model, std::string_view key, std::
     }
     throw InputError(fmt::format(R"(the set-up has no load "{}"; it has {})", key, short_list(keys, std::identity{})));
   }
+  return index;
+}
+
+LoadCommand command_for_load(const ModelData& model, std::string_view key, std::span<const double> value) {
+  const std::vector<Control>& controls = model.conditions.controls;
+  const int index = control_of_load(model, key);
   if (count_of(value) != controls[index].width) {
     throw InputError(fmt::format("{} takes {}, not {}", key, counted(controls[index].width, "number"), value.size()));
   }
   const Vector vector{value[0], value[1 % value.size()], value[2 % value.size()]};
   if (!is_finite(vector)) throw InputError(fmt::format("{} is not finite", key));
-  const bool needs_amount = key.ends_with(".gas") || key.ends_with(".young");
-  if (needs_amount && vector[0] <= 0) throw InputError(fmt::format("{} must be above 0, not {}", key, vector[0]));
-  if ((key.ends_with(".tension") || key.ends_with(".rest_length") || key.ends_with(".stress")) && vector[0] < 0)
-    throw InputError(fmt::format("{} must be 0 or more, not {}", key, vector[0]));
+  require_possible(key, vector[0]);
   return {index, vector};
 }
 
@@ -73,12 +95,7 @@ void Simulation::move_tool(int tool, const Pose& pose) {
 void Simulation::move_support(int support, const Vector& displacement, double degrees) {
   const std::vector<Support>& supports = state_->model.setup.supports;
   require_item(support, supports.size(), "support");
-  if (!supports[support].tool.empty())
-    throw InputError(fmt::format(R"(support "{}" moves with a tool; move that)", supports[support].name));
-  if (degrees != 0 && !supports[support].rotation) {
-    throw InputError(
-        fmt::format(R"(support "{}" cannot turn; give it a rotation in the set-up)", supports[support].name));
-  }
+  detail::require_movable(supports[support], degrees != 0);
   if (!detail::is_finite(displacement) || !std::isfinite(degrees)) throw InputError("a support's motion is not finite");
   const double nodal = state_->controls.travel(support, state_->procedure->factor(support).value).nodal;
   state_->controls.aim(support, {displacement[0], displacement[1], displacement[2], degrees, nodal});

@@ -18,15 +18,6 @@ void check_table(const std::vector<Point>& points, const Setting& setting) {
   }
 }
 
-Ramp look_up(const std::vector<Point>& points, double time) {
-  const auto after = std::ranges::lower_bound(points, time, {}, [](const Point& point) { return point[0]; });
-  if (after == points.begin()) return {points.front()[1], 0, 0};
-  if (after == points.end()) return {points.back()[1], 0, 0};
-  const Point& before = *(after - 1);
-  const double slope = ((*after)[1] - before[1]) / ((*after)[0] - before[0]);
-  return {(*after)[1] - slope * ((*after)[0] - time), slope, 0};
-}
-
 }  // namespace
 
 Curve resolved(Curve curve, CurveShape in_dynamics, const Analysis& analysis, const Setting& setting) {
@@ -61,16 +52,14 @@ Curve curve_of_load(Curve curve, const Setup& setup, const Setting& setting) {
   return resolved(std::move(curve), CurveShape::step, setup.analysis, setting);
 }
 
-double load_factor(const Curve& curve, double from, double time, double to, double run_length) {
-  if (curve.shape != CurveShape::table || !(to > from)) return evaluate(curve, time, run_length).value;
-  auto knot = std::ranges::upper_bound(curve.points, from, {}, [](const Point& point) { return point[0]; });
-  double integral = 0;
-  for (double start = from; start < to;) {
-    const double end = knot != curve.points.end() ? std::min((*knot++)[0], to) : to;
-    integral += (end - start) * look_up(curve.points, (start + end) / 2).value;
-    start = end;
-  }
-  return integral / (to - from);
+CurveView view_of(const Curve& curve, double run_length) {
+  static_assert(sizeof(Point) == sizeof(CurvePoint));
+  return {curve.shape,
+          curve.start,
+          curve.end.value_or(run_length),
+          curve.frequency,
+          reinterpret_cast<const CurvePoint*>(curve.points.data()),
+          static_cast<int>(curve.points.size())};
 }
 
 double next_knot(const Curve& curve, double time, double run_length) {
@@ -97,7 +86,7 @@ std::pair<double, double> range_of(const Curve& curve, double until, double run_
             std::sin(std::min(phase, 0.5 * std::numbers::pi))};
   }
   if (curve.shape != CurveShape::table) return {0, evaluate(curve, until, run_length).value};
-  std::vector factors{look_up(curve.points, 0).value, look_up(curve.points, until).value};
+  std::vector factors{evaluate(curve, 0, 0).value, evaluate(curve, until, 0).value};
   for (const auto& [time, factor] : curve.points) {
     if (time > 0 && time < until) factors.push_back(factor);
   }
@@ -109,20 +98,6 @@ double last_knot(const Curve& curve) {
                                                                    : curve.end.value_or(curve.start);
 }
 
-Ramp evaluate(const Curve& curve, double time, double run_length) {
-  if (curve.shape == CurveShape::table) return look_up(curve.points, time);
-  const double elapsed = time - curve.start;
-  if (curve.shape == CurveShape::step) return {elapsed >= 0 ? 1.0 : 0.0, 0, 0};
-  if (elapsed <= 0) return {};
-  if (curve.shape == CurveShape::sine) {
-    const double rate = 2 * std::numbers::pi * curve.frequency;
-    const double value = std::sin(rate * elapsed);
-    return {value, rate * std::cos(rate * elapsed), -rate * rate * value};
-  }
-  const double span = curve.end.value_or(run_length) - curve.start;
-  if (elapsed > span) return {1, 0, 0};
-  const Ramp ramp = curve.shape == CurveShape::smooth ? smooth_ramp(elapsed / span) : Ramp{elapsed / span, 1, 0};
-  return {ramp.value, ramp.slope / span, ramp.curvature / (span * span)};
-}
+Ramp evaluate(const Curve& curve, double time, double run_length) { return view_of(curve, run_length).at(time); }
 
 }  // namespace tetfem::detail

@@ -15,8 +15,8 @@ namespace tetfem::detail {
 /// The factor, and its derivatives by time just before `time`. `run_length` stands in for a missing end.
 [[nodiscard]] Ramp evaluate(const Curve& curve, double time, double run_length);
 
-/// The factor at `time`. For a table it is the mean from `from` to `to`, so that a short pulse keeps its impulse.
-[[nodiscard]] double load_factor(const Curve& curve, double from, double time, double to, double run_length);
+/// It refers to the curve's points.
+[[nodiscard]] CurveView view_of(const Curve& curve, double run_length);
 
 /// The first time after `time` at which the curve starts, jumps, bends or ends, s; infinite if there is none. A jump
 /// has a knot on either side, and a curved stretch has enough to follow it.

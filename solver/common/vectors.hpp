@@ -6,6 +6,7 @@
 #include <span>
 
 #include "kernels/elements/kinematics.hpp"
+#include "kernels/stepping/control_values.hpp"
 #include "tetfem/mesh.hpp"
 
 namespace tetfem::detail {
@@ -19,11 +20,6 @@ using Vec = Vec3<double>;
 [[nodiscard]] inline bool is_finite(const Vector& v) { return std::isfinite(v[0] + v[1] + v[2]); }
 [[nodiscard]] inline Vector sides_of(const Box& box) { return array_of(vec_of(box.high) - vec_of(box.low)); }
 [[nodiscard]] inline double diagonal_of(const Box& box) { return length_of(vec_of(sides_of(box))); }
-
-/// R v - v, for a turn by `angle` radians about a unit `axis`: Rodrigues' formula, with the digits of a small turn.
-[[nodiscard]] inline Vec turning_of(const Vec& v, const Vec& axis, double angle) {
-  return (2 * std::pow(std::sin(angle / 2), 2)) * cross(axis, cross(axis, v)) + std::sin(angle) * cross(axis, v);
-}
 
 /// Outward, for a triangle of the boundary.
 [[nodiscard]] inline Vec area_of(const TetMesh& mesh, const std::array<std::int32_t, 3>& face) {

@@ -266,20 +266,25 @@ std::vector<Pair> DeviceContact::fetch_pairs(const ContactStatus& status) const 
   return fetch(status.lists.pairs[status.current], std::min(status.counts[status.current], status.lists.capacity));
 }
 
+void DeviceContact::add_lists(Arena& arena, ContactLists& lists, int capacity, bool can_be_saved) {
+  lists.capacity = capacity;
+  for (Pair*& list : lists.pairs) arena.add_zeros(list, capacity);
+  arena.add_zeros(lists.saved, can_be_saved ? capacity : 0);
+  arena.add_unset(lists.wakes, capacity);
+  arena.add_unset(lists.sleeping, capacity);
+  arena.add_unset(lists.next, capacity);
+  arena.add_unset(lists.is_relisted, capacity);
+  arena.add_zeros(lists.rows, capacity);  // the host reads these and the pairs, with their padding
+}
+
 // The old lists stay allocated, and all of them together are smaller than the new ones.
 void DeviceContact::grow(ContactStatus& status, int capacity) {
   const std::vector<Pair> current = fetch_pairs(status);
   const std::vector<Pair> saved = fetch(status.lists.saved, status.saved_count);
   const std::vector<ContactRow> rows = fetch(status.lists.rows, status.row_count);
   ContactLists& lists = status.lists;
-  lists.capacity = capacity;
   Arena arena;
-  for (Pair** list : {&lists.pairs[0], &lists.pairs[1], &lists.saved}) arena.add_zeros(*list, capacity);
-  arena.add_unset(lists.wakes, capacity);
-  arena.add_unset(lists.sleeping, capacity);
-  arena.add_unset(lists.next, capacity);
-  arena.add_unset(lists.is_relisted, capacity);
-  arena.add_zeros(lists.rows, capacity);  // the host reads these and the pairs, with their padding
+  add_lists(arena, lists, capacity);
   place(arena);
   send(lists.pairs[status.current], current);
   send(lists.saved, saved);

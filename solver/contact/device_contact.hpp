@@ -20,6 +20,9 @@ class DeviceContact {
   DeviceContact(const DeviceContact&) = delete;
   DeviceContact& operator=(const DeviceContact&) = delete;
 
+  [[nodiscard]] const ContactData& data() const { return data_; }
+  static void add_lists(Arena& arena, ContactLists& lists, int capacity, bool can_be_saved = true);
+
   void run(const ContactRequest& request) { executor_.run_contact(request); }
   /// It lasts until the next call that runs anything, and allocates nothing.
   [[nodiscard]] ContactReport report() const;
@@ -43,6 +46,16 @@ class DeviceContact {
 
   /// After one of the implicit solver's: contact's share of the tangent, without that from turning normals.
   [[nodiscard]] Couplings couplings() const;
+
+  // For gradients, in contact_gradient.cpp. They follow a force pass that starts a step of the implicit solver.
+  /// Until the next such start; see `Penalty::is_exact`.
+  void use_exact_tangent();
+  /// Whether any pair that acts has friction.
+  [[nodiscard]] bool has_friction() const;
+  /// Per node of the model: the derivative, by the logarithm of its stiffness, of the virtual work that it takes to
+  /// hold contact's forces along these motions of the nodes and the tools. The depths stay as they are.
+  [[nodiscard]] std::vector<double> work_by_stiffness(std::span<const Vector> motions,
+                                                      std::span<const Vec> of_tools) const;
 
   // For a model that can be cut; see `CutContact`.
   void prepare_for_cuts(const CutMesh& mesh, CutSurface& surface, std::span<const std::int32_t> numbers,

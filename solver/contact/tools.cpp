@@ -144,8 +144,8 @@ Pose pose_of(const ModelData& model, const Controls& controls, const ContactRepo
 Wrench wrench_of(const ModelData& model, const Controls& controls, const ContactReport& report, int tool,
                  double factor) {
   const ToolTotals& totals = report.totals[tool];
-  const Vec to_centre = report.bodies[tool].rotation * model.table(tool_table)[tool].data.inertia.centre;
-  return {array_of(totals.force), array_of(totals.torque + cross(to_centre, totals.force)),
+  return {array_of(totals.force),
+          array_of(totals.torque_about_origin(model.table(tool_table)[tool].data.inertia, report.bodies[tool])),
           pose_of(model, controls, report, tool, factor).position};
 }
 

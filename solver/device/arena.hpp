@@ -16,8 +16,8 @@ class Arena {
   void add_unset(T*& pointer, std::size_t count, const void* contents = nullptr) {
     pointer = nullptr;
     if (count == 0) return;
-    arrays_.push_back(
-        {bytes_, count * sizeof(T), contents, [&pointer](std::byte* at) { pointer = reinterpret_cast<T*>(at); }});
+    arrays_.push_back({bytes_, count * sizeof(T), contents, std::is_const_v<T>,
+                       [&pointer](std::byte* at) { pointer = reinterpret_cast<T*>(at); }});
     bytes_ += (count * sizeof(T) + array_alignment - 1) / array_alignment * array_alignment;
   }
 
@@ -60,6 +60,7 @@ class Arena {
   void place_at(std::byte* memory, ContactExecutor& executor) const {
     for (const Array& array : arrays_) {
       array.point(memory + array.offset);
+      executor.placed_arrays.push_back({memory + array.offset, array.bytes, array.is_constant});
       if (array.contents != nullptr) executor.copy(memory + array.offset, array.contents, array.bytes);
     }
     for (const auto& link : links_) link();
@@ -70,6 +71,7 @@ class Arena {
     std::size_t offset;
     std::size_t bytes;
     const void* contents;
+    bool is_constant;
     std::function<void(std::byte*)> point;
   };
   std::vector<Array> arrays_;

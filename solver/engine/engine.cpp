@@ -17,16 +17,6 @@ namespace {
 constexpr int first_batch = 64;
 
 template <class Real>
-std::unique_ptr<Executor<Real>> make_executor(const Target& target, const Plan& plan) {
-  if (target.gpu) {
-    return make_cuda_executor<Real>(
-        *target.gpu, {plan.resident, target.tuning.texture_width_limit, target.options.stream, plan.helpers});
-  }
-  return make_cpu_executor<Real>(target.options.threads,
-                                 target.tuning.instruction_set.value_or(best_instruction_set()));
-}
-
-template <class Real>
 class TypedEngine final : public Engine {
  public:
   TypedEngine(const ModelData& model, const Controls& controls, const Target& target, Plan plan, Cuts* cuts)
@@ -72,8 +62,8 @@ class TypedEngine final : public Engine {
         const StepSpec spec = source.next_step();
         ++started_;
         const bool backs_up =
-            spec.history.ahead > 0 && uploaded_.history_bytes > 0 && !std::exchange(has_backup_, true);
-        row = row_of<Real>(spec, controls_.gravity(spec.factors), started_ % publish_every_ == 0 ? started_ : 0,
+            spec.times.history.ahead > 0 && uploaded_.history_bytes > 0 && !std::exchange(has_backup_, true);
+        row = row_of<Real>(spec.times, controls_.gravity(spec.factors), started_ % publish_every_ == 0 ? started_ : 0,
                            backs_up);
         controls_.fill_boundary_values(spec.factors, boundary_values, spec.before);
         boundary_values += boundary_values_.size();
@@ -185,17 +175,20 @@ class TypedEngine final : public Engine {
   }
 
   const void* export_field(Field field, NodalField purpose) override {
-    Vec3<Real>*& out = exports_.at(static_cast<int>(purpose));
-    if (out == nullptr) {
+    std::shared_ptr<std::byte[]>& memory = exports_.at(static_cast<int>(purpose));
+    if (!memory) {
+      const std::vector<Vec3<Real>> zeros(model_.mesh.nodes.size());
+      memory = executor_->allocate_apart(std::span(zeros).size_bytes(), "this simulation");
+      executor_->copy(memory.get(), zeros.data(), std::span(zeros).size_bytes());
+    }
+    auto* const out = reinterpret_cast<Vec3<Real>*>(memory.get());
+    if (export_pairs_ == nullptr) {
       Arena arena;
-      if (export_pairs_ == nullptr) arena.add(export_pairs_, pairs_for_export());
-      arena.add_zeros(out, model_.mesh.nodes.size());
-      if (purpose == NodalField::displacement) {
-        std::vector<Vec3<Real>> initial;
-        initial.reserve(model_.prestress.displacements.size());
-        for (const Vector& u : model_.prestress.displacements) initial.push_back(narrowed<Real>(vec_of(u)));
-        arena.add(initial_displacements_, std::move(initial));
-      }
+      arena.add(export_pairs_, pairs_for_export());
+      std::vector<Vec3<Real>> initial;
+      initial.reserve(model_.prestress.displacements.size());
+      for (const Vector& u : model_.prestress.displacements) initial.push_back(narrowed<Real>(vec_of(u)));
+      arena.add(initial_displacements_, std::move(initial));
       arena.place(*executor_);
     }
     // A force belongs to just one of the nodes that were joined.
@@ -205,6 +198,8 @@ class TypedEngine final : public Engine {
     executor_->wait();
     return out;
   }
+
+  Exports& exports() override { return exports_; }
 
   void write(Field field, std::span<const Vector> values) override {
     has_pressures_ = false;
@@ -362,9 +357,9 @@ class TypedEngine final : public Engine {
   std::vector<NodeSample<Real>> samples_;
   FieldCopy staging_;
   LayoutFacts facts_;
-  std::vector<std::int32_t> color_starts_;             // `problem_` points into it
-  const std::int32_t* export_pairs_ = nullptr;         // this and the next are null until they are needed
-  std::array<Vec3<Real>*, 3> exports_{};               // per `NodalField`
+  std::vector<std::int32_t> color_starts_;      // `problem_` points into it
+  const std::int32_t* export_pairs_ = nullptr;  // this and the next are null until they are needed
+  Exports exports_;
   const Vec3<Real>* initial_displacements_ = nullptr;  // that a prestress takes off an export
   std::size_t batch_limit_ = 0;                        // the same on all ranks, since they may stop between batches
   bool all_count_work_ = model_.all_nodes_count_work();
@@ -376,6 +371,19 @@ class TypedEngine final : public Engine {
 };
 
 }  // namespace
+
+template <class Real>
+std::unique_ptr<Executor<Real>> make_executor(const Target& target, const Plan& plan) {
+  if (target.gpu) {
+    return make_cuda_executor<Real>(
+        *target.gpu, {plan.resident, target.tuning.texture_width_limit, target.options.stream, plan.helpers});
+  }
+  return make_cpu_executor<Real>(target.options.threads,
+                                 target.tuning.instruction_set.value_or(best_instruction_set()));
+}
+
+template std::unique_ptr<Executor<float>> make_executor(const Target&, const Plan&);
+template std::unique_ptr<Executor<double>> make_executor(const Target&, const Plan&);
 
 std::unique_ptr<Engine> make_engine(const ModelData& model, const Controls& controls, const Target& target,
                                     Cuts* cuts) {

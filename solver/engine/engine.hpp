@@ -4,15 +4,21 @@
 #include <span>
 #include <string>
 
+#include "kernels/stepping/step_row.hpp"
 #include "solver/contact/device_contact.hpp"
 #include "solver/engine/field_copy.hpp"
-#include "solver/engine/step_row.hpp"
 #include "solver/layout/device_cuts.hpp"
 #include "solver/layout/plan.hpp"
 #include "solver/model/controls.hpp"
 #include "tetfem/simulation.hpp"
 
 namespace tetfem::detail {
+
+struct StepSpec {
+  StepTimes times;
+  std::span<const double> factors;   // of the controls, each at the time that its kind says
+  std::span<const double> before{};  // for poses: at the step's start
+};
 
 /// Supplies steps to an `Engine`.
 class StepSource {
@@ -92,6 +98,10 @@ class Engine {
   virtual void fetch(Field field, FieldCopy& copy) = 0;
   /// Fills the device's array for `purpose`, and returns it; see `DeviceArray`.
   [[nodiscard]] virtual const void* export_field(Field field, NodalField purpose) = 0;
+  /// Those arrays, per `NodalField`; null until they are needed. Another engine in the same precision may take them
+  /// over.
+  using Exports = std::array<std::shared_ptr<std::byte[]>, 3>;
+  [[nodiscard]] virtual Exports& exports() = 0;
   /// An empty span means zeros. Copies that it has no entry for take that of their node.
   virtual void write(Field field, std::span<const Vector> values) = 0;
   /// As the last `observe` job left them.
@@ -127,6 +137,9 @@ class Engine {
   [[nodiscard]] virtual const LayoutFacts& facts() const = 0;
   [[nodiscard]] virtual std::string device_name() const = 0;
 };
+
+template <class Real>
+[[nodiscard]] std::unique_ptr<Executor<Real>> make_executor(const Target& target, const Plan& plan);
 
 /// The model, the controls and any cuts must outlive the engine.
 [[nodiscard]] std::unique_ptr<Engine> make_engine(const ModelData& model, const Controls& controls,

@@ -22,6 +22,10 @@ class MixedPrecisionEngine final : public Engine {
   /// Moves the state fields and the count of inversions. Saved states, inertias and results stay behind.
   /// It does nothing in double, or while it is pinned.
   void set_promoted(bool promote);
+  [[nodiscard]] bool is_pinned() const { return pinned_; }
+  [[nodiscard]] bool has_exported() const {
+    return asked_ && std::ranges::any_of(asked_->exports(), [](const auto& it) { return it != nullptr; });
+  }
   /// For a caller that cannot wait for a second engine, or that holds a `FieldCopy`.
   void set_pinned(bool pinned) { pinned_ = pinned; }
 
@@ -53,6 +57,7 @@ class MixedPrecisionEngine final : public Engine {
   void fetch(Field field, FieldCopy& copy) override { active_->fetch(field, copy); }
   /// Always in the precision that was asked for, and in the same array.
   [[nodiscard]] const void* export_field(Field field, NodalField purpose) override;
+  [[nodiscard]] Exports& exports() override { return asked().exports(); }
   void write(Field field, std::span<const Vector> values) override { active_->write(field, values); }
   void read_samples(std::span<NodeSample<double>> out) override { active_->read_samples(out); }
   [[nodiscard]] std::vector<double> read_state(const std::string& name) override { return active_->read_state(name); }

@@ -122,6 +122,28 @@ void ActuatorTrials::set_slack(bool slack) {
   upload(slack ? std::vector(trials_.size(), ActuatorTrial{0, 0, 0, Tautness::slack}) : trials_);
 }
 
+void ActuatorTrials::make_rigid(std::span<const double> compliances) {
+  constexpr double boost = 1e4;  // a stiffer one would drown products with the tangent in its noise
+  for (int i = 0; i < count_of(trials_); ++i) {
+    const ActuatorReading& now = readings_[i];
+    const bool is_taut = !rows_[i].pulls_only || rows_[i].law == ActuatorLaw::given || now.force > 0;
+    trials_[i].tautness = is_taut ? Tautness::taut : Tautness::slack;
+    if (rows_[i].law != ActuatorLaw::constraint) continue;
+    courses_[i].boost = boost;
+    fit_penalty(i, compliances[i]);
+    trials_[i].multiplier = now.force - trials_[i].penalty * now.excess;
+  }
+  upload(trials_);
+}
+
+void ActuatorTrials::set_frozen(bool frozen) {
+  std::vector<ActuatorTrial> trials = trials_;
+  for (int i = 0; i < count_of(trials) && frozen; ++i) {
+    if (rows_[i].law == ActuatorLaw::constraint) trials[i] = {readings_[i].force, 0, 0, trials[i].tautness};
+  }
+  upload(trials);
+}
+
 double ActuatorTrials::lack() const {
   double norm = 0;
   for (int i = 0; i < count_of(trials_); ++i) {

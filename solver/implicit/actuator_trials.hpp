@@ -35,6 +35,13 @@ class ActuatorTrials {
   /// Turns all forces off, or on again.
   void set_slack(bool slack);
 
+  // For gradients, at an equilibrium that has been `read`.
+  /// Each constraint keeps its force, and becomes all but rigid. Each line stays as taut or slack as it is.
+  void make_rigid(std::span<const double> compliances);
+  /// While they are, constraints keep their forces whatever their extents.
+  void set_frozen(bool frozen);
+  [[nodiscard]] std::span<const ActuatorTrial> trials() const { return trials_; }
+
   /// The 2-norm of the nodal forces that it would take to meet the constraints, N.
   [[nodiscard]] double lack() const;
   /// What each that `is_dense` adds to the tangent, along its gradient.

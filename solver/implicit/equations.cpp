@@ -110,10 +110,10 @@ double Equations::free_share(const Triple* step) {
   return 1;
 }
 
-void Equations::set_factors(std::span<const double> factors) {
+void Equations::set_factors(std::span<const double> factors, const Controls& controls) {
   factors_.assign(factors.begin(), factors.end());
-  gravity_ = controls_.gravity(factors);
-  controls_.fill_boundary_values(factors, boundary_values_.data());
+  gravity_ = controls.gravity(factors);
+  controls.fill_boundary_values(factors, boundary_values_.data());
   algebra_.engine().executor.copy(algebra_.engine().nodes.present_values, boundary_values_.data(),
                                   std::span(boundary_values_).size_bytes());
 }

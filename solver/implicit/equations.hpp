@@ -43,7 +43,8 @@ class Equations {
   void read(NodalSource source, Triple* out) const;
   void write_velocities(const Triple* velocities) const;
   /// Of the controls.
-  void set_factors(std::span<const double> factors);
+  void set_factors(std::span<const double> factors) { set_factors(factors, controls_); }
+  void set_factors(std::span<const double> factors, const Controls& controls);
   /// See `MassTerm`.
   void set_mass_term(double shift, const Triple* anchor) { mass_ = {shift, anchor, mass_.masses}; }
   /// Whether products have the stiffness that contact gets from its normals' turning, which can be negative.
@@ -83,6 +84,8 @@ class Equations {
   void find_second_order(std::span<const double> to, const Triple* step, Triple* out, Triple* spare);
   /// After `evaluate`. `reach` is the direction's. Returns direction . out.
   double multiply(const Triple* direction, double reach, Triple* out);
+  /// After `evaluate`: leaves the engine with the forces at `step` along `direction`, as a product takes them.
+  void find_forces_along(double step, const Triple* direction) { find_forces(step, direction, Pressures::exact); }
   /// After `evaluate`. `spare` is overwritten.
   [[nodiscard]] Linearisation linearise(Triple* spare);
   /// After `evaluate`: the strain energy and the inverted elements.

@@ -39,6 +39,9 @@ class Newton {
   [[nodiscard]] Equations& equations() { return equations_; }
   [[nodiscard]] LinearSolver& linear_solver() { return linear_; }
 
+  /// Over the nodes. Each of its calls overwrites them.
+  [[nodiscard]] std::pair<Triple*, Triple*> spare_vectors() const { return {right_, step_}; }
+
   /// From the equations' displacements, which it leaves at its last iterate.
   NewtonReport solve(const NewtonGoal& goal);
 

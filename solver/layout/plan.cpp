@@ -21,6 +21,7 @@ TileShape overridden(TileShape shape, const Tuning& tuning) {
   if (tuning.fans_per_tile > 0) shape.fans_per_tile = tuning.fans_per_tile;
   if (tuning.longest_fan > 0) shape.longest_fan = tuning.longest_fan;
   if (tuning.tile_multiple > 0) shape.tile_multiple = tuning.tile_multiple;
+  if (tuning.tile_bytes > 0) shape.max_bytes = tuning.tile_bytes;
   return shape;
 }
 

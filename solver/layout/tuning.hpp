@@ -10,9 +10,11 @@ namespace tetfem::detail {
 /// Choices that the library makes by itself. Tests and benchmarks set them to reach a particular path.
 struct Tuning {
   int tets_per_part = 1 << 20;
-  int fans_per_tile = 0;  // 0: the back end's choice, as for the next two
+  int fans_per_tile = 0;  // 0: the back end's choice, as for the next four
   int longest_fan = 0;
   int tile_multiple = 0;
+  int tile_bytes = 0;
+  int scene_threads = 0;  // of a GPU's block in a batch
   bool allow_direct = true;
   bool allow_resident = true;
   bool contact_on_host = false;  // as for a GPU across ranks

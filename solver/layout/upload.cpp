@@ -11,6 +11,7 @@
 #include "solver/common/shape_functions.hpp"
 #include "solver/device/arena.hpp"
 #include "solver/layout/halo_layout.hpp"
+#include "solver/layout/material_fields.hpp"
 #include "solver/terms/term.hpp"
 #include "tetfem/error.hpp"
 
@@ -99,13 +100,10 @@ class Uploader {
     const std::vector<bool> conditioned = nodes_with_conditions(model_);
     NodeFields<Real>& nodes = problem_.nodes;
     nodes.capacity = nodes.count = count_of(plan_.original_node);
-    std::vector<Vec4<Real>> rest(nodes.count);
     std::vector<Vec4<Real>> displacement(nodes.count);
     std::vector<Vec4<Real>> velocity(nodes.count);
     parallel_for(nodes.count - spare_nodes_, light_work, [&](int node) {
       const int original = plan_.original_node[node];
-      rest[node] = with_w(narrowed<Real>(vec_of(model_.mesh.nodes[original]) - vec_of(centre)),
-                          static_cast<Real>(model_.pressure_factor(original, 0)));
       displacement[node].w =
           static_cast<Real>((model_.gravity_masses.empty() ? model_.masses : model_.gravity_masses)[original]);
       velocity[node].w = static_cast<Real>((conditioned[original] ? -1 : 1) / model_.inertias[original]);
@@ -114,7 +112,7 @@ class Uploader {
       displacement.push_back({0, 0, 0, static_cast<Real>(mass)});
       velocity.push_back({0, 0, 0, static_cast<Real>(1 / mass)});
     }
-    arena_.add(nodes.rest, std::move(rest));
+    arena_.add(nodes.rest, rest_field<Real>(model_, plan_.original_node));
     arena_.add(nodes.displacement, std::move(displacement));
     arena_.add(nodes.velocity, std::move(velocity));
     result_.fields.add(displacement_field, nodes.displacement, {.width = 4, .order = node_order_});
@@ -139,18 +137,8 @@ class Uploader {
     NodeFields<Real>& nodes = problem_.nodes;
     nodes.pressure_channels = model_.pressure_channels();
     arena_.add_zeros(nodes.pressure, nodes.pressure_channels * plan_.original_node.size());
-    std::vector<Real> factors;
-    for (int channel = 1; channel < nodes.pressure_channels; ++channel) {
-      for (const int node : std::span(plan_.original_node).first(nodes.count - spare_nodes_))
-        factors.push_back(static_cast<Real>(model_.pressure_factor(node, channel)));
-      factors.resize(factors.size() + spare_nodes_);
-    }
-    arena_.add(nodes.pressure_factors, std::move(factors));
-    std::vector<Real> volume_factors(model_.volume_factors.empty() ? 0 : nodes.count);
-    for (int node = 0; node < count_of(volume_factors) - spare_nodes_; ++node) {
-      volume_factors[node] = static_cast<Real>(model_.volume_factors[plan_.original_node[node]]);
-    }
-    arena_.add(nodes.volume_factors, std::move(volume_factors));
+    arena_.add(nodes.pressure_factors, pressure_factor_fields<Real>(model_, plan_.original_node));
+    arena_.add(nodes.volume_factors, volume_factor_field<Real>(model_, plan_.original_node));
   }
 
   void add_working_space() {
@@ -252,33 +240,14 @@ class Uploader {
     }
   }
 
-  [[nodiscard]] MaterialEntry<Real> entry_of(int index) const {
-    const MaterialEntry<double>& wide = model_.materials.arrays.entries[index];
-    return {make_material<Real>(wide.constants.model, model_.materials.parameters[index]),
-            static_cast<Real>(wide.instant),
-            static_cast<Real>(wide.relaxed),
-            static_cast<Real>(wide.kept),
-            wide.first_term,
-            wide.term_count,
-            wide.channel,
-            wide.own_scales,
-            wide.own_fibres,
-            {narrowed<Real>(wide.fibres.first), narrowed<Real>(wide.fibres.second)},
-            wide.active_value};
-  }
-
   void add_materials() {
     const MaterialSet& materials = model_.materials;
     const MaterialArrays& arrays = materials.arrays;
     problem_.mixed = !materials.uniform;
-    if (materials.uniform) {
-      problem_.uniform_law = {entry_of(0).constants.storage.first, entry_of(0).kept};
-      problem_.uniform_law.material.shear *= entry_of(0).instant;
-    }
+    std::vector<MaterialEntry<Real>> entries = material_entries<Real>(materials);
+    if (materials.uniform) problem_.uniform_law = uniform_law_of(entries.front());
     MaterialTable<Real>& table = problem_.materials;
     table.own_volume_strains = materials.own_volume_strains;
-    std::vector<MaterialEntry<Real>> entries(arrays.entries.size());
-    for (int index = 0; index < count_of(entries); ++index) entries[index] = entry_of(index);
     std::vector<Relaxation<Real>> terms;
     terms.reserve(arrays.terms.size());
     for (const auto& [share, rate] : arrays.terms) terms.push_back({static_cast<Real>(share), static_cast<Real>(rate)});

@@ -11,17 +11,7 @@
 
 namespace tetfem::detail {
 
-/// A vector. A support goes on with its angle in degrees and the factor on its nodes' own displacements, and a pose
-/// with its quaternion.
-using ControlValue = std::array<double, 7>;
-
-enum class ControlKind {
-  support,    // its nodes are in place at the end of a step
-  springs,    // a support that pulls on its nodes, from where it is at the start of a step
-  load,       // it acts around the start of a step
-  parameter,  // a length, a volume or a constant of a term, at the start of a step. It is steered by ramps
-  pose,       // of a rigid body, at the end of a step; it is given that of the start too
-};
+using ControlValue = std::array<double, control_width>;
 
 /// A quantity that follows a curve, until a program takes it over. The curve's factor picks a value along the keys.
 struct Control {

@@ -9,21 +9,10 @@
 namespace tetfem::detail {
 namespace {
 
-constexpr int quaternion_start = 3;
 // In a state's record of the controls taken over: the control, its ramp's start and end, and its two keys.
 constexpr std::size_t record_width = 3 + 2 * std::tuple_size_v<ControlValue>;
 constexpr double no_end = -1;
 constexpr const char* release_record = "released_by";
-
-// The weights of two unit quaternions that turn at a steady rate, by the shorter way.
-std::pair<double, double> turning_weights(const ControlValue& from, const ControlValue& to, double t) {
-  const double cosine =
-      std::inner_product(from.begin() + quaternion_start, from.end(), to.begin() + quaternion_start, 0.0);
-  const double sign = cosine < 0 ? -1 : 1;
-  const double angle = std::acos(std::min(sign * cosine, 1.0));
-  if (angle < 1e-6) return {1 - t, sign * t};
-  return {std::sin((1 - t) * angle) / std::sin(angle), sign * std::sin(t * angle) / std::sin(angle)};
-}
 
 Travel travel_in(const ControlValue& value) { return {{value[0], value[1], value[2]}, value[3], value[4]}; }
 
@@ -94,16 +83,8 @@ bool Controls::begin(double now, double end, std::span<double> factors) {
 
 ControlValue Controls::value(int control, double factor) const {
   const std::vector<ControlValue>& keys = states_[control].keys;
-  const double place = factor * (count_of(keys) - 1);
-  const auto leg = static_cast<int>(std::clamp<double>(place, 0, count_of(keys) - 2));
-  const ControlValue& from = keys[leg];
-  const ControlValue& to = keys[leg + 1];
   ControlValue found{};
-  for (int i = 0; i < count_of(found); ++i) found[i] = from[i] + (place - leg) * (to[i] - from[i]);
-  if (kind(control) == ControlKind::pose) {
-    const auto [of_from, of_to] = turning_weights(from, to, place - leg);
-    for (int i = quaternion_start; i < count_of(found); ++i) found[i] = of_from * from[i] + of_to * to[i];
-  }
+  find_control_value(kind(control), reinterpret_cast<const double*>(keys.data()), count_of(keys), factor, found.data());
   return found;
 }
 
@@ -128,49 +109,39 @@ Pose Controls::pose(int control, double factor) const {
 
 RigidFrame Controls::frame(int control, double factor) const { return frame_of(value(control, factor)); }
 
-RigidFrame frame_of(const ControlValue& pose) {
-  const auto [px, py, pz, w, x, y, z] = pose;
-  return {{px, py, pz},
-          {{1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)},
-           {2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)},
-           {2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)}}};
+RigidFrame frame_of(const ControlValue& pose) { return frame_of_pose(pose.data()); }
+
+ControlPlace place_of_control(const ModelData& model, int index) {
+  const Control& control = model.conditions.controls[index];
+  const int supports = count_of(model.setup.supports);
+  if (index >= supports) return {control.kind, control.first_value};
+  const Rotation rotation = model.setup.supports[index].rotation.value_or(Rotation{});
+  return {control.kind,
+          control.first_value,
+          index,
+          model.conditions.has_support_states ? supports + index : -1,
+          model.setup.supports[index].rotation.has_value(),
+          unit_along(vec_of(rotation.axis)),
+          vec_of(rotation.origin)};
+}
+
+void Controls::shift(int control, const Vec& by) {
+  for (ControlValue& key : states_[control].keys)
+    key = {key[0] + by.x, key[1] + by.y, key[2] + by.z, key[3], key[4], key[5], key[6]};
 }
 
 template <class Real>
 void Controls::fill_boundary_values(std::span<const double> factors, Vec4<Real>* values,
                                     std::span<const double> before) const {
-  const auto put = [&](int index, const Vec& value, double w = 0) {
-    values[index] = with_w(narrowed<Real>(value), static_cast<Real>(w));
-  };
-  const auto put_rows = [&](int index, const Mat3<double>& matrix) {
-    for (const Vec& row : {matrix.x, matrix.y, matrix.z}) put(index++, row);
-  };
+  const auto put = [&](int index, const Vec& value) { values[index] = with_w(narrowed<Real>(value), Real(0)); };
   const Vec origin = vec_of(centre_of(model_.report.bounds));  // of the kernels' positions
   const Conditions& conditions = model_.conditions;
-  const int supports = count_of(model_.setup.supports);
-  for (int index = 0; index < supports; ++index) {
-    const Support& support = model_.setup.supports[index];
-    const Travel now = travel(index, factors[index]);
-    if (conditions.has_support_states)
-      put(supports + index, holds_at(support, released_by_) ? Vec{1, 1, 1} : Vec{}, now.nodal);
-    if (!support.rotation) {
-      put(index, now.shift);
-      continue;
-    }
-    const RigidMotion motion = motion_of(support, now);
-    put(index, motion.displacement_at(origin), conditions.controls[index].first_value);
-    put_rows(conditions.controls[index].first_value, motion.turn);
-  }
-  for (int index = supports; index < size(); ++index) {
-    const int first = conditions.controls[index].first_value;
-    if (kind(index) == ControlKind::pose) {
-      GivenPoses poses{{}, frame(index, factors[index])};
-      poses.before = before.empty() || before[index] == factors[index] ? poses.now : frame(index, before[index]);
-      for (RigidFrame* pose : {&poses.before, &poses.now}) pose->position = pose->position - origin;
-      std::memcpy(static_cast<void*>(values + first), &poses, sizeof poses);
-    } else if (first >= 0) {
-      put(first, vector(index, factors[index]));
-    }
+  for (int index = 0; index < size(); ++index) {
+    const ControlPlace place = place_of_control(model_, index);
+    const ControlValue now = value(index, factors[index]);
+    const bool has_moved = place.kind == ControlKind::pose && !before.empty() && before[index] != factors[index];
+    put_control(place, now.data(), (has_moved ? value(index, before[index]) : now).data(),
+                place.state_value >= 0 && holds_at(model_.setup.supports[index], released_by_), origin, values);
   }
   for (const int index : conditions.unit_values) put(index, {1, 1, 1});
   if (conditions.contact_value >= 0) put(conditions.contact_value, before.empty() ? Vec{1, 1, 1} : Vec{});
@@ -179,11 +150,10 @@ void Controls::fill_boundary_values(std::span<const double> factors, Vec4<Real>*
 template void Controls::fill_boundary_values(std::span<const double>, Vec4<float>*, std::span<const double>) const;
 template void Controls::fill_boundary_values(std::span<const double>, Vec4<double>*, std::span<const double>) const;
 
-// One that a program steers is rounded up, so that it seldom changes.
 double Controls::peak(int control) const {
   const auto [low, high] = range_of(curve(control), std::numeric_limits<double>::infinity(), 1e300);
   const double peak = std::max(std::abs(value(control, low)[0]), std::abs(value(control, high)[0]));
-  return states_[control].taken_over && peak > 0 ? std::exp2(std::ceil(4 * std::log2(peak)) / 4) : peak;
+  return states_[control].taken_over ? rounded_peak(peak) : peak;
 }
 
 template <class Real>

@@ -30,6 +30,12 @@ class Controls {
 
   /// The value for the end of the next call.
   void aim(int control, const ControlValue& value) { states_[control].goal = value; }
+  /// States do not hold those.
+  void take_goals_of(const Controls& other) {
+    for (int index = 0; index < size(); ++index) states_[index].goal = other.states_[index].goal;
+  }
+  /// Adds to the vector of all its keys.
+  void shift(int control, const Vec& by);
   /// At the start of a call from `now` to `end`, in seconds or steps: makes ramps of what was aimed at, and puts their
   /// present `factors` to 0. Returns whether there were any.
   bool begin(double now, double end, std::span<double> factors);
@@ -42,6 +48,7 @@ class Controls {
   [[nodiscard]] double next_release() const;
   void release_next() { released_by_ = next_release(); }
 
+  [[nodiscard]] ControlValue value(int control, double factor) const;
   [[nodiscard]] Travel travel(int support, double factor) const;
   /// What a `Constraint` or a `BedSpring` asks of its node, with the derivatives by time.
   template <class Row>
@@ -60,6 +67,8 @@ class Controls {
   void fill_boundary_values(std::span<const double> factors, Vec4<Real>* values,
                             std::span<const double> before = {}) const;
 
+  /// The most that a load reaches, in size.
+  [[nodiscard]] double peak(int control) const;
   /// Those of a stability check; see `StepInputs::bounds`. Returns whether any has changed.
   template <class Real>
   bool fill_peak_values(Vec4<Real>* values) const;
@@ -79,8 +88,6 @@ class Controls {
   };
 
   void reset();
-  [[nodiscard]] ControlValue value(int control, double factor) const;
-  [[nodiscard]] double peak(int control) const;
   /// For each unit of the factor.
   [[nodiscard]] Travel rate(int support) const;
 
@@ -89,6 +96,7 @@ class Controls {
   double released_by_ = 0;
 };
 
+[[nodiscard]] ControlPlace place_of_control(const ModelData& model, int index);
 [[nodiscard]] ControlValue value_of(const Pose& pose);
 [[nodiscard]] RigidFrame frame_of(const ControlValue& pose);
 

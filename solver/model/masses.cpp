@@ -34,7 +34,23 @@ double lumped_bulk(const ModelData& model, std::span<const RestModuli> moduli, i
   return (1 - model.materials.arrays.entries[entry_of_tet.empty() ? 0 : entry_of_tet[tet]].kept) * moduli[tet].bulk;
 }
 
-// Per node, as a stability check for the time step finds them at rest. Fills in the factors that it needs.
+int stiffest_element_at(const ModelData& model, std::span<const RestModuli> moduli, int node) {
+  std::pair stiffest{0.0, 0};
+  for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
+    if (std::ranges::count(nodes_of(model.mesh, tet), node) == 0) continue;
+    stiffest = std::max(stiffest, {moduli[tet].bound * stiffness_weight_of(model, tet), tet});
+  }
+  return model.original_tet[stiffest.second];
+}
+
+// Rounded down to three digits, so that a user can copy it from a message.
+double quotable(double value) {
+  const double unit = std::pow(10.0, std::floor(std::log10(value)) - 2);
+  return std::floor(value / unit) * unit;
+}
+
+}  // namespace
+
 std::vector<double> bound_stiffnesses(ModelData& model, std::span<const RestModuli> moduli) {
   const bool by_nodes = model.pressure_channels() > 0;
   std::vector<double> stiffnesses(model.masses.size());
@@ -68,22 +84,12 @@ std::vector<double> bound_stiffnesses(ModelData& model, std::span<const RestModu
   return stiffnesses;
 }
 
-int stiffest_element_at(const ModelData& model, std::span<const RestModuli> moduli, int node) {
-  std::pair stiffest{0.0, 0};
-  for (int tet = 0; tet < count_of(model.mesh.tets); ++tet) {
-    if (std::ranges::count(nodes_of(model.mesh, tet), node) == 0) continue;
-    stiffest = std::max(stiffest, {moduli[tet].bound * stiffness_weight_of(model, tet), tet});
-  }
-  return model.original_tet[stiffest.second];
+// A limit that has shrunk a thousandfold means elements stretched out of all proportion. Intervals are shorter on a
+// large mesh, where taking one back loses more time.
+StepRules step_rules_of(const ModelData& model) {
+  return {model.longest_step, 1e-3 * model.time_step.time_step, model.setup.analysis.damping,
+          std::clamp<std::int64_t>(24'000'000'000 / model.report.tets, 256, 2048)};
 }
-
-// Rounded down to three digits, so that a user can copy it from a message.
-double quotable(double value) {
-  const double unit = std::pow(10.0, std::floor(std::log10(value)) - 2);
-  return std::floor(value / unit) * unit;
-}
-
-}  // namespace
 
 void lump_masses(ModelData& model) {
   const TetMesh& mesh = model.mesh;

@@ -2,14 +2,10 @@
 
 #include <span>
 
+#include "kernels/stepping/step_choice.hpp"
 #include "solver/model/model_data.hpp"
 
 namespace tetfem::detail {
-
-/// The automatic time step's share of the stability limit.
-inline constexpr double step_safety = 0.9;
-/// With every node held any step is stable. This limit then stands in, s.
-inline constexpr double limit_when_all_held = 1;
 
 /// In statics, inertia over the least that the stiffness bound allows. In most meshes the bound is over three times too
 /// high, and less inertia means fewer iterations, so a solve starts with this little.
@@ -22,6 +18,11 @@ inline constexpr double initial_margin = 0.4;
 
 void lump_masses(ModelData& model);
 void lump_compliances(ModelData& model, std::span<const RestModuli> moduli);
+
+/// Per node, as a stability check for the time step finds them at rest, N/m. Fills in the factors that it needs.
+std::vector<double> bound_stiffnesses(ModelData& model, std::span<const RestModuli> moduli);
+
+[[nodiscard]] StepRules step_rules_of(const ModelData& model);
 
 /// Selective mass scaling: adds inertia to the nodes that limit the time step, so that they all reach the longest step
 /// that the budget pays for. Fills in the inertias, the report and the actuators' penalties. Throws `SettingError` if a

@@ -96,9 +96,8 @@ MaterialParameters before_relaxation(const MaterialParameters& long_term, double
     values["young"] = {9 * moduli.bulk * shear / (3 * moduli.bulk + shear)};
     values["poisson"] = {(3 * moduli.bulk - 2 * shear) / (6 * moduli.bulk + 2 * shear)};
   }
-  for (const char* stiffness : {"c", "c10", "c01", "c20", "c30", "mu", "k1"}) {
-    if (!values.contains(stiffness)) continue;
-    for (double& value : values[stiffness]) value /= relaxed;
+  for (auto& [name, numbers] : values) {
+    for (double& value : numbers) value /= is_shear_parameter(name) ? relaxed : 1;
   }
   return {std::move(values), long_term.fibre_families()};
 }
@@ -304,6 +303,18 @@ MaterialSet assign_materials(const Setup& setup, const TetMesh& mesh, int given_
   if (!mesh.edge_nodes.empty()) spread_over_points(set);
   assign_zones(set);
   return set;
+}
+
+void apply_change(const MaterialChange& change, int index, Material& material) {
+  const bool has_young = change.parameters.contains("young");
+  if (has_young && !change.young_per_tet.empty())
+    (Setting("material", index) / "young").refuse("give either young or a modulus for each element, not both");
+  for (const auto& [name, values] : change.parameters) material.parameters[name] = values;
+  if (has_young || !change.young_per_tet.empty()) material.young_per_tet = change.young_per_tet;
+}
+
+bool is_shear_parameter(std::string_view name) {
+  return std::ranges::count(std::array{"c", "c10", "c01", "c20", "c30", "mu", "k1"}, name) > 0;
 }
 
 std::vector<ElasticModuli> MaterialSet::initial_moduli_of_entries() const {

@@ -50,6 +50,12 @@ struct MaterialSet {
 [[nodiscard]] MaterialSet assign_materials(const Setup& setup, const TetMesh& mesh, int given_nodes,
                                            std::span<const std::int32_t> original_tet, int input_tets);
 
+/// `material` is the set-up's with that index. Throws `SettingError` if the change gives Young's modulus twice.
+void apply_change(const MaterialChange& change, int index, Material& material);
+
+/// Whether a parameter is a stiffness that Prony terms relax, Pa.
+[[nodiscard]] bool is_shear_parameter(std::string_view name);
+
 /// Of one element at rest, with no relaxation. Pa.
 struct RestModuli {
   double bulk;

@@ -51,4 +51,11 @@ void ModelData::add_stiffness(int node, double stiffness) {
   conditions.stiffnesses[node] += stiffness;
 }
 
+MaterialSet ModelData::materials_of(const Setup& changed) const {
+  MaterialSet set = assign_materials(changed, mesh, given_nodes(), original_tet, input_tets);
+  for (std::size_t i = 0; i < set.arrays.entries.size(); ++i)
+    set.arrays.entries[i].active_value = materials.arrays.entries[i].active_value;
+  return set;
+}
+
 }  // namespace tetfem::detail

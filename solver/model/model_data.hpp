@@ -32,6 +32,12 @@ struct Prestress {
 
 struct CuttingData;
 
+/// What a model was built from. Those that differ only by `set_material` share one.
+struct ModelSource {
+  TetMesh mesh;
+  Setup setup;
+};
+
 /// What a `Model` holds. Nodes keep the caller's numbers.
 struct ModelData {
   TetMesh mesh;  // repaired
@@ -61,6 +67,7 @@ struct ModelData {
   Part part;                          // if it is one, the reports above are still of the whole
   Prestress prestress{};
   std::shared_ptr<const CuttingData> cutting{};  // null unless it can be cut
+  std::shared_ptr<const ModelSource> source{};   // null in a part
 
   /// As users count it.
   [[nodiscard]] int input_number(int tet) const { return part.is_whole() ? original_tet[tet] : part.input_tet[tet]; }
@@ -121,6 +128,9 @@ struct ModelData {
   /// Throws `InputError` if the record is missing or does not fit.
   [[nodiscard]] std::span<const double> stored(const StateField& of, const RecordReader& reader,
                                                const std::string& prefix = "") const;
+
+  /// Those of a set-up that differs from its own only in the materials' constants. Throws `SettingError`.
+  [[nodiscard]] MaterialSet materials_of(const Setup& changed) const;
 
   // For the force terms, while the model is built.
   void add_load(const NodalLoad& load);

@@ -258,10 +258,7 @@ void check_supports_agree(const ModelData& model, double time, const std::functi
 RigidMotion motion_of(const Support& support, const Travel& travel) {
   RigidMotion motion{travel.shift, {}, {}};
   if (!support.rotation) return motion;
-  const Vec axis = unit_along(vec_of(support.rotation->axis));
-  const double angle = dot(axis, spin_of(*support.rotation, travel.degrees));
-  const auto row = [&](const Vec& unit) { return turning_of(unit, axis, -angle); };  // a column of the opposite turn
-  motion.turn = {row({1, 0, 0}), row({0, 1, 0}), row({0, 0, 1})};
+  motion.turn = turn_by(travel.degrees, unit_along(vec_of(support.rotation->axis)));
   motion.origin = vec_of(support.rotation->origin);
   return motion;
 }

@@ -74,8 +74,50 @@ void upload_torques(TermUploader<Real>& device) {
   });
 }
 
+// The forces are s x r, where the inertia times the spin s is the torque. Their work is s . (sum of r x motion).
+void transpose_torques(const VirtualWork& work) {
+  const ModelData& model = work.model;
+  for (const TorqueData& torque : model.table(torque_table)) {
+    std::vector<std::int32_t> nodes;
+    for (const NodalLoad& load : model.table(load_table)) {
+      if (load.value == torque.load_value) nodes.push_back(load.nodes[0]);
+    }
+    const auto position = [&](int node) { return vec_of(model.mesh.nodes[node]) + vec_of(work.displacements[node]); };
+    Vec centre{};
+    Vec drift{};
+    for (const int node : nodes) {
+      centre = centre + (1 / torque.node_count) * position(node);
+      drift = drift + (1 / torque.node_count) * vec_of(work.motions[node]);
+    }
+    const auto add_up = [&](auto term) {
+      Vec sum{};
+      for (const int node : nodes) sum = sum + term(position(node) - centre, vec_of(work.motions[node]) - drift);
+      return sum;
+    };
+    const auto inertia_times = [&](const Vec& spin) {
+      return add_up([&](const Vec& r, const Vec& /*v*/) { return cross(r, cross(spin, r)); });
+    };
+    const Mat3<double> m{inertia_times({1, 0, 0}), inertia_times({0, 1, 0}), inertia_times({0, 0, 1})};
+    const Mat3<double> inverse = (1 / determinant(m)) * Mat3<double>{cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)};
+    const Vec spin = inverse * xyz(work.values[torque.value]);
+    const Vec turn = inverse * add_up([](const Vec& r, const Vec& v) { return cross(r, v); });
+    const Vec slowing = inverse * add_up([&](const Vec& r, const Vec& v) {
+                          return cross(v, cross(spin, r)) + cross(r, cross(spin, v));
+                        });
+    for (const int node : nodes) {
+      const Vec r = position(node) - centre;
+      const Vec v = vec_of(work.motions[node]) - drift;
+      const Vec transposed = cross(v, spin) - 2 * dot(turn, spin) * r + dot(spin, r) * turn + dot(turn, r) * spin;
+      work.product[node] = work.product[node] - transposed + cross(spin, v) - cross(slowing, r);
+    }
+    work.by_values[torque.value] = -turn;
+  }
+}
+
 }  // namespace
 
-extern const Term force_term{.prepare = prepare_forces, .upload = {upload_torques<float>, upload_torques<double>}};
+extern const Term force_term{.prepare = prepare_forces,
+                             .upload = {upload_torques<float>, upload_torques<double>},
+                             .transpose = transpose_torques};
 
 }  // namespace tetfem::detail

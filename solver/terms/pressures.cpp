@@ -173,12 +173,45 @@ void linearise_pressures(const ModelData& model, std::span<const Vector> displac
   }
 }
 
+// A closed surface, or one whose rim is held, has a potential. At other rims these sums do not cancel. A constraint's
+// extent there has a gradient that is not minus the area.
+void transpose_pressures(const VirtualWork& work) {
+  const ModelData& model = work.model;
+  for (int index = 0; index < count_of(model.setup.pressures); ++index) {
+    const int force = actuators_of_pressures(model)[index].force;
+    const double pressure = work.values[force].x;
+    const double multiplier = work.multipliers[index];
+    for (const FaceRow& face : faces_of_value(model.table(pressed_faces), force)) {
+      const auto at = [&](int i) { return corner_of(model.mesh, face.nodes[i], work.displacements, {}); };
+      const auto motion = [&](int i) { return vec_of(work.motions[face.nodes[i]]); };
+      for (int i = 0; i < nodes_per_face(model); ++i) {
+        for (const auto& [second, third, weight] : area_terms(i, nodes_per_face(model))) {
+          const Corner<double> a = relative_to(at(i), at(second));
+          const Corner<double> b = relative_to(at(i), at(third));
+          const Vec to_a = a.rest + a.displacement;
+          const Vec to_b = b.rest + b.displacement;
+          const Vec moved = multiplier * at(i).displacement;
+          const Vec by_a = pressure * cross(to_b, motion(i)) + cross(0.5 * to_b - (1.0 / 6) * b.displacement, moved);
+          const Vec by_b = pressure * cross(motion(i), to_a) + cross(moved, 0.5 * to_a - (1.0 / 6) * a.displacement);
+          const Vec turning = cross(motion(second) - motion(i), to_b) + cross(to_a, motion(third) - motion(i));
+          AreaSums<double> sums;
+          sums.add(1, a, b);
+          const Vec own = multiplier * (sums.swept - 0.5 * sums.now) - pressure * turning - by_a - by_b;
+          for (const auto& [place, sum] : {std::pair{i, own}, {second, by_a}, {third, by_b}})
+            work.product[face.nodes[place]] = work.product[face.nodes[place]] + weight * sum;
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 extern const Term pressure_term{.prepare = prepare_pressures,
                                 .upload = {upload_pressures<float>, upload_pressures<double>},
                                 .measure = measure_pressures,
                                 .report = report_pressures,
-                                .linearise = linearise_pressures};
+                                .linearise = linearise_pressures,
+                                .transpose = transpose_pressures};
 
 }  // namespace tetfem::detail

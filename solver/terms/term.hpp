@@ -53,6 +53,16 @@ struct TermMatrix {
   Couplings gradients;  // a row for each actuator: that of its extent if it `is_dense`, and otherwise empty
 };
 
+/// For the adjoint method. The terms' share of the tangent K is the derivative of minus their forces.
+struct VirtualWork {
+  const ModelData& model;
+  std::span<const Vector> displacements, motions;
+  std::span<const Vec4<double>> values;  // the boundary values
+  std::span<const double> multipliers;   // per actuator: for a constraint, that of its adjoint equation
+  std::span<Vec> product;                // gets (K^T - K) times the motions
+  std::span<Vec> by_values;              // gets the derivatives of minus the loads' work, beyond their `NodalLoad`s'
+};
+
 /// All but `prepare` may be null.
 struct Term {
   template <class Real>
@@ -71,6 +81,8 @@ struct Term {
   /// `values` has the x of each boundary value.
   void (*linearise)(const ModelData& model, std::span<const Vector> displacements, std::span<const double> values,
                     TermMatrix& matrix) = nullptr;
+  /// For a term whose forces have no potential.
+  void (*transpose)(const VirtualWork& work) = nullptr;
 };
 
 /// In the order of their controls, which checkpoints rely on: a new term goes last.

@@ -8,7 +8,7 @@ from blocks import ROOT
 
 import tetfem
 
-PUBLIC = {name: value for name, value in vars(tetfem).items() if not name.startswith("_")}
+PUBLIC = {name: value for name, value in vars(tetfem).items() if not name.startswith("_") and name != "autograd"}
 MEMBERS = {
     f"{name}.{key}": member
     for name, kind in PUBLIC.items()
@@ -41,6 +41,7 @@ def test_few_optional_arguments_go_by_position():
     }
     assert found == {
         "Analysis(type)",
+        "Batch.reset(mask)",
         "Curve(shape)",
         "Material(model)",
         "Pose(position)",

@@ -107,7 +107,7 @@ TEST_P(Simulations, ShowProgressWhileRunningAndCanBeCancelled) {
 TEST_P(Simulations, PublishStepsWithoutTheHost) {
   struct Endless final : detail::StepSource {
     explicit Endless(const detail::Engine& watched) : engine(watched) {}
-    detail::StepSpec next_step() override { return {1e-5, 1e-5, 0, 0, factors}; }
+    detail::StepSpec next_step() override { return {{1e-5, 1e-5, 0, 0}, factors}; }
     [[nodiscard]] bool cancelled() const override { return engine.steps_finished() > 600; }
     const detail::Engine& engine;
     std::array<double, 3> factors{};
