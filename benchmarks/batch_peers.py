@@ -86,10 +86,10 @@ def run_newton(steps: int) -> Run:
     builder = newton.ModelBuilder(gravity=(0, 0, -GRAVITY))
     shear = YOUNG / (2 + 2 * POISSON)
     builder.add_soft_mesh(
-        pos=(0, 0, 0),
+        pos=warp.vec3(),
         rot=warp.quat_identity(),
-        scale=1,
-        vel=(0, 0, 0),
+        scale=1.0,
+        vel=warp.vec3(),
         vertices=NODES.tolist(),
         indices=tetrahedra().ravel().tolist(),
         density=DENSITY,
@@ -136,7 +136,9 @@ def main() -> None:
     print(f"tetfem: {1000 * seconds / FRAMES:.3g} ms a frame")
     for name, run in (f"MuJoCo {mujoco.__version__}", run_mujoco), (f"Newton {newton.__version__}", run_newton):
         steps, (seconds, theirs) = longest_steps(run)
-        print(f"{name}: {1000 * seconds / FRAMES:.3g} ms a frame of {steps} steps, {difference(theirs, ours):.0%} apart")
+        print(
+            f"{name}: {1000 * seconds / FRAMES:.3g} ms a frame of {steps} steps, {difference(theirs, ours):.0%} apart"
+        )
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def finger() -> tetfem.Model:
         materials=[tetfem.Material(young=6e4, poisson=0.45)],
         supports=[tetfem.Support(mesh.nodes[:, 0] == 0)],
         cables=[tetfem.Cable(tendon, tension=0)],
-        probes=[tetfem.Probe("tip", (LENGTH, WIDTH / 2, WIDTH / 2))],
+        probes=[tetfem.Probe((LENGTH, WIDTH / 2, WIDTH / 2), name="tip")],
         analysis=tetfem.Analysis("dynamic", damping=80),
     )
     return tetfem.Model(mesh, setup)

@@ -45,7 +45,8 @@ def main() -> None:
 
     model = indentation(cells, 1000, 2)
     test = tetfem.Experiment(model, times=times, curves={"probe_fz": forces}, noise={"probe_fz": NOISE})
-    found = tetfem.fit(test, {"material[0].mu": 1000, "material[0].alpha": 2})
+    # Either sign of alpha stiffens the curve, so there is a minimum for each.
+    found = tetfem.fit(test, [{"material[0].mu": 1000, "material[0].alpha": alpha} for alpha in (-10, 10)])
     if not found.converged:
         raise SystemExit(found.message)
     for (key, value), truth in zip(found.values.items(), (MU, ALPHA), strict=True):

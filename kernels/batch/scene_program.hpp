@@ -152,6 +152,10 @@ class SceneProgram {
     state_.has_started = state_.choice.measures_frequency = true;
     state_.choice.start(rules_, found.limit, state_.clock.step);
     rules_.least_step = state_.least_step = least_share_of_step * state_.choice.allowed_dt;
+    // The half step that the velocities lag by may be far too long for new materials.
+    StepClock& clock = state_.clock;
+    const double excess = most(clock.last_dt - state_.choice.allowed_dt, 0.0);
+    clock = {clock.step, clock.time, clock.last_dt - excess, clock.history_delay + excess / 2};
     if (!found.is_finite) state_.fault = SceneFault::diverged;
   }
 

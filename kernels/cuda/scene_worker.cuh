@@ -20,21 +20,33 @@ __device__ __forceinline__ WorkerViews<Real>& views_of_block() {
   return *reinterpret_cast<WorkerViews<Real>*>(memory);
 }
 
-/// Tiles, contact and sums take turns at it.
+/// Tiles and sums take turns at it.
 __device__ __forceinline__ void* scratch_of_block() {
   extern __shared__ Vec4<double> shared_memory[];
   return shared_memory;
 }
 
+/// Contact may leave a warp split; see `GpuTeam::sync`.
+__device__ __forceinline__ void sync_block() { __barrier_sync(0); }
+
 struct BlockTeam : GpuTeam {
-  __device__ BlockTeam() : GpuTeam{nullptr, static_cast<WarpRoom*>(scratch_of_block()), 0, 1} {}
+  __device__ BlockTeam() : GpuTeam{nullptr, nullptr, 0, 1} {}
 
   template <class Work>
   __device__ __forceinline__ void for_each(int count, const Work& work) const {
     for (int index = threadIdx.x; index < count; index += blockDim.x) work(index);
   }
+  // These two do without the lanes' votes, which have hung in a warp that a search had split.
+  template <class First, class Second, class Work>
+  __device__ __forceinline__ void for_each_passing(int count, const First& first, const Second& second,
+                                                   const Work& work) const {
+    for_each(count, [&](int index) {
+      if (first(index) && second(index)) work(index);
+    });
+  }
+  __device__ void raise_once(double& place, double value) const { raise(place, value); }
   __device__ bool leads() const { return threadIdx.x == 0; }
-  __device__ void sync() const { __barrier_sync(0); }
+  __device__ void sync() const { sync_block(); }
   __device__ bool narrow_to(int /*threads*/) const { return true; }
   __device__ void wait_for_nodes() const {}
   __device__ void release_nodes() const {}
@@ -65,10 +77,10 @@ __device__ __forceinline__ void run_pass_on_block(const Pass& pass, const Proble
       for (int channel = 1; Pass::reads_pressure && channel < channels; ++channel)
         block.pressures[channel * tile.node_count + local] = pressure_at(pass.nodes, node, channel);
     }
-    __syncthreads();
+    sync_block();
     const Real inversions = fill_slots(pass, block, queue, first_fan);
     if (is_step(pass)) count_inversions(pass.nodes.inversions, inversions);
-    __syncthreads();
+    sync_block();
 #pragma unroll 1
     for (int local = threadIdx.x; local < tile.node_count; local += blockDim.x) {
       if (!reaches<Pass>(tile, local)) continue;
@@ -83,7 +95,7 @@ __device__ __forceinline__ void run_pass_on_block(const Pass& pass, const Proble
         sums.partials.set(tile.first_border + local - tile.interior_count, total);
       }
     }
-    __syncthreads();
+    sync_block();
   }
   if (topology.unit_count == 1) return;
 #pragma unroll 1
@@ -92,7 +104,7 @@ __device__ __forceinline__ void run_pass_on_block(const Pass& pass, const Proble
     const auto fetched = pass.fetch(node);
     pass.finish(node, fetched, sums.collect(node, sums.template first_sources<2>(node)));
   }
-  __syncthreads();
+  sync_block();
 }
 
 template <class Real>
@@ -181,12 +193,12 @@ struct BlockWorker : BlockTeam {
   static __device__ __noinline__ void detect() {
     const WorkerViews<Real>& views = views_of_block<Real>();
     ContactProgram<BlockTeam, true>(views.contact, views.call, {}).run();
-    __barrier_sync(0);
+    sync_block();
   }
   static __device__ __noinline__ void correct() {
     const WorkerViews<Real>& views = views_of_block<Real>();
     Correction<BlockTeam>(views.contact, views.call, {}).run();
-    __barrier_sync(0);
+    sync_block();
   }
 
   template <class Law>

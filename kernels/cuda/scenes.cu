@@ -6,15 +6,11 @@
 #include "kernels/cuda/scene_worker.cuh"
 #include "kernels/cuda/scenes.hpp"
 
-#ifndef TETFEM_SCENE_REGISTERS
-#define TETFEM_SCENE_REGISTERS 128
-#endif
-
 namespace tetfem::detail {
 namespace {
 
 // Contact would take them all. It waits for memory most of the time, so more scenes at once outweigh its spills.
-constexpr int scene_registers = sizeof(TETFEM_REAL) == 4 ? TETFEM_SCENE_REGISTERS : 255;
+constexpr int scene_registers = sizeof(TETFEM_REAL) == 4 ? 128 : 255;
 
 template <class Real>
 __global__ void __maxnreg__(scene_registers)
@@ -39,7 +35,7 @@ template <class Real>
 class CudaSceneRunner final : public SceneRunner<Real> {
  public:
   CudaSceneRunner(const GpuInfo& gpu, cudaStream_t stream, int threads, int tile_bytes)
-      : gpu_(gpu.number), threads_(threads), shared_bytes_(std::max<int>(tile_bytes, threads / 32 * sizeof(WarpRoom))) {
+      : gpu_(gpu.number), threads_(threads), shared_bytes_(std::max<int>(tile_bytes, threads * sizeof(double))) {
     context_.stream = stream;
     const int room = gpu.shared_bytes_per_block - 2 * static_cast<int>(sizeof(WorkerViews<Real>));
     workers_ = Occupancy(gpu.multiprocessors, room)

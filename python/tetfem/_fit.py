@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated, Any
@@ -21,6 +22,7 @@ from ._simulation import Simulation
 _Samples = Annotated[Any, arguments.floats(None)]
 
 _DIFFERENCE = 1e-3  # of a constant: far above the noise of a solve, and central differences err by its square
+_UNLIKELY = 1e-3  # the chance that noise alone leaves such residuals
 _UNDETERMINED = 1e-5  # of the largest singular value; the Jacobian is no more exact than this
 
 
@@ -157,52 +159,73 @@ def _uncertainty(jacobian: Floats, variance: float) -> tuple[Floats, Floats]:
     return np.where(is_free, np.inf, np.sqrt(variance) * deviations), covariance / np.outer(deviations, deviations)
 
 
-def fit(
-    experiments: Experiment | Sequence[Experiment],
-    guess: Mapping[str, AnyArray],
-    *,
-    bounds: Mapping[str, tuple[float, float]] | None = None,
-    device: str = "auto",
-    threads: int = 0,
+def _fit_from(
+    parts: list[_Residuals], guess: Mapping[str, AnyArray], bounds: Mapping[str, tuple[float, float]], has_noise: bool
 ) -> Fit:
-    """Fits the constants of `guess`, such as {"material[0].young": 3000}, to all experiments at once. It needs SciPy."""
     from scipy.optimize import least_squares
+    from scipy.special import chdtrc
 
-    given = list(experiments) if isinstance(experiments, Sequence) else [experiments]
-    options = {"device": device, "threads": threads, "precision": "double"}
-    parts = [_Residuals(arguments.instance(it, "experiment", Experiment), options) for it in given]
-    if len({it.noise is None for it in given}) != 1:
-        raise InputError("give at least one experiment, and give noise for all or for none")
     if not guess or not all(re.fullmatch(r"material\[\d+\]\.(?!young_per_tet)\w+", str(key)) for key in guess):
         raise InputError(f"the keys of guess must be constants, as in 'material[0].young', not {list(guess)}")
     problem = _Problem(parts, guess)
-    if problem.count <= len(problem.start):
+    freedom = problem.count - len(problem.start)
+    if freedom < 1:
         raise InputError(f"{len(problem.start)} constants need more than {problem.count} samples")
-    if not set(bounds or {}) <= set(guess):
-        raise InputError(f"bounds has keys that guess has not: {sorted(set(bounds or {}) - set(guess))}")
-    limits = [(bounds or {}).get(key, (-np.inf, np.inf)) for key in guess for _ in arguments.load_value(guess[key])]
-    low, high = arguments.floats(None, 2)(limits, "bounds").T
-    if not np.all((low <= problem.start) & (problem.start <= high) & (low < high)):
+    if not set(bounds) <= set(guess):
+        raise InputError(f"bounds has keys that guess has not: {sorted(set(bounds) - set(guess))}")
+    limits = [bounds.get(key, (-np.inf, np.inf)) for key in guess for _ in arguments.load_value(guess[key])]
+    low, high = arguments.floats(None, 2)(limits, "bounds").T / problem.sizes
+    start = problem.start / problem.sizes
+    if not np.all((low <= start) & (start <= high) & (low < high)):
         raise InputError("each guess must lie between its bounds")
     for part in parts:
         part.simulate(problem.split(problem.start))  # a bad guess gets its own message
 
-    scaled = (low / problem.sizes, high / problem.sizes)
-    start = problem.start / problem.sizes
-    found = least_squares(problem.residuals, start, problem.jacobian, scaled, ftol=1e-6, xtol=1e-6, gtol=None)
-    variance = 2 * found.cost / (problem.count - len(start))
-    errors, correlations = _uncertainty(found.jac, variance if given[0].noise is None else max(variance, 1))
+    found = least_squares(problem.residuals, start, problem.jacobian, (low, high), ftol=1e-6, xtol=1e-6, gtol=None)
+    variance = 2 * found.cost / freedom
+    errors, correlations = _uncertainty(found.jac, max(variance, 1) if has_noise else variance)
     values = problem.split(found.x * problem.sizes)
     # Short steps also end the search at the edge of what can be solved. At a minimum, Gauss-Newton has no step left.
     free = found.active_mask == 0
     step = np.linalg.lstsq(found.jac[:, free], found.fun, rcond=_UNDETERMINED)[0]
-    is_minimum = bool(np.all(np.abs(step) <= np.maximum(0.1 * errors[free], 1e-3)))
+    fault = "" if found.success else found.message
+    if not np.all(np.abs(step) <= np.maximum(0.1 * errors[free], 1e-3)):
+        fault = "It stopped short of a minimum, at constants that are hard to solve."
+    elif has_noise and chdtrc(freedom, 2 * found.cost) < _UNLIKELY:
+        fault = "The curves miss the samples by more than their noise. Try other guesses, or another model."
     return Fit(
         values=values,
         errors=problem.split(errors * problem.sizes),
         correlations=correlations,
         curves=tuple(dict(zip(part.names, part.simulate(values).T, strict=True)) for part in parts),
         misfit=float(np.sqrt(np.mean(found.fun**2))),
-        converged=bool(found.success) and is_minimum,
-        message=found.message if is_minimum else "It stopped short of a minimum, at constants that are hard to solve.",
+        converged=not fault,
+        message=fault or "It has reached a minimum.",
     )
+
+
+def fit(
+    experiments: Experiment | Sequence[Experiment],
+    guess: Mapping[str, AnyArray] | Sequence[Mapping[str, AnyArray]],
+    *,
+    bounds: Mapping[str, tuple[float, float]] | None = None,
+    device: str = "auto",
+    threads: int = 0,
+) -> Fit:
+    """Fits the constants of `guess`, such as {"material[0].young": 3000}, to all experiments at once. It needs SciPy.
+
+    From a list of guesses it returns the best fit.
+    """
+    given = list(experiments) if isinstance(experiments, Sequence) else [experiments]
+    options = {"device": device, "threads": threads, "precision": "double"}
+    parts = [_Residuals(arguments.instance(it, "experiment", Experiment), options) for it in given]
+    if len({it.noise is None for it in given}) != 1:
+        raise InputError("give at least one experiment, and give noise for all or for none")
+    guesses: list[Any] = list(guess) if isinstance(guess, Sequence) and guess else [guess]
+    if not all(isinstance(it, Mapping) for it in guesses):
+        raise InputError("guess must be a dict, or a list of dicts")
+    fits = (_fit_from(parts, it, bounds or {}, given[0].noise is not None) for it in guesses)
+    best = min(fits, key=lambda it: it.misfit)
+    if not best.converged:
+        warnings.warn(f"the fit has not converged. {best.message}", stacklevel=2)
+    return best

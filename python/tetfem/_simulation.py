@@ -158,7 +158,9 @@ class Simulation:
         The keys are such as "material[0].young", "cable[1].pull" and "tool[0].position".
         """
         given = {"displacements": displacements, "probes": probes, "reactions": reactions, "tool_forces": tool_forces}
-        return self._native.gradient([None if it is None else arguments.vectors(it, name) for name, it in given.items()])
+        return self._native.gradient(
+            [None if it is None else arguments.vectors(it, name) for name, it in given.items()]
+        )
 
     def grasp(self, tool: int | str, reach: float) -> int:
         """Ties to the tool the patch of the surface within `reach` (m) of it. Returns how many nodes it then holds."""

@@ -40,7 +40,7 @@ def test_a_diverged_scene_is_named_and_can_be_reset():
         (lambda batch: batch.move_tool(0, np.zeros((2, 2))), "need 3 numbers for each of 2 scenes"),
         (lambda batch: batch.reset([0, 1]), "mask must hold booleans"),
         (lambda batch: batch.set_material(0, young=5000), r"young must have the shape \(2,\)"),
-        (lambda batch: batch.set_material(0, young=[5000, -1]), "scene 1: .*young"),
+        (lambda batch: batch.set_material(0, young=[5000, -1]), "scene 1: Young"),
         (lambda batch: batch.read("stress"), "field must be one of"),
     ],
 )

@@ -20,7 +20,7 @@ def stretched(**options):
     setup = tetfem.Setup(
         materials=[tetfem.Material("st-venant-kirchhoff", young=3000, poisson=0.3)],
         supports=[*rollers(mesh), grip],
-        probes=[tetfem.Probe("corner", (SIDE, SIDE, SIDE))],
+        probes=[tetfem.Probe((SIDE, SIDE, SIDE), name="corner")],
         analysis=tetfem.Analysis(tolerance=1e-10),
     )
     return simulate(mesh, setup, precision="double", **options)
@@ -66,12 +66,18 @@ def test_a_fit_has_the_errors_of_linear_regression():
     assert both.errors["material[0].poisson"] == np.inf
 
 
+def test_a_fit_that_misses_by_more_than_the_noise_says_so():
+    test = tetfem.Experiment(stretched().model, times=TIMES, curves={"grip_fx": TIMES**3}, noise={"grip_fx": 0.01})
+    with pytest.warns(UserWarning, match="more than their noise"):
+        assert not tetfem.fit(test, {"material[0].young": 300}, device="cpu").converged
+
+
 def test_a_fit_to_a_motion_takes_differences():
     mesh = block(1)
     setup = tetfem.Setup(
         supports=[tetfem.Support(side(mesh, 2, 0))],
         gravity=(1, 0, 0),
-        probes=[tetfem.Probe("top", (0, 0, SIDE))],
+        probes=[tetfem.Probe((0, 0, SIDE), name="top")],
         analysis=tetfem.Analysis("dynamic", time_step=1e-3),
     )
     truth = simulate(mesh, setup, precision="double")
