@@ -1,18 +1,17 @@
 // Many small scenes against one large mesh, and a gradient against the solve that it follows.
 
+#include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "benchmarks/fields.hpp"
 #include "benchmarks/harness.hpp"
 #include "mesh/generators.hpp"
-#include "solver/api/access.hpp"
 #include "tetfem/batch.hpp"
 
 namespace tetfem::bench {
 namespace {
 
-// benchmarks/batch_peers.py has the same scene.
+// benchmarks/batch_peers.py has the same scene, with no jitter.
 constexpr double cell = 0.01;    // m
 constexpr double radius = 0.02;  // m
 constexpr double frame = 0.02;   // s
@@ -63,10 +62,7 @@ void measure_batch(const Arguments& arguments, Results& results, int count, bool
   Setup setup = held_block(mesh, {.type = AnalysisType::dynamics, .damping = 10});
   if (has_tool) setup.tools = {{.name = "ball", .radius = radius, .path = {{ball_at(0, 0)}}}};
   const Model model = Model::build(mesh, setup);
-  detail::Tuning tuning;
-  if (const char* t = std::getenv("ST")) tuning.scene_threads = std::atoi(t);
-  if (const char* t = std::getenv("TB")) tuning.tile_bytes = std::atoi(t);
-  Batch batch = detail::Access::batch(model, count, arguments.options, tuning);
+  Batch batch(model, count, arguments.options);
   std::vector<std::vector<float>> commands(frames_of_press);
   for (int i = 0; i < count * frames_of_press; ++i) {
     for (const double part : ball_at(i % count, i / count + 1)) commands[i / count].push_back(static_cast<float>(part));
@@ -112,7 +108,7 @@ void measure_batch(const Arguments& arguments, Results& results, int count, bool
                {"bytes_per_tet", bytes}});
 }
 
-// Of the work of gravity's direction on all nodes, by a modulus for each element and all else.
+// Of the sum of all nodes' sags, by a modulus for each element and all else.
 void measure_gradient(const Arguments& arguments, Results& results, int cells, bool has_tool) {
   const TetMesh mesh = block_of({cells, cells, cells});
   const double side = cells * cell;
@@ -145,7 +141,6 @@ void measure(const Arguments& arguments, Results& results) {
     for (const int count : arguments.scenes.empty() ? usual : arguments.scenes)
       measure_batch(arguments, results, count, has_tool, rate);
   }
-  if (std::getenv("ST")) return;
   for (const bool has_tool : {false, true})
     measure_gradient(arguments, results, std::ranges::min(arguments.cubes), has_tool);
 }

@@ -101,11 +101,11 @@ void serialize(auto& archive, Table& table) {
   archive(cereal::binary_data(bytes.data(), size));
 }
 
-// A part has no `on_corners`, `prestress` or `cutting`.
+// A part has no `on_corners`, `prestress`, `cutting` or `source`.
 void serialize(auto& archive, ModelData& value) {
   auto& [mesh, setup, report, time_step, longest_step, least_height, warnings, input_tets, original_tet, merged_nodes,
          added_edges, on_corners, materials, masses, gravity_masses, inertias, compliances, volume_factors, conditions,
-         probes, watched, pivots, part, prestress, cutting] = value;
+         probes, watched, pivots, part, prestress, cutting, source] = value;
   archive(mesh, setup, report, time_step, longest_step, least_height, warnings, input_tets, original_tet, merged_nodes,
           added_edges, materials, masses, gravity_masses, inertias, compliances, volume_factors, conditions, probes,
           watched, pivots, part);

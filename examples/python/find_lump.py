@@ -1,4 +1,4 @@
-"""Finds a hidden stiff lump from the displacements under a squeeze, as elastography does, with a modulus for each element.
+"""Finds a hidden stiff lump from the displacements under a squeeze, with an unknown modulus for each element.
 
 Usage: find_lump.py [--cells 15]    (needs SciPy; 15 cells give 20,250 unknown moduli)
 """

@@ -31,7 +31,7 @@ def measure(model: tetfem.Model, times: list[float]) -> list[float]:
     specimen = tetfem.Simulation(model)
     forces = []
     for time, noise in zip(times, np.random.default_rng(1).normal(0, NOISE, len(times)), strict=True):
-        specimen.run_to(time)
+        specimen.advance(time - specimen.time)
         forces.append(specimen.tool_wrenches()[0].force[2] + noise)
     return forces
 

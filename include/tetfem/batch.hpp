@@ -124,9 +124,6 @@ class Batch {
   [[nodiscard]] std::size_t device_bytes() const;
 
  private:
-  friend struct detail::Access;
-  explicit Batch(std::unique_ptr<detail::BatchState> state);
-
   std::unique_ptr<detail::BatchState> state_;
 };
 

@@ -66,7 +66,7 @@ class SceneProgram {
   TETFEM_INLINE void copy_segments(int count, bool into_record) const {
     for (int index = 0; index < count; ++index) {
       const RecordSegment segment = set_.segments[index];
-      std::byte* const in_record = part<std::byte>(segment.in_record);
+      auto* const in_record = part<std::byte>(segment.in_record);
       std::byte* const in_workspace = views_.workspace + segment.in_workspace;
       copy_words(into_record ? in_record : in_workspace, into_record ? in_workspace : in_record, segment.words);
     }
@@ -260,7 +260,7 @@ class SceneProgram {
 
   // Wrenches are those of the last step, and stay as they are if there was none.
   TETFEM_CALLED void write_readings(bool has_wrenches) const {
-    double* const readings = part<double>(set_.records.readings);
+    auto* const readings = part<double>(set_.records.readings);
     const ReadingPlaces& places = set_.places;
     const double time = state_.clock.time;
     worker_.for_each(set_.control_count, [&](int control) {
@@ -290,7 +290,7 @@ class SceneProgram {
   }
 
   TETFEM_INLINE void write_tool(int tool, bool has_wrench) const {
-    double* const readings = part<double>(set_.records.readings);
+    auto* const readings = part<double>(set_.records.readings);
     const ReadingPlaces& places = set_.places;
     const ContactData& c = views_.contact;
     const ContactTransfer<Real> transfer{nodes_, {nullptr, nodes_.present_values, 0}};

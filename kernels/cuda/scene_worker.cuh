@@ -26,8 +26,13 @@ __device__ __forceinline__ void* scratch_of_block() {
   return shared_memory;
 }
 
-/// Contact may leave a warp split; see `GpuTeam::sync`.
-__device__ __forceinline__ void sync_block() { __barrier_sync(0); }
+/// Contact may leave a warp split; see `GpuTeam::sync`. With CUDA 13.0, the barrier alone lets such warps get out of
+/// step in this kernel, so each comes together first. The mask is all ones, in a form that the compiler cannot drop.
+__device__ __forceinline__ void sync_block() {
+  __syncwarp(0U - blockDim.y);
+  __barrier_sync(0);
+  __syncwarp(0U - blockDim.y);
+}
 
 struct BlockTeam : GpuTeam {
   __device__ BlockTeam() : GpuTeam{nullptr, nullptr, 0, 1} {}
@@ -36,7 +41,7 @@ struct BlockTeam : GpuTeam {
   __device__ __forceinline__ void for_each(int count, const Work& work) const {
     for (int index = threadIdx.x; index < count; index += blockDim.x) work(index);
   }
-  // These two do without the lanes' votes, which have hung in a warp that a search had split.
+  // A scene has too few pairs to gain from packing them.
   template <class First, class Second, class Work>
   __device__ __forceinline__ void for_each_passing(int count, const First& first, const Second& second,
                                                    const Work& work) const {
@@ -151,8 +156,14 @@ struct BlockWorker : BlockTeam {
   }
   __device__ void finish(const ActuatorStage<Real>& /*stage*/, const StepInputs<Real>& /*step*/) const {}
   __device__ void reduce(const Rows<double>& rows, double* sums) const {
-    for (int row = 0; row < rows.count; ++row)
-      sum_row_on_block(rows, row, static_cast<double*>(scratch_of_block()), sums);
+    for (int row = 0; row < rows.count; ++row) {
+      double own = 0;
+      for_each(static_cast<int>(rows.starts[row + 1] - rows.starts[row]),
+               [&](int column) { own += rows.values[rows.starts[row] + column]; });
+      own = sum(own);
+      if (leads()) sums[row] = own;
+    }
+    sync();
   }
 
  private:

@@ -62,6 +62,9 @@ class _Residuals:
         self.columns = [find_column(self.model, name) for name in self.names]
         if not self.names or len(self.times) == 0 or not np.all(np.diff(self.times) > 0) or not self.times[0] >= 0:
             raise InputError("an experiment needs a curve, and times that rise from 0 or later")
+        analysis = self.model.setup.analysis
+        if self.times[-1] > (1 + 1e-9) * (analysis.duration or (1 if analysis.type == "static" else np.inf)):
+            raise InputError(f"the times go past the end of the analysis, at {analysis.duration or 1:g} s")
         for name, samples in experiment.curves.items():
             if not np.isfinite(arguments.shaped(samples, f"curves[{name!r}]", self.times.shape)).all():
                 raise InputError(f"curves[{name!r}] is not finite")
@@ -170,7 +173,7 @@ def _fit_from(
     problem = _Problem(parts, guess)
     freedom = problem.count - len(problem.start)
     if freedom < 1:
-        raise InputError(f"{len(problem.start)} constants need more than {problem.count} samples")
+        raise InputError(f"a fit needs more samples than constants, not {problem.count} for {len(problem.start)}")
     if not set(bounds) <= set(guess):
         raise InputError(f"bounds has keys that guess has not: {sorted(set(bounds) - set(guess))}")
     limits = [bounds.get(key, (-np.inf, np.inf)) for key in guess for _ in arguments.load_value(guess[key])]
@@ -190,7 +193,9 @@ def _fit_from(
     step = np.linalg.lstsq(found.jac[:, free], found.fun, rcond=_UNDETERMINED)[0]
     fault = "" if found.success else found.message
     if not np.all(np.abs(step) <= np.maximum(0.1 * errors[free], 1e-3)):
-        fault = "It stopped short of a minimum, at constants that are hard to solve."
+        fault = "It stopped short of a minimum. Check the samples' units, signs and times, and try other guesses."
+    elif not free.all():
+        fault = "A constant has ended on its bound, where its error means little."
     elif has_noise and chdtrc(freedom, 2 * found.cost) < _UNLIKELY:
         fault = "The curves miss the samples by more than their noise. Try other guesses, or another model."
     return Fit(

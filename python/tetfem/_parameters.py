@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ._arguments import AnyArray, number
+from ._arguments import AnyArray, number, vector
 from ._errors import Error, InputError
 from ._simulation import Simulation
 
@@ -25,7 +25,7 @@ def set_parameters(simulation: Simulation, values: Mapping[str, AnyArray]) -> No
             supports[int(found[1])][found[2]] = value
         elif found := re.fullmatch(r"tool\[(\d+)\]\.position", key):
             tool = int(found[1])
-            simulation.move_tool(tool, dataclasses.replace(simulation.tool_pose(tool), position=value))
+            simulation.move_tool(tool, dataclasses.replace(simulation.tool_pose(tool), position=vector(value, key)))
         else:
             simulation.set_load(key, value)
     for index, motion in supports.items():

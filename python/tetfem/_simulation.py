@@ -12,6 +12,7 @@ import numpy as np
 from . import _arguments as arguments
 from . import _native
 from ._arguments import AnyArray, DLPackArray, Floats, number, vector
+from ._errors import InputError
 from ._model import Model
 from ._native import State
 from ._options import Assembly, Layout, Options, options_of, stream_handle
@@ -158,6 +159,8 @@ class Simulation:
         The keys are such as "material[0].young", "cable[1].pull" and "tool[0].position".
         """
         given = {"displacements": displacements, "probes": probes, "reactions": reactions, "tool_forces": tool_forces}
+        if all(it is None for it in given.values()):
+            raise InputError(f"give the derivatives by at least one of {', '.join(given)}")
         return self._native.gradient(
             [None if it is None else arguments.vectors(it, name) for name, it in given.items()]
         )

@@ -31,7 +31,7 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         ctx.save_for_backward(*values)
         measured = simulation.measure()
         forces = ([it.force for it in items] for items in (measured.reactions, measured.tools))
-        results = (simulation.displacements(), measured.probes, *forces)
+        results: tuple[Any, ...] = (simulation.displacements(), measured.probes, *forces)
         return tuple(torch.tensor(np.reshape(rows, (-1, 3)), device=values[0].device) for rows in results)
 
     @staticmethod

@@ -2,7 +2,6 @@
 
 #include "solver/analysis/procedure.hpp"
 #include "solver/common/records.hpp"
-#include "tetfem/batch.hpp"
 #include "tetfem/simulation.hpp"
 
 namespace tetfem::detail {
@@ -12,7 +11,6 @@ struct Access {
   [[nodiscard]] static const ModelData& data(const Model& model) { return *model.data_; }
   [[nodiscard]] static Model model(ModelData data) { return Model(std::make_shared<const ModelData>(std::move(data))); }
   [[nodiscard]] static Simulation simulation(const Model& model, const Options& options, const Tuning& tuning);
-  [[nodiscard]] static Batch batch(const Model& model, int count, const Options& options, const Tuning& tuning);
   [[nodiscard]] static MixedPrecisionEngine& engine(Simulation& simulation);
   [[nodiscard]] static Cutter& cutter(Simulation& simulation);
   [[nodiscard]] static Procedure& procedure(Simulation& simulation);

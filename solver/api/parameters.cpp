@@ -33,18 +33,17 @@ void Simulation::set_material(int material, const MaterialChange& change) {
 Gradient Simulation::gradient(const ResultWeights& weights) {
   const detail::TeamSize team(state_->target.options.threads);
   const detail::Seeds seeds = detail::checked_seeds(state_->model, weights);
+  if (state_->controls.has_goals())
+    throw InputError(
+        "a gradient needs an equilibrium, and a load or a motion has changed since; run the simulation first");
   const State before = save_state();
   const detail::Controls controls = state_->controls;
-  const auto go_back = [&] {
-    restore_state(before);
-    state_->controls.take_goals_of(controls);
-  };
   try {
     Gradient found = detail::find_gradient(state_->model, controls, *state_->engine, *state_->procedure, seeds);
-    go_back();
+    restore_state(before);
     return found;
   } catch (const InputError&) {
-    go_back();
+    restore_state(before);
     throw;
   }
 }

@@ -54,15 +54,10 @@ bool shares_a_direction(const ModelData& model, int support) {
 
 }  // namespace
 
-Batch Access::batch(const Model& model, int count, const Options& options, const Tuning& tuning) {
-  return Batch(make_batch_state(model, count, options, 1, tuning));
-}
-
 }  // namespace detail
 
 Batch::Batch(const Model& model, int count, const Options& options, double contact_room)
-    : state_(detail::make_batch_state(model, count, options, contact_room, {})) {}
-Batch::Batch(std::unique_ptr<detail::BatchState> state) : state_(std::move(state)) {}
+    : state_(detail::make_batch_state(model, count, options, contact_room)) {}
 Batch::Batch(Batch&& other) noexcept = default;
 Batch& Batch::operator=(Batch&& other) noexcept = default;
 Batch::~Batch() = default;

@@ -13,9 +13,9 @@ namespace {
 
 constexpr int most_scenes = 1 << 24;
 constexpr double most_contact_room = 1000;
-// On a GPU. Many small blocks hide contact's waits for memory, and small tiles leave them the cache.
-constexpr int threads_per_scene = 64;
-constexpr int bytes_per_tile = 16 << 10;
+// On a GPU. About a thousand elements are then one tile, which any GPU has the shared memory for.
+constexpr int threads_per_scene = 128;
+constexpr int bytes_per_tile = 48 << 10;
 
 void require_batchable(const ModelData& model, const Options& options) {
   const Setup& setup = model.setup;
@@ -52,7 +52,7 @@ class TypedBatch final : public BatchState {
       : BatchState(shared_model, chosen, scenes),
         executor_(make_executor<Real>(target, plan)),
         uploaded_(model, target, plan, plan.original_node, *executor_),
-        runner_(executor_->make_scene_runner(uploaded_.problem, plan.tiling.tiles, target.tuning.scene_threads)) {
+        runner_(executor_->make_scene_runner(uploaded_.problem, plan.tiling.tiles, threads_per_scene)) {
     Arena shared;
     take_start();
     add_controls(shared);
@@ -201,6 +201,7 @@ class TypedBatch final : public BatchState {
       }
     }
     std::vector<Vec3<Real>> initial;
+    initial.reserve(model.prestress.displacements.size());
     for (const Vector& u : model.prestress.displacements) initial.push_back(narrowed<Real>(vec_of(u)));
     set_.probe_count = count_of(probes);
     shared.add(set_.probes, std::move(probes));
@@ -381,22 +382,21 @@ BatchState::BatchState(Model shared_model, Target chosen, int scenes)
       plan(make_plan(model, target)),
       materials(model, plan, target.options.precision, count) {}
 
-std::unique_ptr<BatchState> make_batch_state(const Model& model, int count, const Options& options, double contact_room,
-                                             Tuning tuning) {
+std::unique_ptr<BatchState> make_batch_state(const Model& model, int count, const Options& options,
+                                             double contact_room) {
   if (count < 1 || count > most_scenes)
     throw InputError(fmt::format("a batch has 1 to {} scenes, not {}", most_scenes, count));
   if (!(contact_room > 0 && contact_room <= most_contact_room))
     throw InputError(
         fmt::format("contact_room must be above 0 and at most {}, not {}", most_contact_room, contact_room));
+  Tuning tuning;
   tuning.allow_resident = false;
   tuning.tile_multiple = 1;
   tuning.longest_fan = max_fan_length;
   Target target = choose_target(options, tuning);
   require_batchable(Access::data(model), target.options);
   if (target.gpu) {
-    const int widening = target.options.precision == Precision::float32 ? 1 : 2;
-    if (tuning.scene_threads == 0) target.tuning.scene_threads = threads_per_scene;
-    if (tuning.tile_bytes == 0) target.tuning.tile_bytes = widening * bytes_per_tile;
+    target.tuning.tile_bytes = bytes_per_tile;
   }
   const TeamSize team(target.options.threads);
   if (target.options.precision == Precision::float32)

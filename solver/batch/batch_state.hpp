@@ -41,6 +41,6 @@ class BatchState {
 
 /// Throws as `Batch` does.
 [[nodiscard]] std::unique_ptr<BatchState> make_batch_state(const Model& model, int count, const Options& options,
-                                                           double contact_room, Tuning tuning);
+                                                           double contact_room);
 
 }  // namespace tetfem::detail

@@ -105,6 +105,7 @@ class AdjointSolver {
     }
     if (equations_.actuators().exist()) {
       if (!linear_.prepare()) refuse_gradient("its tangent is singular");
+      require_no_line_just_taut();
       equations_.actuators().make_rigid(linear_.compliances());
     }
     require_balance(equations_.evaluate(), 30 * model_.setup.analysis.tolerance);
@@ -117,6 +118,15 @@ class AdjointSolver {
     if (nodes.load_starts == nullptr) return;
     load_starts_ = fetch(nodes.load_starts, nodes.count + 1);
     loads_ = fetch(nodes.loads, load_starts_.back());
+  }
+
+  void require_no_line_just_taut() {
+    engine_.read_actuators(readings_);
+    for (int i = 0; i < count_of(rows_); ++i) {
+      if (rows_[i].pulls_only && rows_[i].law != ActuatorLaw::given && !(readings_[i].force > 0) &&
+          readings_[i].excess > -1e-7 * rows_[i].size)
+        refuse_gradient("a cable or a spring is just between slack and taut; draw it in a little");
+    }
   }
 
   // An unloaded body has only its rounding.

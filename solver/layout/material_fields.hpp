@@ -50,6 +50,7 @@ template <class Real>
 template <class Real>
 [[nodiscard]] std::vector<MaterialEntry<Real>> material_entries(const MaterialSet& materials) {
   std::vector<MaterialEntry<Real>> entries;
+  entries.reserve(materials.arrays.entries.size());
   for (const MaterialEntry<double>& wide : materials.arrays.entries) {
     entries.push_back({make_material<Real>(wide.constants.model, materials.parameters[entries.size()]),
                        static_cast<Real>(wide.instant),

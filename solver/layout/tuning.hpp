@@ -14,7 +14,6 @@ struct Tuning {
   int longest_fan = 0;
   int tile_multiple = 0;
   int tile_bytes = 0;
-  int scene_threads = 0;  // of a GPU's block in a batch
   bool allow_direct = true;
   bool allow_resident = true;
   bool contact_on_host = false;  // as for a GPU across ranks

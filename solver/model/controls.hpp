@@ -34,6 +34,10 @@ class Controls {
   void take_goals_of(const Controls& other) {
     for (int index = 0; index < size(); ++index) states_[index].goal = other.states_[index].goal;
   }
+  /// Whether anything has been aimed at that no run has begun to reach.
+  [[nodiscard]] bool has_goals() const {
+    return std::ranges::any_of(states_, [](const auto& state) { return state.goal.has_value(); });
+  }
   /// Adds to the vector of all its keys.
   void shift(int control, const Vec& by);
   /// At the start of a call from `now` to `end`, in seconds or steps: makes ramps of what was aimed at, and puts their

@@ -224,6 +224,10 @@ TEST_P(Gradients, AreRefusedWhereTheyWouldBeWrong) {
                 return simulation.gradient({.reactions = {{0, 0, 1}}});
               }),
               HasSubstr("1 weights for 2 supports"));
+  simulation.set_gravity({0, 0, -1});
+  EXPECT_THAT(refusal(simulation), HasSubstr("has changed since"));
+  simulation.run();
+  EXPECT_EQ(refusal(simulation), "no error");
   simulation.set_material(0, {{{"poisson", {0.3}}}});
   EXPECT_THAT(refusal(simulation), HasSubstr("needs an equilibrium"));
 
@@ -232,6 +236,13 @@ TEST_P(Gradients, AreRefusedWhereTheyWouldBeWrong) {
   Simulation rubbing(Model::build(mesh, setup), in_double());
   rubbing.run();
   EXPECT_THAT(refusal(rubbing), HasSubstr("friction"));
+
+  const HollowBlock hollow(Element::anp);
+  setup = hollow.held();
+  setup.cables = {{.points = hollow.tendon, .pull = 0}};
+  Simulation idle(Model::build(hollow.mesh, setup), in_double());
+  idle.run();
+  EXPECT_THAT(refusal(idle), HasSubstr("between slack and taut"));
 
   Simulation moving(Model::build(mesh, {.analysis = {.type = AnalysisType::dynamics}}), in_double());
   EXPECT_THAT(refusal(moving), HasSubstr("do not go with dynamics"));
