@@ -25,7 +25,7 @@ YOUNG, POISSON, DENSITY = 1e4, 0.45, 1000.0
 RADIUS, DEPTH = 0.02, 0.006  # m
 FRAME, FRAMES = 0.02, 10  # s
 GRAVITY = 1.0  # m/s^2
-STEPS_IN_A_FRAME = (10, 14, 20, 28, 40, 56, 80, 112, 160, 224, 320)
+STEPS_IN_A_FRAME = (1, 2, 3, 5, 7, 10, 14, 20, 28, 40, 56, 80, 112, 160, 224, 320)
 
 NODES = CELL * np.array(list(np.ndindex(*np.add(CELLS, 1))), float)
 HELD = NODES[:, 2] == 0
