@@ -46,6 +46,21 @@ nb::object to_numpy(std::vector<Row> rows) {
   return numpy_view(kept->data(), kept->size(), sizeof(Row), nb::dtype<Number>(), owner);
 }
 
+inline nb::dlpack::dtype dtype_of(Precision precision) {
+  return precision == Precision::float32 ? nb::dtype<float>() : nb::dtype<double>();
+}
+
+/// A view of a device's memory that `owner` keeps. It is not marked read-only, which many consumers refuse. It is a
+/// copy of the state, so writing to it does no harm.
+inline nb::object dlpack_view(const void* data, std::span<const std::int64_t> shape, nb::dlpack::dtype type,
+                              Device device, int gpu, nb::handle owner) {
+  const std::vector<std::size_t> sizes(shape.begin(), shape.end());
+  const bool on_gpu = device == Device::cuda;
+  return nb::ndarray<nb::array_api>(const_cast<void*>(data), sizes.size(), sizes.data(), owner, nullptr, type,
+                                    on_gpu ? nb::device::cuda::value : nb::device::cpu::value, on_gpu ? gpu : 0)
+      .cast();
+}
+
 /// The package has given the array its shape and type, so this only keeps a slip there from touching other memory.
 inline HostArray host_array(nb::handle source, nb::dlpack::dtype type, std::size_t row_bytes) {
   HostArray array;

@@ -100,16 +100,6 @@ void set_material(GuardedBatch& self, int material, nb::handle scenes, nb::handl
   self.use([&](Batch& it) { it.set_material(material, own, changes); });
 }
 
-// Not marked read-only, as with a simulation's arrays.
-nb::object exported(GuardedBatch& self, const void* data, std::span<const std::int64_t> shape, nb::dlpack::dtype type) {
-  const std::vector<std::size_t> sizes(shape.begin(), shape.end());
-  const Options& options = self.batch.options();
-  const bool on_gpu = options.device == Device::cuda;
-  return nb::ndarray<nb::array_api>(const_cast<void*>(data), sizes.size(), sizes.data(), nb::find(self), nullptr, type,
-                                    on_gpu ? nb::device::cuda::value : nb::device::cpu::value, on_gpu ? options.gpu : 0)
-      .cast();
-}
-
 // What is one number for a scene has one axis.
 std::span<const std::int64_t> shape_of(const BatchArray& array, BatchField field) {
   return std::span(array.shape).first(field >= BatchField::time ? 1 : 3);
@@ -117,13 +107,15 @@ std::span<const std::int64_t> shape_of(const BatchArray& array, BatchField field
 
 nb::object batch_array(GuardedBatch& self, nb::handle field) {
   if (text_from_python(field) == "status") {
-    return exported(self, self.use([](Batch& it) { return it.device_statuses(); }),
-                    std::array<std::int64_t, 1>{self.batch.count()}, nb::dtype<std::int32_t>());
+    const Options& options = self.batch.options();
+    return dlpack_view(self.use([](Batch& it) { return it.device_statuses(); }),
+                       std::array<std::int64_t, 1>{self.batch.count()}, nb::dtype<std::int32_t>(), options.device,
+                       options.gpu, nb::find(self));
   }
   const auto own = from_python<BatchField>(field);
   const BatchArray array = self.use([&](Batch& it) { return it.device_array(own); });
-  return exported(self, array.data, shape_of(array, own),
-                  array.precision == Precision::float32 ? nb::dtype<float>() : nb::dtype<double>());
+  return dlpack_view(array.data, shape_of(array, own), dtype_of(array.precision), array.device, array.gpu,
+                     nb::find(self));
 }
 
 nb::object read(GuardedBatch& self, nb::handle field) {

@@ -50,13 +50,8 @@ nb::object read_elements(Guarded& self) {
 nb::object device_array(Guarded& self, nb::handle field) {
   const auto own = from_python<NodalField>(field);
   const DeviceArray array = self.use([&](Simulation& simulation) { return simulation.device_array(own); });
-  const bool on_gpu = array.device == Device::cuda;
-  // Not marked read-only, which many consumers refuse. It is a copy of the state, so writing to it does no harm.
-  return nb::ndarray<nb::array_api>(const_cast<void*>(array.data), {static_cast<std::size_t>(array.nodes), 3},
-                                    nb::find(self), {},
-                                    array.precision == Precision::float32 ? nb::dtype<float>() : nb::dtype<double>(),
-                                    on_gpu ? nb::device::cuda::value : nb::device::cpu::value, on_gpu ? array.gpu : 0)
-      .cast();
+  return dlpack_view(array.data, std::array<std::int64_t, 2>{array.nodes, 3}, dtype_of(array.precision), array.device,
+                     array.gpu, nb::find(self));
 }
 
 void bind_steering(nb::class_<Guarded>& bound) {
