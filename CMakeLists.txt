@@ -58,6 +58,7 @@ target_link_options(tetfem_core PRIVATE LINKER:--exclude-libs,libcudart_static.a
 # The most optimised come first: they take longest, and the linker keeps the first copy of an inline function.
 add_subdirectory(kernels)
 add_subdirectory(mesh)
+add_subdirectory(meshing)
 add_subdirectory(coloring)
 add_subdirectory(gpu)
 add_subdirectory(solver)

@@ -65,6 +65,7 @@ Vector parse_gravity(const std::string& text) {
 void add_problem_options(CLI::App& app, SceneOverrides& overrides) {
   app.option_defaults()->group("The problem (these override a scene; SI units)");
   app.add_option("--scale", overrides.scale, "Metres in a unit of the mesh: 0.001 for millimetres");
+  app.add_option("--mesh-size", overrides.mesh_size, "For a surface or a label image: the edge length to aim for, m");
   app.add_option("--young", overrides.young, "Young's modulus of every material, Pa");
   app.add_option("--poisson", overrides.poisson, "Poisson's ratio of every material");
   app.add_option("--density", overrides.density, "Of every material, kg/m^3");
@@ -108,6 +109,7 @@ void add_file_options(CLI::App& app, Arguments& arguments) {
       "A .csv of probes, forces and energies. Default, with probes, tools or actuators: <input>_history.csv");
   app.add_option("--samples", arguments.overrides.samples,
                  "Intervals of the history, the .pvd and the report; default: 100 in dynamics, 10 in statics");
+  app.add_option("--save-mesh", arguments.saved_mesh, "A .vtu or .vtk of the tetrahedra alone, in metres");
   app.add_option("--unloaded", arguments.unloaded, "With prestress: a .vtu or .vtk of the mesh in its unloaded shape");
   app.add_option("--summary", arguments.summary, "A JSON file with the run's status and figures");
   app.add_option("--report", arguments.report, "An .html page with the surface in 3D, plots and figures");
@@ -154,7 +156,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv, cons
   CLI::App app("Finite-element simulation of a soft solid on a tetrahedral mesh.", program);
   app.set_version_flag("--version",
                        fmt::format("tetfem {} (cpu{})", TETFEM_VERSION, detail::built_with_cuda ? ", cuda" : ""));
-  app.add_option("input", arguments.input, "A mesh, or a .toml scene")->required();
+  app.add_option("input", arguments.input, "A mesh, a closed surface, a label image or a .toml scene")->required();
   add_problem_options(app, arguments.overrides);
   add_file_options(app, arguments);
   add_checkpoint_options(app, arguments.checkpointing);

@@ -13,10 +13,11 @@ namespace tetfem::cli {
 struct Arguments {
   std::filesystem::path input;
   std::vector<std::filesystem::path> outputs;
-  std::filesystem::path history;   // empty for the default
-  std::filesystem::path summary;   // empty for none
-  std::filesystem::path report;    // empty for none
-  std::filesystem::path unloaded;  // empty for none
+  std::filesystem::path history;     // empty for the default
+  std::filesystem::path summary;     // empty for none
+  std::filesystem::path report;      // empty for none
+  std::filesystem::path unloaded;    // empty for none
+  std::filesystem::path saved_mesh;  // empty for none
   detail::Checkpointing checkpointing;
   bool check_only = false;
   Options options;

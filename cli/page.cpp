@@ -152,7 +152,6 @@ Json frame_json(const detail::PatchFrame& moment, const detail::DrawnSurface::Fi
 }
 
 Json page_json(const Scene& scene, const Model& model, Json summary, const detail::Recording& recording) {
-  summary["quality"] = quality_json(scene, simulated_quality(scene));
   const detail::DrawnSurface surface = detail::join_patches(recording.patches);
   Json page{
       {"version", TETFEM_VERSION},

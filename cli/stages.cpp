@@ -55,19 +55,23 @@ std::vector<std::filesystem::path> digests_of(const Arguments& arguments, const 
   if (!arguments.report.empty() && extension != ".html" && extension != ".htm") {
     throw InputError(arguments.report.string() + ": a report's name must end in .html");
   }
-  if (!arguments.unloaded.empty()) {
-    if (!scene.setup.prestress)
-      throw InputError("--unloaded needs prestress = true in the scene; without it, the mesh is the unloaded shape");
-    if (const std::string kind = detail::extension_of(arguments.unloaded); kind != ".vtu" && kind != ".vtk")
-      throw InputError(arguments.unloaded.string() + ": the unloaded mesh's name must end in .vtu or .vtk");
+  if (!arguments.unloaded.empty() && !scene.setup.prestress)
+    throw InputError("--unloaded needs prestress = true in the scene; without it, the mesh is the unloaded shape");
+  for (const auto& [path, what] : {std::pair{arguments.unloaded, "unloaded mesh"}, {arguments.saved_mesh, "mesh"}}) {
+    if (const std::string kind = detail::extension_of(path); !path.empty() && kind != ".vtu" && kind != ".vtk")
+      throw InputError(fmt::format("{}: the {}'s name must end in .vtu or .vtk", path.string(), what));
   }
-  return {arguments.summary, arguments.report, arguments.unloaded};
+  return {arguments.summary, arguments.report, arguments.unloaded, arguments.saved_mesh};
 }
 
 // A scene for a simulator may be open-ended.
 Model model_with_an_end(const Arguments& arguments, const Scene& scene) {
   if (detail::is_open_ended(scene.setup.analysis)) {
     throw InputError(scene.origins.at("analysis") + ": a dynamic analysis needs a duration or a number of steps");
+  }
+  if (!arguments.saved_mesh.empty()) {  // first, so that a mistake in the set-up does not cost the mesh
+    write_mesh(arguments.saved_mesh, scene.mesh_file);
+    say(stdout, "Wrote     {}\n", arguments.saved_mesh.string());
   }
   if (scene.setup.prestress) say(stdout, "Prestress looking for the unloaded shape, which takes several solves\n");
   try {
@@ -130,11 +134,10 @@ void check_only(const Arguments& arguments, const Scene& scene) {
   detail::check_outputs(scene, {}, digests_of(arguments, scene), {}, resume);
   const Model model = model_with_an_end(arguments, scene);
   if (!resume.empty()) static_cast<void>(read_checkpoint(resume, model));
-  const detail::MeshQuality quality = simulated_quality(scene);
   print_problem(scene, model);
-  print_check(scene, model, quality);
+  print_check(scene, model, simulated_quality(scene));
   write_unloaded(arguments, scene, model);
-  if (!arguments.summary.empty()) write_check_summary(arguments.summary, scene, model, quality);
+  if (!arguments.summary.empty()) write_check_summary(arguments.summary, scene, model);
   if (arguments.report.empty()) return;
   write_check_page(arguments.report, scene, model);
   say(stdout, "Wrote     {}\n", arguments.report.string());

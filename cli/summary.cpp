@@ -5,7 +5,11 @@
 #include "cli/diagnosis.hpp"
 #include "io/files.hpp"
 #include "io/history.hpp"
+#include "io/result_arrays.hpp"
+#include "mesh/repair.hpp"
 #include "solver/common/names.hpp"
+#include "solver/model/mesh_edits.hpp"
+#include "solver/model/quadratic_mesh.hpp"
 #include "solver/terms/term.hpp"
 
 namespace tetfem::cli {
@@ -54,6 +58,33 @@ void add_stresses(Json& summary, const Setup& setup, const StressFacts& stresses
   for (const auto& [region, peak] : stresses.peak_von_mises) summary["peak_von_mises"][region] = peak;
 }
 
+Json quality_json(const Scene& scene, const detail::MeshQuality& quality) {
+  return {{"least_shape", quality.least_shape},
+          {"median_shape", quality.median_shape},
+          {"least_altitude", quality.least_altitude},
+          {"median_altitude", quality.median_altitude},
+          {"slivers", quality.slivers},
+          {"worst_element", element_json(scene, quality.worst_element)}};
+}
+
+// Of the simulated tetrahedra, with the curved edges of t10.
+Json volumes_json(const Scene& scene, const Model& model) {
+  const MeshFile& file = scene.mesh_file;
+  const TetMesh mesh = detail::edited_mesh(file.mesh, scene.setup);
+  std::vector<double> volumes = detail::solid_volumes(mesh);
+  for (int tet = 0; tet < detail::count_of(volumes); ++tet) {
+    if (model.setup().element == Element::t10 && volumes[tet] != 0 && detail::has_ten_nodes(mesh, tet))
+      volumes[tet] = detail::curved_volume(mesh, tet);
+  }
+  Json json = Json::object();
+  for (const Group& region : file.regions) {
+    double volume = 0;
+    for (const int tet : region.members) volume += std::abs(volumes[tet]);
+    json[key_of_region(region)] = volume;
+  }
+  return json;
+}
+
 void write(const std::filesystem::path& path, const Json& summary) {
   detail::write_whole(path, [&](std::ostream& out) { out << json_text(summary, 2) << '\n'; });
 }
@@ -67,6 +98,7 @@ std::string json_text(const Json& json, int indent) {
 Json problem_json(const std::string& status, const Scene& scene, const Model& model) {
   const MeshReport& mesh = model.report();
   const TimeStepReport& step = model.time_step_report();
+  const detail::MeshQuality quality = simulated_quality(scene);
   return {{"status", status},
           {"mesh",
            {{"nodes", mesh.nodes},
@@ -81,7 +113,11 @@ Json problem_json(const std::string& status, const Scene& scene, const Model& mo
             {"added_nodes", mesh.added_nodes},
             {"bodies", mesh.bodies},
             {"bounds", {mesh.bounds.low, mesh.bounds.high}},
+            {"region_volumes", volumes_json(scene, model)},
+            {"least_dihedral", quality.least_dihedral},
+            {"greatest_dihedral", quality.greatest_dihedral},
             {"notes", scene.mesh_file.notes}}},
+          {"quality", quality_json(scene, quality)},
           {"stable_time_step", step.time_step},
           {"unscaled_time_step", step.unscaled_time_step},
           {"added_mass", step.added_mass},
@@ -90,24 +126,13 @@ Json problem_json(const std::string& status, const Scene& scene, const Model& mo
           {"warnings", problem_warnings(scene, model)}};
 }
 
-Json quality_json(const Scene& scene, const detail::MeshQuality& quality) {
-  return {{"least_shape", quality.least_shape},
-          {"median_shape", quality.median_shape},
-          {"least_altitude", quality.least_altitude},
-          {"median_altitude", quality.median_altitude},
-          {"slivers", quality.slivers},
-          {"worst_element", element_json(scene, quality.worst_element)}};
-}
-
-void write_check_summary(const std::filesystem::path& path, const Scene& scene, const Model& model,
-                         const detail::MeshQuality& quality) {
+void write_check_summary(const std::filesystem::path& path, const Scene& scene, const Model& model) {
   const MeshFile& file = scene.mesh_file;
   Json summary = problem_json("checked", scene, model);
   summary["mesh"].update({{"regions", groups_json(file.regions)},
                           {"node_sets", groups_json(file.node_sets)},
                           {"point_arrays", arrays_json(file.point_arrays)},
                           {"cell_arrays", arrays_json(file.cell_arrays)}});
-  summary["quality"] = quality_json(scene, quality);
   write(path, summary);
 }
 

@@ -59,7 +59,7 @@ void check_members(const std::vector<fs::path>& inputs, const fs::path& index, c
 }  // namespace
 
 Outputs choose_outputs(const Scene& scene, const std::vector<fs::path>& named, const fs::path& history) {
-  const std::string stem = scene.path.stem().string();
+  const std::string stem = (extension_of(scene.path) == ".gz" ? scene.path.stem() : scene.path).stem().string();
   Outputs outputs{.history = history};
   for (const fs::path& path : named) {
     const std::string extension = extension_of(path);

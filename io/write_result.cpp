@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <vtkPointData.h>
 
 #include "io/cut_result.hpp"
 #include "io/files.hpp"
@@ -34,6 +35,18 @@ std::string result_extension(const std::filesystem::path& path) {
 void check_result_path(const std::filesystem::path& path) {
   result_extension(path);
   detail::check_writable(path);
+}
+
+void write_mesh(const std::filesystem::path& path, const MeshFile& mesh_file) {
+  const std::string extension = detail::extension_of(path);
+  if (extension != ".vtu" && extension != ".vtk")
+    throw InputError(path.string() + ": a mesh's name must end in .vtu or .vtk");
+  const Result shape{.displacements = std::vector<Vector>(mesh_file.mesh.nodes.size()), .mesh = mesh_file.mesh};
+  detail::check_result(mesh_file, shape);
+  const auto kind = extension == ".vtk" ? detail::GridFile::legacy : detail::GridFile::xml;
+  const auto grid = result_grid(mesh_file, shape, kind);
+  grid->GetPointData()->RemoveArray("displacement");
+  detail::write_whole(path, [&](std::ostream& out) { write_grid(out, *grid, kind); });
 }
 
 void write_result(const std::filesystem::path& path, const MeshFile& mesh_file, const Result& result) {

@@ -17,7 +17,12 @@ struct MeshQuality {
   double median_altitude = 0;      ///< Of each tetrahedron's least, m.
   std::int64_t slivers = 0;        ///< With a shape below `sliver_shape`.
   std::int64_t worst_element = 0;  ///< With the least shape.
+  double least_dihedral = 0;       ///< Degrees.
+  double greatest_dihedral = 0;
 };
+
+/// The least and the greatest angle between two faces of a tetrahedron, in degrees.
+[[nodiscard]] std::array<double, 2> dihedral_range(const std::array<Vector, 4>& corners);
 
 /// Throws `InputError` for a mesh that cannot be simulated.
 [[nodiscard]] MeshQuality measure_quality(const TetMesh& mesh);

@@ -4,19 +4,31 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "tetfem/mesh_file.hpp"
+#include "tetfem/meshing.hpp"
 #include "tetfem/simulation.hpp"
 
 namespace tetfem {
 
-/// Reads a VTK, Gmsh, TetGen, Medit, Abaqus or FEBio mesh. Throws `InputError`, naming the file, place and cause.
+/// Reads a VTK, Gmsh, TetGen, Medit, Abaqus or FEBio mesh, or meshes a closed surface (STL, OBJ, PLY) or a label image
+/// (NIfTI, NRRD, MetaImage). Throws `InputError`, naming the file, place and cause.
 /// `scale` is the metres in a unit of the file: 0.001 for millimetres. It scales the nodes, and no other array.
 [[nodiscard]] MeshFile read_mesh(const std::filesystem::path& path, double scale = 1);
+/// A `meshing.size` is refused for a file that has its tetrahedra already.
+[[nodiscard]] MeshFile read_mesh(const std::filesystem::path& path, double scale, const MeshingOptions& meshing);
 
-/// Reads an `.stl` file, or takes the boundary of any mesh that `read_mesh` reads. Throws `InputError`.
+/// `mesh_surfaces` of what `read_surface` reads. With several files, each region gets the name of its own.
+[[nodiscard]] MeshFile mesh_surface_files(std::span<const std::filesystem::path> paths, double scale = 1,
+                                          const MeshingOptions& meshing = {});
+
+/// Writes the tetrahedra and their arrays as `.vtu` or `.vtk`, in metres. The file appears whole or not at all.
+void write_mesh(const std::filesystem::path& path, const MeshFile& mesh_file);
+
+/// Reads an STL, OBJ or PLY file, or takes the boundary of any mesh that `read_mesh` reads. Throws `InputError`.
 [[nodiscard]] TriangleMesh read_surface(const std::filesystem::path& path, double scale = 1);
 
 /// A problem as its files describe it. docs/scenes.md has the format.
@@ -51,6 +63,7 @@ struct SceneOverrides {
   std::optional<double> tolerance{};
   std::optional<std::int64_t> samples{};
   std::optional<Solver> solver{};
+  std::optional<double> mesh_size{};
 };
 
 /// Reads a `.toml` scene and its mesh. Any other file is a mesh, with an empty scene. Throws `InputError`, naming the

@@ -12,7 +12,6 @@ namespace tetfem::detail {
 [[nodiscard]] MeshFile read_abaqus(Input& input);
 [[nodiscard]] MeshFile read_febio(Input& input);
 [[nodiscard]] MeshFile read_gmsh(Input& input);
-[[nodiscard]] TriangleMesh read_stl(Input& input);
 [[nodiscard]] MeshFile read_medit(Input& input);
 [[nodiscard]] MeshFile read_tetgen(Input& input);
 [[nodiscard]] MeshFile read_vtk_legacy(Input& input);

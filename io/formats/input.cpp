@@ -21,6 +21,12 @@ Scanner Input::open() {
 }
 
 std::optional<Scanner> Input::open(const std::filesystem::path& path) {
+  const std::optional<std::string_view> bytes = bytes_of(path);
+  if (!bytes) return std::nullopt;
+  return Scanner(*bytes, path == path_ ? std::string_view() : files_.find(path.string())->first);
+}
+
+std::optional<std::string_view> Input::bytes_of(const std::filesystem::path& path) {
   auto file = files_.find(path.string());
   if (file == files_.end()) {
     if (files_.size() == max_files) throw InputError(fmt::format("it includes more than {} files", max_files));
@@ -29,7 +35,7 @@ std::optional<Scanner> Input::open(const std::filesystem::path& path) {
     bytes_ += bytes->size();
     file = files_.emplace(path.string(), std::move(*bytes)).first;
   }
-  return Scanner(file->second, path == path_ ? std::string_view() : file->first);
+  return file->second;
 }
 
 void Input::spend(std::size_t items, const Scanner& place) {

@@ -23,6 +23,8 @@ class Input {
   [[nodiscard]] Scanner open();
   /// A file that belongs with it, if it exists. Scanners are good for as long as this object lives.
   [[nodiscard]] std::optional<Scanner> open(const std::filesystem::path& path);
+  /// The same for binary data, which has no byte-order mark.
+  [[nodiscard]] std::optional<std::string_view> bytes_of(const std::filesystem::path& path);
 
   /// A few bytes can stand for many items: instances, includes, ranges, sets of sets. Readers declare such items
   /// before they make them, and are stopped once the total is out of proportion to the files.

@@ -12,8 +12,7 @@
 namespace tetfem::detail {
 
 inline constexpr const char* how_to_mesh =
-    "tetfem needs a volume mesh, which Gmsh (gmsh -3) or TetGen (tetgen -pq) can make from a closed "
-    "surface";
+    "tetfem needs a volume mesh, or a closed surface as .stl, .obj or .ply, which it meshes";
 
 inline constexpr const char* how_to_save_volumes =
     "once a model has any physical group, Gmsh saves only the elements of physical groups. Add a Physical Volume, or "

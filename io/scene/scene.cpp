@@ -17,11 +17,26 @@ using detail::Entry;
 using detail::most_samples;
 using detail::with_origin;
 
-void read_named_mesh(const Entry& name, double scale, Scene& scene) {
-  const std::string text = name.text();
-  scene.mesh_path = scene.path.parent_path() / text;
+MeshingOptions read_meshing(const Entry& root, const SceneOverrides& overrides) {
+  if (const std::optional<double> size = overrides.mesh_size; size && (!(*size > 0) || std::isinf(*size)))
+    throw InputError(fmt::format("--mesh-size: must be above 0, not {}", *size));
+  const std::optional<Entry> size = root.find("mesh_size");
+  const std::optional<Entry> key = root.find("element");
+  const Element element = overrides.element.value_or(key ? key->choice(detail::names_of(Element{})) : Element::anp);
+  return {overrides.mesh_size.value_or(size ? size->positive_number() : 0), element == Element::t10};
+}
+
+void read_named_mesh(const Entry& name, double scale, const MeshingOptions& meshing, Scene& scene) {
+  std::string text;
+  std::vector<std::filesystem::path> paths;
+  for (const Entry& item : name.one_or_more()) {
+    text += item.text();
+    paths.push_back(scene.path.parent_path() / item.text());
+  }
+  scene.mesh_path = paths.front();
   try {
-    scene.mesh_file = read_mesh(scene.mesh_path, scale);
+    scene.mesh_file =
+        paths.size() == 1 ? read_mesh(paths[0], scale, meshing) : mesh_surface_files(paths, scale, meshing);
   } catch (const InputError& error) {
     // In double quotes, the \t of a\tumour.vtk has become a tab.
     const bool backslashes = std::ranges::any_of(text, [](unsigned char c) { return c == '\\' || c < ' '; });
@@ -106,10 +121,11 @@ Scene read_scene(const std::filesystem::path& path, const SceneOverrides& overri
   Setup& setup = scene.setup;
   root.list_origins(scene.origins);
   const double scale = read_scale(root, overrides.scale);
+  const MeshingOptions meshing = read_meshing(root, overrides);
   if (is_scene) {
-    read_named_mesh(root.at("mesh"), scale, scene);
+    read_named_mesh(root.at("mesh"), scale, meshing, scene);
   } else {
-    scene.mesh_file = read_mesh(path, scale);
+    scene.mesh_file = read_mesh(path, scale, meshing);
   }
   if (const auto name = root.find("region_array"))
     scene.mesh_file.regions = detail::regions_of_array(*name, scene.mesh_file);

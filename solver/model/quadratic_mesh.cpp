@@ -71,6 +71,11 @@ void extend_to_added_nodes(const ModelData& model, std::vector<Vector>& field) {
 
 }  // namespace
 
+double curved_volume(const TetMesh& mesh, int tet) {
+  const auto shares = point_volumes(mesh, tet);
+  return shares[0] + shares[1] + shares[2] + shares[3];
+}
+
 void make_quadratic(ModelData& model, std::vector<std::int32_t>& body_of_node) {
   TetMesh& mesh = model.mesh;
   CompletedEdges completed = complete_edges(mesh);
@@ -85,6 +90,8 @@ void make_quadratic(ModelData& model, std::vector<std::int32_t>& body_of_node) {
   model.report.merged_nodes = count_of(model.merged_nodes);
   model.report.unused_nodes = std::ranges::count(body_of_node, -1) - model.report.merged_nodes;
   straighten_with_a_warning(model);
+  model.report.volume = 0;
+  for (int tet = 0; tet < count_of(mesh.tets); ++tet) model.report.volume += curved_volume(mesh, tet);
   extend_to_added_nodes(model, model.setup.initial_velocities);
   for (Support& support : model.setup.supports) extend_to_added_nodes(model, support.displacements);
 }

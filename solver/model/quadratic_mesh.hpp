@@ -27,4 +27,7 @@ void add_edge_nodes(const ModelData& model, std::span<const FaceNodes> faces, st
 /// The set-up as a scene gives it for `anp`, whose selections have just corners.
 [[nodiscard]] Setup setup_on_corners(const TetMesh& mesh, Setup setup);
 
+/// Of a tetrahedron with ten nodes, m^3. It is negative for one that is wound the other way.
+[[nodiscard]] double curved_volume(const TetMesh& mesh, int tet);
+
 }  // namespace tetfem::detail

@@ -428,7 +428,7 @@ template <>
 struct Schema<Setup> {
   static constexpr const char* name = "Setup";
   static constexpr const char* help = "Everything about a problem except its mesh.";
-  static constexpr std::array scene_keys{"mesh", "scale", "region_array", "initial_velocity"};
+  static constexpr std::array scene_keys{"mesh", "scale", "mesh_size", "region_array", "initial_velocity"};
   static constexpr std::tuple fields{
       field(&Setup::element, {.name = "element", .part = "analysis", .stored = "element"}),
       field(&Setup::leave_out,

@@ -1,6 +1,4 @@
-// STL surfaces, for tools.
-
-#include "io/formats/formats.hpp"
+#include "io/shapes/shapes.hpp"
 
 namespace tetfem::detail {
 namespace {

@@ -1,0 +1,141 @@
+#include "meshing/conforming.hpp"
+
+#include <utility>
+
+#include "mesh/parallel.hpp"
+#include "meshing/delaunay.hpp"
+#include "meshing/distortion.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+constexpr double longest_solid_edge = 3;  // a longer one spans empty space
+constexpr double least_sample_gap = 0.25;
+
+class Conforming {
+ public:
+  Conforming(const Domain& domain, Samples samples)
+      : domain_(domain), delaunay_(std::ranges::max(array_of(domain.extent()))) {
+    mesh_.crease_middles = std::move(samples.crease_middles);
+    for (const Vec& point : samples.on_creases) add_on_surface({point, {}, {}}, Freedom::fixed);
+    for (const SurfacePoint& point : samples.on_surface) add_on_surface(point, Freedom::on_surface);
+    for (const Vec& point : samples.inside) mesh_.add_node({point});
+    points_.resize(mesh_.nodes.size());
+    regions_.insert(regions_.end(), samples.inside_regions.begin(), samples.inside_regions.end());
+  }
+
+  WorkingMesh run() && {
+    std::vector<Tet> tets;
+    for (int round = 0, inserted = 0; inserted < count_of(mesh_.nodes); ++round) {
+      std::vector<Vec> fresh;
+      for (int node = inserted; node < count_of(mesh_.nodes); ++node) fresh.push_back(mesh_.nodes[node].position);
+      delaunay_.insert(fresh);
+      tets = delaunay_.tets();
+      const int first_fresh = std::exchange(inserted, count_of(mesh_.nodes));
+      if (round < 8) split_crossing_edges(tets, first_fresh);
+    }
+    std::vector<int> regions(tets.size());
+    parallel_for(count_of(tets), 1024, [&](int tet) { regions[tet] = region_of(tets[tet]); });
+    for (int tet = 0; tet < count_of(tets); ++tet) {
+      if (regions[tet] != 0) mesh_.add_tet({tets[tet], regions[tet]});
+    }
+    settle_freedoms();
+    return std::move(mesh_);
+  }
+
+ private:
+  void add_on_surface(const SurfacePoint& point, Freedom freedom) {
+    grid_.add(point.position, mesh_.add_node({point.position, point.normal, freedom}));
+    points_.push_back(point);
+    regions_.push_back(-1);
+  }
+
+  // An edge that only grazes the surface is a chord of it.
+  [[nodiscard]] std::optional<SurfacePoint> crossing_of(const NodePair& edge) const {
+    const Vec from = mesh_.nodes[edge[0]].position;
+    const Vec step = mesh_.nodes[edge[1]].position - from;
+    const double length = std::sqrt(square_of(step));
+    std::optional<SurfacePoint> crossing;
+    if (length > longest_solid_edge) return crossing;
+    domain_.surface().for_each_crossing(from, step, 1 - 2e-3, [&](int facet, double t) {
+      if (crossing || t < 2e-3 || std::abs(dot(step, domain_.normal_of(facet))) < 0.35 * length) return;
+      crossing = domain_.surface_point(from + t * step, facet);
+      if (crossing && is_crowded(*crossing)) crossing.reset();
+    });
+    return crossing;
+  }
+
+  [[nodiscard]] bool is_crowded(const SurfacePoint& point) const {
+    return grid_.any_near(point.position, least_sample_gap, [&](int node) {
+      const bool is_rival = mesh_.nodes[node].freedom == Freedom::fixed || point.is_on_sheet_of(points_[node]);
+      return distance_between(mesh_.nodes[node].position, point.position) < (is_rival ? least_sample_gap : 1e-2);
+    });
+  }
+
+  // Each new edge has a fresh node.
+  void split_crossing_edges(const std::vector<Tet>& tets, int first_fresh) {
+    std::vector<NodePair> edges;
+    for (const Tet& tet : tets) {
+      for (int edge = 0; edge < 6; ++edge) {
+        const auto [a, b] = ends_of(tet, edge);
+        if (b >= first_fresh && (regions_[a] < 0 || regions_[a] != regions_[b])) edges.push_back({a, b});
+      }
+    }
+    make_rising(edges);
+    std::vector<std::optional<SurfacePoint>> crossings(edges.size());
+    parallel_for(count_of(edges), 1024, [&](int edge) { crossings[edge] = crossing_of(edges[edge]); });
+    for (const auto& crossing : crossings) {
+      if (crossing && !is_crowded(*crossing)) add_on_surface(*crossing, Freedom::on_surface);
+    }
+  }
+
+  [[nodiscard]] int region_of(const Tet& tet) const {
+    const std::array<Vec, 4> x = mesh_.corners_of(tet);
+    for (int edge = 0; edge < 6; ++edge) {
+      if (distance_between(x[edge_end(edge, 0)], x[edge_end(edge, 1)]) > longest_solid_edge) return 0;
+    }
+    const int highest = std::max({regions_[tet[0]], regions_[tet[1]], regions_[tet[2]], regions_[tet[3]]});
+    if (highest > 0 &&
+        std::ranges::all_of(tet, [&](int node) { return regions_[node] < 0 || regions_[node] == highest; }))
+      return highest;
+    const Vec centre = midpoint_of(midpoint_of(x[0], x[1]), midpoint_of(x[2], x[3]));
+    if (volume_of(x) > 1e-4) return domain_.region_at(centre);
+    // A flat one that lies in the surface goes to the lower region, which is the outside if that is there.
+    const auto foot = domain_.surface().nearest(centre, 1e-3);
+    const auto point = foot ? domain_.surface_point(foot->point, foot->facet) : std::nullopt;
+    return point ? point->regions[0] : domain_.region_at(centre);
+  }
+
+  // Where a feature is too thin, a sample may have been buried, or a node of the lattice laid bare.
+  void settle_freedoms() {
+    std::vector<char> is_near_surface(mesh_.nodes.size());
+    for (const auto& [corners, region] : mesh_.tets()) {
+      if (std::ranges::all_of(corners, [&, own = region](int node) { return regions_[node] == own; })) continue;
+      for (const int node : corners) is_near_surface[node] = 1;
+    }
+    parallel_for(count_of(mesh_.nodes), 1024, [&](int node) {
+      if (is_near_surface[node] == 0) return;
+      Freedom& freedom = mesh_.nodes[node].freedom;
+      if (mesh_.interfaces_at(std::array{node}).empty()) {
+        freedom = Freedom::free;
+      } else if (freedom == Freedom::free) {
+        freedom = Freedom::fixed;
+      }
+    });
+  }
+
+  const Domain& domain_;
+  Delaunay delaunay_;
+  WorkingMesh mesh_;
+  std::vector<SurfacePoint> points_;  // per node; it means nothing for those of the lattice
+  std::vector<int> regions_;          // per node; -1 on the surface
+  PointGrid grid_{2};                 // of the nodes on the surface
+};
+
+}  // namespace
+
+WorkingMesh conforming_mesh(const Domain& domain, Samples samples) {
+  return Conforming(domain, std::move(samples)).run();
+}
+
+}  // namespace tetfem::detail

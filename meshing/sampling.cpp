@@ -1,0 +1,220 @@
+#include "meshing/sampling.hpp"
+
+#include <random>
+
+#include "mesh/parallel.hpp"
+#include "meshing/creases.hpp"
+
+namespace tetfem::detail {
+namespace {
+
+// In units of the mesh size.
+constexpr double lattice_cell = 1.08;  // of a body-centred cubic lattice whose mean edge is 1
+constexpr double disc_radius = 0.76;   // random discs pack so loosely that relaxing them gives edges of 1
+constexpr double least_corner_gap = 0.3;
+constexpr double least_crease_gap = 0.22;
+constexpr double least_depth = 0.5;
+
+// Points, and whether any is near another.
+class PointSet {
+ public:
+  void add(const Vec& point) {
+    grid_.add(point, count_of(points_));
+    points_.push_back(point);
+  }
+
+  /// Of the nearest within `reach`, or -1.
+  [[nodiscard]] int index_near(const Vec& point, double reach) const {
+    int nearest = -1;
+    for_each_near(point, reach, [&](int index) {
+      if (nearest < 0 || square_of(points_[index] - point) < square_of(points_[nearest] - point)) nearest = index;
+    });
+    return nearest;
+  }
+  [[nodiscard]] bool has_near(const Vec& point, double reach) const {
+    return grid_.any_near(point, reach, [&](int index) { return square_of(points_[index] - point) < reach * reach; });
+  }
+  template <class Visit>
+  void for_each_near(const Vec& point, double reach, Visit visit) const {
+    grid_.any_near(point, reach, [&](int index) {
+      if (square_of(points_[index] - point) < reach * reach) visit(index);
+      return false;
+    });
+  }
+  [[nodiscard]] const std::vector<Vec>& points() const { return points_; }
+
+ private:
+  std::vector<Vec> points_;
+  PointGrid grid_{2};
+};
+
+// The longer crease wins where two are too near each other.
+PointSet sample_creases(const Domain& domain, std::map<NodePair, Vec>& middles) {
+  PointSet nodes;
+  for (const Polyline& crease : domain.creases()) {
+    const bool is_loop = square_of(crease.front() - crease.back()) == 0;
+    if (length_of_line(crease) < (is_loop ? 1.5 : 0.5)) continue;
+    for (const Vec& end : {crease.front(), crease.back()}) {
+      if (!nodes.has_near(end, least_corner_gap)) nodes.add(end);
+    }
+  }
+  PointSet traces;  // close together, along the creases so far
+  for (const Polyline& crease : domain.creases()) {
+    const double length = length_of_line(crease);
+    const bool is_loop = square_of(crease.front() - crease.back()) == 0;
+    if (length < (is_loop ? 1.5 : 0.5)) continue;
+    const int parts =
+        std::max(static_cast<int>(std::lround(length)), is_loop ? std::min(6, static_cast<int>(length / 0.5)) : 1);
+    int last = nodes.index_near(crease.front(), least_corner_gap);
+    for (int part = 1; part <= parts; ++part) {
+      const Vec point = point_along(crease, length * part / parts);
+      int node = part == parts ? nodes.index_near(point, least_corner_gap) : -1;
+      if (node < 0 && !nodes.has_near(point, least_corner_gap) && !traces.has_near(point, least_crease_gap)) {
+        node = count_of(nodes.points());
+        nodes.add(point);
+      }
+      if (std::min(last, node) >= 0 && last != node)
+        middles[{std::min(last, node), std::max(last, node)}] = point_along(crease, length * (part - 0.5) / parts);
+      last = node;
+    }
+    for (int step = 0; step < 8 * parts; ++step) traces.add(point_along(crease, length * step / (8 * parts)));
+  }
+  return nodes;
+}
+
+struct Candidate {
+  Vec position;
+  int facet;
+};
+
+// Spread by area, in a random order.
+std::vector<Candidate> candidates_on(const TriangleTree& surface) {
+  constexpr double per_area = 14;
+  std::mt19937 random(1);
+  const auto share = [&] { return static_cast<double>(random()) / 0x1p32; };
+  std::vector<Candidate> candidates;
+  double due = 0.5;
+  for (int index = 0; index < count_of(surface.facets()); ++index) {
+    const Facet& facet = surface.facets()[index];
+    for (due += per_area * length_of(area_vector(facet)); due >= 1; due -= 1) {
+      const double out = std::sqrt(share());
+      const double across = share();
+      candidates.push_back({facet.at({0, out * across, out * (1 - across)}), index});
+      std::swap(candidates.back(), candidates[random() % candidates.size()]);
+    }
+  }
+  return candidates;
+}
+
+// Poisson discs. Two sheets that are near each other are sampled each on its own.
+std::vector<SurfacePoint> sample_surface(const Domain& domain, const PointSet& crease_nodes, const PointSet& middles) {
+  std::vector<SurfacePoint> samples;
+  std::vector<int> facets;
+  PointGrid grid(2);
+  for (const auto& [position, facet] : candidates_on(domain.surface())) {
+    const auto is_crowded = [&, at = position](auto is_rival) {
+      return grid.any_near(at, disc_radius, [&](int other) {
+        return square_of(samples[other].position - at) < disc_radius * disc_radius && is_rival(other);
+      });
+    };
+    // This spares most candidates the rays that find their regions.
+    const auto is_on_same_shell = [&, own = facet](int other) {
+      return domain.shells_of_facet(facets[other]) == domain.shells_of_facet(own) &&
+             dot(domain.normal_of(facets[other]), domain.normal_of(own)) > 0.5;
+    };
+    if (is_crowded(is_on_same_shell) || crease_nodes.has_near(position, disc_radius) ||
+        middles.has_near(position, 0.55))
+      continue;
+    const std::optional<SurfacePoint> point = domain.surface_point(position, facet);
+    if (!point || is_crowded([&](int other) { return point->is_on_sheet_of(samples[other]); })) continue;
+    grid.add(position, count_of(samples));
+    samples.push_back(*point);
+    facets.push_back(facet);
+  }
+  return samples;
+}
+
+// The samples push each other apart, along the surface.
+void relax(const Domain& domain, const PointSet& crease_nodes, const PointSet& middles,
+           std::vector<SurfacePoint>& samples) {
+  constexpr double reach = 1.25;
+  for (int round = 0; round < 12; ++round) {
+    const std::vector<SurfacePoint> before = samples;
+    PointSet others;
+    for (const SurfacePoint& sample : before) others.add(sample.position);
+    parallel_for(count_of(samples), 256, [&](int index) {
+      const SurfacePoint& own = before[index];
+      Vec push{};
+      const auto add_push = [&](const Vec& from, double range) {
+        const double apart = distance_between(own.position, from);
+        if (apart > 0) push = push + (0.35 * (range - apart) / apart) * (own.position - from);
+      };
+      others.for_each_near(own.position, reach, [&](int other) {
+        if (own.is_on_sheet_of(before[other])) add_push(before[other].position, reach);
+      });
+      crease_nodes.for_each_near(own.position, reach, [&](int node) { add_push(crease_nodes.points()[node], reach); });
+      middles.for_each_near(own.position, 0.8, [&](int middle) { add_push(middles.points()[middle], 0.8); });
+      push = push - dot(push, own.normal) * own.normal;
+      const auto foot = domain.surface().nearest(own.position + push, length_of(push));
+      if (!foot || middles.has_near(foot->point, 0.5)) return;
+      const Vec normal = domain.normal_of(foot->facet);
+      const double turn = dot(normal, own.normal);
+      if (std::abs(turn) > 0.7) samples[index] = {foot->point, turn > 0 ? normal : -normal, own.regions};
+    });
+  }
+}
+
+// Along a row of the lattice, the region can only change near the surface.
+void sample_row(const Domain& domain, const PointSet& boundary, Vec point, std::vector<std::pair<Vec, int>>& row) {
+  constexpr double far = 8;
+  for (int region = -1; point.x < domain.extent().x;) {
+    const auto foot = domain.surface().nearest(point, region > 0 ? lattice_cell : far);
+    const double depth = foot ? foot->distance : (region > 0 ? lattice_cell : far);
+    const bool is_deep = depth > 0.51 * lattice_cell;
+    if (region < 0 || !is_deep) region = domain.region_at(point);
+    const bool is_clear = depth >= least_depth || (region != 0 && !domain.surface_point(foot->point, foot->facet));
+    if (region != 0 && is_clear && (depth > 1 || !boundary.has_near(point, 0.62))) row.emplace_back(point, region);
+    point.x += lattice_cell * (region == 0 ? std::max(std::floor(depth / lattice_cell - 0.5), 1.0) : 1);
+    if (!is_deep) region = -1;
+  }
+}
+
+void sample_inside(const Domain& domain, const PointSet& boundary, Samples& samples) {
+  const auto count = [](double extent) { return static_cast<int>(extent / lattice_cell) + 1; };
+  // Centred, so that a symmetric body gets much the same mesh on both sides.
+  const auto first = [&](double extent) { return (extent - lattice_cell * count(extent)) / 2; };
+  const Vec& extent = domain.extent();
+  const int across = count(extent.y) + 1;
+  std::vector<std::vector<std::pair<Vec, int>>> layers(2 * count(extent.z) + 1);
+  parallel_for(count_of(layers), 1, [&](int layer) {
+    const double shift = layer % 2 * 0.5;
+    for (int row = 0; row < across; ++row) {
+      const Vec start =
+          Vec{first(extent.x), first(extent.y), first(extent.z)} + lattice_cell * Vec{shift, row + shift, 0.5 * layer};
+      sample_row(domain, boundary, start, layers[layer]);
+    }
+  });
+  for (const auto& layer : layers) {
+    for (const auto& [point, region] : layer) {
+      samples.inside.push_back(point);
+      samples.inside_regions.push_back(region);
+    }
+  }
+}
+
+}  // namespace
+
+Samples sample_domain(const Domain& domain) {
+  Samples samples;
+  PointSet boundary = sample_creases(domain, samples.crease_middles);
+  samples.on_creases = boundary.points();
+  PointSet middles;
+  for (const auto& entry : samples.crease_middles) middles.add(entry.second);
+  samples.on_surface = sample_surface(domain, boundary, middles);
+  relax(domain, boundary, middles, samples.on_surface);
+  for (const SurfacePoint& sample : samples.on_surface) boundary.add(sample.position);
+  sample_inside(domain, boundary, samples);
+  return samples;
+}
+
+}  // namespace tetfem::detail

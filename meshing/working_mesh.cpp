@@ -1,0 +1,69 @@
+#include "meshing/working_mesh.hpp"
+
+namespace tetfem::detail {
+
+int WorkingMesh::add_node(const WorkingNode& node) {
+  nodes.push_back(node);
+  stars_.resize(nodes.size());
+  return count_of(nodes) - 1;
+}
+
+int WorkingMesh::add_tet(const RegionTet& tet) {
+  if (removed_.empty()) {
+    removed_.push_back(count_of(tets_));
+    tets_.emplace_back();
+  }
+  const int index = removed_.back();
+  removed_.pop_back();
+  tets_[index] = tet;
+  for (const int node : tet.corners) stars_[node].push_back(index);
+  return index;
+}
+
+void WorkingMesh::remove_tet(int index) {
+  for (const int node : tets_[index].corners) std::erase(stars_[node], index);
+  tets_[index].region = 0;
+  removed_.push_back(index);
+}
+
+std::vector<int> WorkingMesh::star_of(std::span<const int> simplex) const {
+  std::vector<int> star;
+  star.reserve(8);
+  for (const int tet : stars_[simplex[0]]) {
+    const auto is_corner = [&](int node) { return has_node(tets_[tet].corners, node); };
+    if (std::all_of(simplex.begin() + 1, simplex.end(), is_corner)) star.push_back(tet);
+  }
+  return star;
+}
+
+std::vector<InterfaceFace> WorkingMesh::interfaces_at(std::span<const int> simplex, std::span<const int> star) const {
+  std::vector<InterfaceFace> faces;
+  for (const int tet : star) {
+    const auto& [corners, region] = tets_[tet];
+    for (int opposite = 0; opposite < 4; ++opposite) {
+      if (has_node(simplex, corners[opposite])) continue;
+      const auto [i, j, k] = face_corners[opposite];
+      const Triangle face{corners[i], corners[j], corners[k]};
+      const auto beyond = std::ranges::find_if(star, [&](int other) {
+        const Tet& its = tets_[other].corners;
+        return other != tet && has_node(its, face[0]) && has_node(its, face[1]) && has_node(its, face[2]);
+      });
+      const int other_region = beyond == star.end() ? 0 : tets_[*beyond].region;
+      if (region > other_region) faces.push_back({face, {region, other_region}});
+    }
+  }
+  return faces;
+}
+
+std::vector<InterfaceFace> WorkingMesh::all_interfaces() const {
+  std::vector<InterfaceFace> faces;
+  for (int node = 0; node < count_of(nodes); ++node) {
+    if (nodes[node].freedom == Freedom::free) continue;
+    for (const InterfaceFace& face : interfaces_at(std::array{node}, stars_[node])) {
+      if (std::ranges::min(face.corners) == node) faces.push_back(face);
+    }
+  }
+  return faces;
+}
+
+}  // namespace tetfem::detail
