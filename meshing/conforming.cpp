@@ -15,24 +15,28 @@ constexpr double least_sample_gap = 0.25;
 class Conforming {
  public:
   Conforming(const Domain& domain, Samples samples)
-      : domain_(domain), delaunay_(std::ranges::max(array_of(domain.extent()))) {
+      : domain_(domain), delaunay_(std::ranges::max(array_of(domain.extent())) + 2 * outside_distance) {
     mesh_.crease_middles = std::move(samples.crease_middles);
     for (const Vec& point : samples.on_creases) add_on_surface({point, {}, {}}, Freedom::fixed);
     for (const SurfacePoint& point : samples.on_surface) add_on_surface(point, Freedom::on_surface);
-    for (const Vec& point : samples.inside) mesh_.add_node({point});
+    for (const Vec& point : samples.off_surface) mesh_.add_node({point});
     points_.resize(mesh_.nodes.size());
-    regions_.insert(regions_.end(), samples.inside_regions.begin(), samples.inside_regions.end());
+    regions_.insert(regions_.end(), samples.regions.begin(), samples.regions.end());
   }
 
   WorkingMesh run() && {
     std::vector<Tet> tets;
     for (int round = 0, inserted = 0; inserted < count_of(mesh_.nodes); ++round) {
       std::vector<Vec> fresh;
-      for (int node = inserted; node < count_of(mesh_.nodes); ++node) fresh.push_back(mesh_.nodes[node].position);
+      for (int node = inserted; node < count_of(mesh_.nodes); ++node)
+        fresh.push_back(mesh_.nodes[node].position + outside_distance * Vec{1, 1, 1});
       delaunay_.insert(fresh);
       tets = delaunay_.tets();
       const int first_fresh = std::exchange(inserted, count_of(mesh_.nodes));
-      if (round < 8) split_crossing_edges(tets, first_fresh);
+      if (round < 8) {
+        split_missing_creases(tets);
+        split_crossing_edges(tets, first_fresh);
+      }
     }
     std::vector<int> regions(tets.size());
     parallel_for(count_of(tets), 1024, [&](int tet) { regions[tet] = region_of(tets[tet]); });
@@ -50,7 +54,6 @@ class Conforming {
     regions_.push_back(-1);
   }
 
-  // An edge that only grazes the surface is a chord of it.
   [[nodiscard]] std::optional<SurfacePoint> crossing_of(const NodePair& edge) const {
     const Vec from = mesh_.nodes[edge[0]].position;
     const Vec step = mesh_.nodes[edge[1]].position - from;
@@ -58,18 +61,50 @@ class Conforming {
     std::optional<SurfacePoint> crossing;
     if (length > longest_solid_edge) return crossing;
     domain_.surface().for_each_crossing(from, step, 1 - 2e-3, [&](int facet, double t) {
-      if (crossing || t < 2e-3 || std::abs(dot(step, domain_.normal_of(facet))) < 0.35 * length) return;
+      if (crossing || t < 2e-3 || std::abs(dot(step, domain_.normal_of(facet))) < 1e-3) return;
       crossing = domain_.surface_point(from + t * step, facet);
-      if (crossing && is_crowded(*crossing)) crossing.reset();
+      if (crossing && (is_crowded(*crossing, gap_for(edge, *crossing)) || is_chord(edge, *crossing))) crossing.reset();
     });
     return crossing;
   }
 
-  [[nodiscard]] bool is_crowded(const SurfacePoint& point) const {
-    return grid_.any_near(point.position, least_sample_gap, [&](int node) {
+  // Of the sheet that it crosses.
+  [[nodiscard]] bool is_chord(const NodePair& edge, const SurfacePoint& crossing) const {
+    const auto is_on_sheet = [&](int node) {
+      return mesh_.nodes[node].freedom == Freedom::fixed || crossing.is_on_sheet_of(points_[node]);
+    };
+    const Vec middle = midpoint_of(mesh_.nodes[edge[0]].position, mesh_.nodes[edge[1]].position);
+    return std::ranges::all_of(edge, is_on_sheet) && domain_.distance_to_surface(middle, 0.2) < 0.2;
+  }
+
+  // An edge that ends on the far side of a slit must go, even if that takes a node very near another.
+  [[nodiscard]] double gap_for(const NodePair& edge, const SurfacePoint& crossing) const {
+    const auto is_opposite = [&](int node) {
+      return points_[node].regions == crossing.regions && dot(points_[node].normal, crossing.normal) < -0.7;
+    };
+    return std::ranges::any_of(edge, is_opposite) ? 0.05 : least_sample_gap;
+  }
+
+  [[nodiscard]] bool is_crowded(const SurfacePoint& point, double gap) const {
+    return grid_.any_near(point.position, gap, [&](int node) {
       const bool is_rival = mesh_.nodes[node].freedom == Freedom::fixed || point.is_on_sheet_of(points_[node]);
-      return distance_between(mesh_.nodes[node].position, point.position) < (is_rival ? least_sample_gap : 1e-2);
+      return distance_between(mesh_.nodes[node].position, point.position) < (is_rival ? gap : 1e-2);
     });
+  }
+
+  void split_missing_creases(const std::vector<Tet>& tets) {
+    std::map<NodePair, Vec> missing = mesh_.crease_middles;
+    for (const Tet& tet : tets) {
+      for (int edge = 0; edge < 6; ++edge) {
+        const NodePair ends = ends_of(tet, edge);
+        if (mesh_.nodes[ends[1]].freedom == Freedom::fixed) missing.erase(ends);
+      }
+    }
+    for (const auto& [ends, middle] : missing) {
+      if (is_crowded({middle, {}, {}}, least_sample_gap)) continue;
+      add_on_surface({middle, {}, {}}, Freedom::fixed);
+      mesh_.split_crease(ends, count_of(mesh_.nodes) - 1);
+    }
   }
 
   // Each new edge has a fresh node.
@@ -84,18 +119,31 @@ class Conforming {
     make_rising(edges);
     std::vector<std::optional<SurfacePoint>> crossings(edges.size());
     parallel_for(count_of(edges), 1024, [&](int edge) { crossings[edge] = crossing_of(edges[edge]); });
-    for (const auto& crossing : crossings) {
-      if (crossing && !is_crowded(*crossing)) add_on_surface(*crossing, Freedom::on_surface);
+    for (int edge = 0; edge < count_of(edges); ++edge) {
+      const auto& crossing = crossings[edge];
+      if (crossing && !is_crowded(*crossing, gap_for(edges[edge], *crossing)))
+        add_on_surface(*crossing, Freedom::on_surface);
     }
+  }
+
+  // Whether two samples face each other over empty space. An element with both would glue the sides of a slit.
+  [[nodiscard]] bool spans_gap(const NodePair& edge) const {
+    const SurfacePoint& a = points_[edge[0]];
+    const SurfacePoint& b = points_[edge[1]];
+    const auto is_outer = [](const SurfacePoint& point) { return point.regions[0] == 0 && point.regions[1] != 0; };
+    if (!is_outer(a) || !is_outer(b) || dot(a.normal, b.normal) > -0.7) return false;
+    return dot(a.normal - b.normal, a.position - b.position) > 0;
   }
 
   [[nodiscard]] int region_of(const Tet& tet) const {
     const std::array<Vec, 4> x = mesh_.corners_of(tet);
     for (int edge = 0; edge < 6; ++edge) {
-      if (distance_between(x[edge_end(edge, 0)], x[edge_end(edge, 1)]) > longest_solid_edge) return 0;
+      if (distance_between(x[edge_end(edge, 0)], x[edge_end(edge, 1)]) > longest_solid_edge ||
+          spans_gap(ends_of(tet, edge)))
+        return 0;
     }
     const int highest = std::max({regions_[tet[0]], regions_[tet[1]], regions_[tet[2]], regions_[tet[3]]});
-    if (highest > 0 &&
+    if (highest >= 0 &&
         std::ranges::all_of(tet, [&](int node) { return regions_[node] < 0 || regions_[node] == highest; }))
       return highest;
     const Vec centre = midpoint_of(midpoint_of(x[0], x[1]), midpoint_of(x[2], x[3]));
@@ -107,6 +155,7 @@ class Conforming {
   }
 
   // Where a feature is too thin, a sample may have been buried, or a node of the lattice laid bare.
+  // A node at which three regions meet stays there.
   void settle_freedoms() {
     std::vector<char> is_near_surface(mesh_.nodes.size());
     for (const auto& [corners, region] : mesh_.tets()) {
@@ -116,9 +165,11 @@ class Conforming {
     parallel_for(count_of(mesh_.nodes), 1024, [&](int node) {
       if (is_near_surface[node] == 0) return;
       Freedom& freedom = mesh_.nodes[node].freedom;
-      if (mesh_.interfaces_at(std::array{node}).empty()) {
+      const std::vector<InterfaceFace> faces = mesh_.interfaces_at(std::array{node});
+      if (faces.empty()) {
         freedom = Freedom::free;
-      } else if (freedom == Freedom::free) {
+      } else if (freedom == Freedom::free ||
+                 std::ranges::count(faces, faces[0].regions, &InterfaceFace::regions) < std::ssize(faces)) {
         freedom = Freedom::fixed;
       }
     });

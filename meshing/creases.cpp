@@ -1,6 +1,7 @@
 #include "meshing/creases.hpp"
 
 #include <map>
+#include <numbers>
 
 #include "mesh/disjoint_sets.hpp"
 
@@ -53,6 +54,23 @@ std::vector<NodePair> sharp_edges(const Shells& shells, double size) {
   return edges;
 }
 
+std::vector<int> sharp_tips(const Shells& shells) {
+  std::vector<double> angles(shells.vertices.size());
+  for (const Triangle& triangle : shells.triangles) {
+    for (int corner = 0; corner < 3; ++corner) {
+      const auto side = [&](int to) {
+        return shells.vertices[triangle[(corner + to) % 3]] - shells.vertices[triangle[corner]];
+      };
+      angles[triangle[corner]] += std::atan2(std::sqrt(square_of(cross(side(1), side(2)))), dot(side(1), side(2)));
+    }
+  }
+  std::vector<int> tips;
+  for (int vertex = 0; vertex < count_of(angles); ++vertex) {
+    if (angles[vertex] > 0 && angles[vertex] < 1.7 * std::numbers::pi) tips.push_back(vertex);
+  }
+  return tips;
+}
+
 std::vector<Polyline> chain_creases(const Shells& shells) {
   std::map<int, std::vector<int>> untraced;  // each vertex's neighbours
   for (const auto [a, b] : shells.creases) {
@@ -80,6 +98,7 @@ std::vector<Polyline> chain_creases(const Shells& shells) {
       }
     }
   }
+  for (const int tip : shells.tips) lines.emplace_back(0, Polyline{shells.vertices[tip]});
   std::ranges::stable_sort(lines, std::greater{}, &std::pair<double, Polyline>::first);
   std::vector<Polyline> sorted;
   sorted.reserve(lines.size());

@@ -28,6 +28,11 @@ class Improvement {
       reconnect_all(worst, {.smooths_to_try = true});
       for (int sweep = 0; sweep < 2; ++sweep) smooth_nodes(domain_, mesh_, active_);
     }
+    // A detail far below the mesh size is not worth the time step that it costs.
+    for (const double tolerance : {0.03, 0.06, 0.09, 0.12, 0.12}) {
+      reconnect_all(tets_over(5), {.tolerance = tolerance, .removes_fixed = true});
+      smooth_nodes(domain_, mesh_, active_);
+    }
     mend_angles();
   }
 

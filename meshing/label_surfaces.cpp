@@ -49,6 +49,7 @@ class SurfaceNet {
       throw InputError("the labels are far too small for the mesh size; give a smaller mesh_size");
     link_vertices();
     smooth();
+    for (int round = 0; round < 8; ++round) restore_volumes();
     for (Vec& vertex : out_.vertices) {
       const Vector at = array_of(vertex);
       vertex = vec_of(image_.origin);
@@ -155,12 +156,55 @@ class SurfaceNet {
         Vector to = array_of(positions[vertex] + 0.85 * moves[vertex] - 0.4 * umbrella(bends, vertex));
         for (int axis = 0; axis < 3; ++axis) {
           const std::int64_t low = cubes_[vertex][axis];
-          const double room = low < 0 || low + 1 == shape_[axis] ? 0 : 0.49;
+          const double room = is_on_border(vertex, axis) ? 0 : 0.49;
           to[axis] = std::clamp(to[axis], low + 0.5 - room, low + 0.5 + room);
         }
         moves[vertex] = vec_of(to) - positions[vertex];
         positions[vertex] = vec_of(to);
       });
+    }
+  }
+
+  [[nodiscard]] bool is_on_border(int vertex, int axis) const {
+    return cubes_[vertex][axis] < 0 || cubes_[vertex][axis] + 1 == shape_[axis];
+  }
+
+  // Moves each label's surface along its normals, part of the way to the volume of its voxels.
+  void restore_volumes() {
+    const auto area_of_triangle = [&](const Triangle& at) {
+      return area_vector({out_.vertices[at[0]], out_.vertices[at[1]], out_.vertices[at[2]]});
+    };
+    const auto& [i, j, k] = image_.steps;
+    const double voxel =
+        std::abs(dot(vec_of(i), cross(vec_of(j), vec_of(k)))) * strides_[0] * strides_[1] * strides_[2];
+    std::vector<Shell> now(out_.shells.size());
+    for (std::size_t index = 0; index < out_.triangles.size(); ++index) {
+      const Vec area = area_of_triangle(out_.triangles[index]);
+      for (const int side : {0, 1}) {
+        const int shell = out_.shells_of_triangle[index][side];
+        if (shell < 0) continue;
+        now[shell].volume += (1 - 2 * side) * dot(area, out_.vertices[out_.triangles[index][0]]) / 3;
+        now[shell].area += std::sqrt(square_of(area));
+      }
+    }
+    const auto offset_of = [&](int shell) {
+      if (shell < 0 || now[shell].area == 0) return 0.0;
+      return std::clamp(0.6 * (out_.shells[shell].volume / voxel - now[shell].volume) / now[shell].area, -0.06, 0.06);
+    };
+    std::vector<Vec> moves(cubes_.size());
+    std::vector<double> weights(cubes_.size(), 1e-9);
+    for (std::size_t index = 0; index < out_.triangles.size(); ++index) {
+      const Vec area = area_of_triangle(out_.triangles[index]);
+      const auto [behind, ahead] = out_.shells_of_triangle[index];
+      for (const int vertex : out_.triangles[index]) {
+        moves[vertex] = moves[vertex] + (offset_of(behind) - offset_of(ahead)) * area;
+        weights[vertex] += std::sqrt(square_of(area));
+      }
+    }
+    for (int vertex = 0; vertex < count_of(moves); ++vertex) {
+      Vector move = array_of((1 / weights[vertex]) * moves[vertex]);
+      for (int axis = 0; axis < 3; ++axis) move[axis] *= is_on_border(vertex, axis) ? 0 : 1;
+      out_.vertices[vertex] = out_.vertices[vertex] + vec_of(move);
     }
   }
 

@@ -111,6 +111,7 @@ MeshFile mesh_surfaces(std::span<const TriangleMesh> surfaces, const MeshingOpti
   detail::Shells shells = detail::shells_of(surfaces);
   const double size = detail::settle_size(shells.shells, options.size);
   shells.creases = detail::sharp_edges(shells, size);
+  shells.tips = detail::sharp_tips(shells);
   return detail::mesh_shells(std::move(shells), size, options);
 }
 

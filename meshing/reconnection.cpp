@@ -146,12 +146,19 @@ class Reconnection {
     double allowed = 0;
     for (const InterfaceFace& face : cavity.interfaces) allowed = std::max(allowed, gap_of(face.corners));
     allowed += rules_.tolerance;
-    return std::ranges::all_of(cavity.interfaces, [&](const InterfaceFace& face) {
+    // The mesh must not draw back from a thin rim either, though its faces would stay near the surface.
+    const Vec gone =
+        midpoint_of(mesh_.nodes[cavity.simplex.front()].position, mesh_.nodes[cavity.simplex.back()].position);
+    double retreat = cavity.interfaces.empty() ? 0 : endless;
+    const bool stays_near = std::ranges::all_of(cavity.interfaces, [&](const InterfaceFace& face) {
       const Vec before = area_vector(mesh_.facet_of(face.corners));
       return for_each_in_cone(cavity, face.corners, apex, [&](const Triangle& made) {
-        return dot(area_vector(mesh_.facet_of(made)), before) > 0 && gap_of(made) < allowed;
+        const Facet facet = mesh_.facet_of(made);
+        retreat = std::min(retreat, distance_between(facet.at(facet.nearest_to(gone)), gone));
+        return dot(area_vector(facet), before) > 0 && gap_of(made) < allowed;
       });
     });
+    return stays_near && retreat < 0.1 + allowed;
   }
 
   static std::vector<int> nodes_of_cavity(const Cavity& cavity, int apex) {
@@ -187,7 +194,8 @@ class Reconnection {
       });
     }
     if (!is_trial || pays_when_smoothed(nodes, before - 0.05 * cavity.energy)) {
-      if (operation.apex < 0 && operation.middle.freedom == Freedom::fixed) split_crease(cavity.simplex, apex);
+      if (operation.apex < 0 && operation.middle.freedom == Freedom::fixed)
+        mesh_.split_crease({cavity.simplex[0], cavity.simplex[1]}, apex);
       return true;
     }
     // In the reverse order, each tetrahedron gets its number back.
@@ -205,13 +213,6 @@ class Reconnection {
     if (energy_around(nodes) < goal) return true;
     for (std::size_t i = 0; i < nodes.size(); ++i) mesh_.nodes[nodes[i]] = saved[i];
     return false;
-  }
-
-  // Each half gets the middle of the parabola through the three nodes.
-  void split_crease(const std::vector<int>& ends, int middle) {
-    const auto at = [&](int node) { return mesh_.nodes[node].position; };
-    for (const int end : {0, 1})
-      mesh_.crease_middles[{ends[end], middle}] = 0.375 * at(ends[end]) + 0.75 * at(middle) - 0.125 * at(ends[1 - end]);
   }
 
   const Domain& domain_;

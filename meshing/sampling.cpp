@@ -18,9 +18,10 @@ constexpr double least_depth = 0.5;
 // Points, and whether any is near another.
 class PointSet {
  public:
-  void add(const Vec& point) {
+  int add(const Vec& point) {
     grid_.add(point, count_of(points_));
     points_.push_back(point);
+    return count_of(points_) - 1;
   }
 
   /// Of the nearest within `reach`, or -1.
@@ -48,36 +49,63 @@ class PointSet {
   PointGrid grid_{2};
 };
 
-// The longer crease wins where two are too near each other.
-PointSet sample_creases(const Domain& domain, std::map<NodePair, Vec>& middles) {
-  PointSet nodes;
+bool is_loop(const Polyline& line) { return square_of(line.front() - line.back()) == 0; }
+
+// Not the short ones, nor those among many corners, which are a scan's noise or the steps of its voxels.
+std::vector<const Polyline*> creases_to_keep(const Domain& domain) {
+  PointSet corners;
   for (const Polyline& crease : domain.creases()) {
-    const bool is_loop = square_of(crease.front() - crease.back()) == 0;
-    if (length_of_line(crease) < (is_loop ? 1.5 : 0.5)) continue;
     for (const Vec& end : {crease.front(), crease.back()}) {
-      if (!nodes.has_near(end, least_corner_gap)) nodes.add(end);
+      if (!corners.has_near(end, 1e-6)) corners.add(end);
     }
   }
-  PointSet traces;  // close together, along the creases so far
+  std::vector<const Polyline*> kept;
   for (const Polyline& crease : domain.creases()) {
     const double length = length_of_line(crease);
-    const bool is_loop = square_of(crease.front() - crease.back()) == 0;
-    if (length < (is_loop ? 1.5 : 0.5)) continue;
-    const int parts =
-        std::max(static_cast<int>(std::lround(length)), is_loop ? std::min(6, static_cast<int>(length / 0.5)) : 1);
-    int last = nodes.index_near(crease.front(), least_corner_gap);
-    for (int part = 1; part <= parts; ++part) {
+    if (crease.size() > 1 && length < (is_loop(crease) ? 1.5 : 0.5)) continue;
+    int near = 0;
+    corners.for_each_near(point_along(crease, length / 2), 1.2, [&](int /*corner*/) { ++near; });
+    if (near <= 10) kept.push_back(&crease);
+  }
+  return kept;
+}
+
+// The longer crease wins where two are too near each other, unless a slit lies between them.
+PointSet sample_creases(const Domain& domain, std::map<NodePair, Vec>& middles) {
+  const auto rival_of = [&](const Vec& point, const PointSet& others, double reach) {
+    const int nearest = others.index_near(point, reach);
+    if (nearest < 0) return -1;
+    const Vec between = midpoint_of(point, others.points()[nearest]);
+    const double half = distance_between(point, between);
+    return half > 1e-2 && domain.distance_to_surface(between, half) > 0.5 * half && domain.region_at(between) == 0
+               ? -1
+               : nearest;
+  };
+  const std::vector<const Polyline*> creases = creases_to_keep(domain);
+  PointSet nodes;
+  const auto corner_at = [&](const Vec& point) {
+    const int rival = rival_of(point, nodes, least_corner_gap);
+    return rival < 0 ? nodes.add(point) : rival;
+  };
+  std::vector<NodePair> ends;
+  ends.reserve(creases.size());
+  for (const Polyline* crease : creases) ends.push_back({corner_at(crease->front()), corner_at(crease->back())});
+  PointSet traces;  // close together, along the creases so far
+  for (int index = 0; index < count_of(creases); ++index) {
+    const Polyline& crease = *creases[index];
+    const double length = length_of_line(crease);
+    const int parts = std::max(static_cast<int>(std::lround(length)),
+                               is_loop(crease) ? std::min(6, static_cast<int>(length / 0.5)) : 1);
+    for (int part = 1, last = ends[index][0]; part <= parts; ++part) {
       const Vec point = point_along(crease, length * part / parts);
-      int node = part == parts ? nodes.index_near(point, least_corner_gap) : -1;
-      if (node < 0 && !nodes.has_near(point, least_corner_gap) && !traces.has_near(point, least_crease_gap)) {
-        node = count_of(nodes.points());
-        nodes.add(point);
-      }
+      const bool is_clear =
+          rival_of(point, nodes, least_corner_gap) < 0 && rival_of(point, traces, least_crease_gap) < 0;
+      const int node = part == parts ? ends[index][1] : (is_clear ? nodes.add(point) : -1);
       if (std::min(last, node) >= 0 && last != node)
         middles[{std::min(last, node), std::max(last, node)}] = point_along(crease, length * (part - 0.5) / parts);
       last = node;
     }
-    for (int step = 0; step < 8 * parts; ++step) traces.add(point_along(crease, length * step / (8 * parts)));
+    for (int step = 0; step < 16 * parts; ++step) traces.add(point_along(crease, length * step / (16 * parts)));
   }
   return nodes;
 }
@@ -196,9 +224,19 @@ void sample_inside(const Domain& domain, const PointSet& boundary, Samples& samp
   });
   for (const auto& layer : layers) {
     for (const auto& [point, region] : layer) {
-      samples.inside.push_back(point);
-      samples.inside_regions.push_back(region);
+      samples.off_surface.push_back(point);
+      samples.regions.push_back(region);
     }
+  }
+}
+
+// Without these, long flat tetrahedra would lie along the surface wherever it is not convex.
+void sample_outside(const Domain& domain, Samples& samples) {
+  for (const auto& [position, normal, regions] : samples.on_surface) {
+    const Vec point = position - outside_distance * normal;
+    if (regions[0] != 0 || domain.distance_to_surface(point, 0.7) < 0.7 || domain.region_at(point) != 0) continue;
+    samples.off_surface.push_back(point);
+    samples.regions.push_back(0);
   }
 }
 
@@ -214,6 +252,7 @@ Samples sample_domain(const Domain& domain) {
   relax(domain, boundary, middles, samples.on_surface);
   for (const SurfacePoint& sample : samples.on_surface) boundary.add(sample.position);
   sample_inside(domain, boundary, samples);
+  sample_outside(domain, samples);
   return samples;
 }
 

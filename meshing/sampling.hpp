@@ -1,6 +1,6 @@
 #pragma once
 
-// The nodes that a mesh starts from: on creases, on the rest of the surface, and in a lattice inside.
+// The nodes that a mesh starts from: on creases, on the rest of the surface, in a lattice inside, and just outside.
 
 #include <map>
 
@@ -9,13 +9,16 @@
 
 namespace tetfem::detail {
 
+/// From the surface, of the samples that are outside the solid, in mesh sizes.
+inline constexpr double outside_distance = 0.9;
+
 struct Samples {
   std::vector<Vec> on_creases;
   /// For two of those that follow each other, the point of the crease that is halfway between them.
   std::map<NodePair, Vec> crease_middles;
   std::vector<SurfacePoint> on_surface;
-  std::vector<Vec> inside;
-  std::vector<int> inside_regions;
+  std::vector<Vec> off_surface;
+  std::vector<int> regions;  // of those
 };
 
 [[nodiscard]] Samples sample_domain(const Domain& domain);

@@ -54,7 +54,7 @@ Shells shells_of_one(const TriangleMesh& given) {
   const std::vector<MeasuredShell> measured = measure_shells(surface);
   if (measured.size() > most_shells)
     throw InputError(fmt::format("the surface has {} shells, and the limit is {}", measured.size(), most_shells));
-  Shells all{surface.vertices, {}, {}, {}, {}, std::move(surface.notes), std::move(surface.warnings)};
+  Shells all{surface.vertices, {}, {}, {}, {}, {}, std::move(surface.notes), std::move(surface.warnings)};
   for (int shell = 0; shell < count_of(measured); ++shell) {
     all.triangles.insert(all.triangles.end(), measured[shell].triangles->begin(), measured[shell].triangles->end());
     all.shells_of_triangle.resize(all.triangles.size(), {shell, -1});

@@ -25,6 +25,7 @@ struct Shells {
   std::vector<std::array<int, 2>> shells_of_triangle;  // -1 for none
   std::vector<Shell> shells;
   std::vector<NodePair> creases;  // edges that the mesh is to keep
+  std::vector<int> tips;          // vertices that it is to keep, such as that of a cone
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 };

@@ -26,6 +26,14 @@ void WorkingMesh::remove_tet(int index) {
   removed_.push_back(index);
 }
 
+// Each half gets the middle of the parabola through the three nodes.
+void WorkingMesh::split_crease(const NodePair& ends, int middle) {
+  const auto at = [&](int node) { return nodes[node].position; };
+  for (const int end : {0, 1})
+    crease_middles[{ends[end], middle}] = 0.375 * at(ends[end]) + 0.75 * at(middle) - 0.125 * at(ends[1 - end]);
+  crease_middles.erase({std::min(ends[0], ends[1]), std::max(ends[0], ends[1])});
+}
+
 std::vector<int> WorkingMesh::star_of(std::span<const int> simplex) const {
   std::vector<int> star;
   star.reserve(8);

@@ -37,6 +37,8 @@ class WorkingMesh {
   int add_node(const WorkingNode& node);
   int add_tet(const RegionTet& tet);
   void remove_tet(int index);
+  /// Keeps `crease_middles` true, once the newest node has been put on that edge.
+  void split_crease(const NodePair& ends, int middle);
 
   /// With the removed ones.
   [[nodiscard]] const std::vector<RegionTet>& tets() const { return tets_; }
