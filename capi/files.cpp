@@ -16,6 +16,18 @@ tetfem_error tetfem_setup_read_mesh(const char* path, double scale, tetfem_setup
   });
 }
 
+tetfem_error tetfem_setup_mesh_file(const char* path, double scale, double mesh_size, int32_t quadratic,
+                                    tetfem_setup** setup) {
+  return guarded(__func__, [&] {
+    tetfem_setup*& made = cleared(setup, "setup");
+    made = setup_of_meshed(read_mesh(text_of(path, "path"), scale, {mesh_size, quadratic != 0}), quadratic != 0);
+  });
+}
+
+tetfem_error tetfem_setup_write_mesh(const tetfem_setup* setup, const char* path) {
+  return guarded(__func__, [&] { write_mesh(text_of(path, "path"), required(setup, "setup").file); });
+}
+
 tetfem_error tetfem_setup_read_scene(const char* path, tetfem_setup** setup) {
   return guarded(__func__, [&] {
     tetfem_setup*& made = cleared(setup, "setup");

@@ -38,6 +38,12 @@ struct tetfem_setup {
   std::map<std::pair<std::string, std::size_t>, tetfem::Selector> selectors{};
 };
 
+namespace tetfem::capi {
+
+[[nodiscard]] tetfem_setup* setup_of_meshed(MeshFile file, bool quadratic);
+
+}  // namespace tetfem::capi
+
 struct tetfem_model {
   tetfem::Model model;
 };

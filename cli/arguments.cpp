@@ -33,13 +33,17 @@ bool is_numbers(std::string_view word) {
   return word.find_first_not_of("0123456789+-.eE, ") == word.npos && word.find_first_of("0123456789") != word.npos;
 }
 
-// --gravity takes the numbers that follow it, negative ones too, and never a file's name. This makes them one word.
-// The words come back last first, as CLI11 wants them.
+// --gravity takes the numbers that follow it, negative ones too, and never a file's name. --view may have a port.
+// This makes each one word. The words come back last first, as CLI11 wants them.
 std::vector<std::string> gather_words(int argc, const char* const* argv) {
   std::vector<std::string> words;
   for (int i = 1; i < argc; ++i) {
     std::string& word = words.emplace_back(argv[i]);
     if (word.empty()) throw InputError(fmt::format("the argument after {} is empty", argv[i - 1]));
+    if (word == "--view") {
+      const bool has_port = i + 1 < argc && is_numbers(argv[i + 1]);
+      word += fmt::format("={}", has_port ? argv[++i] : "0");
+    }
     if (word != "--gravity") continue;
     std::string numbers;
     while (i + 1 < argc && is_numbers(argv[i + 1]))
@@ -132,6 +136,17 @@ void add_checkpoint_options(CLI::App& app, detail::Checkpointing& checkpointing)
   app.add_option("--resume", checkpointing.resume, "Carry on from this checkpoint, given the same input");
 }
 
+void add_view_option(CLI::App& app, Arguments& arguments) {
+  CLI::Option* view = app.add_option("--view", arguments.view_port,
+                                     "Run in real time, and serve a page on 127.0.0.1 that shows and steers it")
+                          ->group("Results")
+                          ->type_name("[PORT]")
+                          ->check(CLI::Range(0, 65535).description(""));
+  for (const char* other : {"--check", "--output", "--history", "--unloaded", "--summary", "--report", "--checkpoint",
+                            "--resume", "--steps"})
+    view->excludes(other);
+}
+
 void add_solver_options(CLI::App& app, Arguments& arguments) {
   Options& options = arguments.options;
   app.option_defaults()->group("The solver");
@@ -160,6 +175,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv, cons
   add_problem_options(app, arguments.overrides);
   add_file_options(app, arguments);
   add_checkpoint_options(app, arguments.checkpointing);
+  add_view_option(app, arguments);
   add_solver_options(app, arguments);
   app.footer(
       "Exit status: 0 done; 2 bad usage or input; 3 diverged or not converged; 4 device or system failure;\n130 "

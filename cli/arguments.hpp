@@ -20,6 +20,7 @@ struct Arguments {
   std::filesystem::path saved_mesh;  // empty for none
   detail::Checkpointing checkpointing;
   bool check_only = false;
+  std::optional<int> view_port;  // 0 for any
   Options options;
   bool names_gpu = false;
   ProgressStyle progress = ProgressStyle::adaptive;

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "io/text.hpp"
+#include "report/page_json.hpp"
 #include "solver/api/access.hpp"
 #include "solver/common/names.hpp"
 #include "solver/model/actuators.hpp"
@@ -182,10 +183,6 @@ detail::MeshQuality simulated_quality(const Scene& scene) {
   return detail::measure_quality(detail::edited_mesh(scene.mesh_file.mesh, scene.setup));
 }
 
-std::string key_of_region(const Group& region) {
-  return region.name.empty() ? std::to_string(region.tag.value_or(0)) : region.name;
-}
-
 StressFacts stress_facts(const MeshFile& mesh_file, const Stresses& stresses) {
   StressFacts facts{stresses.probes,
                     {},
@@ -195,7 +192,7 @@ StressFacts stress_facts(const MeshFile& mesh_file, const Stresses& stresses) {
   for (const Group& region : mesh_file.regions) {
     double peak = 0;
     for (const int tet : region.members) peak = std::max(peak, stresses.peak_von_mises[tet]);
-    facts.peak_von_mises.emplace_back(key_of_region(region), peak);
+    facts.peak_von_mises.emplace_back(detail::key_of_region(region), peak);
   }
   facts.peak_von_mises.emplace_back("all", std::ranges::max(stresses.peak_von_mises));
   return facts;

@@ -26,8 +26,6 @@ struct ElementPlace {
 /// Why a run stopped short. Empty if it did not.
 [[nodiscard]] std::string explain_shortfall(const Scene& scene, const Model& model, const Outcome& outcome);
 
-/// Its name, or else its tag.
-[[nodiscard]] std::string key_of_region(const Group& region);
 [[nodiscard]] StressFacts stress_facts(const MeshFile& mesh_file, const Stresses& stresses);
 
 }  // namespace tetfem::cli

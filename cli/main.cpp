@@ -24,6 +24,7 @@ int run(const Arguments& arguments) {
     check_only(arguments, scene);
     return exit_done;
   }
+  if (arguments.view_port) view_until_interrupted(arguments, scene);
   const auto start = std::chrono::steady_clock::now();
   const auto locks = claim_outputs(arguments, scene);
   const Model model = prepare(arguments, scene);

@@ -111,6 +111,7 @@ class Program {
   // Does all that rank 0 can do alone. It leaves `whole` empty if that was all, and then returns the exit status.
   int begin(std::optional<Whole>& whole) {
     if (!parse()) return exit_done;
+    if (arguments_.view_port) throw InputError("--view does not work across ranks; use fem_solve");
     Scene scene = read_scene(arguments_.input, arguments_.overrides);
     if (arguments_.check_only) {
       check_only(arguments_, scene);

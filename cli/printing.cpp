@@ -188,6 +188,18 @@ void print_problem(const Scene& scene, const Model& model) {
   print_warnings(problem_warnings(scene, model));
 }
 
+void print_view(const Scene& scene, const detail::LiveView& view) {
+  print_mesh(scene, view.model());
+  print_materials(scene);
+  if (scene.stretch_test) print_stretch_test(scene.setup);
+  for (const std::string& selection : scene.selections) line("Selected", "{}", selection);
+  print_warnings(view.warnings());
+  line("Device", "{}", view.device_name());
+  line("View", "{}", view.address());
+  line("", "from another machine, first run there: ssh -N -L {0}:127.0.0.1:{0} THIS_HOST", view.port());
+  line("", "Ctrl-C ends it");
+}
+
 void print_check(const Scene& scene, const Model& model, const detail::MeshQuality& quality) {
   const MeshFile& file = scene.mesh_file;
   if (scene.setup.analysis.type == AnalysisType::statics) print_time_step(scene, model.time_step_report());

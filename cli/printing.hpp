@@ -5,6 +5,7 @@
 #include "cli/outcome.hpp"
 #include "mesh/quality.hpp"
 #include "tetfem/io.hpp"
+#include "view/live_view.hpp"
 
 namespace tetfem::cli {
 
@@ -14,5 +15,6 @@ void print_check(const Scene& scene, const Model& model, const detail::MeshQuali
 void print_ranks(int working, int all);
 void print_device(const Model& model, const Simulation& simulation);
 void print_outcome(const Scene& scene, const Model& model, const Outcome& outcome);
+void print_view(const Scene& scene, const detail::LiveView& view);
 
 }  // namespace tetfem::cli

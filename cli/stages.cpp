@@ -64,15 +64,19 @@ std::vector<std::filesystem::path> digests_of(const Arguments& arguments, const 
   return {arguments.summary, arguments.report, arguments.unloaded, arguments.saved_mesh};
 }
 
+// It comes first, so that a mistake in the set-up does not cost the mesh.
+void save_mesh(const Arguments& arguments, const Scene& scene) {
+  if (arguments.saved_mesh.empty()) return;
+  write_mesh(arguments.saved_mesh, scene.mesh_file);
+  say(stdout, "Wrote     {}\n", arguments.saved_mesh.string());
+}
+
 // A scene for a simulator may be open-ended.
 Model model_with_an_end(const Arguments& arguments, const Scene& scene) {
   if (detail::is_open_ended(scene.setup.analysis)) {
     throw InputError(scene.origins.at("analysis") + ": a dynamic analysis needs a duration or a number of steps");
   }
-  if (!arguments.saved_mesh.empty()) {  // first, so that a mistake in the set-up does not cost the mesh
-    write_mesh(arguments.saved_mesh, scene.mesh_file);
-    say(stdout, "Wrote     {}\n", arguments.saved_mesh.string());
-  }
+  save_mesh(arguments, scene);
   if (scene.setup.prestress) say(stdout, "Prestress looking for the unloaded shape, which takes several solves\n");
   try {
     return detail::with_origin(
@@ -143,6 +147,18 @@ void check_only(const Arguments& arguments, const Scene& scene) {
   say(stdout, "Wrote     {}\n", arguments.report.string());
 }
 
+void view_until_interrupted(const Arguments& arguments, const Scene& scene) {
+  detail::check_outputs(scene, {}, digests_of(arguments, scene), {}, {});
+  save_mesh(arguments, scene);
+  std::optional<detail::LiveView> view;
+  detail::with_origin(scene, [&] {
+    view.emplace(scene.mesh_file, scene.setup, arguments.options, *arguments.view_port, scene.path.string(),
+                 scene.warnings);
+  });
+  print_view(scene, *view);
+  while (true) pause();
+}
+
 std::list<detail::OutputLock> claim_outputs(const Arguments& arguments, const Scene& scene) {
   const detail::Checkpointing& checkpointing = arguments.checkpointing;
   const detail::Outputs outputs = outputs_of(arguments, scene);
@@ -170,7 +186,7 @@ Ending execute(const Arguments& arguments, const Scene& scene, const Model& mode
   Simulation simulation(model, arguments.options);
   std::optional<detail::Recorder> recorder;
   if (!arguments.report.empty()) {
-    recorder.emplace(model);
+    recorder.emplace(model, scene.mesh_file.regions);
     outputs.on_sample = [&](std::int64_t sample, std::int64_t samples, double time) {
       recorder->offer(simulation, sample, samples, time);
     };

@@ -15,6 +15,9 @@ namespace tetfem::cli {
 /// For `--check`.
 void check_only(const Arguments& arguments, const Scene& scene);
 
+/// For `--view`. A signal ends the program.
+[[noreturn]] void view_until_interrupted(const Arguments& arguments, const Scene& scene);
+
 /// Checks the outputs, and keeps other runs from them for as long as the locks live.
 [[nodiscard]] std::list<detail::OutputLock> claim_outputs(const Arguments& arguments, const Scene& scene);
 

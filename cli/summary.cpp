@@ -1,7 +1,5 @@
 #include "cli/summary.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "cli/diagnosis.hpp"
 #include "io/files.hpp"
 #include "io/history.hpp"
@@ -80,7 +78,7 @@ Json volumes_json(const Scene& scene, const Model& model) {
   for (const Group& region : file.regions) {
     double volume = 0;
     for (const int tet : region.members) volume += std::abs(volumes[tet]);
-    json[key_of_region(region)] = volume;
+    json[detail::key_of_region(region)] = volume;
   }
   return json;
 }
@@ -90,10 +88,6 @@ void write(const std::filesystem::path& path, const Json& summary) {
 }
 
 }  // namespace
-
-std::string json_text(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
 
 Json problem_json(const std::string& status, const Scene& scene, const Model& model) {
   const MeshReport& mesh = model.report();

@@ -6,10 +6,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(tetfem_python NB_DOMAIN tetfem NB_SUPPRESS_WARNINGS NOMINSIZE batch.cpp interrupt.cpp loop.cpp
-                    module.cpp problem.cpp simulation.cpp)
+                    meshing.cpp module.cpp problem.cpp simulation.cpp view.cpp)
 set_target_properties(tetfem_python PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN/lib)
 target_compile_definitions(tetfem_python PRIVATE TETFEM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tetfem_python PRIVATE tetfem::io tetfem_internal)
+target_link_libraries(tetfem_python PRIVATE tetfem::io tetfem_view tetfem_internal)
 # Arrays are copied whole, so nothing here is hot.
 target_compile_options(tetfem_python PRIVATE -Og)
 target_compile_options(nanobind-static PRIVATE -Og)

@@ -62,5 +62,7 @@ void bind_batch(nb::module_& module);
 void bind_problem(nb::module_& module);
 void bind_simulation(nb::module_& module);
 void bind_loop(nb::module_& module);
+void bind_meshing(nb::module_& module);
+void bind_view(nb::module_& module);
 
 }  // namespace tetfem::python

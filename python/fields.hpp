@@ -98,6 +98,7 @@ const char* list_fields(Is<SceneOverrides> auto& it, const auto& field) {
   field("tolerance", it.tolerance);
   field("samples", it.samples);
   field("solver", it.solver);
+  field("mesh_size", it.mesh_size);
   return "SceneOverrides";
 }
 

@@ -39,4 +39,6 @@ NB_MODULE(_native, module) {
   bind_simulation(module);
   bind_loop(module);
   bind_batch(module);
+  bind_meshing(module);
+  bind_view(module);
 }

@@ -71,9 +71,6 @@ auto with_file(nb::handle path, const auto& work) {
 
 void bind_files(nb::module_& module) {
   const nb::class_<State> state_class(module, "State", "A copy of all that changes in a simulation. It is immutable.");
-  module.def("read_mesh", [](nb::handle path, double scale) {
-    return to_python(with_file(path, [&](const Path& own) { return read_mesh(own, scale); }));
-  });
   module.def("mesh_of_cells", [](nb::handle grid) {
     const auto array = [&](const char* name) { return array_from_python(nb::str(name), grid.attr(name)); };
     detail::CellArrays cells{array("points"),

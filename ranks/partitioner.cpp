@@ -230,6 +230,12 @@ MeshFile Partitioner::piece(const MeshFile& whole, const ModelData& part, const 
     array = with_added_nodes(std::move(array), whole.mesh.nodes.size(), whole_.mesh);
   cut_arrays(point_arrays, numbering.nodes, node_index_name, piece.point_arrays);
   cut_arrays(whole.cell_arrays, {part.part.input_tet, whole.mesh.tets.size()}, element_index_name, piece.cell_arrays);
+  for (const Group& region : whole.regions) {
+    Group& own = piece.regions.emplace_back(Group{region.tag, region.name});
+    for (int tet = 0; tet < count_of(part.part.input_tet); ++tet) {
+      if (std::ranges::binary_search(region.members, part.part.input_tet[tet])) own.members.push_back(tet);
+    }
+  }
   return piece;
 }
 

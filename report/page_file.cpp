@@ -22,7 +22,7 @@ Quantised quantise(std::span<const double> values) {
     low = std::min(low, value);
     high = std::max(high, value);
   }
-  if (low > high) low = high = 0;
+  if (low >= high) return {low > high ? 0 : low, low > high ? 0 : low, ""};
   std::vector<std::uint16_t> levels(values.size());
   std::ranges::transform(values, levels.begin(), [&](double value) {
     const double share = (value - low) / (high - low);
@@ -31,15 +31,17 @@ Quantised quantise(std::span<const double> values) {
   return {low, high, base64_of(std::as_bytes(std::span(levels)))};
 }
 
+void write_page(std::ostream& out, std::string_view json) {
+  out << page_before_data;
+  // In JSON a '<' can only be in a string. With none, no name can end the script element or open a comment.
+  for (std::size_t next = 0; (next = json.find('<')) != std::string_view::npos; json.remove_prefix(next + 1)) {
+    out << json.substr(0, next) << "\\u003c";
+  }
+  out << json << page_after_data;
+}
+
 void write_page(const std::filesystem::path& path, std::string_view json) {
-  write_whole(path, [&](std::ostream& out) {
-    out << page_before_data;
-    // In JSON a '<' can only be in a string. With none, no name can end the script element or open a comment.
-    for (std::size_t next = 0; (next = json.find('<')) != std::string_view::npos; json.remove_prefix(next + 1)) {
-      out << json.substr(0, next) << "\\u003c";
-    }
-    out << json << page_after_data;
-  });
+  write_whole(path, [&](std::ostream& out) { write_page(out, json); });
 }
 
 }  // namespace tetfem::detail

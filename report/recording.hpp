@@ -1,33 +1,12 @@
 #pragma once
 
-// What a report keeps of a run: the surface at some samples, and the measurements at more of them.
+// What a report keeps of a run: the surface at some samples, the interior at some of those, and the measurements at
+// more.
 
-#include <cstdint>
-#include <vector>
-
-#include "mesh/surface.hpp"
-#include "tetfem/simulation.hpp"
+#include "report/lines.hpp"
+#include "report/patch.hpp"
 
 namespace tetfem::detail {
-
-struct PatchFrame {
-  double time = 0;          // s
-  std::vector<Pose> tools;  // in the order of the set-up
-  // The displacement (m), the speed (m/s), and the recovered von Mises stress (Pa), pressure (Pa) and volume ratio.
-  std::vector<std::array<float, 7>> per_node;
-};
-
-/// The boundary of a model. That of one rank's part includes the faces that were cut.
-struct Patch {
-  std::vector<std::int32_t> nodes;  // their numbers in the mesh, rising
-  std::vector<Vector> rest;         // per node, m
-  std::vector<std::uint8_t> held;   // per node: 1 if a support has it
-  std::vector<Triangle> faces;      // of places in `nodes`
-  std::vector<PatchFrame> frames;
-
-  /// The same from every patch that has the face.
-  [[nodiscard]] Triangle sorted_nodes_of(int face) const;
-};
 
 struct MeasuredRow {
   double time = 0;  // s
@@ -37,13 +16,14 @@ struct MeasuredRow {
 struct Recording {
   std::vector<Patch> patches;  // one for each rank
   std::vector<MeasuredRow> rows;
-  std::vector<Patch> after_cuts{};  // the later frames, each with a surface of its own
+  std::vector<Patch> after_cuts{};  // the later frames, each with a shape of its own
 };
 
 /// Across ranks, each makes the same calls on its own.
 class Recorder {
  public:
-  explicit Recorder(const Model& model);
+  /// The regions must outlive it.
+  Recorder(const Model& model, std::span<const Group> regions);
 
   /// Offers sample `sample` of `samples`. It keeps the first, and then as many as fit, at equal intervals.
   void offer(Simulation& simulation, std::int64_t sample, std::int64_t samples, double time);
@@ -52,12 +32,16 @@ class Recorder {
   [[nodiscard]] Recording take() &&;
 
  private:
-  void add_frame(Simulation& simulation, double time);
+  void add_frame(Simulation& simulation, double time, bool with_interior);
 
-  Patch patch_;
+  std::span<const Group> regions_;
+  PatchSource source_;
+  DrawnLines lines_;
+  std::vector<PatchFrame> frames_;
   std::vector<Patch> after_cuts_;
   std::vector<MeasuredRow> rows_;
   std::int64_t most_frames_ = 0;
+  std::int64_t most_interiors_ = 0;  // of those frames
   std::int64_t first_sample_ = -1;
 };
 

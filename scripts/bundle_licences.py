@@ -15,13 +15,19 @@ from pathlib import Path
 
 # By source package. None may be under the plain GPL.
 CHECKED_LIBRARIES = {
+    "bzip2": "bzip2-1.0.6",
     "double-conversion": "BSD-3-Clause",
     "expat": "MIT",
     "fmtlib": "MIT",
     "gcc": "GPL-3.0-or-later WITH GCC-exception-3.1",
+    "libevent": "BSD-3-Clause",
+    "libpng1.6": "Libpng",
     "lz4": "BSD-2-Clause",
     "metis": "Apache-2.0 AND LGPL-2.1-or-later",
+    "nifticlib": "public domain",
     "onetbb": "Apache-2.0",
+    "teem": "LGPL-2.1-or-later",
+    "tinyobjloader": "MIT",
     "tomlplusplus": "MIT",
     "vtk9": "BSD-3-Clause",
     "xxhash": "BSD-2-Clause",

@@ -3,7 +3,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=$root/build
 build_packages=(g++ ninja-build cmake pkg-config python3 libcli11-dev libfmt-dev libjs-chart.js libjs-three libmetis-dev
-  libcpp-httplib-dev libnifti2-dev libteem-dev libtinyobjloader-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
+  libevent-dev libnifti2-dev libteem-dev libtinyobjloader-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(libeigen3-dev libgmock-dev libgtest-dev)
 mpi_packages=(libcereal-dev libopenmpi-dev openmpi-bin procps)
 # For the tests of the report, which are skipped without it. Ubuntu has Chromium only as a snap.

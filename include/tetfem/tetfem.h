@@ -86,9 +86,21 @@ enum {
 /// `nodes` is [node_count][3], and `tets` [tet_count][4]. It starts as a static analysis with the `ANP` element.
 tetfem_error tetfem_setup_create(const double* nodes, int32_t node_count, const int32_t* tets, int32_t tet_count,
                                  tetfem_setup** setup);
+/// These two mesh a shape, as docs/meshing.md describes. A `mesh_size` of 0 is automatic. With `quadratic` the edges
+/// get nodes, and the element is `T10`.
+tetfem_error tetfem_setup_mesh_surface(const double* vertices, int32_t vertex_count, const int32_t* triangles,
+                                       int32_t triangle_count, double mesh_size, int32_t quadratic,
+                                       tetfem_setup** setup);
+/// The first index of `labels` runs fastest. `steps` is [3][3]: from a voxel to the next along each index, m.
+tetfem_error tetfem_setup_mesh_labels(const uint16_t* labels, const int32_t shape[3], const double origin[3],
+                                      const double steps[9], double mesh_size, int32_t quadratic, tetfem_setup** setup);
 void tetfem_setup_destroy(tetfem_setup* setup);
 /// The rest positions, [count][3], which last as long as the set-up.
 tetfem_error tetfem_setup_get_nodes(const tetfem_setup* setup, const double** nodes, int32_t* count);
+/// Likewise the tetrahedra, [count][4].
+tetfem_error tetfem_setup_get_tets(const tetfem_setup* setup, const int32_t** tets, int32_t* count);
+/// What reading or meshing found that may make the answer wrong. `text` is null past the last.
+tetfem_error tetfem_setup_get_warning(const tetfem_setup* setup, int32_t index, const char** text);
 /// For `T10`: [tet_count][6] nodes on the edges 01, 12, 20, 03, 13 and 23. An edge with -1 gets a new node.
 tetfem_error tetfem_setup_set_edge_nodes(tetfem_setup* setup, const int32_t* edge_nodes, int32_t tet_count);
 
@@ -596,6 +608,11 @@ tetfem_error tetfem_batch_read_statuses(tetfem_batch* batch, int32_t* statuses, 
 
 /// A mesh with nothing on it. `scale` is the metres in a unit of the file.
 tetfem_error tetfem_setup_read_mesh(const char* path, double scale, tetfem_setup** setup);
+/// The same for a surface or a label image, with the last arguments of `tetfem_setup_mesh_surface`.
+tetfem_error tetfem_setup_mesh_file(const char* path, double scale, double mesh_size, int32_t quadratic,
+                                    tetfem_setup** setup);
+/// As `.vtu` or `.vtk`, in metres.
+tetfem_error tetfem_setup_write_mesh(const tetfem_setup* setup, const char* path);
 /// A scene as `fem_solve` reads it, to which more can be added.
 tetfem_error tetfem_setup_read_scene(const char* path, tetfem_setup** setup);
 tetfem_error tetfem_state_write_checkpoint(const tetfem_state* state, const char* path);

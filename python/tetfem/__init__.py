@@ -6,7 +6,8 @@ try:
 except ImportError as error:
     error.add_note(
         "tetfem uses the system's libraries, in the versions that it was built with. On Debian 12, run:\n"
-        "  sudo apt-get install libfmt9 libmetis5 libtomlplusplus3 libvtk9.1 libxxhash0"
+        "  sudo apt-get install libevent-extra-2.1-7 libfmt9 libmetis5 libnifti2-2 libteem2 libtinyobjloader2rc10 "
+        "libtomlplusplus3 libvtk9.1 libxxhash0"
     )
     raise
 
@@ -21,11 +22,13 @@ from ._files import (
     read_scene,
     read_surface,
     write_checkpoint,
+    write_mesh,
     write_result,
 )
 from ._fit import Experiment, Fit, fit
 from ._loop import RealTimeLoop
 from ._mesh import Group, Mesh, Selection, Surface
+from ._meshing import mesh_labels, mesh_surfaces
 from ._model import CutSkin, Model, Skin, stretch_test_supports
 from ._options import Options
 from ._pyvista import from_pyvista, to_pyvista
@@ -76,6 +79,7 @@ from ._setup import (
     Traction,
 )
 from ._simulation import Simulation
+from ._view import View
 
 __all__ = [
     "ActiveStress",
@@ -138,12 +142,15 @@ __all__ = [
     "TimeStepReport",
     "Tool",
     "Traction",
+    "View",
     "Wrench",
     "__version__",
     "build_model",
     "check_result_path",
     "fit",
     "from_pyvista",
+    "mesh_labels",
+    "mesh_surfaces",
     "read_checkpoint",
     "read_mesh",
     "read_scene",
@@ -152,6 +159,7 @@ __all__ = [
     "stretch_test_supports",
     "to_pyvista",
     "write_checkpoint",
+    "write_mesh",
     "write_result",
 ]
 

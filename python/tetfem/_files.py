@@ -14,6 +14,7 @@ from . import _arguments as arguments
 from . import _native
 from ._arguments import PathLike, file_path
 from ._mesh import Mesh, Surface
+from ._meshing import SHAPE_SUFFIXES, meshing_options, with_warnings
 from ._meshio import meshio_format, read_with_meshio
 from ._model import Model, fitted_setup
 from ._native import State
@@ -38,19 +39,30 @@ class Scene(CheckedRecord):
     warnings: Sequence[str] = ()  # likely mistakes that the set-up does not show; `read_scene` issues them
 
 
-def read_mesh(path: PathLike, *, scale: float = 1) -> Mesh:
+def read_mesh(
+    path: PathLike | Sequence[PathLike], *, scale: float = 1, mesh_size: float | None = None, quadratic: bool = False
+) -> Mesh:
     """Reads a VTK, Gmsh, TetGen, Medit, Abaqus or FEBio mesh and, if meshio is installed, whatever else that reads.
 
     `scale` is the metres in a unit of the file: 0.001 for millimetres. It scales the nodes, and no other array.
+    A closed surface, a list of them or a label image is meshed, with the other keywords of `mesh_surfaces`.
     """
-    file, factor = file_path(path), arguments.number(scale, "scale")
-    if file_format := meshio_format(file):
-        return read_with_meshio(file, file_format, factor)
-    return cast(Mesh, revive(_native.read_mesh(file, factor)))
+    files = [file_path(each) for each in (path if isinstance(path, list | tuple) else [path])]
+    factor, meshing = arguments.number(scale, "scale"), meshing_options(mesh_size, quadratic)
+    if len(files) == 1 and mesh_size is None and (file_format := meshio_format(files[0])):
+        return read_with_meshio(files[0], file_format, factor)
+    record = _native.read_mesh(files, factor, *meshing)
+    is_meshed = len(files) > 1 or files[0].name.lower().endswith(SHAPE_SUFFIXES)
+    return with_warnings(record) if is_meshed else cast(Mesh, revive(record))
+
+
+def write_mesh(path: PathLike, mesh: Mesh) -> None:
+    """Writes the tetrahedra and their arrays as .vtu or .vtk, in metres."""
+    _native.write_mesh(file_path(path), arguments.instance(mesh, "mesh", Mesh))
 
 
 def read_surface(path: PathLike, *, scale: float = 1) -> Surface:
-    """Reads an .stl file, or takes the boundary of a mesh. That and `scale` are as in `read_mesh`, without meshio."""
+    """Reads an STL, OBJ or PLY file, or takes the boundary of a mesh. `scale` is as in `read_mesh`."""
     return cast(Surface, revive(_native.read_surface(file_path(path), arguments.number(scale, "scale"))))
 
 
@@ -72,6 +84,7 @@ def read_scene(
     tolerance: float | None = None,
     samples: int | None = None,
     solver: Literal["auto", "explicit", "implicit"] | None = None,
+    mesh_size: float | None = None,
 ) -> Scene:
     """Reads a .toml scene and its mesh, or a mesh alone. The keywords override it, as fem_solve's flags do."""
     given = dict(locals())

@@ -1,11 +1,19 @@
-// What the surface can be coloured by, and the colour bar.
+// What the solid can be coloured by, and the colour bar.
 
-const risingColours = ["#3a5cb8", "#3596d6", "#3cc2bd", "#93d887", "#f2e25c", "#f59a38", "#d7352b"];
-const signedColours = ["#1f4a9e", "#6ba3d6", "#eeeeec", "#f0946a", "#b81f2d"];
+// Viridis, whose lightness rises evenly, without its darkest quarter, in which shading and edges would not show.
+// From blue to red, lightness falls evenly from the middle.
+const risingColours = ["#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725"];
+const signedColours = ["#2552a3", "#8b9ccb", "#eeeeee", "#d8857f", "#a81529"];
+
+// By a vertex's region, which counts from 1.
+const regionColours = ["none", ...settings.regions].map((_, region) => {
+  const first = ["#9db8d6", "#c9705f", "#f0d264", "#5aa9a0", "#8a76b8", "#7fb35b", "#d98fb8", "#4f83c2"];
+  return first[region] ?? `#${new THREE.Color().setHSL((region * 0.382) % 1, 0.45, 0.6).getHexString()}`;
+});
 
 function displacementSizes(frame) {
   const [x, y, z] = [frame.ux, frame.uy, frame.uz].map((axis) => valuesOf(axis));
-  return x.map((_, vertex) => Math.hypot(x[vertex], y[vertex], z[vertex]));
+  return x.map((_, vertex) => Math.sqrt(x[vertex] ** 2 + y[vertex] ** 2 + z[vertex] ** 2));
 }
 
 // A field with a `neutral` value has that in the middle of its colours.
@@ -14,24 +22,26 @@ const fields = {
   ux: { label: "Displacement x", unit: "m", neutral: 0 },
   uy: { label: "Displacement y", unit: "m", neutral: 0 },
   uz: { label: "Displacement z", unit: "m", neutral: 0 },
-  ...(run.settings.dynamic && { speed: { label: "Speed", unit: "m/s" } }),
+  ...(settings.dynamic && { speed: { label: "Speed", unit: "m/s" } }),
   von_mises: { label: "Von Mises stress", unit: "Pa" },
   pressure: { label: "Pressure", unit: "Pa", neutral: 0 },
+  strain: { label: "Largest principal strain", unit: "" },
   volume_ratio: { label: "Volume ratio", unit: "", neutral: 1 },
+  ...((run.live || run.frames.some((frame) => frame.contact_pressure.high > 0)) && {
+    contact_pressure: { label: "Contact pressure", unit: "Pa" },
+  }),
+  ...(!settings.dynamic && { error: { label: "Error estimate", unit: "" } }),
 };
 
+const hasField = (key, frame) => key === "displacement" || key in frame;
 const fieldValues = (key, frame) => fields[key].values?.(frame) ?? valuesOf(frame[key]);
 const coloursOf = (key) => ("neutral" in fields[key] ? signedColours : risingColours);
 
-const frameExtents = {}; // by field, for each frame
-
-// The values at the two ends of the colours: for the frame `only`, or for all if that is undefined.
-function colourRange(key, only) {
-  frameExtents[key] ??= run.frames.map((frame) => extentOf(fieldValues(key, frame)));
-  const [low, high] = only === undefined ? extentOf(frameExtents[key].flat()) : frameExtents[key][only];
+// The values at the two ends of the colours, for values of this extent.
+function colourRange(key, [low, high]) {
   const { neutral } = fields[key];
-  if (neutral === undefined) return [0, high || 1];
-  const reach = Math.max(high - neutral, neutral - low) || 1;
+  if (neutral === undefined) return [0, high > 0 ? high : 1];
+  const reach = Math.max(high - neutral, neutral - low, 0) || 1;
   return [neutral - reach, neutral + reach];
 }
 

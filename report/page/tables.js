@@ -1,16 +1,11 @@
 // The heading, the notices and the tables. A row is [label, text], or false to leave it out.
 
-const { summary, settings } = run;
 const wasSolved = summary.status !== "checked";
 
 const elementText = ({ index, element_id: id, position }) =>
   `${index}${id === undefined ? "" : ` (id ${id})`}, at ${quantityText(position, "m", 3)}`;
 
 function showHeading() {
-  const name = settings.input.split("/").at(-1);
-  document.title = `${name} – tetfem report`;
-  byId("title").textContent = name;
-  byId("version").textContent = run.version;
   Object.assign(byId("status"), { textContent: labelOf(summary.status), className: summary.status });
   const figures = [
     ["Tetrahedra", countText(summary.mesh.tets)],
@@ -18,12 +13,8 @@ function showHeading() {
     wasSolved && ["Largest final displacement", quantityText(summary.max_displacement, "m", 3)],
     wasSolved && ["Solve time", quantityText(summary.solve_seconds, "s", 3)],
   ];
-  for (const [label, text] of figures.filter(Boolean)) {
-    byId("headline").append(element("div", "", element("dt", "", label), element("dd", "", text)));
-  }
+  showHeadline(figures);
 }
-
-const addNotice = (kind, text) => byId("notices").append(element("p", `notice ${kind}`, text));
 
 function showNotices() {
   if (run.shortfall) addNotice(summary.status === "interrupted" ? "" : "failure", run.shortfall);
@@ -31,7 +22,6 @@ function showNotices() {
     const step = countText(run.first_step);
     addNotice("note", `Resumed at step ${step}. The frames, plots and timings hold only what came after.`);
   }
-  for (const warning of summary.warnings) addNotice("", `Warning: ${warning}`);
 }
 
 function resultRows() {
@@ -69,6 +59,7 @@ function meshRows() {
     ["Size in x, y, z", quantityText(high.map((x, axis) => x - low[axis]), "m")],
     ["Volume", `${numberText(mesh.volume)} m³`],
     ["Shape (1 is regular)", spread(quality.median_shape, quality.least_shape, "")],
+    ["Dihedral angles", `${numberText(mesh.least_dihedral, 3)}° to ${numberText(mesh.greatest_dihedral, 3)}°`],
     ["Altitude", spread(quality.median_altitude, quality.least_altitude, "m")],
     [`Slivers (shape < ${run.sliver_shape})`, countText(quality.slivers)],
     ["Worst element", elementText(quality.worst_element)],

@@ -43,3 +43,11 @@ const readingLabel = (quantity) => labelOf(quantity === "value" ? "pressure" : q
 
 // "strain_energy" becomes "Strain energy".
 const labelOf = (key) => key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
+
+const addNotice = (kind, text) => byId("notices").appendChild(element("p", `notice ${kind}`, text));
+
+// A figure is [label, text], or false to leave it out.
+function showHeadline(figures) {
+  const show = ([label, text]) => element("div", "", element("dt", "", label), element("dd", "", text));
+  byId("headline").replaceChildren(...figures.filter(Boolean).map(show));
+}

@@ -1,76 +1,67 @@
 // The 3D view. Positions are taken from the middle of the solid, since the GPU works in single precision.
 
-function colourTexture(colours) {
+function colourTexture(colours, isGraded) {
   const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 1 });
   const pen = canvas.getContext("2d");
-  pen.fillStyle = pen.createLinearGradient(0, 0, 256, 0);
-  colours.forEach((colour, index) => pen.fillStyle.addColorStop(index / (colours.length - 1), colour));
-  pen.fillRect(0, 0, 256, 1);
-  return Object.assign(new THREE.CanvasTexture(canvas), { generateMipmaps: false, minFilter: THREE.LinearFilter });
+  const gradient = pen.createLinearGradient(0, 0, 256, 0);
+  colours.forEach((colour, index) => {
+    gradient.addColorStop(index / Math.max(colours.length - 1, 1), colour);
+    pen.fillStyle = isGraded ? gradient : colour;
+    pen.fillRect(isGraded ? 0 : index, 0, 256, 1);
+  });
+  const filter = isGraded ? THREE.LinearFilter : THREE.NearestFilter;
+  return Object.assign(new THREE.CanvasTexture(canvas), { generateMipmaps: false, minFilter: filter, magFilter: filter });
 }
 
 class Viewer {
   constructor(context) {
-    const [low, high] = run.summary.mesh.bounds.map((corner) => new THREE.Vector3(...corner));
+    const [low, high] = summary.mesh.bounds.map((corner) => new THREE.Vector3(...corner));
     this.origin = low.clone().lerp(high, 0.5);
     this.radius = low.distanceTo(high) / 2;
     this.renderer = new THREE.WebGLRenderer({ canvas: context.canvas, context, alpha: true });
+    this.renderer.localClippingEnabled = true;
     this.scene = new THREE.Scene();
-    this.textures = new Map([risingColours, signedColours].map((colours) => [colours, colourTexture(colours)]));
-    this.surfaces = new Map();
+    this.textures = new Map();
+    this.solids = new WeakMap();
+    this.props = new Props(this.origin, this.radius);
+    this.scene.add(this.props.group);
     this.addSolid();
-    this.addTools();
     this.addCamera();
     new ResizeObserver(() => this.resize()).observe(context.canvas);
-    context.canvas.addEventListener("pointermove", (event) => this.tellValueUnder(event));
+    for (const kind of ["pointermove", "pointerdown", "pointerleave"]) {
+      context.canvas.addEventListener(kind, (event) => this.tellValueUnder(event));
+    }
   }
 
   addSolid() {
     const behindEdges = { polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
-    const paint = run.frames.length > 0 ? { map: this.textures.get(risingColours) } : { color: 0x9db8d6 };
     const finish = { specular: 0, side: THREE.DoubleSide }; // a highlight would pass for a value
-    this.solid = new THREE.Mesh(undefined, new THREE.MeshPhongMaterial({ ...paint, ...finish, ...behindEdges }));
-    const lines = { color: 0x101820, wireframe: true, transparent: true, opacity: 0.16 };
-    this.edges = new THREE.Mesh(undefined, new THREE.MeshBasicMaterial(lines));
+    const paint = { map: this.textureOf(risingColours), ...finish, ...behindEdges };
+    const lines = { color: 0x101820, transparent: true, opacity: 0.22 };
     const dots = { color: 0xd01c8b, size: 5, sizeAttenuation: false };
-    this.held = new THREE.Points(undefined, new THREE.PointsMaterial(dots));
-    this.held.frustumCulled = false;
-    this.scene.add(this.solid, this.edges, this.held);
-  }
-
-  // Once the solid has been cut, each frame has a surface of its own.
-  surfaceAt(frame) {
-    const owner = frame?.surface ? frame : run;
-    if (!this.surfaces.has(owner)) {
-      const surface = new Surface(owner.surface, this.origin.toArray());
-      const held = new Set(indicesOf(owner.held));
-      surface.dots = new THREE.BufferGeometry().setAttribute("position", surface.geometry.attributes.position);
-      surface.dots.setIndex(surface.sources.flatMap((vertex, copy) => (held.has(vertex) ? [copy] : [])));
-      this.surfaces.set(owner, surface);
+    const clipped = { clippingPlanes: (this.planes = []) };
+    this.faces = new THREE.Mesh(undefined, new THREE.MeshPhongMaterial({ ...paint, ...clipped }));
+    this.edges = new THREE.LineSegments(undefined, new THREE.LineBasicMaterial({ ...lines, ...clipped }));
+    this.held = new THREE.Points(undefined, new THREE.PointsMaterial({ ...dots, ...clipped }));
+    this.cap = new THREE.Mesh(undefined, new THREE.MeshPhongMaterial({ ...paint, flatShading: true }));
+    this.capEdges = new THREE.LineSegments(undefined, new THREE.LineBasicMaterial(lines));
+    for (const part of [this.faces, this.edges, this.held, this.cap, this.capEdges]) {
+      part.frustumCulled = false;
+      this.scene.add(part);
     }
-    return this.surfaces.get(owner);
   }
 
-  addTools() {
-    this.tools = run.settings.tools.map((tool) => {
-      const isPlane = tool.shape === "plane";
-      const glass = { color: 0xaeb7c2, specular: 0x777777, shininess: 70, transparent: true };
-      const side = isPlane ? THREE.DoubleSide : THREE.FrontSide;
-      const material = new THREE.MeshPhongMaterial({ ...glass, side, opacity: isPlane ? 0.35 : 0.55 });
-      const mesh = new THREE.Mesh(toolGeometry(tool, 1.1 * this.radius), material);
-      this.scene.add(mesh);
-      return mesh;
-    });
+  textureOf(colours) {
+    const key = colours.join();
+    if (!this.textures.has(key)) this.textures.set(key, colourTexture(colours, colours !== regionColours));
+    return this.textures.get(key);
   }
 
-  placeTools(poses) {
-    poses.forEach(({ position, orientation: [w, x, y, z] }, index) => {
-      const mesh = this.tools[index];
-      mesh.position.fromArray(position).sub(this.origin);
-      mesh.quaternion.set(x, y, z, w).normalize();
-      if (run.settings.tools[index].shape !== "plane") return;
-      mesh.position.projectOnVector(new THREE.Vector3(0, 0, 1).applyQuaternion(mesh.quaternion)); // nearest the solid
-    });
+  // A frame of a cut solid has a shape of its own, or names the `owner` of one.
+  solidAt(frame) {
+    const owner = frame?.owner ?? (frame?.surface ? frame : run);
+    if (!this.solids.has(owner)) this.solids.set(owner, new Solid(owner, this.origin.toArray()));
+    return this.solids.get(owner);
   }
 
   addCamera() {
@@ -86,25 +77,18 @@ class Viewer {
     this.orbit.addEventListener("change", () => this.draw());
   }
 
-  // Two corners of the box around each tool, drawn in if they lie far from the solid.
-  toolCorners() {
-    const bounded = this.tools.filter((_, index) => run.settings.tools[index].shape !== "plane");
-    const boxes = bounded.map((mesh) => new THREE.Box3().setFromObject(mesh));
-    return boxes.flatMap(({ min, max }) => [min, max]).map((corner) => corner.clampLength(0, 1.5 * this.radius));
-  }
-
   // Frames the tools, and the solid at rest, half-way and at the end.
   // A run that blew up must not shrink the solid to a dot.
   fit() {
     const canvas = this.renderer.domElement;
-    const sound = run.summary.status === "diverged" ? [] : run.frames;
+    const sound = summary.status === "diverged" ? [] : run.frames;
     const frames = [sound[sound.length >> 1], sound.at(-1)].filter(Boolean);
-    const shapes = [this.surfaceAt().rest, ...frames.map((frame) => this.surfaceAt(frame).positionsAt(frame, 1))];
+    const shapes = [undefined, ...frames].map((frame) => this.solidAt(frame).positionsAt(frame, 1));
     const points = shapes.flatMap(([x, y, z]) => Array.from(x, (_, i) => new THREE.Vector3(x[i], y[i], z[i])));
-    points.push(...this.toolCorners());
+    points.push(...this.props.corners());
     const middle = new THREE.Box3().setFromPoints(points).getCenter(new THREE.Vector3());
     const toView = this.camera.quaternion.clone().inverse();
-    const slope = 0.88 * Math.tan((this.camera.fov * Math.PI) / 360);
+    const slope = (run.live ? 0.72 : 0.88) * Math.tan((this.camera.fov * Math.PI) / 360);
     const distances = points.map((point) => {
       const { x, y, z } = point.sub(middle).applyQuaternion(toView);
       return z + Math.max((Math.abs(x) * canvas.clientHeight) / canvas.clientWidth, Math.abs(y)) / slope;
@@ -123,26 +107,51 @@ class Viewer {
     this.draw();
   }
 
-  // With no `frame` it shows the solid at rest.
-  show({ frame, field, range, magnification, edges, held, tools }) {
-    this.placeTools(frame?.tools ?? run.settings.tools.map((tool) => tool.start));
-    const surface = this.surfaceAt(frame);
-    this.solid.geometry = this.edges.geometry = surface.geometry;
-    this.held.geometry = surface.dots;
+  // With no `frame` it shows the solid at rest, and with no `field` its regions. `isShown` has an entry for each of those.
+  show({ frame, field, range, magnification, isShown, section, edges, held, lines, isToolShown }) {
+    this.props.place(frame, magnification);
+    this.props.tools.forEach((mesh, index) => (mesh.visible = isToolShown(index)));
+    this.props.lines.visible = lines;
+    const solid = this.solidAt(frame);
+    if (solid !== this.solid) this.solid?.dispose();
+    this.solid = solid;
+    this.positions = solid.positionsAt(frame, magnification);
+    const values = field && fieldValues(field, frame);
+    const coordinate = field
+      ? (vertex) => (values[vertex] - range[0]) / (range[1] - range[0])
+      : (vertex) => (solid.regions[vertex] + 0.5) / 256;
+    solid.select(isShown);
+    solid.place(this.positions);
+    solid.colour(coordinate);
+    [this.faces.geometry, this.edges.geometry, this.held.geometry] = [solid.geometry, solid.edges, solid.dots];
+    this.faces.material.map = this.cap.material.map = this.textureOf(field ? coloursOf(field) : regionColours);
+    this.showSection(section, isShown, coordinate);
     this.edges.visible = edges;
+    this.capEdges.visible = edges && this.cap.visible;
     this.held.visible = held;
-    for (const mesh of this.tools) mesh.visible = tools;
-    if (frame) {
-      const values = fieldValues(field, frame);
-      surface.place(surface.positionsAt(frame, magnification));
-      surface.colour((vertex) => (values[vertex] - range[0]) / (range[1] - range[0]));
-      this.solid.material.map = this.textures.get(coloursOf(field));
-      this.valueText = (share) => quantityText(range[0] + share * (range[1] - range[0]), fields[field].unit);
-    }
+    this.valueText = field
+      ? (share) => quantityText(range[0] + share * (range[1] - range[0]), fields[field].unit)
+      : (share) => `region ${settings.regions[Math.floor(256 * share) - 1] ?? "none"}`;
     this.draw();
   }
 
+  // The plane lies at a `share` of the solid's extent along an `axis`. The `side` that goes is 1 or -1.
+  showSection(section, isShown, coordinate) {
+    this.planes.length = 0;
+    this.cap.visible = Boolean(section) && this.positions[0].length === this.solid.regions.length;
+    if (!section) return;
+    const { axis, share, side } = section;
+    const [low, high] = extentOf(this.positions[axis]);
+    const level = low + share * (high - low);
+    this.planes.push(new THREE.Plane(new THREE.Vector3().setComponent(axis, -side), side * level));
+    this.sectionLevel = level + this.origin.getComponent(axis);
+    if (!this.cap.visible) return;
+    for (const part of [this.cap, this.capEdges]) part.geometry.dispose();
+    [this.cap.geometry, this.capEdges.geometry] = sectionOf(this.solid, this.positions, axis, level, isShown, coordinate);
+  }
+
   draw() {
+    if (!this.solid) return;
     const distance = this.camera.position.distanceTo(this.orbit.target);
     Object.assign(this.camera, { near: distance / 50, far: 50 * (distance + this.radius) }).updateProjectionMatrix();
     this.renderer.render(this.scene, this.camera);
@@ -162,14 +171,22 @@ class Viewer {
     });
   }
 
-  tellValueUnder({ offsetX, offsetY, buttons, target }) {
-    if (buttons !== 0 || !this.valueText) return;
-    const ray = new THREE.Raycaster();
-    const pointer = { x: (2 * offsetX) / target.clientWidth - 1, y: 1 - (2 * offsetY) / target.clientHeight };
-    ray.setFromCamera(pointer, this.camera);
-    const [hit] = ray.intersectObject(this.solid);
-    this.hint ??= byId("hint").textContent;
-    byId("hint").textContent = hit ? `Under the pointer: ${this.valueText(hit.uv.x)}` : this.hint;
+  rayThrough({ clientX, clientY }) {
+    const { left, top, width, height } = this.renderer.domElement.getBoundingClientRect();
+    const caster = new THREE.Raycaster();
+    caster.setFromCamera({ x: (2 * (clientX - left)) / width - 1, y: 1 - (2 * (clientY - top)) / height }, this.camera);
+    return caster;
+  }
+
+  // The nearest point of what shows.
+  hitOf(caster) {
+    const isKept = ({ object, point }) => object === this.cap || this.planes.every((plane) => plane.distanceToPoint(point) > 0);
+    return caster.intersectObjects([this.faces, this.cap]).find(isKept);
+  }
+
+  tellValueUnder(event) {
+    const hit = event.type === "pointermove" && event.buttons === 0 && this.valueText && this.hitOf(this.rayThrough(event));
+    byId("value").textContent = hit ? `Under the pointer: ${this.valueText(hit.uv.x)}` : "";
   }
 }
 

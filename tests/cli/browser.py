@@ -1,4 +1,4 @@
-"""Drives headless Chromium over its DevTools pipe, with software WebGL and no network."""
+"""Drives headless Chromium over its DevTools pipe, with software WebGL and no network but 127.0.0.1."""
 
 import json
 import os
@@ -20,7 +20,7 @@ FLAGS = (
     "--disable-component-update",
     "--disable-dev-shm-usage",
     "--disable-extensions",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--hide-scrollbars",
 )
 
@@ -82,9 +82,10 @@ class Browser:
     def resize(self, width, height):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
-    def open(self, path):
+    def open(self, place):
+        """A path or an address."""
         self.complaints, self.requests, self.loaded = [], [], False
-        self.call("Page.navigate", url=path.as_uri())
+        self.call("Page.navigate", url=place if isinstance(place, str) else place.as_uri())
         while not self.loaded:
             self.receive()
         self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "tetfem/realtime.hpp"
+#include "view/live_model.hpp"
+
+namespace tetfem::detail {
+
+enum class HandAction { push, grasp, cut };
+
+/// What the mouse asks for. Points are those of the ball's centre or the blade's tip, m.
+struct Aim {
+  HandAction action;
+  Vec direction;  // of the line of sight, of length 1
+  Vec start;      // where the tool, coming along that line, meets the solid
+  Vec target;
+};
+
+/// Turns the jumps of a mouse into motion that the solid can follow. A tool goes round the solid at a distance, comes
+/// in along the line of sight, follows the target at a limited speed, and leaves as it came.
+class Hand {
+ public:
+  explicit Hand(const HandTools& tools) : tools_(tools) {}
+
+  /// A new `stroke` begins once the last has ended.
+  void aim(std::int64_t stroke, const Aim& aim);
+  /// It first finishes its way to the target.
+  void let_go() { is_held_ = false; }
+  /// After each frame of the loop, or some of them. `seconds` of simulated time have passed since the last call.
+  void move(RealTimeLoop& loop, double seconds);
+  /// When the loop ends. The next one counts its poses afresh.
+  void forget_loop() { last_pose_ = 0; }
+  /// The tool that is at the solid, if any.
+  [[nodiscard]] std::optional<int> tool_in_use() const;
+
+ private:
+  enum class Phase { parked, circling, lining_up, coming, touching, following, retreating, leaving };  // in order
+  struct Place {
+    Vec tip;
+    Vec direction{0, 0, -1};
+  };
+
+  [[nodiscard]] bool is_blade() const { return aim_.action == HandAction::cut; }
+  [[nodiscard]] int tool() const { return is_blade() ? *tools_.blade : tools_.ball; }
+  // These three return whether the tool was there already.
+  bool take_step(Place& place, double reach) const;
+  bool turn_to_aim(Place& place) const;
+  static bool move_to(Place& place, const Vec& to, double reach);
+
+  HandTools tools_;
+  Place ball_{tools_.parked({0, 0, -1})};
+  Place blade_ = ball_;
+  Phase phase_ = Phase::parked;
+  Aim aim_{};
+  Aim next_{};
+  std::int64_t stroke_ = -1;  // of `next_`
+  bool has_next_ = false;     // which has not begun
+  bool is_held_ = false;
+  Vec clear_{};  // of the solid: where the retreat ends
+  std::int64_t last_pose_ = 0;
+};
+
+}  // namespace tetfem::detail
