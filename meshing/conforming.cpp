@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "mesh/disjoint_sets.hpp"
 #include "mesh/parallel.hpp"
 #include "meshing/delaunay.hpp"
 #include "meshing/distortion.hpp"
@@ -43,6 +44,9 @@ class Conforming {
     for (int tet = 0; tet < count_of(tets); ++tet) {
       if (regions[tet] != 0) mesh_.add_tet({tets[tet], regions[tet]});
     }
+    for (int node = 0, count = count_of(mesh_.nodes); node < count; ++node) {
+      if (regions_[node] < 0) part_at_pinch(node);
+    }
     settle_freedoms();
     return std::move(mesh_);
   }
@@ -50,6 +54,7 @@ class Conforming {
  private:
   void add_on_surface(const SurfacePoint& point, Freedom freedom) {
     grid_.add(point.position, mesh_.add_node({point.position, point.normal, freedom}));
+    if (freedom == Freedom::fixed) sides_[count_of(points_)] = convex_sides_at(domain_, point.position);
     points_.push_back(point);
     regions_.push_back(-1);
   }
@@ -68,11 +73,13 @@ class Conforming {
     return crossing;
   }
 
+  [[nodiscard]] bool is_beside(int node, const SurfacePoint& point) const {
+    return mesh_.nodes[node].freedom == Freedom::fixed ? !faces(node, point) : point.is_on_sheet_of(points_[node]);
+  }
+
   // Of the sheet that it crosses.
   [[nodiscard]] bool is_chord(const NodePair& edge, const SurfacePoint& crossing) const {
-    const auto is_on_sheet = [&](int node) {
-      return mesh_.nodes[node].freedom == Freedom::fixed || crossing.is_on_sheet_of(points_[node]);
-    };
+    const auto is_on_sheet = [&](int node) { return is_beside(node, crossing); };
     const Vec middle = midpoint_of(mesh_.nodes[edge[0]].position, mesh_.nodes[edge[1]].position);
     return std::ranges::all_of(edge, is_on_sheet) && domain_.distance_to_surface(middle, 0.2) < 0.2;
   }
@@ -80,14 +87,15 @@ class Conforming {
   // An edge that ends on the far side of a slit must go, even if that takes a node very near another.
   [[nodiscard]] double gap_for(const NodePair& edge, const SurfacePoint& crossing) const {
     const auto is_opposite = [&](int node) {
-      return points_[node].regions == crossing.regions && dot(points_[node].normal, crossing.normal) < -0.7;
+      return (points_[node].regions == crossing.regions && dot(points_[node].normal, crossing.normal) < -0.7) ||
+             faces(node, crossing);
     };
     return std::ranges::any_of(edge, is_opposite) ? 0.05 : least_sample_gap;
   }
 
   [[nodiscard]] bool is_crowded(const SurfacePoint& point, double gap) const {
     return grid_.any_near(point.position, gap, [&](int node) {
-      const bool is_rival = mesh_.nodes[node].freedom == Freedom::fixed || point.is_on_sheet_of(points_[node]);
+      const bool is_rival = is_beside(node, point);
       return distance_between(mesh_.nodes[node].position, point.position) < (is_rival ? gap : 1e-2);
     });
   }
@@ -126,13 +134,17 @@ class Conforming {
     }
   }
 
-  // Whether two samples face each other over empty space. An element with both would glue the sides of a slit.
+  [[nodiscard]] std::span<const SurfacePoint> sides_of(int node) const {
+    if (mesh_.nodes[node].freedom == Freedom::fixed) return sides_.at(node);
+    return {&points_[node], regions_[node] < 0 ? 1U : 0U};
+  }
+  [[nodiscard]] bool faces(int node, const SurfacePoint& other) const {
+    return face_each_other(sides_of(node), {&other, 1});
+  }
+  // An element with such an edge would glue the sides of a slit together.
   [[nodiscard]] bool spans_gap(const NodePair& edge) const {
-    const SurfacePoint& a = points_[edge[0]];
-    const SurfacePoint& b = points_[edge[1]];
-    const auto is_outer = [](const SurfacePoint& point) { return point.regions[0] == 0 && point.regions[1] != 0; };
-    if (!is_outer(a) || !is_outer(b) || dot(a.normal, b.normal) > -0.7) return false;
-    return dot(a.normal - b.normal, a.position - b.position) > 0;
+    return face_each_other(sides_of(edge[0]), sides_of(edge[1])) &&
+           domain_.region_at(midpoint_of(mesh_.nodes[edge[0]].position, mesh_.nodes[edge[1]].position)) == 0;
   }
 
   [[nodiscard]] int region_of(const Tet& tet) const {
@@ -152,6 +164,26 @@ class Conforming {
     const auto foot = domain_.surface().nearest(centre, 1e-3);
     const auto point = foot ? domain_.surface_point(foot->point, foot->facet) : std::nullopt;
     return point ? point->regions[0] : domain_.region_at(centre);
+  }
+
+  // Pieces that meet only at this node get one each: a joint with no area is no part of any solid.
+  void part_at_pinch(int node) {
+    const std::vector<int> star = mesh_.star_of(node);
+    DisjointSets pieces(star.size());
+    mesh_.for_each_face_at(node, [&](int i, int j) { pieces.join(i, j); });
+    std::map<int, int> copies;
+    for (int i = 0; i < count_of(star); ++i) {
+      const int piece = pieces.root_of(i);
+      if (piece == 0) continue;
+      if (!copies.contains(piece)) {
+        copies[piece] = mesh_.add_node(WorkingNode(mesh_.nodes[node]));
+        regions_.push_back(-1);
+      }
+      RegionTet tet = mesh_.tets()[star[i]];
+      std::ranges::replace(tet.corners, node, copies[piece]);
+      mesh_.remove_tet(star[i]);
+      mesh_.add_tet(tet);
+    }
   }
 
   // Where a feature is too thin, a sample may have been buried, or a node of the lattice laid bare.
@@ -178,9 +210,10 @@ class Conforming {
   const Domain& domain_;
   Delaunay delaunay_;
   WorkingMesh mesh_;
-  std::vector<SurfacePoint> points_;  // per node; it means nothing for those of the lattice
-  std::vector<int> regions_;          // per node; -1 on the surface
-  PointGrid grid_{2};                 // of the nodes on the surface
+  std::vector<SurfacePoint> points_;                // per node; it means nothing for those of the lattice
+  std::map<int, std::vector<SurfacePoint>> sides_;  // of the nodes on creases
+  std::vector<int> regions_;                        // per node; -1 on the surface
+  PointGrid grid_{2};                               // of the nodes on the surface
 };
 
 }  // namespace

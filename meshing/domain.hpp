@@ -31,6 +31,11 @@ struct SurfacePoint {
   [[nodiscard]] bool is_on_sheet_of(const SurfacePoint& other) const {
     return regions == other.regions && dot(normal, other.normal) > -0.3;
   }
+  /// Over empty space, as the two sides of a slit do.
+  [[nodiscard]] bool faces(const SurfacePoint& other) const {
+    return regions[0] == 0 && other.regions[0] == 0 && dot(normal, other.normal) < -0.7 &&
+           dot(normal - other.normal, position - other.position) > 0;
+  }
 };
 
 using Polyline = std::vector<Vec>;

@@ -122,15 +122,10 @@ void remove_crumbs(WorkingMesh& mesh) {
   DisjointSets pieces(tets.size());
   for (int node = 0; node < count_of(mesh.nodes); ++node) {
     const std::vector<int>& star = mesh.star_of(node);
-    for (std::size_t i = 1; i < star.size(); ++i) {
-      if (mesh.nodes[node].freedom == Freedom::free) {
-        pieces.join(star[0], star[i]);
-        continue;
-      }
-      for (std::size_t j = 0; j < i; ++j) {
-        const auto is_shared = [&](int corner) { return has_node(tets[star[j]].corners, corner); };
-        if (std::ranges::count_if(tets[star[i]].corners, is_shared) == 3) pieces.join(star[i], star[j]);
-      }
+    if (mesh.nodes[node].freedom == Freedom::free) {
+      for (const int tet : star) pieces.join(star[0], tet);
+    } else {
+      mesh.for_each_face_at(node, [&](int i, int j) { pieces.join(star[i], star[j]); });
     }
   }
   std::vector<int> sizes(tets.size());

@@ -5,7 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "solver/common/vectors.hpp"
+#include "mesh/csr.hpp"
+#include "meshing/arithmetic.hpp"
 
 namespace tetfem::detail {
 
@@ -40,6 +41,40 @@ class PointGrid {
 
   double cell_;
   std::unordered_map<std::int64_t, std::vector<int>> cells_;
+};
+
+/// Points, and whether any is near another.
+class PointSet {
+ public:
+  int add(const Vec& point) {
+    grid_.add(point, count_of(points_));
+    points_.push_back(point);
+    return count_of(points_) - 1;
+  }
+
+  /// Of the nearest within `reach`, or -1.
+  [[nodiscard]] int index_near(const Vec& point, double reach) const {
+    int nearest = -1;
+    for_each_near(point, reach, [&](int index) {
+      if (nearest < 0 || square_of(points_[index] - point) < square_of(points_[nearest] - point)) nearest = index;
+    });
+    return nearest;
+  }
+  [[nodiscard]] bool has_near(const Vec& point, double reach) const {
+    return grid_.any_near(point, reach, [&](int index) { return square_of(points_[index] - point) < reach * reach; });
+  }
+  template <class Visit>
+  void for_each_near(const Vec& point, double reach, Visit visit) const {
+    grid_.any_near(point, reach, [&](int index) {
+      if (square_of(points_[index] - point) < reach * reach) visit(index);
+      return false;
+    });
+  }
+  [[nodiscard]] const std::vector<Vec>& points() const { return points_; }
+
+ private:
+  std::vector<Vec> points_;
+  PointGrid grid_{2};
 };
 
 }  // namespace tetfem::detail

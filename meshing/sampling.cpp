@@ -3,7 +3,6 @@
 #include <random>
 
 #include "mesh/parallel.hpp"
-#include "meshing/creases.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -11,104 +10,7 @@ namespace {
 // In units of the mesh size.
 constexpr double lattice_cell = 1.08;  // of a body-centred cubic lattice whose mean edge is 1
 constexpr double disc_radius = 0.76;   // random discs pack so loosely that relaxing them gives edges of 1
-constexpr double least_corner_gap = 0.3;
-constexpr double least_crease_gap = 0.22;
 constexpr double least_depth = 0.5;
-
-// Points, and whether any is near another.
-class PointSet {
- public:
-  int add(const Vec& point) {
-    grid_.add(point, count_of(points_));
-    points_.push_back(point);
-    return count_of(points_) - 1;
-  }
-
-  /// Of the nearest within `reach`, or -1.
-  [[nodiscard]] int index_near(const Vec& point, double reach) const {
-    int nearest = -1;
-    for_each_near(point, reach, [&](int index) {
-      if (nearest < 0 || square_of(points_[index] - point) < square_of(points_[nearest] - point)) nearest = index;
-    });
-    return nearest;
-  }
-  [[nodiscard]] bool has_near(const Vec& point, double reach) const {
-    return grid_.any_near(point, reach, [&](int index) { return square_of(points_[index] - point) < reach * reach; });
-  }
-  template <class Visit>
-  void for_each_near(const Vec& point, double reach, Visit visit) const {
-    grid_.any_near(point, reach, [&](int index) {
-      if (square_of(points_[index] - point) < reach * reach) visit(index);
-      return false;
-    });
-  }
-  [[nodiscard]] const std::vector<Vec>& points() const { return points_; }
-
- private:
-  std::vector<Vec> points_;
-  PointGrid grid_{2};
-};
-
-bool is_loop(const Polyline& line) { return square_of(line.front() - line.back()) == 0; }
-
-// Not the short ones, nor those among many corners, which are a scan's noise or the steps of its voxels.
-std::vector<const Polyline*> creases_to_keep(const Domain& domain) {
-  PointSet corners;
-  for (const Polyline& crease : domain.creases()) {
-    for (const Vec& end : {crease.front(), crease.back()}) {
-      if (!corners.has_near(end, 1e-6)) corners.add(end);
-    }
-  }
-  std::vector<const Polyline*> kept;
-  for (const Polyline& crease : domain.creases()) {
-    const double length = length_of_line(crease);
-    if (crease.size() > 1 && length < (is_loop(crease) ? 1.5 : 0.5)) continue;
-    int near = 0;
-    corners.for_each_near(point_along(crease, length / 2), 1.2, [&](int /*corner*/) { ++near; });
-    if (near <= 10) kept.push_back(&crease);
-  }
-  return kept;
-}
-
-// The longer crease wins where two are too near each other, unless a slit lies between them.
-PointSet sample_creases(const Domain& domain, std::map<NodePair, Vec>& middles) {
-  const auto rival_of = [&](const Vec& point, const PointSet& others, double reach) {
-    const int nearest = others.index_near(point, reach);
-    if (nearest < 0) return -1;
-    const Vec between = midpoint_of(point, others.points()[nearest]);
-    const double half = distance_between(point, between);
-    return half > 1e-2 && domain.distance_to_surface(between, half) > 0.5 * half && domain.region_at(between) == 0
-               ? -1
-               : nearest;
-  };
-  const std::vector<const Polyline*> creases = creases_to_keep(domain);
-  PointSet nodes;
-  const auto corner_at = [&](const Vec& point) {
-    const int rival = rival_of(point, nodes, least_corner_gap);
-    return rival < 0 ? nodes.add(point) : rival;
-  };
-  std::vector<NodePair> ends;
-  ends.reserve(creases.size());
-  for (const Polyline* crease : creases) ends.push_back({corner_at(crease->front()), corner_at(crease->back())});
-  PointSet traces;  // close together, along the creases so far
-  for (int index = 0; index < count_of(creases); ++index) {
-    const Polyline& crease = *creases[index];
-    const double length = length_of_line(crease);
-    const int parts = std::max(static_cast<int>(std::lround(length)),
-                               is_loop(crease) ? std::min(6, static_cast<int>(length / 0.5)) : 1);
-    for (int part = 1, last = ends[index][0]; part <= parts; ++part) {
-      const Vec point = point_along(crease, length * part / parts);
-      const bool is_clear =
-          rival_of(point, nodes, least_corner_gap) < 0 && rival_of(point, traces, least_crease_gap) < 0;
-      const int node = part == parts ? ends[index][1] : (is_clear ? nodes.add(point) : -1);
-      if (std::min(last, node) >= 0 && last != node)
-        middles[{std::min(last, node), std::max(last, node)}] = point_along(crease, length * (part - 0.5) / parts);
-      last = node;
-    }
-    for (int step = 0; step < 16 * parts; ++step) traces.add(point_along(crease, length * step / (16 * parts)));
-  }
-  return nodes;
-}
 
 struct Candidate {
   Vec position;
@@ -135,7 +37,8 @@ std::vector<Candidate> candidates_on(const TriangleTree& surface) {
 }
 
 // Poisson discs. Two sheets that are near each other are sampled each on its own.
-std::vector<SurfacePoint> sample_surface(const Domain& domain, const PointSet& crease_nodes, const PointSet& middles) {
+std::vector<SurfacePoint> sample_surface(const Domain& domain, const CreasePoints& crease_nodes,
+                                         const CreasePoints& middles) {
   std::vector<SurfacePoint> samples;
   std::vector<int> facets;
   PointGrid grid(2);
@@ -150,11 +53,12 @@ std::vector<SurfacePoint> sample_surface(const Domain& domain, const PointSet& c
       return domain.shells_of_facet(facets[other]) == domain.shells_of_facet(own) &&
              dot(domain.normal_of(facets[other]), domain.normal_of(own)) > 0.5;
     };
-    if (is_crowded(is_on_same_shell) || crease_nodes.has_near(position, disc_radius) ||
-        middles.has_near(position, 0.55))
+    if (is_crowded(is_on_same_shell) || crease_nodes.surely_crowd(position, disc_radius) ||
+        middles.surely_crowd(position, 0.55))
       continue;
     const std::optional<SurfacePoint> point = domain.surface_point(position, facet);
     if (!point || is_crowded([&](int other) { return point->is_on_sheet_of(samples[other]); })) continue;
+    if (!crease_nodes.beside(*point, disc_radius).empty() || !middles.beside(*point, 0.55).empty()) continue;
     grid.add(position, count_of(samples));
     samples.push_back(*point);
     facets.push_back(facet);
@@ -163,7 +67,7 @@ std::vector<SurfacePoint> sample_surface(const Domain& domain, const PointSet& c
 }
 
 // The samples push each other apart, along the surface.
-void relax(const Domain& domain, const PointSet& crease_nodes, const PointSet& middles,
+void relax(const Domain& domain, const CreasePoints& crease_nodes, const CreasePoints& middles,
            std::vector<SurfacePoint>& samples) {
   constexpr double reach = 1.25;
   for (int round = 0; round < 12; ++round) {
@@ -180,11 +84,11 @@ void relax(const Domain& domain, const PointSet& crease_nodes, const PointSet& m
       others.for_each_near(own.position, reach, [&](int other) {
         if (own.is_on_sheet_of(before[other])) add_push(before[other].position, reach);
       });
-      crease_nodes.for_each_near(own.position, reach, [&](int node) { add_push(crease_nodes.points()[node], reach); });
-      middles.for_each_near(own.position, 0.8, [&](int middle) { add_push(middles.points()[middle], 0.8); });
+      for (const Vec& node : crease_nodes.beside(own, reach)) add_push(node, reach);
+      for (const Vec& middle : middles.beside(own, 0.8)) add_push(middle, 0.8);
       push = push - dot(push, own.normal) * own.normal;
       const auto foot = domain.surface().nearest(own.position + push, length_of(push));
-      if (!foot || middles.has_near(foot->point, 0.5)) return;
+      if (!foot || !middles.beside({foot->point, own.normal, own.regions}, 0.5).empty()) return;
       const Vec normal = domain.normal_of(foot->facet);
       const double turn = dot(normal, own.normal);
       if (std::abs(turn) > 0.7) samples[index] = {foot->point, turn > 0 ? normal : -normal, own.regions};
@@ -245,11 +149,13 @@ void sample_outside(const Domain& domain, Samples& samples) {
 Samples sample_domain(const Domain& domain) {
   Samples samples;
   PointSet boundary = sample_creases(domain, samples.crease_middles);
-  samples.on_creases = boundary.points();
-  PointSet middles;
-  for (const auto& entry : samples.crease_middles) middles.add(entry.second);
-  samples.on_surface = sample_surface(domain, boundary, middles);
-  relax(domain, boundary, middles, samples.on_surface);
+  PointSet halfway;
+  for (const auto& entry : samples.crease_middles) halfway.add(entry.second);
+  const CreasePoints nodes(domain, boundary);
+  const CreasePoints middles(domain, std::move(halfway));
+  samples.on_creases = nodes.points();
+  samples.on_surface = sample_surface(domain, nodes, middles);
+  relax(domain, nodes, middles, samples.on_surface);
   for (const SurfacePoint& sample : samples.on_surface) boundary.add(sample.position);
   sample_inside(domain, boundary, samples);
   sample_outside(domain, samples);

@@ -4,8 +4,7 @@
 
 #include <map>
 
-#include "meshing/domain.hpp"
-#include "meshing/point_grid.hpp"
+#include "meshing/crease_sampling.hpp"
 
 namespace tetfem::detail {
 

@@ -75,8 +75,10 @@ Shells shells_of_one(const TriangleMesh& given) {
   if (const int cavities = count_of(measured) - regions; cavities > 0)
     all.notes.push_back(fmt::format("facing inwards, and left empty: {}", counted(cavities, "inner shell")));
   if (nested > 0) {
-    all.notes.push_back(fmt::format("facing outwards, and filled: {}. If one is a cavity, leave_out its region",
-                                    counted(nested, "inner shell")));
+    // Where triangles had to be turned, the way that a shell faces may be chance.
+    (surface.has_turned ? all.warnings : all.notes)
+        .push_back(fmt::format("facing outwards, and filled: {}. If one is a cavity, leave_out its region",
+                               counted(nested, "inner shell")));
   }
   return all;
 }

@@ -41,6 +41,7 @@ class SurfaceRepair {
     }
     if (out_.shells.empty()) throw InputError("the surface is not closed, and encloses no volume");
     tell_of_repairs();
+    out_.has_turned = turned_ > 0;
     return std::move(out_);
   }
 

@@ -11,6 +11,7 @@ struct RepairedSurface {
   std::vector<std::vector<Triangle>> shells;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  bool has_turned = false;  // any triangle
 
   [[nodiscard]] Facet facet_of(const Triangle& triangle) const {
     return {vertices[triangle[0]], vertices[triangle[1]], vertices[triangle[2]]};

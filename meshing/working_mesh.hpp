@@ -50,6 +50,20 @@ class WorkingMesh {
   [[nodiscard]] std::vector<InterfaceFace> interfaces_at(std::span<const int> simplex) const {
     return interfaces_at(simplex, star_of(simplex));
   }
+  /// Calls `visit(i, j)` with the places in a node's star of any two tetrahedra that share a face.
+  template <class Visit>
+  void for_each_face_at(int node, Visit visit) const {
+    const std::vector<int>& star = stars_[node];
+    for (int i = 1; i < count_of(star); ++i) {
+      const Tet& own = tets_[star[i]].corners;
+      for (int j = 0; j < i; ++j) {
+        int shared = 0;
+        for (const int corner : tets_[star[j]].corners)
+          shared += static_cast<int>(std::count(own.begin(), own.end(), corner));
+        if (shared == 3) visit(i, j);
+      }
+    }
+  }
   /// Of the nodes that are not free.
   [[nodiscard]] std::vector<InterfaceFace> all_interfaces() const;
 

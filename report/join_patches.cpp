@@ -18,7 +18,8 @@ std::vector<std::array<VertexKey, 3>> faces_met_once(std::span<const Patch> patc
   std::map<std::array<VertexKey, 3>, std::array<VertexKey, 3>> by_sorted_corners;
   for (const Patch& patch : patches) {
     for (const auto [a, b, c] : patch.faces) {
-      const std::array face{key_of_vertex(patch, a), key_of_vertex(patch, b), key_of_vertex(patch, c)};
+      std::array face{key_of_vertex(patch, a), key_of_vertex(patch, b), key_of_vertex(patch, c)};
+      std::ranges::rotate(face, std::ranges::min_element(face));
       std::array sorted = face;
       std::ranges::sort(sorted);
       const auto [place, is_new] = by_sorted_corners.try_emplace(sorted, face);

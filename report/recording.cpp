@@ -27,7 +27,7 @@ Recorder::Recorder(const Model& model, std::span<const Group> regions)
   const std::vector<bool> is_shared = mask_of(data.part.shared.items, data.mesh.nodes.size());
   const auto drawn = data.part.sum<std::int64_t>(std::count_if(
       patch.nodes.begin(), patch.nodes.begin() + patch.face_vertices, [&](int node) { return !is_shared[node]; }));
-  const int cost = data.cutting ? 4 : 1;  // a frame of a cut solid carries its own triangles
+  const int cost = data.cutting ? 6 : 1;  // a frame of a cut solid carries its own triangles
   most_frames_ = std::clamp<std::int64_t>(most_vertex_frames / std::max<std::int64_t>(cost * drawn, 1), 2, most_frames);
   if (data.part.sum<std::int64_t>(std::ssize(patch.tets)) > most_tet_nodes) return;
   const auto vertices = data.part.sum<std::int64_t>(std::ssize(patch.nodes));

@@ -39,15 +39,14 @@ bool Hand::turn_to_aim(Place& place) const {
 }
 
 void Hand::move(RealTimeLoop& loop, double seconds) {
-  // A jump must be over before the next begins, or the tool would take the straight way.
-  if (loop.latest_force(tool()).pose < last_pose_ || (phase_ == Phase::parked && !has_next_)) return;
+  if (phase_ == Phase::parked && !has_next_) return;
   if (phase_ == Phase::parked) {
     aim_ = next_;
     has_next_ = false;
     phase_ = Phase::circling;
   }
   Place& place = is_blade() ? blade_ : ball_;
-  if (take_step(place, seconds * (is_blade() ? 4 * tools_.size : tools_.speed))) {
+  if (take_step(place, seconds)) {
     if (aim_.action == HandAction::grasp && phase_ == Phase::touching) loop.post_grasp(tool(), 0.5 * tools_.radius);
     if (aim_.action == HandAction::grasp && phase_ == Phase::following) loop.post_release(tool());
     if (phase_ == Phase::following) {
@@ -56,11 +55,12 @@ void Hand::move(RealTimeLoop& loop, double seconds) {
     }
     phase_ = phase_ == Phase::leaving ? Phase::parked : static_cast<Phase>(static_cast<int>(phase_) + 1);
   }
-  last_pose_ =
-      loop.post_pose(tool(), is_blade() ? tools_.blade_pose(place.tip, place.direction) : Pose{array_of(place.tip)});
+  loop.post_pose(tool(), is_blade() ? tools_.blade_pose(place.tip, place.direction) : Pose{array_of(place.tip)});
 }
 
-bool Hand::take_step(Place& place, double reach) const {
+bool Hand::take_step(Place& place, double seconds) const {
+  constexpr double lag = 0.03;  // s, which smooths the steps of a mouse
+  const double reach = seconds * (is_blade() ? 4 * tools_.size : tools_.speed);
   constexpr double at_once = std::numeric_limits<double>::infinity();
   const Vec far = (3 * tools_.size) * aim_.direction;
   const Vec near = aim_.start - (0.3 * tools_.radius) * aim_.direction;
@@ -75,7 +75,9 @@ bool Hand::take_step(Place& place, double reach) const {
     case Phase::touching:
       return move_to(place, aim_.start, reach);
     case Phase::following:
-      return move_to(place, aim_.target, reach) && (has_next_ || !is_held_);
+      return move_to(place, aim_.target,
+                     std::clamp(length_of(aim_.target - place.tip) * seconds / lag, 0.05 * reach, reach)) &&
+             (has_next_ || !is_held_);
     case Phase::retreating:
       return move_to(place, clear_, reach);
     default:

@@ -25,10 +25,8 @@ class Hand {
   void aim(std::int64_t stroke, const Aim& aim);
   /// It first finishes its way to the target.
   void let_go() { is_held_ = false; }
-  /// After each frame of the loop, or some of them. `seconds` of simulated time have passed since the last call.
+  /// Ahead of each frame of the loop, which lasts so many `seconds`.
   void move(RealTimeLoop& loop, double seconds);
-  /// When the loop ends. The next one counts its poses afresh.
-  void forget_loop() { last_pose_ = 0; }
   /// The tool that is at the solid, if any.
   [[nodiscard]] std::optional<int> tool_in_use() const;
 
@@ -42,7 +40,7 @@ class Hand {
   [[nodiscard]] bool is_blade() const { return aim_.action == HandAction::cut; }
   [[nodiscard]] int tool() const { return is_blade() ? *tools_.blade : tools_.ball; }
   // These three return whether the tool was there already.
-  bool take_step(Place& place, double reach) const;
+  bool take_step(Place& place, double seconds) const;
   bool turn_to_aim(Place& place) const;
   static bool move_to(Place& place, const Vec& to, double reach);
 
@@ -56,7 +54,6 @@ class Hand {
   bool has_next_ = false;     // which has not begun
   bool is_held_ = false;
   Vec clear_{};  // of the solid: where the retreat ends
-  std::int64_t last_pose_ = 0;
 };
 
 }  // namespace tetfem::detail

@@ -2,6 +2,7 @@
 
 #include "solver/api/access.hpp"
 #include "solver/common/curve.hpp"
+#include "solver/realtime/posting_callback.hpp"
 
 namespace tetfem::detail {
 namespace {
@@ -22,33 +23,27 @@ Session::Session(const LiveModel& live, const Options& options)
       hand_(live.hand),
       sliders_(live.sliders.size()) {
   resume();
-  thread_ = std::jthread([this](const std::stop_token& stop) {
-    for (; !stop.stop_requested(); std::this_thread::sleep_for(1ms)) {
-      const std::scoped_lock lock(mutex_);
-      try {
-        if (loop_) steer();
-      } catch (const std::exception& error) {
-        fault_ = error.what();
-      }
-    }
-  });
 }
+
+Session::~Session() { pause(); }
 
 void Session::pause() {
   const std::scoped_lock lock(mutex_);
   if (!loop_) return;
   loop_->stop();
-  if (fault_.empty()) fault_ = loop_->fault();
+  fault_ = loop_->fault();
   loop_.reset();
   paces_.clear();
-  hand_.forget_loop();
 }
 
 void Session::resume() {
   const std::scoped_lock lock(mutex_);
   if (loop_ || !fault_.empty()) return;
-  loop_ = std::make_unique<RealTimeLoop>(simulation_,
-                                         LoopOptions{.period = live_.period, .snapshot_period = 16 * live_.period});
+  // A frame goes unsteered rather than wait.
+  const PostingCallback before_frame{[this] {
+    if (const std::unique_lock turn(mutex_, std::try_to_lock); turn) steer();
+  }};
+  loop_ = std::make_unique<RealTimeLoop>(simulation_, LoopOptions{live_.period, 16 * live_.period, 3, before_frame});
 }
 
 void Session::reset() {
@@ -94,16 +89,14 @@ void Session::steer() {
   const double time = loop_->latest_force(live_.hand.ball).time;
   if (paces_.empty() || now - paces_.back().clock > 50ms) paces_.push_back({now, time});
   if (paces_.size() > 20) paces_.pop_front();
-  if (time <= time_) return;
-  // A move is made within one frame, however many have passed.
-  const double seconds = std::min(time - std::exchange(time_, time), 2 * live_.period);
+  time_ = time;
   if (now - last_seen_ > 3s) hand_.let_go();
-  hand_.move(*loop_, seconds);
+  hand_.move(*loop_, live_.period);
   for (int index = 0; index < count_of(sliders_); ++index) {
     if (!sliders_[index]) continue;
     auto& [value, goal] = *sliders_[index];
     const Slider& slider = live_.sliders[index];
-    const double reach = (slider.high - slider.low) * seconds / slider_seconds;
+    const double reach = (slider.high - slider.low) * live_.period / slider_seconds;
     value = std::clamp(goal, value - reach, value + reach);
     loop_->post_load(Access::data(live_.model).conditions.controls[slider.control].key, {&value, 1});
   }
@@ -117,7 +110,7 @@ void Session::steer() {
 SessionStatus Session::status(std::int64_t serial) {
   const std::scoped_lock lock(mutex_);
   last_seen_ = Clock::now();
-  SessionStatus status{!loop_, loop_ && fault_.empty() ? loop_->fault() : fault_, 0, 0, hand_.tool_in_use(), {}, {}};
+  SessionStatus status{!loop_, loop_ ? loop_->fault() : fault_, 0, 0, hand_.tool_in_use(), {}, {}};
   if (paces_.size() > 1) {
     const std::chrono::duration<double> passed = paces_.back().clock - paces_.front().clock;
     status.real_time_factor = (paces_.back().time - paces_.front().time) / passed.count();

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <deque>
 #include <mutex>
-#include <thread>
 
 #include "view/hand.hpp"
 
@@ -30,6 +29,9 @@ class Session {
  public:
   /// The model must outlive it.
   Session(const LiveModel& live, const Options& options);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
 
   void pause();
   void resume();
@@ -65,7 +67,7 @@ class Session {
   const State start_;
   const std::string device_name_;
 
-  std::mutex mutex_;  // for all below, between the caller and the thread that steers
+  std::mutex mutex_;  // for all below, between the caller and the loop
   std::unique_ptr<RealTimeLoop> loop_;
   Hand hand_;
   std::vector<std::optional<SliderState>> sliders_;  // none while it follows its curve
@@ -75,7 +77,6 @@ class Session {
   std::string fault_;
   std::deque<Pace> paces_;  // of the last second
   Clock::time_point last_seen_ = Clock::now();
-  std::jthread thread_;  // last, so that it ends first
 };
 
 }  // namespace tetfem::detail

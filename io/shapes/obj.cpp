@@ -50,7 +50,7 @@ TriangleMesh read_obj(Input& input) {
   };
   std::string geometry;  // without the comments, which it would take for corners
   for (Scanner file = input.open(); !file.at_end();) {
-    const std::string_view line = file.line().rest();
+    const std::string_view line = file.line().trimmed();
     if (line.starts_with('v') || line.starts_with('f')) geometry.append(line.substr(0, line.find('#'))) += '\n';
   }
   std::istringstream text(std::move(geometry));

@@ -36,7 +36,7 @@ VoxelStream::~VoxelStream() { inflateEnd(&stream_); }
 std::size_t VoxelStream::inflate_into(std::span<char> out) {
   stream_.next_out = reinterpret_cast<Bytef*>(out.data());
   stream_.avail_out = out.size();
-  while (stream_.avail_out == out.size() && !(is_at_end_of_member_ && rest_.empty())) {
+  while (stream_.avail_out == out.size() && !(is_at_end_of_member_ && !rest_.starts_with("\x1f\x8b"))) {
     if (is_at_end_of_member_) inflateReset(&stream_);  // parallel compressors write several
     stream_.next_in = reinterpret_cast<const Bytef*>(rest_.data());
     stream_.avail_in = std::min<std::size_t>(rest_.size(), 1 << 30);
@@ -65,11 +65,8 @@ void VoxelStream::skip(std::size_t bytes) {
 }
 
 void VoxelStream::finish() {
-  std::array<char, 1> spare{};
-  if (is_compressed_ && !is_at_end_of_member_) {
-    rest_ = rest_.substr(0, 64);
-    while (!is_at_end_of_member_ && !rest_.empty()) inflate_into(spare);
-  }
+  std::vector<char> spare(voxel_buffer_bytes);
+  if (is_compressed_ && !is_at_end_of_member_) inflate_into(spare);
 }
 
 double VoxelStream::most_bytes() const {

@@ -14,6 +14,7 @@
 #include "solver/model/actuators.hpp"
 #include "solver/realtime/background_cutter.hpp"
 #include "solver/realtime/latencies.hpp"
+#include "solver/realtime/posting_callback.hpp"
 #include "solver/realtime/triple_buffer.hpp"
 
 namespace tetfem {
@@ -123,7 +124,8 @@ class LoopState {
     publish_forces(start);
     publish_snapshot(start);
     // `before_frame` may read or change the mesh at any frame.
-    if (Access::cutter(simulation).scans() && !options_.before_frame)
+    const bool leaves_mesh_alone = !options_.before_frame || options_.before_frame.target<PostingCallback>() != nullptr;
+    if (Access::cutter(simulation).scans() && leaves_mesh_alone)
       cutter_.emplace(engine_, Access::cutter(simulation), Access::procedure(simulation));
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }

@@ -19,7 +19,7 @@ MIDDLE = "((box) => (box.top + box.bottom) / 2)(document.getElementById('body').
 PLOTS = """Object.fromEntries([...document.querySelectorAll(".plot")].map((card) => {
   const { data, options: { scales } } = Chart.getChart(card.querySelector("canvas"));
   const curves = Object.fromEntries(data.datasets.map((curve) => [curve.label, curve.data]));
-  return [card.querySelector("h2").textContent, { axes: [scales.x.title.text, scales.y.title.text], curves }];
+  return [card.querySelector("h2")?.textContent ?? "chosen", { axes: [scales.x.title.text, scales.y.title.text], curves }];
 }))"""
 TABLES = """Object.fromEntries([...document.querySelectorAll("tr")].map((row) =>
   [...row.cells].map((cell) => cell.textContent)))"""
@@ -84,7 +84,7 @@ class ReportsInABrowser(Case):
 
         y = self.browser.evaluate(MIDDLE)
         self.browser.mouse("mouseMoved", 370, y)
-        self.assertRegex(self.text("hint"), r"Under the pointer: .*Pa")
+        self.assertRegex(self.text("value"), r"Under the pointer: .*Pa")
         self.browser.mouse("mousePressed", 370, y, button="left", clickCount=1)
         self.browser.mouse("mouseMoved", 450, y, button="left")
         self.browser.mouse("mouseReleased", 450, y, button="left", clickCount=1)
@@ -119,9 +119,9 @@ class ReportsInABrowser(Case):
                 lambda row: (row["time"], 1000 * row["strain_energy"]),
             ),
             (
-                "Force on tip against travel",
-                ["Distance from its start (mm)", "Force (mN)"],
-                "magnitude",
+                "chosen",
+                ["Travel of tip (mm)", "Force on tip (mN)"],
+                "Force on tip",
                 lambda row: (0.025 - row["tip_pz"], math.hypot(row["tip_fx"], row["tip_fy"], row["tip_fz"])),
             ),
         ):
@@ -133,6 +133,39 @@ class ReportsInABrowser(Case):
         self.assertEqual(tables["Tetrahedra"], f"{summary['mesh']['tets']:,}")
         top = self.browser.evaluate("document.querySelector('#legend-ticks span').textContent")
         self.assertEqual((top, self.text("legend-title")), (f"{millimetres:.3g}", "Displacement (mm)"))
+
+    def test_a_section_and_the_regions_show_the_stress_in_a_tumour(self):
+        summary = self.show(DATA / "liver.toml", "--mesh-size", 0.016, "--samples", 1)
+        peaks = self.browser.evaluate("[...byId('regions').querySelectorAll('td:nth-child(3)')].map((it) => it.innerText)")
+        for text, region in zip(peaks, "12", strict=True):
+            number, unit = text.split()
+            self.assertAlmostEqual(float(number) * {"Pa": 1, "kPa": 1e3}[unit] / summary["peak_von_mises"][region], 1, 2)
+
+        def share_yellow(picture):
+            return sum(red > 1.5 * blue and green > 0.7 * red for red, green, blue, _ in picture) / len(picture)
+
+        self.choose("show-tools", 0, "checked")
+        whole = self.choose("field", "")
+        self.assertEqual(share_yellow(whole), 0)
+        self.choose("section-share", 0.36)
+        self.assertGreater(share_yellow(self.choose("section", 1)), 0.003)
+        area = """{
+          const points = viewer.cap.geometry.attributes.position;
+          const at = (i) => new THREE.Vector3().fromBufferAttribute(points, i);
+          let sum = 0;
+          for (let i = 0; i < points.count; i += 3) sum += new THREE.Triangle(at(i), at(i + 1), at(i + 2)).getArea();
+          sum;
+        }"""
+        self.choose("magnify", 0)
+        alone = self.choose("show-region-0", 0, "checked")
+        self.assertLess(share_covered(alone), 0.1 * share_covered(whole))
+        self.assertAlmostEqual(self.browser.evaluate(area) / (math.pi * 0.02 * 0.016), 1, delta=0.1)
+
+        self.choose("plot-y", "Strain energy")
+        self.choose("plot-x", "Reaction of bed, z")
+        last = self.browser.evaluate(PLOTS)["chosen"]["curves"]["Strain energy"][-1]
+        self.assertAlmostEqual(last["y"] / (1000 * summary["energies"]["strain_energy"]), 1, 9)
+        self.assertIn(round(last["x"] / summary["reactions"]["bed"][2], 6), (1, 1000))
 
     def test_names_stay_text(self):
         name = os.fsdecode(b"<!--<script>\xff'.toml")
@@ -183,7 +216,7 @@ class ReportsInABrowser(Case):
         shown = self.picture()
         self.assertGreater(share_covered(shown), 0.05)
         for index, shape in enumerate(shapes):
-            self.browser.evaluate(f"viewer.tools[{index}].visible = false; viewer.draw()")
+            self.browser.evaluate(f"viewer.props.tools[{index}].visible = false; viewer.draw()")
             shown, before = self.picture(), shown
             self.assertGreater(share_changed(before, shown), 0.002, shape)
         notices = self.browser.evaluate("document.querySelector('footer pre').textContent")

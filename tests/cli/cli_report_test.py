@@ -124,11 +124,14 @@ class ReportsAcrossRanks(RanksCase):
             self.on_ranks(ranks, *arguments, *REPORT)
             pages.append(data_in(self.folder / "run.html"))
         wanted, got = pages
-        self.assertEqual((got["surface"], got["held"]), (wanted["surface"], wanted["held"]))
+        self.assertEqual((got["surface"], got["flags"]), (wanted["surface"], wanted["flags"]))
         self.assert_close(got["rows"], wanted["rows"], 1e-8)
         self.assertEqual(len(got["frames"]), 3)
         for name in FIELDS:
-            self.assert_close(values_of(got["frames"][-1][name]), values_of(wanted["frames"][-1][name]), 1e-4, name)
+            values = [values_of(page["frames"][-1][name])[: got["surface"]["axes"][0]["count"]] for page in pages]
+            self.assert_close(*reversed(values), 1e-4, name)
+        self.assertEqual((len(got["tets"]), len(got["regions"])), (len(wanted["tets"]), len(wanted["regions"])))
+        self.assert_close(got["frames"][-1]["peaks"], wanted["frames"][-1]["peaks"], 1e-4)
 
     def test_a_diverged_run_gets_its_page(self):
         summary = self.on_ranks(2, self.scene(DIVERGING), "--samples", 5, "--device", "cpu", *REPORT, status=3)

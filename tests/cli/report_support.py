@@ -30,6 +30,8 @@ def data_in(path):
 
 def values_of(packed):
     low, high = packed["low"], packed["high"]
+    if low == high:
+        return [low] * packed["count"]
     return [low + (high - low) * level / 65535 for level in array.array("H", base64.b64decode(packed["levels"]))]
 
 

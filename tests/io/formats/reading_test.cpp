@@ -249,7 +249,7 @@ TEST(Reading, LeavesTheApplicationsLocaleAsItWas) {
 // NOLINTEND(concurrency-mt-unsafe)
 
 TEST(Reading, FilesOfTheWrongKindAreToldApart) {
-  for (const char* name : {"a.stl", "a.OBJ", "a.ply"}) EXPECT_THAT(refusal(name, "x"), HasSubstr("gmsh -3"));
+  for (const char* name : {"a.off", "a.VTP"}) EXPECT_THAT(refusal(name, "x"), HasSubstr("a closed surface as .stl"));
   for (const auto& [name, advice] : Files{{"a.XDMF", "an XDMF file"},
                                           {"a.g", "-i exodus a.g a.vtu"},
                                           {"a.med", "a MED file"},

@@ -88,7 +88,7 @@ TEST(Vtk, RefusesFaults) {
            {legacy, "5 10", "5 266", "cell of type 266"},
            {legacy, "POINT_DATA 4", "POINT_DATA 5", "is for 5 points, but there are 4"},
            {legacy, "failed 1 4", "failed 60000 4", "cannot fit"},
-           {legacy, "UNSTRUCTURED_GRID", "POLYDATA", "gmsh -3"},
+           {legacy, "UNSTRUCTURED_GRID", "POLYDATA", "a closed surface as .stl"},
            {"written/meshio_51.vtk", "\n0\n1\n3\n", "\n0\n3\n1\n", "does not suit its type"},
            {"written/meshio_51.vtk", "\n53\n57\n", "\n53\n58\n", "offset 58 is not between 53 and 57"},
            {xml, "Points=\"4\"", "Points=\"4000000000\"", "line 4: array '' has 4 tuples"},
