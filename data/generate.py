@@ -132,6 +132,14 @@ def run_gmsh(geometry: str, size: float, suffix: str) -> str:
         return meshed.read_text()
 
 
+def write_stl(name: str, solid: str) -> None:
+    """With few and large triangles, as a CAD program saves it."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "solid.geo")
+        script.write_text(f'SetFactory("OpenCASCADE"); {solid}\n')
+        subprocess.run(["gmsh", "-2", "-clmin", "100", "-bin", "-v", "1", str(script), "-o", str(HERE / f"{name}.stl")], check=True)
+
+
 def write_vtk(name: str, solid: str, size: float, shape: Callable[[Point], Point]) -> None:
     text = run_gmsh(f"{solid}; Physical Volume(1) = {{1}};", size, "vtk")
     lines = text.partition("CELL_DATA")[0].rstrip().splitlines()
@@ -189,6 +197,7 @@ if __name__ == "__main__":
     write_vtk("quadratic_organ", "Sphere(1) = {0, 0, 0, 1}; Mesh.ElementOrder = 2", 0.19, liver_like)
     write_vtk("beam", "Box(1) = {0, 0, 0, 0.1, 0.02, 0.02}", 0.004, lambda point: point)
     (HERE / "actuator.msh").write_text(run_gmsh(ACTUATOR, 2.2, "msh"))
+    write_stl("chambers", ACTUATOR.partition("Box(5)")[0].replace("{0, -7, 0, 58, 14, 4}", "{0, -7, -2, 58, 14, 6}"))
     (HERE / "pneunet.msh").write_text(run_gmsh(PNEUNET, 3.5, "msh"))
     (HERE / "gripper.msh").write_text(run_gmsh(GRIPPER, 3.5, "msh"))
     tube = run_gmsh(TUBE, 0.8, "msh")

@@ -9,16 +9,17 @@ namespace tetfem::detail {
 namespace {
 
 // In mesh sizes.
-constexpr double thin_wall = 0.28;  // any thinner, and no tetrahedra with good angles fit
+constexpr double thin_wall = 0.28;   // any thinner, and no tetrahedra with good angles fit
+constexpr double narrow_gap = 0.06;  // any narrower, and it may close
 constexpr double far_off = 0.3;
 
-// Of the solid behind or ahead of a sample, up to `thin_wall`, where its other side is parallel.
+// Of the solid or the gap behind or ahead of a sample, up to `thin_wall`, where its other side is parallel.
 double thickness_at(const Domain& domain, const SurfacePoint& sample) {
   double thickness = thin_wall;
   for (const int side : {0, 1}) {
-    if (sample.regions[side] == 0) continue;
+    const double reach = sample.regions[side] == 0 ? narrow_gap : thin_wall;
     const Vec way = side == 0 ? -sample.normal : sample.normal;
-    domain.surface().for_each_crossing(sample.position, way, thin_wall, [&](int facet, double t) {
+    domain.surface().for_each_crossing(sample.position, way, reach, [&](int facet, double t) {
       if (t > 2e-3 && std::abs(dot(way, domain.normal_of(facet))) > 0.965 &&
           domain.surface_point(sample.position + t * way, facet))
         thickness = std::min(thickness, t);

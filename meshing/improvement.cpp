@@ -117,7 +117,7 @@ class Improvement {
 
 void improve(const Domain& domain, WorkingMesh& mesh) { Improvement(domain, mesh).run(); }
 
-void remove_crumbs(WorkingMesh& mesh) {
+int remove_crumbs(WorkingMesh& mesh) {
   const std::vector<RegionTet>& tets = mesh.tets();
   DisjointSets pieces(tets.size());
   for (int node = 0; node < count_of(mesh.nodes); ++node) {
@@ -134,6 +134,7 @@ void remove_crumbs(WorkingMesh& mesh) {
   for (int tet = 0; tet < count_of(tets); ++tet) {
     if (tets[tet].region != 0 && sizes[pieces.root_of(tet)] < least) mesh.remove_tet(tet);
   }
+  return static_cast<int>(std::ranges::count_if(sizes, [&](int size) { return size >= std::max(least, 1); }));
 }
 
 }  // namespace tetfem::detail

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "mesh/disjoint_sets.hpp"
 #include "meshing/conforming.hpp"
 #include "meshing/creases.hpp"
 #include "meshing/curving.hpp"
@@ -11,6 +12,7 @@
 #include "meshing/label_surfaces.hpp"
 #include "meshing/mesh_size.hpp"
 #include "solver/common/text.hpp"
+#include "solver/model/quadratic_mesh.hpp"
 #include "tetfem/error.hpp"
 
 namespace tetfem {
@@ -50,6 +52,9 @@ void add_edge_nodes(const Domain& domain, const std::map<NodePair, Vec>& middles
     const auto edge = std::ranges::lower_bound(edges, NodePair{low, high}) - edges.begin();
     file.mesh.nodes[first + edge] = array_of(domain.in_metres(middle));
   }
+  if (const int folded = count_of(straighten(file.mesh)); folded > 0)
+    file.notes.push_back(
+        fmt::format("curved less than the surface, so as not to fold over: {}", counted(folded, "element")));
 }
 
 void warn_of_lost_regions(const Shells& shells, double size, MeshFile& file) {
@@ -62,6 +67,20 @@ void warn_of_lost_regions(const Shells& shells, double size, MeshFile& file) {
       "these regions have no elements, since they are too thin or too small for a mesh_size of {:g} m, or lie within "
       "smaller ones: {}",
       size, short_list(std::vector(lost.begin(), lost.end()), [](int tag) { return std::to_string(tag); })));
+}
+
+// Each body has a surface of its own, or several.
+void warn_of_broken_bodies(const Shells& shells, int pieces, double size, MeshFile& file) {
+  DisjointSets surfaces(shells.vertices.size());
+  for (const auto [a, b, c] : shells.triangles) {
+    surfaces.join(a, b);
+    surfaces.join(a, c);
+  }
+  std::set<int> roots;
+  for (const Triangle& triangle : shells.triangles) roots.insert(surfaces.root_of(triangle[0]));
+  if (pieces <= count_of(roots)) return;
+  file.warnings.push_back(fmt::format(
+      "the mesh has come apart into {} pieces, where a joint is too thin for a mesh_size of {:g} m", pieces, size));
 }
 
 void tell_of_quality(double size, bool is_chosen, MeshFile& file) {
@@ -87,7 +106,7 @@ MeshFile mesh_shells(Shells shells, double size, const MeshingOptions& options) 
   const std::vector<SurfacePoint> on_surface = samples.on_surface;
   WorkingMesh mesh = conforming_mesh(domain, std::move(samples));
   improve(domain, mesh);
-  remove_crumbs(mesh);
+  const int pieces = remove_crumbs(mesh);
   const std::vector<InterfaceFace> faces = mesh.all_interfaces();
   if (faces.empty())
     throw InputError(fmt::format("the shape is too thin for a mesh_size of {:g} m; give a smaller one", size));
@@ -100,6 +119,7 @@ MeshFile mesh_shells(Shells shells, double size, const MeshingOptions& options) 
   const std::vector<int> numbers = add_tets(domain, mesh, file);
   tell_of_quality(size, options.size == 0, file);
   warn_of_lost_regions(shells, size, file);
+  warn_of_broken_bodies(shells, pieces, size, file);
   if (options.quadratic) add_edge_nodes(domain, middles, numbers, file);
   return file;
 }

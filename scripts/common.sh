@@ -10,7 +10,7 @@ mpi_packages=(libcereal-dev libopenmpi-dev openmpi-bin procps)
 browser_packages=()
 if grep -qsx ID=debian /etc/os-release; then browser_packages=(chromium); fi
 lint_packages=(clang-format clang-tidy-22 git python3-venv)
-release_packages=(dpkg-dev file gnuplot-nox python3-meshio) # to test the .deb, the tutorial and result files
+release_packages=(dpkg-dev file python3-meshio) # to test the .deb and result files
 
 # Or a distribution that is based on it. Its g++ is too old, and it has no package of toml++.
 is_ubuntu_22_04() { grep -qsx UBUNTU_CODENAME=jammy /etc/os-release; }

@@ -1,4 +1,4 @@
-"""The pictures of the examples in docs/tutorial.md."""
+"""The pictures of the examples in docs/examples.md."""
 
 import math
 import tomllib

@@ -26,8 +26,23 @@ bool is_badly_curved(const TetMesh& mesh, int tet) {
   return !(4 * std::ranges::min(point_volumes(mesh, tet)) > least_jacobian_at_points * straight);
 }
 
-// Halves the bulges of such elements until none is left. That may spoil a neighbour, which is then treated likewise.
-// Returns them.
+void straighten_with_a_warning(ModelData& model) {
+  const std::vector<std::int32_t> tets = straighten(model.mesh);
+  if (tets.empty()) return;
+  model.warnings.push_back(fmt::format(
+      "{} so badly curved as to fold over, or nearly, and had to be straightened; the first is number {}, near {} m. "
+      "Refine the mesh there, or have the mesher optimise its curved elements",
+      counted(count_of(tets), "element") + (tets.size() == 1 ? " was" : " were"), model.original_tet[tets.front()],
+      text_of(model.mesh.nodes[model.mesh.tets[tets.front()][0]])));
+}
+
+void extend_to_added_nodes(const ModelData& model, std::vector<Vector>& field) {
+  std::vector<Vector> all;
+  if (over_all_nodes(model.added_edges, model.given_nodes(), field, all).size() > field.size()) field = std::move(all);
+}
+
+}  // namespace
+
 std::vector<std::int32_t> straighten(TetMesh& mesh) {
   std::vector<std::int32_t> straightened;
   std::vector<char> is_bad(mesh.tets.size());
@@ -53,23 +68,6 @@ std::vector<std::int32_t> straighten(TetMesh& mesh) {
   make_rising(straightened);
   return straightened;
 }
-
-void straighten_with_a_warning(ModelData& model) {
-  const std::vector<std::int32_t> tets = straighten(model.mesh);
-  if (tets.empty()) return;
-  model.warnings.push_back(fmt::format(
-      "{} so badly curved as to fold over, or nearly, and had to be straightened; the first is number {}, near {} m. "
-      "Refine the mesh there, or have the mesher optimise its curved elements",
-      counted(count_of(tets), "element") + (tets.size() == 1 ? " was" : " were"), model.original_tet[tets.front()],
-      text_of(model.mesh.nodes[model.mesh.tets[tets.front()][0]])));
-}
-
-void extend_to_added_nodes(const ModelData& model, std::vector<Vector>& field) {
-  std::vector<Vector> all;
-  if (over_all_nodes(model.added_edges, model.given_nodes(), field, all).size() > field.size()) field = std::move(all);
-}
-
-}  // namespace
 
 double curved_volume(const TetMesh& mesh, int tet) {
   const auto shares = point_volumes(mesh, tet);

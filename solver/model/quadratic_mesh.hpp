@@ -27,6 +27,10 @@ void add_edge_nodes(const ModelData& model, std::span<const FaceNodes> faces, st
 /// The set-up as a scene gives it for `anp`, whose selections have just corners.
 [[nodiscard]] Setup setup_on_corners(const TetMesh& mesh, Setup setup);
 
+/// Halves the bulges of elements that fold over, or nearly, until none is left. That may spoil a neighbour, which is
+/// then treated likewise. Returns them.
+std::vector<std::int32_t> straighten(TetMesh& mesh);
+
 /// Of a tetrahedron with ten nodes, m^3. It is negative for one that is wound the other way.
 [[nodiscard]] double curved_volume(const TetMesh& mesh, int tet);
 

@@ -23,6 +23,14 @@ PLOTS = """Object.fromEntries([...document.querySelectorAll(".plot")].map((card)
 }))"""
 TABLES = """Object.fromEntries([...document.querySelectorAll("tr")].map((row) =>
   [...row.cells].map((cell) => cell.textContent)))"""
+TUMOUR = f"""mesh = '{DATA / "liver.nii.gz"}'
+scale = 0.001
+mesh_size = 0.016
+gravity = [0, 0, -1]
+material = [{{ region = 1, young = 3e3, poisson = 0.4 }}, {{ region = 2, young = 3e4, poisson = 0.4 }}]
+support = [{{ name = "bed", side = "zmin" }}]
+analysis.samples = 1
+"""
 
 
 def share_changed(before, after):
@@ -135,7 +143,8 @@ class ReportsInABrowser(Case):
         self.assertEqual((top, self.text("legend-title")), (f"{millimetres:.3g}", "Displacement (mm)"))
 
     def test_a_section_and_the_regions_show_the_stress_in_a_tumour(self):
-        summary = self.show(DATA / "liver.toml", "--mesh-size", 0.016, "--samples", 1)
+        (self.folder / "tumour.toml").write_text(TUMOUR)
+        summary = self.show("tumour.toml")
         peaks = self.browser.evaluate("[...byId('regions').querySelectorAll('td:nth-child(3)')].map((it) => it.innerText)")
         for text, region in zip(peaks, "12", strict=True):
             number, unit = text.split()
@@ -144,7 +153,6 @@ class ReportsInABrowser(Case):
         def share_yellow(picture):
             return sum(red > 1.5 * blue and green > 0.7 * red for red, green, blue, _ in picture) / len(picture)
 
-        self.choose("show-tools", 0, "checked")
         whole = self.choose("field", "")
         self.assertEqual(share_yellow(whole), 0)
         self.choose("section-share", 0.36)

@@ -8,10 +8,10 @@ import unittest
 from pathlib import Path
 
 import actuator_support as hollow
-from browser import CHROMIUM, Browser
+from browser import CHROMIUM
 from cli_support import BEAM, DATA
 from report_support import HOSTILE, values_of
-from view_support import ViewCase, wait_for
+from view_support import PageCase, ViewCase, wait_for
 
 ORGAN = (DATA / "liver.nii.gz", "--scale", 0.001, "--mesh-size", 0.02, "--fix", "zmin")
 BLOCK = (DATA.parent / "tests/meshes/shapes/prism.obj", "--scale", 0.05, "--mesh-size", 0.025, "--fix", "zmin")
@@ -94,47 +94,11 @@ class ViewServer(ViewCase):
 
 
 @unittest.skipUnless(CHROMIUM, "needs chromium")
-class ViewInABrowser(ViewCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser(1000, 620)
-        cls.addClassCleanup(cls.browser.close)
-
-    def show(self, *arguments):
-        self.serve(*arguments)
-        self.browser.open(self.address)
-        self.addCleanup(self.browser.open, "about:blank")
-        self.until("byId('status').textContent === 'Live'")
-
+class ViewInABrowser(PageCase):
     def tearDown(self):
         self.assertEqual(self.browser.complaints, [])
         own = (f"http://127.0.0.1:{self.port}/", "data:")
         self.assertEqual([address for address in self.browser.requests if not address.startswith(own)], [])
-
-    def until(self, expression):
-        wait_for(lambda: self.browser.evaluate(expression))
-
-    def pixel_of(self, *point):
-        return self.browser.evaluate(f"""{{
-          const {{ x, y }} = viewer.props.pointOf({list(point)}).project(viewer.camera);
-          const box = byId("body").getBoundingClientRect();
-          [box.left + (box.width * (1 + x)) / 2, box.top + (box.height * (1 - y)) / 2];
-        }}""")
-
-    def drag(self, first, *others, lets_go=True):
-        self.browser.mouse("mouseMoved", *first)
-        self.browser.mouse("mousePressed", *first, button="left", clickCount=1)
-        for pixel in others:
-            self.browser.mouse("mouseMoved", *pixel, button="left", buttons=1)
-        if lets_go:
-            self.let_go(others[-1] if others else first)
-
-    def let_go(self, pixel):
-        self.browser.mouse("mouseReleased", *pixel, button="left", clickCount=1)
-
-    def click(self, name, share=0.5):
-        box = self.browser.evaluate(f"byId({name!r}).getBoundingClientRect().toJSON()")
-        self.drag((box["left"] + share * box["width"], box["top"] + box["height"] / 2))
 
     def test_the_mouse_pushes_cuts_and_carries_a_piece_away(self):
         self.show(*ORGAN)

@@ -6,6 +6,7 @@ import subprocess
 import time
 import urllib.parse
 
+from browser import Browser
 from cli_support import PROGRAM, Case
 
 
@@ -49,3 +50,43 @@ class ViewCase(Case):
         end = self.state()["frame"]["time"] + seconds
         wait_for(lambda: (state := self.state())["fault"] or state["frame"]["time"] >= end)
         return self.state()
+
+
+class PageCase(ViewCase):
+    window = (1000, 620)
+
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = Browser(*cls.window)
+        cls.addClassCleanup(cls.browser.close)
+
+    def show(self, *arguments):
+        self.serve(*arguments)
+        self.browser.open(self.address)
+        self.addCleanup(self.browser.open, "about:blank")
+        self.until("byId('status').textContent === 'Live'")
+
+    def until(self, expression):
+        wait_for(lambda: self.browser.evaluate(expression))
+
+    def pixel_of(self, *point):
+        return self.browser.evaluate(f"""{{
+          const {{ x, y }} = viewer.props.pointOf({list(point)}).project(viewer.camera);
+          const box = byId("body").getBoundingClientRect();
+          [box.left + (box.width * (1 + x)) / 2, box.top + (box.height * (1 - y)) / 2];
+        }}""")
+
+    def drag(self, first, *others, lets_go=True):
+        self.browser.mouse("mouseMoved", *first)
+        self.browser.mouse("mousePressed", *first, button="left", clickCount=1)
+        for pixel in others:
+            self.browser.mouse("mouseMoved", *pixel, button="left", buttons=1)
+        if lets_go:
+            self.let_go(others[-1] if others else first)
+
+    def let_go(self, pixel):
+        self.browser.mouse("mouseReleased", *pixel, button="left", clickCount=1)
+
+    def click(self, name, share=0.5):
+        box = self.browser.evaluate(f"byId({name!r}).getBoundingClientRect().toJSON()")
+        self.drag((box["left"] + share * box["width"], box["top"] + box["height"] / 2))

@@ -26,7 +26,7 @@ class Archives(unittest.TestCase):
         self.assertEqual(run("ldd", program).count(f"=> {prefix}"), 2)
         self.assertIn("converged after", run(program, shared / "data/tube.toml", "--samples", 1, "--threads", 1))
         self.assertTrue((self.folder / "tube_result.vtu").exists())
-        for page in (shared / "README.md", shared / "docs/tutorial.md"):
+        for page in (shared / "README.md", shared / "docs/examples.md"):
             for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
                 self.assertTrue((page.parent / link).exists(), f"{page.name} links to {link}")
 

@@ -1,4 +1,4 @@
-"""Runs the commands that the README and the tutorial show. tests/python has their Python."""
+"""Runs the commands that the README and the tutorials show. tests/python has their Python."""
 
 import os
 import re
@@ -8,15 +8,22 @@ import unittest
 from pathlib import Path
 
 from cli_support import PROGRAM, Case
-from manual import SOURCE, blocks, prepare
+from manual import SOURCE, blocks, prepare, text_of
 
 
 class Manual(Case):
     def setUp(self):
         super().setUp()
         prepare(self.folder)
+        self.warnings = []
+
+    def tearDown(self):
+        self.assertEqual(self.warnings, [])
 
     def shell(self, script):
+        """A view is stopped once it has printed its address."""
+        if "--view" in script:
+            script = f"{script.partition('#')[0].strip()} >log &\nuntil grep ^View log; do kill -0 $!; sleep 0.1; done; kill $!"
         path = f"{Path(PROGRAM).parent}:{os.environ['PATH']}"
         done = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", script],
@@ -26,7 +33,8 @@ class Manual(Case):
             text=True,
             check=False,
         )
-        self.assertEqual((done.returncode, done.stderr), (0, ""), script)
+        self.assertEqual(done.returncode, 0, script + done.stderr)
+        self.warnings += done.stderr.splitlines()
         return done.stdout
 
     def test_the_readme(self):
@@ -43,19 +51,34 @@ class Manual(Case):
                 self.assertIn('start test "$root/scripts/test"\n', (SOURCE / ".ci/run").read_text())
             else:
                 printed += self.shell(line)
-        self.assertIn("converged after", printed)
-        self.assertIn("ball", (self.folder / "run.html").read_text())
+        self.assertIn("http://127.0.0.1:", printed)
 
-    def test_the_tutorial(self):
-        printed = "".join(self.shell(block) for block in blocks("docs/tutorial.md", "sh"))
-        quoted = "".join(blocks("docs/tutorial.md", "text")).splitlines()
-        self.assertTrue(quoted)
-        for line in quoted:
+    def follow(self, tutorial):
+        """Returns the number at which the page says that a column ends."""
+        page = f"docs/tutorials/{tutorial}.md"
+        printed = "".join(self.shell(block) for block in blocks(page, "sh"))
+        for line in "".join(blocks(page, "text")).splitlines():
             self.assertIn(line, printed)
+        (promised,) = re.findall(r"ends at (\d+(?:\.\d+)?)", text_of(page))
+        return float(promised)
 
-        (promised,) = re.findall(r"ends at ([\d.]+) N", (SOURCE / "docs/tutorial.md").read_text())
-        self.assertAlmostEqual(self.rows("press_history.csv")[-1]["ball_fz"], float(promised), delta=0.01)
-        self.assertIn("Depth, mm", (self.folder / "press.svg").read_text())
+    def test_the_organ(self):
+        promised = self.follow("organ")
+        self.assertIn("too stiff", self.warnings.pop())
+        self.assertAlmostEqual(self.rows("press_history.csv")[-1]["finger_fz"], promised, delta=0.03)
+
+    def test_the_actuator(self):
+        promised = self.follow("actuator")
+        self.assertAlmostEqual(self.rows("bend_history.csv")[-1]["tip_ry"], promised, delta=1.5)
+
+    def test_every_link_leads_to_a_file_and_a_heading(self):
+        for page in [SOURCE / "README.md", *SOURCE.glob("docs/**/*.md")]:
+            for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", text_of(page)):
+                target = page.parent / path if path else page
+                self.assertTrue(target.exists(), f"{page.name} links to {path}")
+                headings = re.findall(r"(?m)^#+ (.*)", text_of(target)) if anchor else [""]
+                anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+                self.assertIn(anchor, anchors, f"{page.name} links to {path}")
 
 
 if __name__ == "__main__":
