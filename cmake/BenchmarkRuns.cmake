@@ -56,6 +56,9 @@ if(GMSH_EXECUTABLE AND Python3_FOUND)
   add_custom_target(bench_scenes Python3::Interpreter ${PROJECT_SOURCE_DIR}/benchmarks/scenes.py ${scene_organs} --solver
                                  $<TARGET_FILE:fem_solve> --json ${PROJECT_BINARY_DIR}/bench_scenes.json USES_TERMINAL)
   add_dependencies(bench_scenes fem_solve bench_organs)
+  add_custom_target(bench_meshing Python3::Interpreter ${PROJECT_SOURCE_DIR}/benchmarks/meshing.py --solver
+                                  $<TARGET_FILE:fem_solve> USES_TERMINAL)
+  add_dependencies(bench_meshing fem_solve)
 endif()
 if(TARGET fem_solve_mpi AND Python3_FOUND)
   add_custom_target(bench_scaling Python3::Interpreter ${PROJECT_SOURCE_DIR}/benchmarks/scaling.py --solver

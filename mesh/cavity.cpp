@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "mesh/csr.hpp"
+#include "mesh/disjoint_sets.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/parallel.hpp"
 
@@ -58,12 +58,7 @@ std::vector<std::int32_t> link_faces(const Nodes& nodes, const std::vector<Trian
   }
   std::ranges::sort(halves, {}, &HalfEdge::ends);
 
-  std::vector<std::int32_t> parent(faces.size());  // never above the face itself
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root_of = [&](int face) {
-    while (parent[face] != face) face = parent[face] = parent[parent[face]];
-    return face;
-  };
+  DisjointSets joined(faces.size());
   for (auto next = halves.begin(); next != halves.end();) {
     const auto first = next;
     next = std::find_if(first, halves.end(), [&](const HalfEdge& half) { return half.ends != first->ends; });
@@ -72,13 +67,10 @@ std::vector<std::int32_t> link_faces(const Nodes& nodes, const std::vector<Trian
     for (auto half = first, unpaired = falling; half != falling && unpaired != next; ++half, ++unpaired) {
       const auto angle = [&](const HalfEdge& other) { return angle_across_void(nodes, *half, other); };
       std::iter_swap(unpaired, std::ranges::min_element(unpaired, next, {}, angle));
-      const int a = root_of(half->face);
-      const int b = root_of(unpaired->face);
-      parent[std::max(a, b)] = std::min(a, b);
+      joined.join(half->face, unpaired->face);
     }
   }
-  for (std::int32_t& above : parent) above = parent[above];
-  return parent;
+  return std::move(joined).roots();
 }
 
 // Smallest first, so each comes before those round it. Slits, which enclose nothing, are left out.

@@ -22,6 +22,12 @@ class DisjointSets {
     parents_[std::max(a, b)] = std::min(a, b);
   }
 
+  /// Of every item.
+  [[nodiscard]] std::vector<int> roots() && {
+    for (int& above : parents_) above = parents_[above];  // no parent is above its child
+    return std::move(parents_);
+  }
+
  private:
   std::vector<int> parents_;
 };

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 #include <span>
 
 #include "mesh/bisection.hpp"
 #include "mesh/csr.hpp"
+#include "mesh/disjoint_sets.hpp"
 #include "mesh/parallel.hpp"
 
 namespace tetfem::detail {
@@ -20,8 +20,7 @@ class NodeClusters {
   NodeClusters(const std::vector<Vector>& nodes, const std::vector<bool>& chosen, double distance)
       : scale_(std::ldexp(1.0, -std::clamp(std::ilogb(distance), -1000, 1000))),
         scaled_distance_(distance * scale_),
-        parent_(nodes.size()) {
-    std::iota(parent_.begin(), parent_.end(), 0);
+        clusters_(nodes.size()) {
     sites_.reserve(std::count(chosen.begin(), chosen.end(), true));
     for (int node = 0; node < count_of(nodes); ++node) {
       if (chosen[node]) sites_.push_back({nodes[node], node});
@@ -37,10 +36,7 @@ class NodeClusters {
     join_within(1);
   }
 
-  [[nodiscard]] std::vector<std::int32_t> lowest_nodes() && {
-    for (std::int32_t& above : parent_) above = parent_[above];
-    return std::move(parent_);
-  }
+  [[nodiscard]] std::vector<std::int32_t> lowest_nodes() && { return std::move(clusters_).roots(); }
 
  private:
   struct Site {
@@ -87,23 +83,15 @@ class NodeClusters {
     return std::sqrt(square) < scaled_distance_;
   }
 
-  int root_of(int node) {
-    while (parent_[node] != node) node = parent_[node] = parent_[parent_[node]];
-    return node;
-  }
-
   void join(const Site& site, std::span<const Site> others) {
     for (const Site& other : others) {
-      if (!near({site.position, site.position}, {other.position, other.position})) continue;
-      const int a = root_of(site.node);
-      const int b = root_of(other.node);
-      parent_[std::max(a, b)] = std::min(a, b);
+      if (near({site.position, site.position}, {other.position, other.position})) clusters_.join(site.node, other.node);
     }
   }
 
   // Keeps many nodes at one place from being compared pair by pair.
   bool one_cluster(int a, int b) {
-    return joined_[a] && joined_[b] && root_of(sites_of(a)[0].node) == root_of(sites_of(b)[0].node);
+    return joined_[a] && joined_[b] && clusters_.root_of(sites_of(a)[0].node) == clusters_.root_of(sites_of(b)[0].node);
   }
 
   void join_between(int a, int b) {
@@ -124,8 +112,9 @@ class NodeClusters {
     if (branch >= leaves_) {
       const std::span<const Site> sites = sites_of(branch);
       for (int i = 1; i < count_of(sites); ++i) join(sites[i], sites.first(i));
-      const int root = root_of(sites[0].node);
-      joined_[branch] = std::ranges::all_of(sites, [&](const Site& site) { return root_of(site.node) == root; });
+      const int root = clusters_.root_of(sites[0].node);
+      joined_[branch] =
+          std::ranges::all_of(sites, [&](const Site& site) { return clusters_.root_of(site.node) == root; });
       return;
     }
     join_within(2 * branch);
@@ -136,7 +125,7 @@ class NodeClusters {
 
   double scale_;  // a power of two, so exact, that keeps squares near the distance's from underflowing
   double scaled_distance_;
-  std::vector<std::int32_t> parent_;  // per node, never above the node itself
+  DisjointSets clusters_;  // of nodes
   std::vector<Site> sites_;
   int leaves_ = 0;
   std::vector<Box> boxes_;    // per branch

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "mesh/csr.hpp"
+#include "mesh/disjoint_sets.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/parallel.hpp"
 #include "mesh/tet_index.hpp"
@@ -75,21 +75,15 @@ std::vector<bool> solid_corners(const TetMesh& mesh, const std::vector<double>& 
 }
 
 int find_bodies(const TetMesh& mesh, const std::vector<bool>& used, std::vector<std::int32_t>& body_of_node) {
-  std::vector<std::int32_t> parent(mesh.nodes.size());  // never above the node itself
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root_of = [&](int node) {
-    while (parent[node] != node) node = parent[node] = parent[parent[node]];
-    return node;
-  };
+  DisjointSets joined(mesh.nodes.size());
   for (const Tet& tet : mesh.tets) {
-    const Tet roots{root_of(tet[0]), root_of(tet[1]), root_of(tet[2]), root_of(tet[3])};
-    const int lowest = std::ranges::min(roots);
-    for (const int root : roots) parent[root] = lowest;
+    for (const int node : tet) joined.join(tet[0], node);
   }
+  const std::vector<int> roots = std::move(joined).roots();
   int bodies = 0;
-  body_of_node.assign(parent.size(), -1);
-  for (int node = 0; node < count_of(parent); ++node) {
-    if (used[node]) body_of_node[node] = parent[node] == node ? bodies++ : body_of_node[parent[node]];
+  body_of_node.assign(roots.size(), -1);
+  for (int node = 0; node < count_of(roots); ++node) {
+    if (used[node]) body_of_node[node] = roots[node] == node ? bodies++ : body_of_node[roots[node]];
   }
   return bodies;
 }

@@ -12,8 +12,6 @@
 
 namespace tetfem::detail {
 
-inline constexpr int most_worker_threads = 256;
-
 template <class Real>
 __device__ __forceinline__ WorkerViews<Real>& views_of_block() {
   __shared__ Vec4<double> memory[(sizeof(WorkerViews<Real>) - 1) / sizeof(Vec4<double>) + 1];

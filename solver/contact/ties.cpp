@@ -1,8 +1,7 @@
 #include "solver/contact/ties.hpp"
 
-#include <numeric>
-
 #include "mesh/box_tree.hpp"
+#include "mesh/disjoint_sets.hpp"
 #include "mesh/geometry.hpp"
 #include "solver/model/items.hpp"
 
@@ -116,18 +115,11 @@ void add_ties(ModelData& model, std::span<const std::int32_t> body_of_node) {
 }
 
 std::vector<std::int32_t> tied_bodies(const ModelData& model, std::span<const std::int32_t> body_of_node) {
-  std::vector<std::int32_t> parent(model.report.bodies);
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root_of = [&](int body) {
-    while (parent[body] != body) body = parent[body] = parent[parent[body]];
-    return body;
-  };
-  for (const auto& [tie] : model.table(tie_table)) {
-    const auto [low, high] = std::minmax({root_of(body_of_node[tie.nodes[0]]), root_of(body_of_node[tie.nodes[1]])});
-    parent[high] = low;
-  }
+  DisjointSets bodies(model.report.bodies);
+  for (const auto& [tie] : model.table(tie_table)) bodies.join(body_of_node[tie.nodes[0]], body_of_node[tie.nodes[1]]);
   std::vector<std::int32_t> joined(body_of_node.size());
-  std::ranges::transform(body_of_node, joined.begin(), [&](int body) { return body < 0 ? body : root_of(body); });
+  std::ranges::transform(body_of_node, joined.begin(),
+                         [&](int body) { return body < 0 ? body : bodies.root_of(body); });
   return joined;
 }
 
