@@ -289,7 +289,9 @@ std::vector<std::string> run_warnings(const Scene& scene, const Model& model, co
   }
   if (outcome.report.inverted_elements > 0) {
     warnings.push_back(
-        fmt::format("the result has {}", detail::counted(outcome.report.inverted_elements, "inverted element")));
+        fmt::format("the result has {}, where it is wrong. Check the units of the loads and the stiffness, and that "
+                    "the supports hold enough of the body",
+                    detail::counted(outcome.report.inverted_elements, "inverted element")));
   }
   return warnings;
 }

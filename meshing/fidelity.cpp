@@ -51,20 +51,22 @@ std::vector<std::string> fidelity_warnings(const Domain& domain, const WorkingMe
     return fmt::format("({:.4g}, {:.4g}, {:.4g}) m", x, y, z);
   };
   std::vector<std::string> warnings;
-  const auto thin = std::ranges::count_if(thicknesses, [](double thickness) { return thickness < thin_wall; });
-  if (thin >= 3) {
-    const auto thinnest = std::ranges::min_element(thicknesses);
+  std::vector<int> thin;
+  for (int i = 0; i < count_of(samples); ++i) {
+    if (thicknesses[i] < thin_wall) thin.push_back(i);
+  }
+  if (thin.size() >= 3) {
+    std::ranges::stable_sort(thin, {}, [&](int i) { return thicknesses[i]; });
+    const int median = thin[thin.size() / 2];  // the thinnest is often where a wall runs out
     warnings.push_back(fmt::format(
         "{:.2g}% of the surface bounds features that are too thin for a mesh_size of {:g} m, and that the mesh may "
-        "have "
-        "thickened or lost. The thinnest has {:.2g} m, at {}. Give a smaller mesh_size",
-        100.0 * thin / count_of(samples), size, *thinnest * size, place(point_of(thinnest - thicknesses.begin()))));
+        "have thickened or lost. A typical one has {:.2g} m, at {}. Give a smaller mesh_size",
+        100.0 * count_of(thin) / count_of(samples), size, thicknesses[median] * size, place(point_of(median))));
   }
   if (const auto widest = std::ranges::max_element(gaps); *widest > far_off) {
     warnings.push_back(
         fmt::format("a feature at {} is too thin or too small for a mesh_size of {:g} m: the mesh misses the surface "
-                    "there by {:.2g} m. "
-                    "Give a smaller mesh_size if it matters",
+                    "there by {:.2g} m. Give a smaller mesh_size if it matters",
                     place(point_of(widest - gaps.begin())), size, *widest * size));
   }
   return warnings;

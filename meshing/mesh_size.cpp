@@ -43,8 +43,7 @@ double settle_size(std::span<const Shell> shells, double wanted) {
   if (wanted < size_for(most_tets)) {
     throw InputError(fmt::format(
         "a mesh_size of {:g} m would make about {:.2g} tetrahedra of a body of {:.3g} m^3, and the limit is {:g}. It "
-        "is "
-        "in metres, so check the scale; {:g} would suit this body",
+        "is in metres, so check the scale; {:g} would suit this body",
         wanted, std::max(tets_per_cube * volume / std::pow(wanted, 3), tets_per_square * area / (wanted * wanted)),
         volume, most_tets, size));
   }

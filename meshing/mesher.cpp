@@ -11,6 +11,7 @@
 #include "meshing/improvement.hpp"
 #include "meshing/label_surfaces.hpp"
 #include "meshing/mesh_size.hpp"
+#include "meshing/specks.hpp"
 #include "solver/common/text.hpp"
 #include "solver/model/quadratic_mesh.hpp"
 #include "tetfem/error.hpp"
@@ -57,16 +58,35 @@ void add_edge_nodes(const Domain& domain, const std::map<NodePair, Vec>& middles
         fmt::format("curved less than the surface, so as not to fold over: {}", counted(folded, "element")));
 }
 
-void warn_of_lost_regions(const Shells& shells, double size, MeshFile& file) {
-  std::set<int> lost;
-  for (const Shell& shell : shells.shells) lost.insert(shell.region);
-  lost.erase(0);
-  for (const Group& region : file.regions) lost.erase(static_cast<int>(*region.tag));
-  if (lost.empty()) return;
-  file.warnings.push_back(fmt::format(
-      "these regions have no elements, since they are too thin or too small for a mesh_size of {:g} m, or lie within "
-      "smaller ones: {}",
-      size, short_list(std::vector(lost.begin(), lost.end()), [](int tag) { return std::to_string(tag); })));
+// A ball that is under two sizes across loses much of its volume, and its stresses mean little.
+void warn_of_small_regions(const Shells& shells, double size, MeshFile& file) {
+  constexpr double least_cubes = 4;  // of the size
+  std::map<int, double> volumes;
+  for (const Shell& shell : shells.shells) volumes[shell.region] += shell.volume;
+  volumes.erase(0);
+  std::vector<int> lost;
+  std::vector<int> small;
+  double least = endless;
+  for (const auto& [tag, volume] : volumes) {
+    if (std::ranges::count(file.regions, tag, &Group::tag) == 0) {
+      lost.push_back(tag);
+    } else if (volumes.size() > 1 && volume < least_cubes * size * size * size) {
+      small.push_back(tag);
+      least = std::min(least, volume);
+    }
+  }
+  const auto listed = [](const auto& tags) { return short_list(tags, [](int tag) { return std::to_string(tag); }); };
+  if (!lost.empty()) {
+    file.warnings.push_back(
+        fmt::format("these regions have no elements, since they are too thin or too small for a mesh_size of {:g} m, "
+                    "or lie within smaller ones: {}",
+                    size, listed(lost)));
+  }
+  if (small.empty()) return;
+  file.warnings.push_back(
+      fmt::format("these regions are too small for a mesh_size of {:g} m, so their volumes and stresses may be far "
+                  "off: {}. They need about {:.2g} m",
+                  size, listed(small), std::cbrt(least / (2 * least_cubes))));
 }
 
 // Each body has a surface of its own, or several.
@@ -118,7 +138,7 @@ MeshFile mesh_shells(Shells shells, double size, const MeshingOptions& options) 
   if (!options.quadratic) balance_faces(mesh, faces, middles);
   const std::vector<int> numbers = add_tets(domain, mesh, file);
   tell_of_quality(size, options.size == 0, file);
-  warn_of_lost_regions(shells, size, file);
+  warn_of_small_regions(shells, size, file);
   warn_of_broken_bodies(shells, pieces, size, file);
   if (options.quadratic) add_edge_nodes(domain, middles, numbers, file);
   return file;
@@ -138,7 +158,13 @@ MeshFile mesh_surfaces(std::span<const TriangleMesh> surfaces, const MeshingOpti
 MeshFile mesh_labels(const LabelImage& image, const MeshingOptions& options) {
   std::vector<detail::Shell> labels = detail::measure_labels(image);
   const double size = detail::settle_size(labels, options.size);
-  return detail::mesh_shells(detail::shells_of(image, std::move(labels), size), size, options);
+  detail::CleanedImage cleaned = detail::remove_specks(image, size);
+  if (cleaned.image) labels = detail::measure_labels(*cleaned.image);
+  detail::Shells shells = detail::shells_of(cleaned.image ? *cleaned.image : image, std::move(labels), size);
+  cleaned.image.reset();
+  shells.notes = std::move(cleaned.notes);
+  shells.warnings = std::move(cleaned.warnings);
+  return detail::mesh_shells(std::move(shells), size, options);
 }
 
 }  // namespace tetfem

@@ -25,7 +25,8 @@ Patch LiveFrames::patch_of_skin() const {
   return patch;
 }
 
-Json LiveFrames::of_snapshot(const Snapshot& snapshot, std::int64_t known) {
+Json LiveFrames::of_snapshot(const Snapshot& snapshot, const std::vector<PressureReading>& given_pressures,
+                             std::int64_t known) {
   PatchFrame frame{snapshot.time, snapshot.tools, {}, lines_.at(snapshot.displacements)};
   const bool is_cut = !snapshot.cuts.events.empty();
   if (is_cut) {
@@ -45,7 +46,7 @@ Json LiveFrames::of_snapshot(const Snapshot& snapshot, std::int64_t known) {
   json["shape"] = is_cut ? skin_number_ : 0;
   if (is_cut && skin_number_ != known) json.update(shape_json(patch_of_skin()));
   Measurements measured;
-  measured.pressures = snapshot.pressures;
+  measured.pressures = snapshot.pressures.empty() ? given_pressures : snapshot.pressures;
   measured.cables = snapshot.cables;
   measured.springs = snapshot.springs;
   json["readings"] = readings_json(model_.setup(), measured);

@@ -15,8 +15,9 @@ class LiveFrames {
   LiveFrames(const Model& model, std::span<const Group> regions);
 
   [[nodiscard]] Json first_shape() const;
-  /// Of a running loop: the surface's displacements.
-  [[nodiscard]] Json of_snapshot(const Snapshot& snapshot, std::int64_t known);
+  /// Of a running loop: the surface's displacements. Where all pressures are given, a snapshot has no readings of them.
+  [[nodiscard]] Json of_snapshot(const Snapshot& snapshot, const std::vector<PressureReading>& given_pressures,
+                                 std::int64_t known);
   /// Of a paused one: all fields, inside too.
   [[nodiscard]] Json of_state(Simulation& simulation);
 

@@ -64,9 +64,10 @@ std::vector<Slider> sliders_of(const ModelData& model, double young, double size
     if (control < 0) return;
     const double given = model.conditions.controls[control].keys.back()[0];
     const double end = given == 0 ? usual : 1.5 * given;
-    const std::string quantity = member == std::string_view("value") ? "" : std::string(": ") + member;
-    sliders.push_back(
-        {control, title_of_item(list, name, index) + quantity, unit, std::min(end, 0.0), std::max(end, 0.0)});
+    const bool is_pressure = member == std::string_view("value");
+    const std::string quantity = is_pressure ? "" : std::string(": ") + member;
+    sliders.push_back({control, title_of_item(list, name, index) + quantity, unit, std::min(end, 0.0),
+                       std::max(end, 0.0), is_pressure});
   };
   const Setup& setup = model.setup;
   const double volume = model.report.volume;

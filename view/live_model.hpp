@@ -31,6 +31,7 @@ struct Slider {
   std::string label;
   const char* unit;
   double low, high;
+  bool is_pressure;
 };
 
 /// A problem as the live view runs it: in explicit dynamics, with a hand.

@@ -88,7 +88,7 @@ struct LiveView::State {
               {"rows", list_json(status.rows, row_json)}};
     const std::int64_t known = number_in_query(request, "shape");
     if (const Snapshot* snapshot = session.snapshot()) {
-      json["frame"] = frames.of_snapshot(*snapshot, known);
+      json["frame"] = frames.of_snapshot(*snapshot, status.given_pressures, known);
     } else {
       if (!paused_frame) paused_frame = frames.of_state(*session.paused_simulation());
       if (paused_frame->at("shape") != known) json["frame"] = *paused_frame;

@@ -60,17 +60,18 @@ void Session::reset() {
   resume();
 }
 
-double Session::value_of_slider(int slider) const {
-  if (sliders_[slider]) return sliders_[slider]->goal;
+Session::SliderState Session::state_of_slider(int slider) const {
+  if (sliders_[slider]) return *sliders_[slider];
   const ModelData& model = Access::data(live_.model);
   const Control& control = model.conditions.controls[live_.sliders[slider].control];
-  return control.keys.back()[0] * evaluate(control.curve, time_, model.setup.analysis.duration).value;
+  const double value = control.keys.back()[0] * evaluate(control.curve, time_, model.setup.analysis.duration).value;
+  return {value, value};
 }
 
 void Session::set_slider(int slider, double value) {
   const std::scoped_lock lock(mutex_);
-  const double now = sliders_[slider] ? sliders_[slider]->value : value_of_slider(slider);
-  sliders_[slider] = {now, std::clamp(value, live_.sliders[slider].low, live_.sliders[slider].high)};
+  sliders_[slider] = {state_of_slider(slider).value,
+                      std::clamp(value, live_.sliders[slider].low, live_.sliders[slider].high)};
 }
 
 void Session::aim(std::int64_t stroke, const Aim& aim) {
@@ -116,7 +117,11 @@ SessionStatus Session::status(std::int64_t serial) {
     status.real_time_factor = (paces_.back().time - paces_.front().time) / passed.count();
     status.frames_per_second = status.real_time_factor / live_.period;
   }
-  for (int slider = 0; slider < count_of(sliders_); ++slider) status.sliders.push_back(value_of_slider(slider));
+  for (int slider = 0; slider < count_of(sliders_); ++slider) {
+    const auto [value, goal] = state_of_slider(slider);
+    status.sliders.push_back(goal);
+    if (live_.sliders[slider].is_pressure) status.given_pressures.push_back({value});
+  }
   std::ranges::copy_if(rows_, std::back_inserter(status.rows),
                        [&](const ForceRow& row) { return row.serial > serial; });
   return status;

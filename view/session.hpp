@@ -22,6 +22,7 @@ struct SessionStatus {
   std::optional<int> tool_in_use;
   std::vector<double> sliders;
   std::vector<ForceRow> rows;
+  std::vector<PressureReading> given_pressures{};  // those with a `value`, as they act now
 };
 
 /// A running simulation that a page steers. Call it from one thread at a time. The loop never waits for that one.
@@ -60,7 +61,7 @@ class Session {
 
   // These need the lock.
   void steer();
-  [[nodiscard]] double value_of_slider(int slider) const;
+  [[nodiscard]] SliderState state_of_slider(int slider) const;
 
   const LiveModel& live_;
   Simulation simulation_;

@@ -48,7 +48,14 @@ class LivePage {
     this.notice = Object.assign(addNotice("failure", ""), { hidden: true });
     byId("live").hidden = false;
     ["frame", "magnify"].forEach(hideControl);
-    byId("pause").addEventListener("click", () => send({ do: this.state?.is_paused ? "resume" : "pause" }));
+    const togglePause = () => send({ do: this.state?.is_paused ? "resume" : "pause" });
+    byId("pause").addEventListener("click", togglePause);
+    // A key, so that one can pause without letting go.
+    addEventListener("keydown", (event) => {
+      if (event.key.toLowerCase() !== "p" || event.repeat || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      togglePause();
+    });
     byId("reset").addEventListener("click", () => send({ do: "reset" }));
     this.draw();
     this.display.viewer?.fit();
@@ -143,7 +150,10 @@ class LivePage {
     const full = frame.cutting_stopped ? "The capacity for cuts is used up. Reset, or raise it in [cutting]." : "";
     const status = state.fault ? "Stopped" : state.is_paused ? "Paused" : "Live";
     this.showStatus(status, state.fault ? `${state.fault}. Reset starts it again.` : full);
-    byId("pause").textContent = state.is_paused ? "Resume" : "Pause";
+    Object.assign(byId("pause"), { textContent: state.is_paused ? "Resume (P)" : "Pause (P)", disabled: state.fault !== "" });
+    const field = byId("field").value;
+    const wanted = field && !hasField(field, frame) ? "that field" : this.display.section ? "the inside" : "";
+    byId("pause-hint").textContent = wanted && !state.is_paused ? `Pause to see ${wanted}` : "";
     showHeadline([
       ["Tetrahedra", countText(summary.mesh.tets)],
       ["Device", run.live.device],

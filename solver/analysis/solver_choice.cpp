@@ -21,7 +21,8 @@ SolverChoice choose_solver(const ModelData& model, const Target& target) {
   const double span = free_span(model);
   const double nodes_across = (model.is_quadratic() ? 2 : 1) * span / model.element_size();
   const double slender = std::max(slenderness(model) * span / diagonal_of(model.report.bounds), 1.0);
-  const double expected = 10 * nodes_across * std::pow(slender, 1.5) * std::sqrt(contrast(model));
+  const double expected =
+      10 * nodes_across * std::sqrt(std::max(std::pow(slender, 3), contrast_with_beds(model)) * contrast(model));
   // Newton's method takes several times as long where it has to find out what touches.
   const double patience = 3 * worth;
   return {expected > (model.can_touch() ? patience : worth), std::llround(patience)};

@@ -5,6 +5,18 @@
 #include "solver/model/constraints.hpp"
 
 namespace tetfem::detail {
+namespace {
+
+std::vector<Vec> fixed_points(const ModelData& model) {
+  std::vector<Vec> fixed;
+  for_each_node(model.table(constraint_table), [&](std::span<const Constraint> of_node) {
+    if (ActiveConstraints(model, of_node, std::numeric_limits<double>::infinity()).count() == 3)
+      fixed.push_back(vec_of(model.mesh.nodes[of_node.front().nodes[0]]));
+  });
+  return fixed;
+}
+
+}  // namespace
 
 double slenderness(const ModelData& model) {
   double area = 0;
@@ -15,11 +27,7 @@ double slenderness(const ModelData& model) {
 
 double free_span(const ModelData& model) {
   constexpr std::size_t samples = 512;
-  std::vector<Vec> fixed;
-  for_each_node(model.table(constraint_table), [&](std::span<const Constraint> of_node) {
-    if (ActiveConstraints(model, of_node, std::numeric_limits<double>::infinity()).count() == 3)
-      fixed.push_back(vec_of(model.mesh.nodes[of_node.front().nodes[0]]));
-  });
+  const std::vector<Vec> fixed = fixed_points(model);
   const double whole = diagonal_of(model.report.bounds);
   double span = 0;
   for (std::size_t tet = 0; tet < model.mesh.tets.size(); tet += 1 + model.mesh.tets.size() / samples) {
@@ -55,6 +63,13 @@ double contrast(const ModelData& model) {
     most = std::max(most, law.scale_at<double>(place_of(tet)) * (bulk + 4 * shear / 3));
   }
   return most / least;
+}
+
+double contrast_with_beds(const ModelData& model) {
+  double beds = 0;  // N/m, the mean over the axes
+  for (const BedSpring& spring : model.table(bed_table)) beds += spring.stiffness / 3;
+  if (beds == 0 || !fixed_points(model).empty()) return 1;
+  return std::max(shear_times_volume(model) / std::pow(model.report.volume, 2.0 / 3) / beds, 1.0);
 }
 
 }  // namespace tetfem::detail

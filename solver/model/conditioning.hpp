@@ -19,4 +19,7 @@ namespace tetfem::detail {
 /// The stiffest modulus of any kind, over the least shear modulus.
 [[nodiscard]] double contrast(const ModelData& model);
 
+/// How many times as stiff as its spring beds a body is. 1 if it is not, or if it has no bed or a fixed node.
+[[nodiscard]] double contrast_with_beds(const ModelData& model);
+
 }  // namespace tetfem::detail

@@ -1,6 +1,7 @@
 #include "solver/model/equilibrium.hpp"
 
 #include "solver/common/curve.hpp"
+#include "solver/common/text.hpp"
 #include "solver/model/actuators.hpp"
 #include "solver/model/constraints.hpp"
 
@@ -71,9 +72,10 @@ void check_held(const ModelData& model, const std::vector<LoadedBody>& bodies) {
     if (body.last_control < 0) continue;
     const std::string& key = model.conditions.controls[body.last_control].key;
     const Setting setting(key.substr(0, key.find('.')));
-    std::string name = bodies.size() == 1 ? "the body"
-                                          : fmt::format("the body with node {}, one of {} in the mesh", body.first_node,
-                                                        bodies.size());
+    std::string name = bodies.size() == 1
+                           ? "the body"
+                           : fmt::format("the body with node {} at {}, one of {} in the mesh", body.first_node,
+                                         text_of(model.mesh.nodes[body.first_node]), bodies.size());
     if (body.was_let_go) name += " once a support has let go";
     const std::string advice =
         fmt::format("so a static load has no equilibrium; add a support, {}or make the analysis dynamic",

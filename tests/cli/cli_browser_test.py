@@ -171,8 +171,10 @@ class ReportsInABrowser(Case):
 
         self.choose("plot-y", "Strain energy")
         self.choose("plot-x", "Reaction of bed, z")
-        last = self.browser.evaluate(PLOTS)["chosen"]["curves"]["Strain energy"][-1]
-        self.assertAlmostEqual(last["y"] / (1000 * summary["energies"]["strain_energy"]), 1, 9)
+        plot = self.browser.evaluate(PLOTS)["chosen"]
+        last = plot["curves"]["Strain energy"][-1]
+        self.assertEqual(plot["axes"][1], "Strain energy (µJ)")
+        self.assertAlmostEqual(last["y"] / (1e6 * summary["energies"]["strain_energy"]), 1, 9)
         self.assertIn(round(last["x"] / summary["reactions"]["bed"][2], 6), (1, 1000))
 
     def test_names_stay_text(self):

@@ -89,7 +89,7 @@ class Files(Case):
             ("cut.vtk", whole[: whole.index("0 1 0")], "cut short"),
             ("empty.vtk", "", "empty"),
             ("text.vtu", "not XML", "not a VTK file"),
-            ("mesh.stl", whole, "surface with no volume"),
+            ("mesh.off", whole, "surface with no volume"),
         ]:
             with self.subTest(name):
                 (self.folder / name).write_text(text)

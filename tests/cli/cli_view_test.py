@@ -85,6 +85,14 @@ class ViewServer(ViewCase):
         self.assertAlmostEqual(hand_force(state) / static, 1, delta=0.02)
         self.assertLess(max(math.hypot(*row["tool_forces"][0]) for row in state["rows"]), 5 * static)
 
+    def test_a_given_pressure_is_read_as_it_acts(self):
+        scene = f"mesh = '{BLOCK[0]}'\n[[pressure]]\nside = 'zmax'\nvalue = 100\ncurve = 'constant'\n"
+        (self.folder / "pressed.toml").write_text(scene)
+        self.serve("pressed.toml", *BLOCK[1:])
+        self.assertEqual(self.after(0.01)["frame"]["readings"][0], [100])
+        self.command("slide", slider=0, value=90)
+        wait_for(lambda: self.state()["frame"]["readings"][0] == [90])
+
     def test_what_does_not_go_with_it_is_refused(self):
         for arguments, cause in (
             (("--report", "run.html"), "excludes"),
@@ -105,7 +113,10 @@ class ViewInABrowser(PageCase):
         top = self.pixel_of(-0.01, 0, 0.048)
         self.drag(top, lets_go=False)
         self.until("livePage.frame.uz.low < -0.006 && livePage.plots[0].chart.data.datasets[0].data.at(-1).y > 0")
+        self.browser.call("Input.dispatchKeyEvent", type="keyDown", key="p")
+        self.until("livePage.state.is_paused && livePage.frame.contact_pressure?.high > 0")
         self.let_go(top)
+        self.click("pause")
         self.until("livePage.state.tool_in_use < 0 && livePage.frame.uz.low > -0.002")
 
         self.click("do-cut")

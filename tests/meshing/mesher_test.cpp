@@ -218,7 +218,7 @@ TEST(MeshingSurfaces, FacesThatShareNoVerticesMakeOneSolid) {
 
 TEST(MeshingSurfaces, AThinFeatureGetsAWarningAndStillGoodAngles) {
   const MeshFile file = mesh_of(box_surface({0, 0, 0}, {5, 4, 0.15}), 0.9);
-  EXPECT_THAT(file.warnings, Contains(HasSubstr("The thinnest has 0.15 m")));
+  EXPECT_THAT(file.warnings, Contains(HasSubstr("A typical one has 0.15 m")));
   expect_good_angles(file.mesh);
   const std::array with_a_speck{box_surface({0, 0, 0}, {3, 3, 3}), ball_surface(0.02, {1, 1, 1}, 2)};
   EXPECT_THAT(mesh_surfaces(with_a_speck, {1}).warnings, Contains(HasSubstr("have no elements")));
@@ -251,6 +251,43 @@ TEST(MeshingLabels, NestedBallsAreSmoothAndInTheirPlaces) {
   for (const Vector& node : detail::boundary_of(file.mesh).surface.vertices) EXPECT_NEAR(norm(node), 1.15, 0.06);
   for (const int tet : file.regions[1].members) {
     for (const int node : file.mesh.tets[tet]) EXPECT_LT(norm(minus(file.mesh.nodes[node], centre)), 0.63);
+  }
+}
+
+const LabelImage block_frame{{40, 20, 20}, {}, {}, {Vector{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+
+bool is_within(const Vector& at, const Vector& centre, double reach) {
+  return std::ranges::all_of(minus(at, centre), [&](double apart) { return std::abs(apart) <= reach; });
+}
+
+int block_with_a_lump(const Vector& at) { return is_within(at, {9, 9, 9}, 4) ? 2 : (at[0] < 30 ? 1 : 0); }
+
+TEST(MeshingLabels, SpecksHolesAndIslandsLeaveTheMeshOfTheCleanImage) {
+  const auto dirty = [](const Vector& at) {
+    if (is_within(at, {20, 5, 5}, 0)) return 0;                         // a hole within a speck
+    if (is_within(at, {20, 5, 5}, 1)) return 2;                         // 26 voxels
+    if (is_within(at, {35.5, 9.5, 9.5}, 2)) return 1;                   // an island, larger than a cube of the size
+    return is_within(at, {30, 15, 15}, 0) ? 2 : block_with_a_lump(at);  // a speck on the surface
+  };
+  const MeshFile file = mesh_labels(image_of(block_frame, dirty), {3.5});
+  const MeshFile clean = mesh_labels(image_of(block_frame, block_with_a_lump), {3.5});
+  EXPECT_EQ(file.mesh.nodes, clean.mesh.nodes);
+  EXPECT_EQ(region_volumes(file), region_volumes(clean));
+  EXPECT_THAT(
+      file.notes,
+      Contains(HasSubstr("label 1: 1 speck, of 64 m^3 in all. The largest has 64 voxels, at (35.5, 9.5, 9.5)")));
+  EXPECT_THAT(file.notes, Contains(HasSubstr("filled: 1 tiny hole")));
+  EXPECT_THAT(file.warnings, Contains(HasSubstr("label 2: 2 specks")));
+  EXPECT_THAT(clean.warnings, IsEmpty());
+}
+
+TEST(MeshingLabels, ASecondLumpStaysAndOneThatIsTooSmallGetsAWarning) {
+  for (const int label : {2, 3}) {
+    const auto lumps = [&](const Vector& at) { return is_within(at, {22, 9, 9}, 2) ? label : block_with_a_lump(at); };
+    const MeshFile file = mesh_labels(image_of(block_frame, lumps), {4});
+    EXPECT_THAT(
+        label == 2 ? file.notes : file.warnings,
+        Contains(HasSubstr(label == 2 ? "label 2 is in 2 pieces" : "may be far off: 3. They need about 2.5 m")));
   }
 }
 

@@ -37,6 +37,20 @@ TEST_P(Beds, BearALoadOnTheirOwnNodes) {
   EXPECT_LT(relative_error(displacements_of(simulation, mesh), Field(mesh.nodes.size(), {2e-4, 0, 0})), 1e-3);
 }
 
+// The loads balance each other, so the residual hardly shows whether the block has settled on its bed.
+TEST_P(Beds, FarSofterThanTheBodyStillPlaceIt) {
+  const TetMesh mesh = box_of(4, 4, 4);
+  const std::vector<std::int32_t> base = side_of(mesh, 2, 0);
+  Simulation simulation(
+      Model::build(mesh, {.materials = {{"corotational", {{"young", {1e5}}, {"poisson", {0}}}}},
+                          .supports = {{.name = "", .nodes = base, .stiffness = 1}},
+                          .tractions = {{base, {0, 0, -100}}, {side_of(mesh, 2, 4 * cell), {0, 0, 100}}}}),
+      in_float());
+  ASSERT_EQ(simulation.run().status, Status::converged);
+  const Field wanted = field_of(mesh, [](const Vector& x) { return Vector{0, 0, 100 * x[2] / 1e5}; });
+  EXPECT_LT(relative_error(displacements_of(simulation, mesh), wanted), 1e-2);
+}
+
 TEST_P(Beds, WithANormalOrFreeAxesPullOnlyAlongThose) {
   const TetMesh mesh = box_of(2, 2, 1);
   for (const Support& bed :
