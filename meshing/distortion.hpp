@@ -48,10 +48,12 @@ struct ShapeSums {
 /// So high a power lets the worst elements rule a sum.
 [[nodiscard]] inline double energy_of(double distortion) { return distortion * distortion * distortion * distortion; }
 
-/// Whether its dihedral angles are within those that the mesher promises, with a little to spare.
-[[nodiscard]] inline bool has_good_angles(const Corners& x) {
+/// By how many degrees its dihedral angles are within those that the mesher promises, with a little to spare.
+[[nodiscard]] inline double angle_margin(const Corners& x) {
   const auto [least, greatest] = dihedral_range({array_of(x[0]), array_of(x[1]), array_of(x[2]), array_of(x[3])});
-  return volume_of(x) > 0 && least > 15.5 && greatest < 159;
+  return volume_of(x) > 0 ? std::min(least - 15.5, 159 - greatest) : -180;
 }
+
+[[nodiscard]] inline bool has_good_angles(const Corners& x) { return angle_margin(x) > 0; }
 
 }  // namespace tetfem::detail

@@ -93,6 +93,9 @@ class Improvement {
         for (const int node : corners) {
           if (round >= 5 && is_bad(tet)) release_node(mesh_, node, 0.003 * round);
         }
+        for (const int node : corners) {
+          if (round >= 10 && is_bad(tet)) widen_angles(mesh_, node, 0.01 * round);
+        }
         if (round >= rounds - 10 && is_bad(tet)) peel(tet);
       }
     }

@@ -14,6 +14,7 @@ struct Cavity {
   std::vector<int> link;  // the star's other nodes, rising
   std::vector<InterfaceFace> interfaces;
   double energy = 0;
+  std::optional<double> gap{};  // of its interfaces from the surface, once that has been needed
 };
 
 struct Operation {
@@ -38,7 +39,7 @@ class Reconnection {
     std::ranges::stable_sort(operations_, std::greater{}, &Operation::gain);
     int trials = 0;
     for (const Operation& operation : operations_) {
-      const Cavity& cavity = cavities_[operation.cavity];
+      Cavity& cavity = cavities_[operation.cavity];
       const int apex = operation.apex < 0 ? mesh_.add_node(operation.middle) : operation.apex;
       const bool is_allowed = keeps_topology(cavity, apex) && keeps_shape(cavity, apex);
       if (is_allowed && apply(operation, apex)) return nodes_of_cavity(cavity, apex);
@@ -142,10 +143,12 @@ class Reconnection {
     return gap;
   }
 
-  [[nodiscard]] bool keeps_shape(const Cavity& cavity, int apex) const {
-    double allowed = 0;
-    for (const InterfaceFace& face : cavity.interfaces) allowed = std::max(allowed, gap_of(face.corners));
-    allowed += rules_.tolerance;
+  [[nodiscard]] bool keeps_shape(Cavity& cavity, int apex) const {
+    if (!cavity.gap) {
+      cavity.gap = 0;
+      for (const InterfaceFace& face : cavity.interfaces) cavity.gap = std::max(*cavity.gap, gap_of(face.corners));
+    }
+    const double allowed = *cavity.gap + rules_.tolerance;
     // The mesh must not draw back from a thin rim either, though its faces would stay near the surface.
     const Vec gone =
         midpoint_of(mesh_.nodes[cavity.simplex.front()].position, mesh_.nodes[cavity.simplex.back()].position);

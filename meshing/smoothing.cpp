@@ -118,6 +118,32 @@ void release_node(WorkingMesh& mesh, int node, double reach) {
   if (moved > 0 && own.freedom == Freedom::on_surface) own.freedom = Freedom::fixed;
 }
 
+void widen_angles(WorkingMesh& mesh, int node, double reach) {
+  WorkingNode& own = mesh.nodes[node];
+  const auto margin_at = [&](const Vec& position) {
+    own.position = position;
+    double least = endless;
+    for (const int tet : mesh.star_of(node))
+      least = std::min(least, angle_margin(mesh.corners_of(mesh.tets()[tet].corners)));
+    return least;
+  };
+  Vec best = own.position;
+  double margin = margin_at(best);
+  for (const double step : {reach / 2, reach / 4, reach / 8}) {
+    const Vec from = best;
+    for (int way = 0; way < 27 && margin <= 0; ++way) {
+      const std::array along{way % 3, way / 3 % 3, way / 9};
+      const Vec to = from + step * Vec{along[0] - 1.0, along[1] - 1.0, along[2] - 1.0};
+      if (const double found = margin_at(to); found > margin) {
+        margin = found;
+        best = to;
+        own.freedom = own.freedom == Freedom::free ? Freedom::free : Freedom::fixed;
+      }
+    }
+  }
+  own.position = best;
+}
+
 void smooth_nodes(const Domain& domain, WorkingMesh& mesh, std::vector<char>& active) {
   const std::vector<std::vector<int>> colours = colour_nodes(mesh, active);
   std::vector<double> moves(active.size());

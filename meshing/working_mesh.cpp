@@ -54,7 +54,10 @@ std::vector<InterfaceFace> WorkingMesh::interfaces_at(std::span<const int> simpl
       const Triangle face{corners[i], corners[j], corners[k]};
       const auto beyond = std::ranges::find_if(star, [&](int other) {
         const Tet& its = tets_[other].corners;
-        return other != tet && has_node(its, face[0]) && has_node(its, face[1]) && has_node(its, face[2]);
+        int shared = 0;  // counted with no branches, which would be mispredicted
+        for (const int node : its)
+          shared += (node == face[0] ? 1 : 0) + (node == face[1] ? 1 : 0) + (node == face[2] ? 1 : 0);
+        return shared == 3 && other != tet;
       });
       const int other_region = beyond == star.end() ? 0 : tets_[*beyond].region;
       if (region > other_region) faces.push_back({face, {region, other_region}});

@@ -291,6 +291,13 @@ TEST(MeshingLabels, ASecondLumpStaysAndOneThatIsTooSmallGetsAWarning) {
   }
 }
 
+TEST(MeshingLabels, ALayerThatRunsOutGetsAWarningAndStillGoodAngles) {
+  const auto coated = [](const Vector& at) { return norm(at) > 1.15 ? 0 : (norm(at) > 1.07 ? 2 : 1); };
+  const MeshFile file = mesh_labels(image_of(slanted, coated), {0.45});
+  expect_good_angles(file.mesh);
+  EXPECT_THAT(file.warnings, Contains(HasSubstr("too thin")));
+}
+
 TEST(MeshingLabels, ABodyThatFillsItsImageHasFlatFacesAndAConformingInterface) {
   const LabelImage frame{{12, 8, 8}, {}, {0.5, 0.5, 0.5}, {Vector{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
   const MeshFile file = mesh_labels(image_of(frame, [](const Vector& at) { return at[0] < 5 ? 1 : 2; }), {2});

@@ -49,6 +49,7 @@ def test_few_optional_arguments_go_by_position():
         "Simulation.device_array(field)",
         "Simulation.set_state(displacements)",
         "Tool(shape)",
+        "View(setup)",
         "to_pyvista(result)",
     }
 

@@ -21,8 +21,8 @@ def volumes_and_centres(mesh):
 
 
 def test_labels_keep_their_indices_places():
-    labels = np.zeros((16, 10, 8), bool)
-    labels[2:12, 1:7, 2:] = True
+    labels = np.zeros((16, 10, 9), bool)
+    labels[2:12, 1:7, 2:8] = True
     mesh = tetfem.mesh_labels(labels, spacing=(1, 2, 3), origin=(5, 0, 0), scale=0.001, mesh_size=0.003)
     volumes, centres = volumes_and_centres(mesh)
     assert_allclose(volumes.sum(), 6e-9 * labels.sum(), rtol=0.01)
