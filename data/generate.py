@@ -137,7 +137,9 @@ def write_stl(name: str, solid: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "solid.geo")
         script.write_text(f'SetFactory("OpenCASCADE"); {solid}\n')
-        subprocess.run(["gmsh", "-2", "-clmin", "100", "-bin", "-v", "1", str(script), "-o", str(HERE / f"{name}.stl")], check=True)
+        subprocess.run(
+            ["gmsh", "-2", "-clmin", "100", "-bin", "-v", "1", str(script), "-o", str(HERE / f"{name}.stl")], check=True
+        )
 
 
 def write_vtk(name: str, solid: str, size: float, shape: Callable[[Point], Point]) -> None:

@@ -78,4 +78,6 @@ def mesh_labels(
         raise InputError(f"the scale must be above 0, not {scale}")
     in_metres = np.ascontiguousarray(scale * frame, np.float64)
     shape = np.array(array.shape, np.int64)
-    return with_warnings(_native.mesh_labels(whole.ravel("F"), shape, in_metres, *meshing_options(mesh_size, quadratic)))
+    return with_warnings(
+        _native.mesh_labels(whole.ravel("F"), shape, in_metres, *meshing_options(mesh_size, quadratic))
+    )

@@ -19,7 +19,8 @@ MIDDLE = "((box) => (box.top + box.bottom) / 2)(document.getElementById('body').
 PLOTS = """Object.fromEntries([...document.querySelectorAll(".plot")].map((card) => {
   const { data, options: { scales } } = Chart.getChart(card.querySelector("canvas"));
   const curves = Object.fromEntries(data.datasets.map((curve) => [curve.label, curve.data]));
-  return [card.querySelector("h2")?.textContent ?? "chosen", { axes: [scales.x.title.text, scales.y.title.text], curves }];
+  const title = card.querySelector("h2")?.textContent ?? "chosen";
+  return [title, { axes: [scales.x.title.text, scales.y.title.text], curves }];
 }))"""
 TABLES = """Object.fromEntries([...document.querySelectorAll("tr")].map((row) =>
   [...row.cells].map((cell) => cell.textContent)))"""
@@ -145,10 +146,14 @@ class ReportsInABrowser(Case):
     def test_a_section_and_the_regions_show_the_stress_in_a_tumour(self):
         (self.folder / "tumour.toml").write_text(TUMOUR)
         summary = self.show("tumour.toml")
-        peaks = self.browser.evaluate("[...byId('regions').querySelectorAll('td:nth-child(3)')].map((it) => it.innerText)")
+        peaks = self.browser.evaluate(
+            "[...byId('regions').querySelectorAll('td:nth-child(3)')].map((it) => it.innerText)"
+        )
         for text, region in zip(peaks, "12", strict=True):
             number, unit = text.split()
-            self.assertAlmostEqual(float(number) * {"Pa": 1, "kPa": 1e3}[unit] / summary["peak_von_mises"][region], 1, 2)
+            self.assertAlmostEqual(
+                float(number) * {"Pa": 1, "kPa": 1e3}[unit] / summary["peak_von_mises"][region], 1, 2
+            )
 
         def share_yellow(picture):
             return sum(red > 1.5 * blue and green > 0.7 * red for red, green, blue, _ in picture) / len(picture)

@@ -30,7 +30,9 @@ class Meshing(Case):
         scene = "mesh = ['soft part.obj', 'plug.obj']\nmesh_size = 0.4\nelement = 't10'\n"
         (self.folder / "both.toml").write_text(scene + "leave_out = ['plug']\n")
         mesh = self.summary("both.toml", "--check")["mesh"]
-        self.assertEqual({name: round(it, 9) for name, it in mesh["region_volumes"].items()}, {"soft part": 3, "plug": 0})
+        self.assertEqual(
+            {name: round(it, 9) for name, it in mesh["region_volumes"].items()}, {"soft part": 3, "plug": 0}
+        )
         self.assertEqual(mesh["added_nodes"], 0)
 
     def test_mistakes_are_named(self):

@@ -23,7 +23,8 @@ class Manual(Case):
     def shell(self, script):
         """A view is stopped once it has printed its address."""
         if "--view" in script:
-            script = f"{script.partition('#')[0].strip()} >log &\nuntil grep ^View log; do kill -0 $!; sleep 0.1; done; kill $!"
+            command = script.partition("#")[0].strip()
+            script = f"{command} >log &\nuntil grep ^View log; do kill -0 $!; sleep 0.1; done; kill $!"
         path = f"{Path(PROGRAM).parent}:{os.environ['PATH']}"
         done = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", script],
