@@ -26,7 +26,9 @@ std::vector<Candidate> candidates_on(const TriangleTree& surface) {
   double due = 0.5;
   for (int index = 0; index < count_of(surface.facets()); ++index) {
     const Facet& facet = surface.facets()[index];
-    for (due += per_area * length_of(area_vector(facet)); due >= 1; due -= 1) {
+    due += per_area * length_of(area_vector(facet));
+    while (due >= 1) {
+      due -= 1;
       const double out = std::sqrt(share());
       const double across = share();
       candidates.push_back({facet.at({0, out * across, out * (1 - across)}), index});

@@ -153,7 +153,9 @@ class SurfaceRepair {
     double due = 0.5;
     int odd = 0;
     for (const Facet& facet : tree.facets()) {
-      for (due += length_of(area_vector(facet)) / area_per_line; due >= 1; due -= 1) {
+      due += length_of(area_vector(facet)) / area_per_line;
+      while (due >= 1) {
+        due -= 1;
         const Vec step{around_zero(), around_zero(), around_zero()};
         const Vec from = facet.at({0, 0.31, 0.37}) + (1e-3 * std::sqrt(area_per_line)) * step;
         int crossings = 0;

@@ -10,8 +10,8 @@ namespace {
 double square_to_box(const Box& box, const Vector& point) {
   double square = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    const double gap = std::max(std::max(box.low[axis] - point[axis], point[axis] - box.high[axis]), 0.0);
-    square += gap * gap;
+    const double gap = std::max(box.low[axis] - point[axis], point[axis] - box.high[axis]);
+    square += gap * std::max(gap, 0.0);
   }
   return square;
 }

@@ -16,6 +16,7 @@ CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
 # Before version 22, the checks also walk through the system's headers, which takes most of their time.
 TIDY = ["clang-tidy-22", "--quiet", f"--config-file={CONFIG}"]
 TIDY += ["--extra-arg=-Qunused-arguments"]  # GCC's --param
+TIDY += ["--extra-arg=-U__DEPRECATED"]  # GCC 12's own stable_sort calls what it deprecates. GCC reports our uses.
 # Not redundant: without its {}, GCC warns of each designated initializer that leaves the member out.
 EMPTY_DEFAULT = re.compile(r".*\[readability-redundant-member-init\]\n.*\w\{\};.*\n(?: +\|.*\n)*")
 
