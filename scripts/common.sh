@@ -2,6 +2,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=$root/build
+export LSAN_OPTIONS=${LSAN_OPTIONS-suppressions=\"$root/cmake/leaks.supp\":print_suppressions=0}
 build_packages=(g++ ninja-build cmake pkg-config python3 libcli11-dev libfmt-dev libjs-chart.js libjs-three libmetis-dev
   libevent-dev libnifti2-dev libteem-dev libtinyobjloader-dev libtomlplusplus-dev libvtk9-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(libeigen3-dev libgmock-dev libgtest-dev)

@@ -28,6 +28,10 @@ class Viewer {
     this.addSolid();
     this.addCamera();
     new ResizeObserver(() => this.resize()).observe(context.canvas);
+    // Notices must not push the controls out of the window.
+    const makeRoom = () => byId("viewer").style.setProperty("--notices", `${byId("notices").offsetHeight}px`);
+    makeRoom();
+    new ResizeObserver(() => requestAnimationFrame(makeRoom)).observe(byId("notices"));
     for (const kind of ["pointermove", "pointerdown", "pointerleave"]) {
       context.canvas.addEventListener(kind, (event) => this.tellValueUnder(event));
     }

@@ -86,7 +86,7 @@ class ViewServer(ViewCase):
         self.assertLess(max(math.hypot(*row["tool_forces"][0]) for row in state["rows"]), 5 * static)
 
     def test_a_given_pressure_is_read_as_it_acts(self):
-        scene = f"mesh = '{BLOCK[0]}'\n[[pressure]]\nside = 'zmax'\nvalue = 100\ncurve = 'constant'\n"
+        scene = f"mesh = '{BLOCK[0]}'\n[[pressure]]\nside = 'zmax'\nvalue = 100\ncurve = 'step'\n"
         (self.folder / "pressed.toml").write_text(scene)
         self.serve("pressed.toml", *BLOCK[1:])
         self.assertEqual(self.after(0.01)["frame"]["readings"][0], [100])
