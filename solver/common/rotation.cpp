@@ -1,6 +1,5 @@
 #include "solver/common/rotation.hpp"
 
-#include <algorithm>
 #include <numbers>
 
 namespace tetfem::detail {
@@ -16,8 +15,7 @@ Vec degrees_of_rotation(Mat3<double> f) {
   const double cosine = (trace(f) - 1) / 2;
   Vec axis = sine;
   if (cosine < 0) {  // towards half a turn, the symmetric part knows the axis better
-    const Mat3<double> outer = combine(0.5, f, 0.5, transposed(f), -cosine);
-    axis = std::ranges::max({outer.x, outer.y, outer.z}, {}, [](const Vec& row) { return norm_of(row); });
+    axis = longest_row(combine(0.5, f, 0.5, transposed(f), -cosine));
     if (dot(axis, sine) < 0) axis = -axis;
   }
   if (length_of(axis) == 0) return {};

@@ -2,6 +2,7 @@
 
 // Between the public arrays and the kernels' tensors.
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 
@@ -20,6 +21,12 @@ using Vec = Vec3<double>;
 [[nodiscard]] inline bool is_finite(const Vector& v) { return std::isfinite(v[0] + v[1] + v[2]); }
 [[nodiscard]] inline Vector sides_of(const Box& box) { return array_of(vec_of(box.high) - vec_of(box.low)); }
 [[nodiscard]] inline double diagonal_of(const Box& box) { return length_of(vec_of(sides_of(box))); }
+
+/// Of a multiple of the outer product of a vector with itself, this lies along that vector.
+[[nodiscard]] inline Vec longest_row(const Mat3<double>& m) {
+  // At -O1, GCC cannot call an always-inline function through a pointer.
+  return std::ranges::max({m.x, m.y, m.z}, {}, [](const Vec& row) { return norm_of(row); });
+}
 
 /// Outward, for a triangle of the boundary.
 [[nodiscard]] inline Vec area_of(const TetMesh& mesh, const std::array<std::int32_t, 3>& face) {

@@ -57,8 +57,7 @@ Vec FibreField::interpolate(std::span<const Vector> of_nodes, int tet, int point
   Mat3<double> spread{};
   for (int i = 0; i < nodes.count; ++i) spread = add_outer(spread, std::max(weights[i], 0.0) * units[i], units[i]);
   for (int i = 0; i < squarings; ++i) spread = product_of(spread, spread);
-  const Vec principal =
-      std::ranges::max({spread.x, spread.y, spread.z}, {}, [](const Vec& row) { return norm_of(row); });
+  const Vec principal = longest_row(spread);
   Vec sum{};
   for (int i = 0; i < nodes.count; ++i)
     sum = sum + (dot(units[i], principal) < 0 ? -weights[i] : weights[i]) * units[i];
