@@ -24,7 +24,8 @@ class Manual(Case):
         """A view is stopped once it has printed its address."""
         if "--view" in script:
             command = script.partition("#")[0].strip()
-            script = f"{command} >log &\nuntil grep ^View log; do kill -0 $!; sleep 0.1; done; kill $!"
+            # The log is made first, because grep may look before the background job has opened it.
+            script = f": >log; {command} >>log &\nuntil grep ^View log; do kill -0 $!; sleep 0.1; done; kill $!"
         path = f"{Path(PROGRAM).parent}:{os.environ['PATH']}"
         done = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", script],
