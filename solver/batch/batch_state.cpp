@@ -4,7 +4,7 @@
 #include "mesh/team.hpp"
 #include "solver/analysis/time_stepping.hpp"
 #include "solver/api/access.hpp"
-#include "solver/batch/workspace.hpp"
+#include "solver/batch/record_layout.hpp"
 #include "solver/layout/upload.hpp"
 #include "solver/model/masses.hpp"
 
@@ -65,7 +65,7 @@ class TypedBatch final : public BatchState {
     const std::span view_bytes = std::as_writable_bytes(std::span(&views_, 1));
     const WorkspaceLayout layout(view_bytes, *executor_, of_materials, first_unset);
     const std::vector<std::byte> fresh = layout.fresh(*executor_);
-    const std::vector<std::byte> record = lay_out_record(layout, of_materials, fresh);
+    lay_out_record(layout, of_materials, fresh);
     std::byte* const workspaces = allocate(layout);
 
     const std::size_t start_offset = layout.offset_of(views_.workspace);
@@ -73,8 +73,8 @@ class TypedBatch final : public BatchState {
     shared.add(set_.leads_into_workspace, layout.relocate(view_bytes, workspaces));
     shared.add_unset(set_.views, 1, &views_);
     shared.add_unset(set_.fresh_workspace, set_.fresh_words, fresh.data());
-    shared.add(set_.segments, segments_);
-    shared.add(set_.records.at_start, record);
+    shared.add(set_.segments, record_.segments);
+    shared.add(set_.records.at_start, record_.at_start);
     shared.add_zeros(set_.tickets, 2);
     shared.place(*executor_);
     runner_->run(
@@ -96,26 +96,20 @@ class TypedBatch final : public BatchState {
     return to;
   }
 
-  // A material with one modulus leaves its scales unread.
   void write_materials(int scene, const PackedMaterials& packed) override {
     const SceneRecords& records = set_.records;
-    std::vector<std::byte> part(records.bytes - records.state_bytes);
-    std::memcpy(part.data(), &packed.stiffening, sizeof packed.stiffening);
-    for (int i = 0; i < material_arrays; ++i) {
-      if (!packed.arrays[i].empty())
-        std::ranges::copy(packed.arrays[i], &part[material_offsets_[i] - records.state_bytes]);
-    }
+    const std::vector<std::byte> part = record_.material_part(packed);
     executor_->copy(records.part<std::byte>(scene, records.state_bytes), part.data(), part.size());
     const bool has_started = false;
     executor_->copy(records.part<bool>(scene, offsetof(SceneState, has_started)), &has_started, sizeof has_started);
   }
 
   BatchArray fill(BatchField field) override {
-    const auto [first, items, width] = place_of_field(field);
+    const auto [first, items, width] = record_.place_of(field);
     auto* const out = array_for(outputs_.at(static_cast<int>(field)), sizeof(Real) * count * items * width);
     if (field == BatchField::displacement || field == BatchField::velocity) {
       const bool is_velocity = field == BatchField::velocity;
-      runner_->run(NodalStage<Real>{set_.records, segments_[is_velocity ? 1 : 0].in_record, items, sources_,
+      runner_->run(NodalStage<Real>{set_.records, record_.segments[is_velocity ? 1 : 0].in_record, items, sources_,
                                     is_velocity ? nullptr : initial_displacements_,
                                     reinterpret_cast<Vec3<Real>*>(out)});
     } else if (items > 0) {
@@ -250,78 +244,22 @@ class TypedBatch final : public BatchState {
     return arrays;
   }
 
-  // Returns a record at the start.
-  std::vector<std::byte> lay_out_record(const WorkspaceLayout& layout, std::span<const void* const> of_materials,
-                                        std::span<const std::byte> fresh) {
-    SceneRecords& records = set_.records;
-    std::vector<std::byte> record;
-    const auto take = [&](std::size_t bytes) {
-      const std::size_t offset = record.size();
-      record.resize(offset + rounded_up(bytes, sizeof(Vec4<double>)));
-      return offset;
-    };
-    const auto add_segment = [&](const void* array, std::size_t bytes) {
-      const std::size_t offset = take(bytes);
-      if (bytes == 0) return offset;
-      segments_.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(layout.offset_of(array)),
-                           static_cast<std::uint32_t>(bytes / sizeof(Word))});
-      std::ranges::copy(fresh.subspan(layout.offset_of(array), bytes), &record[offset]);
-      return offset;
-    };
-    const auto add_array = [&](const void* array) { return add_segment(array, layout.bytes_from(array)); };
-    if (layout.bytes() > UINT32_MAX) throw InputError("the mesh is too large for a batch; run it as a simulation");
-    take(sizeof(SceneState));
-    records.controls = take(set_.control_count * sizeof(SceneControl));
-    records.readings = take(place_readings() * sizeof(double));
+  void lay_out_record(const WorkspaceLayout& layout, std::span<const void* const> of_materials,
+                      std::span<const std::byte> fresh) {
+    const auto whole = [&](const void* array) { return RecordLayout::Array{array, layout.bytes_from(array)}; };
     const ContactData& contact = views_.contact;
-    for (const void* array : std::array<const void*, 5>{
-             views_.problem.nodes.displacement, views_.problem.nodes.velocity, views_.problem.materials.history,
-             views_.stages.actuators().fields.states, contact.touches_itself ? contact.insets : nullptr})
-      add_array(array);
-    add_segment(contact.bodies, contact.tool_count * sizeof(RigidState));
-    add_array(contact.depths);
-    set_.state_segments = count_of(segments_);
-    records.pairs = take(set_.pair_capacity * sizeof(Pair));
-    records.state_bytes = records.stiffening = take(sizeof(double));
-    const double stiffening = 1;
-    std::memcpy(&record[records.stiffening], &stiffening, sizeof stiffening);
-    std::ranges::transform(of_materials, material_offsets_.begin(), add_array);
-    set_.segment_count = count_of(segments_);
-    records.bytes = record.size();
-    return record;
-  }
-
-  int place_readings() {
-    int end = 0;
-    const auto take = [&](int numbers) { return std::exchange(end, end + numbers); };
-    const int tools = count_of(model.setup.tools);
-    set_.places = {take(1),         take(1),         take(1),         take(3 * set_.probe_count),
-                   take(6 * tools), take(3 * tools), take(9 * tools), take(2 * count_of(model.table(actuator_table)))};
-    return end;
-  }
-
-  // Its first reading, and its shape for one scene.
-  [[nodiscard]] std::array<int, 3> place_of_field(BatchField field) const {
-    const ReadingPlaces& at = set_.places;
-    const Setup& setup = model.setup;
-    const int tools = count_of(setup.tools);
-    const int first_cable = at.actuators + 2 * count_of(setup.pressures);
-    const std::array<std::array<int, 3>, field_count> places{
-        {{0, count_of(model.mesh.nodes), 3},
-         {0, count_of(model.mesh.nodes), 3},
-         {at.probes, set_.probe_count, 3},
-         {at.wrenches, tools, 6},
-         {at.tool_positions, tools, 3},
-         {at.tool_rotations, tools, 9},
-         {at.actuators, count_of(setup.pressures), 2},
-         {first_cable, count_of(setup.cables), 2},
-         {first_cable + 2 * count_of(setup.cables), count_of(setup.springs), 2},
-         {at.time, 1, 1},
-         {at.steps, 1, 1},
-         {at.inverted, 1, 1}}};
-    const auto index = static_cast<std::size_t>(field);
-    if (index >= places.size()) throw InputError(fmt::format("a batch has no field {}", index));
-    return places[index];
+    const std::array of_state{whole(views_.problem.nodes.displacement),
+                              whole(views_.problem.nodes.velocity),
+                              whole(views_.problem.materials.history),
+                              whole(views_.stages.actuators().fields.states),
+                              whole(contact.touches_itself ? contact.insets : nullptr),
+                              RecordLayout::Array{contact.bodies, contact.tool_count * sizeof(RigidState)},
+                              whole(contact.depths)};
+    record_ = RecordLayout(model, layout, fresh, of_state, set_.pair_capacity, of_materials);
+    set_.records = record_.records;
+    set_.places = record_.places;
+    set_.state_segments = record_.state_segments;
+    set_.segment_count = count_of(record_.segments);
   }
 
   // Returns the first workspace.
@@ -348,17 +286,16 @@ class TypedBatch final : public BatchState {
     first.records.count = first.worker_count = 1;
     runner_->advance(first, 0);
     executor_->start_copy(const_cast<std::byte*>(records.at_start) + records.readings,
-                          records.part<std::byte>(0, records.readings), segments_.front().in_record - records.readings);
+                          records.part<std::byte>(0, records.readings),
+                          record_.segments.front().in_record - records.readings);
     spread(count);
     executor_->wait();
   }
 
-  static constexpr int field_count = static_cast<int>(BatchField::inverted_elements) + 1;
-
   // The executor waits for its work when it ends, so it ends before these do.
   Memory memory_, statuses_;
   std::array<Memory, 2> commands_;
-  std::array<Memory, field_count> outputs_;
+  std::array<Memory, batch_field_count> outputs_;
   std::size_t own_bytes_ = 0;
 
   std::unique_ptr<Executor<Real>> executor_;
@@ -366,8 +303,7 @@ class TypedBatch final : public BatchState {
   std::unique_ptr<SceneRunner<Real>> runner_;
   SceneSet<Real> set_{};
   WorkerViews<Real> views_{};
-  std::vector<RecordSegment> segments_;  // the displacements and the velocities come first
-  std::array<std::size_t, material_arrays> material_offsets_{};
+  RecordLayout record_;
   const std::int32_t* sources_ = nullptr;
   const Vec3<Real>* initial_displacements_ = nullptr;
 };
