@@ -1,3 +1,5 @@
+#include <xxhash.h>
+
 #include "io/shapes/shapes.hpp"
 #include "mesh/box_tree.hpp"
 #include "mesh/repair.hpp"
@@ -7,6 +9,17 @@ namespace {
 
 using namespace tetfem;
 using namespace tetfem::detail;
+
+// Meshing takes far longer than parsing, so only one input in so many is meshed.
+constexpr unsigned inputs_per_mesh = 16;
+
+void parse_only(Input& input) {
+  if (is_image_file(input.path())) {
+    static_cast<void>(parse_image(input));
+  } else {
+    static_cast<void>(parse_surface(input));
+  }
+}
 
 // The meshes are coarse, so that each input is quick.
 MeshFile mesh_coarsely(Input& input) {
@@ -33,6 +46,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     Input input(TETFEM_FUZZED_FILE,
                 [&](const auto& /*path*/) { return std::string(reinterpret_cast<const char*>(data), size); });
+    if (XXH3_64bits(data, size) % inputs_per_mesh != 0) {
+      parse_only(input);
+      return 0;
+    }
     file = mesh_coarsely(input);
   } catch (const InputError&) {
     return 0;
