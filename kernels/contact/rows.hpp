@@ -3,6 +3,7 @@
 // What both solvers do with a pair: find its row, and add the row's force to its nodes and its tool.
 
 #include "kernels/contact/geometry.hpp"
+#include "kernels/contact/sweep.hpp"
 
 namespace tetfem::detail {
 
@@ -119,7 +120,7 @@ class RowFinder {
     if (found.is_bond) return find_bond(pair, found);
     const Touch touch = geometry_(pair, scrutiny, was_sunk);
     found.clearance = touch.clearance;
-    found.acts = touch.is_contact;
+    found.acts = touch.is_contact && !(is_step_ && scrutiny == Scrutiny::entering && tool_misses(c_, pair, touch));
     if (!found.acts) return;
     row.tool = touch.tool;
     row.count = touch.count;

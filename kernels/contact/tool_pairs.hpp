@@ -7,8 +7,9 @@ namespace tetfem::detail {
 /// A tool against the solid, or a free tool against a plane.
 class ToolPairs : public SurfaceView {
  public:
-  TETFEM_INLINE ToolPairs(const ContactData& data, double look_back, bool has_begun)
-      : SurfaceView(data, data.states, look_back), has_begun_(has_begun) {}
+  /// `moved` is another frame for the tool, in which to find just a distance from the solid.
+  TETFEM_INLINE ToolPairs(const ContactData& data, double look_back, bool has_begun, const RigidFrame* moved = nullptr)
+      : SurfaceView(data, data.states, look_back), has_begun_(has_begun), moved_(moved) {}
 
   TETFEM_INLINE void find(const Pair& pair, Scrutiny scrutiny, bool was_sunk, Touch& touch) const {
     if (pair.kind == PairKind::vertex_tool) return vertex_tool(pair, touch);
@@ -18,6 +19,10 @@ class ToolPairs : public SurfaceView {
   }
 
  private:
+  [[nodiscard]] TETFEM_INLINE const RigidFrame& frame_of_tool(int tool) const {
+    return moved_ != nullptr ? *moved_ : c_.tool_states[tool].frame;
+  }
+
   // Returns the reach of both. Nodes that the tool holds do not touch it as well.
   TETFEM_INLINE double meet_tool(Touch& touch, int count, int tool) const {
     const Side side = side_of(touch, 0, count);
@@ -36,7 +41,7 @@ class ToolPairs : public SurfaceView {
   }
 
   TETFEM_INLINE void vertex_tool(const Pair& pair, Touch& touch) const {
-    const RigidFrame& frame = c_.tool_states[pair.second].frame;
+    const RigidFrame& frame = frame_of_tool(pair.second);
     add_node(touch, 0, node_of(pair.first), 1);
     touch.point = at(touch.nodes[0]);
     const Distance distance = distance_to(c_.tools[pair.second].body, frame.to_own(touch.point));
@@ -70,7 +75,7 @@ class ToolPairs : public SurfaceView {
   TETFEM_INLINE void face_point(const Pair& pair, Scrutiny scrutiny, bool was_sunk, Touch& touch) const {
     const ToolFeature& feature = c_.features[pair.second];
     const double rounding = c_.tools[feature.tool].body.rounding;
-    const Triple core = c_.tool_states[feature.tool].frame.to_world(feature.from);
+    const Triple core = frame_of_tool(feature.tool).to_world(feature.from);
     const Facet facet = facet_of(pair.first);
     const Triple below = facet.weights_below(core);
     bool is_inside = Facet::are_inside(below);
@@ -100,7 +105,7 @@ class ToolPairs : public SurfaceView {
   TETFEM_INLINE void edge_line(const Pair& pair, Scrutiny scrutiny, bool was_sunk, Touch& touch) const {
     const ToolFeature& feature = c_.features[pair.second];
     const double rounding = c_.tools[feature.tool].body.rounding;
-    const RigidFrame& frame = c_.tool_states[feature.tool].frame;
+    const RigidFrame& frame = frame_of_tool(feature.tool);
     const Triple& p = at(node_of(pair.first));
     const Triple u = at(node_of(pair.first, 1)) - p;
     const Triple q = frame.to_world(feature.from);
@@ -155,6 +160,7 @@ class ToolPairs : public SurfaceView {
   }
 
   bool has_begun_;
+  const RigidFrame* moved_;
 };
 
 }  // namespace tetfem::detail

@@ -1,5 +1,7 @@
 // Seeded drops and pokes. Whether anything has passed through is judged from the positions alone.
 
+#include <gmock/gmock.h>
+
 #include <cmath>
 
 #include "mesh/generators.hpp"
@@ -77,6 +79,81 @@ TEST_P(RandomContact, NoTipGetsThroughTheSurface) {
     }
     EXPECT_FALSE(simulation.measure().tool_penetrations[0].is_large) << seed;
   }
+}
+
+// Whether a ball of this radius stays clear of the solid at rest on its way.
+bool passes_by(const TetMesh& mesh, const Vector& from, const Vector& to, double radius) {
+  const std::vector<Vector> at_rest(mesh.nodes.size());
+  const double length = std::hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]);
+  for (double share = 0; share < 1;) {
+    Vector point{};
+    for (int axis = 0; axis < 3; ++axis) point[axis] = std::lerp(from[axis], to[axis], share);
+    const double room = distance_to_solid(mesh, at_rest, point) - radius;
+    if (room < 0.1 * cell) return false;
+    share += (room - 0.05 * cell) / length;
+  }
+  return true;
+}
+
+TEST_P(RandomContact, AFastToolThatMissesTheSolidLeavesItAtRest) {
+  const TetMesh mesh = box_of(4, 4, 2);
+  for (int seed = 0; seed < 6 * seeds; ++seed) {
+    tetfem::Setup setup = on_a_base(mesh, seed);
+    const double radius = dice.on_log_scale(0.1, 1.5) * cell;
+    const double travel = dice.on_log_scale(3, 100) * cell;
+    Vector from{};
+    Vector to{};
+    do {
+      for (int axis = 0; axis < 3; ++axis) {
+        from[axis] = dice.between(-2, 6) * cell;
+        to[axis] = from[axis] + dice.between(-1, 1) * travel;
+      }
+    } while (!passes_by(mesh, from, to, radius));
+    setup.tools = {std::array<Tool, 3>{{{.radius = radius},
+                                        {.shape = ToolShape::capsule, .radius = radius / 3, .length = radius},
+                                        {.shape = ToolShape::box, .size = {radius, radius, radius}}}}[seed / 3 % 3]};
+    setup.tools[0].path = {{from}};
+    const Model model = Model::build(mesh, setup);
+    const double step = model.time_step_report().time_step / 2;
+    Simulation simulation(model, in_float());
+    for (const Vector& position : {from, to, from, from}) {
+      simulation.move_tool(0, {position, {1, position == to ? 0.2 : 0, 0, 0}});
+      ASSERT_EQ(simulation.advance(step).status, Status::completed) << seed;
+    }
+    EXPECT_THAT(displacements_of(simulation, mesh), ::testing::Each(Vector{})) << seed;
+  }
+}
+
+TEST_P(RandomContact, AFastBallThatHitsTheSolidDentsItInTheSameStep) {
+  const TetMesh mesh = box_of(4, 4, 3);
+  for (int seed = 0; seed < 4 * seeds; ++seed) {
+    tetfem::Setup setup = on_a_base(mesh, seed);
+    if (setup.element == Element::t10) setup.element = Element::anp;
+    const double radius = dice.on_log_scale(0.3, 1.5) * cell;
+    const double depth = dice.between(0.1, 0.2) * cell;
+    const Vector to{dice.between(1, 3) * cell, dice.between(1, 3) * cell, 3 * cell - depth + radius};
+    const double height = dice.on_log_scale(0.5, 20) * cell;
+    setup.tools = {{.radius = radius, .path = {{{to[0], to[1], to[2] + height}}}}};
+    const Model model = Model::build(mesh, setup);
+    Simulation simulation(model, in_float());
+    simulation.move_tool(0, {to});
+    ASSERT_EQ(simulation.advance(model.time_step_report().time_step / 2).status, Status::completed) << seed;
+    EXPECT_GT(distance_to_solid(mesh, displacements_of(simulation, mesh), to), radius - depth / 2) << seed;
+  }
+}
+
+TEST_P(RandomContact, AnAdvanceOfNoTimePlacesAToolBeyondTheSolid) {
+  const TetMesh mesh = box_of(4, 4, 2);
+  tetfem::Setup setup = on_a_base(mesh, 0);
+  setup.tools = {{.radius = cell, .path = {{{-1.2 * cell, 2 * cell, cell}}}}};
+  Simulation simulation(Model::build(mesh, setup), in_float());
+  const Vector beyond{5.2 * cell, 2 * cell, cell};
+  ASSERT_EQ(simulation.advance(1e-3).status, Status::completed);
+  simulation.move_tool(0, {beyond});
+  ASSERT_EQ(simulation.advance(0).status, Status::completed);
+  ASSERT_EQ(simulation.advance(1e-3).status, Status::completed);
+  EXPECT_NEAR(simulation.tool_pose(0).position[0], beyond[0], 1e-6 * cell);
+  EXPECT_THAT(displacements_of(simulation, mesh), ::testing::Each(Vector{}));
 }
 
 RUN_ON_EACH_DEVICE(RandomContact);
