@@ -3,6 +3,8 @@
 #include <limits>
 #include <utility>
 
+#include "solver/api/access.hpp"
+
 namespace tetfem::detail {
 
 void Hand::aim(std::int64_t stroke, const Aim& aim) {
@@ -38,7 +40,7 @@ bool Hand::turn_to_aim(Place& place) const {
   return size == 0;
 }
 
-void Hand::move(RealTimeLoop& loop, double seconds) {
+void Hand::move(RealTimeLoop& loop, Simulation& simulation, double seconds) {
   if (phase_ == Phase::parked && !has_next_) return;
   if (phase_ == Phase::parked) {
     aim_ = next_;
@@ -46,6 +48,7 @@ void Hand::move(RealTimeLoop& loop, double seconds) {
     phase_ = Phase::circling;
   }
   Place& place = is_blade() ? blade_ : ball_;
+  const bool jumps = !tool_in_use();
   if (take_step(place, seconds)) {
     if (aim_.action == HandAction::grasp && phase_ == Phase::touching) loop.post_grasp(tool(), 0.5 * tools_.radius);
     if (aim_.action == HandAction::grasp && phase_ == Phase::following) loop.post_release(tool());
@@ -55,7 +58,12 @@ void Hand::move(RealTimeLoop& loop, double seconds) {
     }
     phase_ = phase_ == Phase::leaving ? Phase::parked : static_cast<Phase>(static_cast<int>(phase_) + 1);
   }
-  loop.post_pose(tool(), is_blade() ? tools_.blade_pose(place.tip, place.direction) : Pose{array_of(place.tip)});
+  const Pose pose = is_blade() ? tools_.blade_pose(place.tip, place.direction) : Pose{array_of(place.tip)};
+  loop.post_pose(tool(), pose);
+  if (!jumps) return;
+  // A jump takes no time, so it strikes nothing that is in its way.
+  simulation.move_tool(tool(), pose);
+  Access::procedure(simulation).advance(0);
 }
 
 bool Hand::take_step(Place& place, double seconds) const {
@@ -70,8 +78,7 @@ bool Hand::take_step(Place& place, double seconds) const {
     case Phase::lining_up:
       return move_to(place, aim_.start - far, at_once);
     case Phase::coming:
-      // Contact looks a step ahead, so the tool must slow down before it gets there.
-      return move_to(place, near, std::max(reach, 0.3 * length_of(near - place.tip)));
+      return move_to(place, near, at_once);
     case Phase::touching:
       return move_to(place, aim_.start, reach);
     case Phase::following:

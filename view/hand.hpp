@@ -15,8 +15,9 @@ struct Aim {
   Vec target;
 };
 
-/// Turns the jumps of a mouse into motion that the solid can follow. A tool goes round the solid at a distance, comes
-/// in along the line of sight, follows the target at a limited speed, and leaves as it came.
+/// Turns the jumps of a mouse into motion that the solid can follow. A tool is placed beside the solid, follows the
+/// target at a limited speed, backs off, and is taken away. It goes round the solid and along the line of sight to get
+/// there, because a blade cuts all that lies between two of its places.
 class Hand {
  public:
   explicit Hand(const HandTools& tools) : tools_(tools) {}
@@ -25,8 +26,8 @@ class Hand {
   void aim(std::int64_t stroke, const Aim& aim);
   /// It first finishes its way to the target.
   void let_go() { is_held_ = false; }
-  /// Ahead of each frame of the loop, which lasts so many `seconds`.
-  void move(RealTimeLoop& loop, double seconds);
+  /// On the loop's thread, ahead of each frame, which lasts so many `seconds`.
+  void move(RealTimeLoop& loop, Simulation& simulation, double seconds);
   /// The tool that is at the solid, if any.
   [[nodiscard]] std::optional<int> tool_in_use() const;
 

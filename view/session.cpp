@@ -92,7 +92,7 @@ void Session::steer() {
   if (paces_.size() > 20) paces_.pop_front();
   time_ = time;
   if (now - last_seen_ > 3s) hand_.let_go();
-  hand_.move(*loop_, live_.period);
+  hand_.move(*loop_, simulation_, live_.period);
   for (int index = 0; index < count_of(sliders_); ++index) {
     if (!sliders_[index]) continue;
     auto& [value, goal] = *sliders_[index];

@@ -6,7 +6,8 @@
 
 namespace tetfem::detail {
 
-/// A `before_frame` that only posts to its loop and reads from it. The mesh can then still be parted beside the loop.
+/// A `before_frame` that only posts to its loop, reads from it and places tools. The mesh can then still be parted
+/// beside the loop.
 struct PostingCallback {
   std::function<void()> post;
 

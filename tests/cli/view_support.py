@@ -67,7 +67,9 @@ class PageCase(ViewCase):
         self.until("byId('status').textContent === 'Live'")
 
     def until(self, expression):
-        wait_for(lambda: self.browser.evaluate(expression))
+        fault = "livePage.state?.fault"
+        wait_for(lambda: self.browser.evaluate(f"{fault} || ({expression})"))
+        self.assertFalse(self.browser.evaluate(fault))
 
     def pixel_of(self, *point):
         return self.browser.evaluate(f"""{{
