@@ -1,5 +1,6 @@
 #include "view/hand.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -26,6 +27,15 @@ bool Hand::move_to(Place& place, const Vec& to, double reach) {
   const double distance = length_of(to - place.tip);
   place.tip = distance <= reach ? to : place.tip + (reach / distance) * (to - place.tip);
   return distance == 0;
+}
+
+// A ball that went on into a fixed node would crush the elements round it to nothing.
+bool Hand::move_at_solid(Place& place, const Vec& to, double reach) const {
+  const auto is_in_the_way = [&](const Vec& point) {
+    const Vec apart = point - place.tip;
+    return dot(apart, apart) < tools_.clearance * tools_.clearance && dot(apart, to - place.tip) > 0;
+  };
+  return (!is_blade() && std::ranges::any_of(tools_.fixed_points, is_in_the_way)) || move_to(place, to, reach);
 }
 
 bool Hand::turn_to_aim(Place& place) const {
@@ -82,11 +92,11 @@ bool Hand::take_step(Place& place, double seconds) const {
     case Phase::touching:
       return move_to(place, aim_.start, reach);
     case Phase::following:
-      return move_to(place, aim_.target,
-                     std::clamp(length_of(aim_.target - place.tip) * seconds / lag, 0.05 * reach, reach)) &&
+      return move_at_solid(place, aim_.target,
+                           std::clamp(length_of(aim_.target - place.tip) * seconds / lag, 0.05 * reach, reach)) &&
              (has_next_ || !is_held_);
     case Phase::retreating:
-      return move_to(place, clear_, reach);
+      return move_at_solid(place, clear_, reach);
     default:
       return move_to(place, clear_ - far, at_once);
   }

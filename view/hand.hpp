@@ -20,7 +20,7 @@ struct Aim {
 /// there, because a blade cuts all that lies between two of its places.
 class Hand {
  public:
-  explicit Hand(const HandTools& tools) : tools_(tools) {}
+  explicit Hand(HandTools tools) : tools_(std::move(tools)) {}
 
   /// A new `stroke` begins once the last has ended.
   void aim(std::int64_t stroke, const Aim& aim);
@@ -40,9 +40,10 @@ class Hand {
 
   [[nodiscard]] bool is_blade() const { return aim_.action == HandAction::cut; }
   [[nodiscard]] int tool() const { return is_blade() ? *tools_.blade : tools_.ball; }
-  // These three return whether the tool was there already.
+  // These four return whether the tool was there already, or can get no nearer.
   bool take_step(Place& place, double seconds) const;
   bool turn_to_aim(Place& place) const;
+  bool move_at_solid(Place& place, const Vec& to, double reach) const;
   static bool move_to(Place& place, const Vec& to, double reach);
 
   HandTools tools_;

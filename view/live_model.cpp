@@ -6,6 +6,7 @@
 #include "solver/api/access.hpp"
 #include "solver/api/model_draft.hpp"
 #include "solver/common/text.hpp"
+#include "solver/model/constraints.hpp"
 #include "solver/schema/checks.hpp"
 #include "solver/schema/schema.hpp"
 
@@ -53,6 +54,21 @@ double typical_young(const std::vector<RestModuli>& moduli) {
   double sum = 0;
   for (const RestModuli& own : moduli) sum += std::log(own.young());
   return std::exp(sum / count_of(moduli));
+}
+
+std::vector<Vec> fixed_points_of(const ModelData& model) {
+  std::vector<Vec> points;
+  for_each_node(model.table(constraint_table), [&](std::span<const Constraint> of_node) {
+    Vec axes{};
+    for (const Constraint& row : of_node) {
+      const Support& support = model.setup.supports[row.support];
+      const bool is_still = row.plain && row.offset == 0 && !support.rotation &&
+                            std::ranges::all_of(support.displacement, [](auto it) { return it.value_or(0) == 0; });
+      if (is_still) axes = axes + row.direction;
+    }
+    if (axes.x * axes.y * axes.z != 0) points.push_back(vec_of(model.mesh.nodes[of_node.front().nodes[0]]));
+  });
+  return points;
 }
 
 // Each goes to one and a half times what the set-up gives it. One that is given 0 goes by the solid's size and modulus.
@@ -107,6 +123,7 @@ LiveModel make_live(const TetMesh& mesh, Setup setup, const Options& options) {
     hand.centre = vec_of(centre_of(report.bounds));
     hand.size = diagonal_of(report.bounds);
     hand.radius = std::max(0.05 * hand.size, 0.7 * draft.model.element_size());
+    hand.clearance = hand.radius + draft.model.element_size() / 2;
     hand.speed = std::min(0.15 * wave_speed, 2 * hand.size);
     if (was_static && setup.analysis.damping == 0) setup.analysis.damping = std::min(wave_speed / hand.size, 30.0);
   }
@@ -116,6 +133,7 @@ LiveModel make_live(const TetMesh& mesh, Setup setup, const Options& options) {
   const auto finish = [&](Model model, std::string why_no_blade) {
     // A frame of few steps keeps the page alive where the solid is too stiff for real time.
     const double period = std::clamp(40 * model.time_step_report().time_step, 1e-6, 1e-3);
+    hand.fixed_points = fixed_points_of(Access::data(model));
     std::vector<Slider> sliders = sliders_of(Access::data(model), young, hand.size);
     return LiveModel{std::move(model), hand, std::move(why_no_blade), std::move(sliders), period};
   };

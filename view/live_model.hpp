@@ -17,6 +17,9 @@ struct HandTools {
   double size = 0;    // its diagonal, m
   double radius = 0;  // of the ball, m
   double speed = 0;   // the most at which the ball moves near the solid, m/s
+  /// The nodes that supports keep in their places, m. The ball's centre stays `clearance` away from them.
+  std::vector<Vec> fixed_points{};
+  double clearance = 0;
 
   /// Where a tool that points along `direction` waits.
   [[nodiscard]] Vec parked(const Vec& direction) const { return centre - (3 * size) * direction; }

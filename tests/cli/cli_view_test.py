@@ -85,6 +85,16 @@ class ViewServer(ViewCase):
         self.assertAlmostEqual(hand_force(state) / static, 1, delta=0.02)
         self.assertLess(max(math.hypot(*row["tool_forces"][0]) for row in state["rows"]), 5 * static)
 
+    def test_a_push_stops_short_of_the_clamp(self):
+        self.serve(BEAM, "--fix", "xmin")
+        start, target = [0.02, 0.01, 0.026], [-0.01, 0.01, 0.012]
+        self.command("aim", action="push", stroke=1, start=start, target=target, direction=[0, 0, -1])
+        state = self.after(0.4)
+        self.assertEqual(state["fault"], "")
+        self.assertAlmostEqual(state["frame"]["tools"][0]["position"][0], 0.007, delta=0.002)  # its radius is 5.2 mm
+        self.command("let_go")
+        wait_for(lambda: self.state()["tool_in_use"] < 0)
+
     def test_a_tool_that_comes_and_goes_strikes_nothing_on_its_way(self):
         self.serve(*BLOCK)
         behind = [-0.08, 0.025, 0.025]
