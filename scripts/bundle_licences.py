@@ -2,6 +2,7 @@
 
 It fails at a library whose licence has not been checked. That takes a person, since a Debian package's copyright file
 also covers programs and examples, which are often under the GPL where the library is not.
+With --check-cuda in place of the folder, it only fails if the CUDA toolkit's licence is not to be found.
 """
 
 import importlib.metadata
@@ -69,12 +70,17 @@ def bundled_packages(wheel: Path) -> dict[str, str]:
 
 def cuda_licence() -> Path:
     if named := os.environ.get("TETFEM_CUDA_LICENCE"):
+        if not Path(named).is_file():
+            raise SystemExit(f"TETFEM_CUDA_LICENCE names {named}, which is no file")
         return Path(named)
     nvcc = os.environ.get("CUDACXX") or shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
     toolkit = Path(nvcc).resolve().parent.parent
     for found in *toolkit.glob("EULA.txt"), *Path("/usr/share/doc").glob("cuda-cudart*/copyright"):
         return found
-    raise SystemExit("The wheel holds the CUDA runtime. Name the file of its licence in TETFEM_CUDA_LICENCE")
+    raise SystemExit(
+        "A wheel for GPUs holds the CUDA runtime, and no toolkit's licence was found. Name its file in "
+        "TETFEM_CUDA_LICENCE, or set TETFEM_CUDA=OFF"
+    )
 
 
 def notices(wheel: Path) -> Iterator[tuple[str, str, str]]:
@@ -107,4 +113,7 @@ def main(wheel: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    if sys.argv[1] == "--check-cuda":
+        cuda_licence()
+    else:
+        main(Path(sys.argv[1]))
