@@ -16,8 +16,7 @@ struct Aim {
 };
 
 /// Turns the jumps of a mouse into motion that the solid can follow. A tool is placed beside the solid, follows the
-/// target at a limited speed, backs off, and is taken away. It goes round the solid and along the line of sight to get
-/// there, because a blade cuts all that lies between two of its places.
+/// target at a limited speed, backs off, and is taken away.
 class Hand {
  public:
   explicit Hand(HandTools tools) : tools_(std::move(tools)) {}
