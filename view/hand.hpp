@@ -31,23 +31,17 @@ class Hand {
   [[nodiscard]] std::optional<int> tool_in_use() const;
 
  private:
-  enum class Phase { parked, circling, lining_up, coming, touching, following, retreating, leaving };  // in order
-  struct Place {
-    Vec tip;
-    Vec direction{0, 0, -1};
-  };
+  enum class Phase { parked, coming, touching, following, retreating, leaving };  // in order
 
   [[nodiscard]] bool is_blade() const { return aim_.action == HandAction::cut; }
   [[nodiscard]] int tool() const { return is_blade() ? *tools_.blade : tools_.ball; }
-  // These four return whether the tool was there already, or can get no nearer.
-  bool take_step(Place& place, double seconds) const;
-  bool turn_to_aim(Place& place) const;
-  bool move_at_solid(Place& place, const Vec& to, double reach) const;
-  static bool move_to(Place& place, const Vec& to, double reach);
+  // These three return whether the tool is there, or can get no nearer.
+  bool take_step(double seconds);
+  bool move_at_solid(const Vec& to, double reach);
+  bool move_to(const Vec& to, double reach);
 
   HandTools tools_;
-  Place ball_{tools_.parked({0, 0, -1})};
-  Place blade_ = ball_;
+  Vec tip_{};  // of the tool in use
   Phase phase_ = Phase::parked;
   Aim aim_{};
   Aim next_{};

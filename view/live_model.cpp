@@ -127,9 +127,8 @@ LiveModel make_live(const TetMesh& mesh, Setup setup, const Options& options) {
     hand.speed = std::min(0.15 * wave_speed, 2 * hand.size);
     if (was_static && setup.analysis.damping == 0) setup.analysis.damping = std::min(wave_speed / hand.size, 30.0);
   }
-  const Vec down{0, 0, -1};
   setup.tools.push_back(
-      {.name = unused_tool_name(setup, "hand"), .radius = hand.radius, .path{Pose{array_of(hand.parked(down))}}});
+      {.name = unused_tool_name(setup, "hand"), .radius = hand.radius, .path{Pose{array_of(hand.parked())}}});
   const auto finish = [&](Model model, std::string why_no_blade) {
     // A frame of few steps keeps the page alive where the solid is too stiff for real time.
     const double period = std::clamp(40 * model.time_step_report().time_step, 1e-6, 1e-3);
@@ -142,7 +141,7 @@ LiveModel make_live(const TetMesh& mesh, Setup setup, const Options& options) {
                               .shape = ToolShape::capsule,
                               .radius = 0.004 * hand.size,
                               .length = hand.blade_length(),
-                              .path{hand.blade_pose(hand.parked(down), down)},
+                              .path{hand.blade_pose(hand.parked(), {0, 0, -1})},
                               .action = ToolAction::cut});
   try {
     Model model = build_model(mesh, std::move(with_blade), options);

@@ -21,8 +21,8 @@ struct HandTools {
   std::vector<Vec> fixed_points{};
   double clearance = 0;
 
-  /// Where a tool that points along `direction` waits.
-  [[nodiscard]] Vec parked(const Vec& direction) const { return centre - (3 * size) * direction; }
+  /// Where a tool waits, out of reach of the solid.
+  [[nodiscard]] Vec parked() const { return centre + Vec{0, 0, 3 * size}; }
   [[nodiscard]] double blade_length() const { return 1.5 * size; }
   /// Of the blade, whose point is at `tip`.
   [[nodiscard]] Pose blade_pose(const Vec& tip, const Vec& direction) const;
