@@ -97,14 +97,14 @@ class ViewServer(ViewCase):
 
     def test_a_tool_that_comes_and_goes_strikes_nothing_on_its_way(self):
         self.serve(*BLOCK)
-        behind = [-0.08, 0.025, 0.025]
-        self.command("aim", action="push", stroke=1, start=behind, target=behind, direction=[-1, 0, 0])
+        below = [0.025, 0.025, -0.08]  # and it waits above the block
+        self.command("aim", action="push", stroke=1, start=below, target=below, direction=[0, 0, -1])
         wait_for(lambda: (state := self.state())["fault"] or state["tool_in_use"] == 0)
         self.command("let_go")
-        wait_for(lambda: (state := self.state())["fault"] or state["frame"]["tools"][0]["position"][0] > 0.1)
+        wait_for(lambda: (state := self.state())["fault"] or state["frame"]["tools"][0]["position"][2] > 0.1)
         state = self.after(0.02)
         self.assertEqual(state["fault"], "")
-        self.assertEqual((state["frame"]["ux"]["low"], state["frame"]["ux"]["high"]), (0, 0))
+        self.assertEqual((state["frame"]["uz"]["low"], state["frame"]["uz"]["high"]), (0, 0))
 
     def test_a_given_pressure_is_read_as_it_acts(self):
         scene = f"mesh = '{BLOCK[0]}'\n[[pressure]]\nside = 'zmax'\nvalue = 100\ncurve = 'step'\n"
