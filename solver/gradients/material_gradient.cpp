@@ -66,18 +66,25 @@ class ElementWorks {
 
   void find_pressures() {
     const MixedLaw<double> law = model_.materials.law();
-    pressures_.resize(model_.compliances.size());
-    for (int tet = 0; tet < count_of(model_.mesh.tets); ++tet) {
+    std::vector<std::array<std::pair<double, double>, 4>> of_corners(model_.mesh.tets.size());
+    parallel_for(count_of(of_corners), elements_per_run, [&](int tet) {
       for_each_point(tet, [&](const Point& at) {
         law.respond(at.d, at.place, [&](const Response<double>& response, double /*bulk*/) {
+          const double change = contract(response.volume.gradient, at.motion);
           for (int corner = 0; corner < 4; ++corner) {
-            const std::size_t place = place_of_pressure(law, tet, corner);
-            const double weight = 4 * at.volume * at.weights[corner] / model_.compliances[place];
-            pressures_[place].first += weight * response.volume.value;
-            pressures_[place].second += weight * contract(response.volume.gradient, at.motion);
+            of_corners[tet][corner].first += 4 * at.volume * at.weights[corner] * response.volume.value;
+            of_corners[tet][corner].second += 4 * at.volume * at.weights[corner] * change;
           }
         });
       });
+    });
+    pressures_.resize(model_.compliances.size());
+    for (int tet = 0; tet < count_of(of_corners); ++tet) {
+      for (int corner = 0; corner < 4; ++corner) {
+        const std::size_t place = place_of_pressure(law, tet, corner);
+        pressures_[place].first += of_corners[tet][corner].first / model_.compliances[place];
+        pressures_[place].second += of_corners[tet][corner].second / model_.compliances[place];
+      }
     }
   }
 
