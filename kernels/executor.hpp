@@ -114,7 +114,7 @@ class Executor : public ContactExecutor {
 
   /// In place of `bind`, for a batch. It must not outlive the executor.
   virtual std::unique_ptr<SceneRunner<Real>> make_scene_runner(const Problem<Real>& problem,
-                                                               std::span<const Tile> host_tiles, int threads) = 0;
+                                                               std::span<const Tile> host_tiles) = 0;
 
   /// The last `StepRow::publish` reached. Safe from any thread.
   [[nodiscard]] virtual std::int64_t published_steps() const = 0;

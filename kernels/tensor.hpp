@@ -200,10 +200,41 @@ TETFEM_INLINE float square_root(float a) {
   return sqrtf(a);
 #endif
 }
-TETFEM_INLINE double square_root(double a) { return sqrt(a); }
-TETFEM_INLINE double reciprocal(double a) { return 1 / a; }
 
-TETFEM_INLINE double norm_of(const Triple& a) { return sqrt(dot(a, a)); }
+// A GPU's own double root and quotient each hold a call for rare arguments, and no load or register is moved across
+// that. These three refine its estimate of 20 bits instead, to a unit in the last place. Subnormals count as 0.
+TETFEM_INLINE double square_root(double a) {
+#ifdef __CUDA_ARCH__
+  double inverse = 0;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(a));
+  const double error = fma(-a * inverse, inverse, 1.0);
+  inverse = fma(inverse * error, fma(0.375, error, 0.5), inverse);
+  const double root = fma(fma(-a * inverse, a * inverse, a), 0.5 * inverse, a * inverse);
+  return root != root && a >= 0 ? a : root;  // 0 and infinity
+#else
+  return sqrt(a);
+#endif
+}
+TETFEM_INLINE double reciprocal(double a) {
+#ifdef __CUDA_ARCH__
+  double estimate = 0;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(a));
+  const double error = fma(-a, estimate, 1.0);
+  const double inverse = fma(estimate, fma(error, error, error), estimate);
+  return magnitude(error) < 1 ? fma(inverse, fma(-a, inverse, 1.0), inverse) : estimate;
+#else
+  return 1 / a;
+#endif
+}
+TETFEM_INLINE double quotient(double a, double b) {
+#ifdef __CUDA_ARCH__
+  return a * reciprocal(b);
+#else
+  return a / b;
+#endif
+}
+
+TETFEM_INLINE double norm_of(const Triple& a) { return square_root(dot(a, a)); }
 // For scalar code: on a CPU, `larger` and `smaller` are calls.
 template <class T>
 TETFEM_INLINE T most(T a, T b) {

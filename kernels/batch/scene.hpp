@@ -82,10 +82,18 @@ struct alignas(16) WorkerViews {
   TermStages<Real> stages;
   ContactData contact;
   ContactLists lists;
-  ContactCall call;
+  ContactStatus status;  // which a GPU then has in shared memory
+  ContactTransfer<Real> transfer;
   StepRow<Real>* rows;  // [steps_in_table]
   Vec4<Real>* boundary_values;
   std::byte* workspace;
+  int value_count;  // of each row
+  bool has_contact;
+
+  [[nodiscard]] TETFEM_INLINE Vec4<Real>* values_of(int row) const {
+    return boundary_values + std::ptrdiff_t{row} * value_count;
+  }
+  [[nodiscard]] TETFEM_INLINE StepInputs<Real> inputs_of(int row) const { return {rows + row, values_of(row), 0}; }
 };
 
 inline constexpr int steps_in_table = 32;
@@ -117,10 +125,9 @@ struct SceneSet {
   const RecordSegment* segments;  // those that steps change, and then those of the materials
   int state_segments, segment_count;
   int pair_capacity;  // of a record
-  bool has_contact;
 
   const SharedControl* controls;
-  int control_count, gravity_control, value_count;
+  int control_count, gravity_control;
   Triple origin;
   StepRules rules;
   double history_period;

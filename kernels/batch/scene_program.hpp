@@ -4,10 +4,10 @@
 // The record is also the saved state that an interval is taken back to. A worker provides these, and each after the
 // first line ends with a barrier:
 //
-//   for_each(count, work), leads(), next(counter)
+//   for_each(count, work), leads(), next(counter), copy(to, from, words)
 //   sync()
 //   most(number), sum(number)       over its threads, in a fixed order
-//   step(inputs)                    the terms, the passes and contact
+//   take_steps(count)               of the table: the terms, the passes and contact
 //   find_forces()                   the internal ones
 //   check_stability()               the terms' bounds and both passes
 //   run_terms(inputs)
@@ -59,25 +59,21 @@ class SceneProgram {
     return set_.records.template part<T>(scene_, offset);
   }
 
-  TETFEM_INLINE void copy_words(void* to, const void* from, int words) const {
-    worker_.for_each(words, [&](int i) { copy_word(static_cast<Word*>(to) + i, static_cast<const Word*>(from) + i); });
-  }
-
   TETFEM_INLINE void copy_segments(int count, bool into_record) const {
     for (int index = 0; index < count; ++index) {
       const RecordSegment segment = set_.segments[index];
       auto* const in_record = part<std::byte>(segment.in_record);
       std::byte* const in_workspace = views_.workspace + segment.in_workspace;
-      copy_words(into_record ? in_record : in_workspace, into_record ? in_workspace : in_record, segment.words);
+      worker_.copy(into_record ? in_record : in_workspace, into_record ? in_workspace : in_record, segment.words);
     }
   }
 
   // The list of pairs starts as those that were engaged, and the next step searches.
   TETFEM_CALLED void load() const {
     copy_segments(set_.segment_count, false);
-    if (set_.has_contact) {
-      copy_words(views_.lists.pairs[0], part<Pair>(set_.records.pairs),
-                 state_.pair_count * (sizeof(Pair) / sizeof(Word)));
+    if (views_.has_contact) {
+      worker_.copy(views_.lists.pairs[0], part<Pair>(set_.records.pairs),
+                   state_.pair_count * (sizeof(Pair) / sizeof(Word)));
     }
     worker_.sync();
     worker_.for_each(set_.control_count, [&](int control) { controls_.put_peak(control, nodes_.peak_values); });
@@ -85,10 +81,10 @@ class SceneProgram {
       nodes_.inversions[0] = state_.inversions;
       const MaterialEntry<Real>& entry = views_.problem.materials.entries[0];
       if (!views_.problem.mixed) views_.problem.uniform_law = uniform_law_of(entry);
-      if (set_.has_contact) {
-        ContactStatus& status = *views_.contact.status;
+      if (views_.has_contact) {
+        ContactStatus& status = views_.status = {};
+        views_.contact.status = &status;
         status.lists = views_.lists;
-        status.current = status.most_pairs = 0;
         status.counts[0] = state_.pair_count;
         status.flags = state_.flags;
         status.must_search = true;
@@ -100,7 +96,7 @@ class SceneProgram {
   // Steps that went wrong may have left anything in the workspace, and the next scene must not depend on that.
   TETFEM_CALLED void take_back(const StepClock& saved) {
     worker_.sync();
-    copy_words(views_.workspace, set_.fresh_workspace, set_.fresh_words);
+    worker_.copy(views_.workspace, set_.fresh_workspace, set_.fresh_words);
     worker_.sync();
     state_.clock = saved;
     load();
@@ -172,10 +168,6 @@ class SceneProgram {
            step_safety;
   }
 
-  [[nodiscard]] TETFEM_INLINE Vec4<Real>* values_of(int row) const {
-    return views_.boundary_values + std::ptrdiff_t{row} * set_.value_count;
-  }
-
   // The values that no control sets are in the table from the start.
   TETFEM_CALLED void fill_table(int steps, double dt) {
     worker_.for_each(steps, [&](int row) {
@@ -185,7 +177,7 @@ class SceneProgram {
       const StepTimes times = clock.take(dt, rules_.damping, set_.history_period);
       Triple gravity{};
       for (int control = 0; control < set_.control_count; ++control) {
-        const Triple vector = controls_.put(control, times, start, values_of(row));
+        const Triple vector = controls_.put(control, times, start, views_.values_of(row));
         if (control == set_.gravity_control) gravity = vector;
       }
       views_.rows[row] = row_of<Real>(times, gravity, 0, false);
@@ -196,7 +188,7 @@ class SceneProgram {
 
   [[nodiscard]] TETFEM_INLINE double peak_penetration() const {
     double peak = 0;
-    for (int i = 0; set_.has_contact && i <= views_.contact.tool_count; ++i)
+    for (int i = 0; views_.has_contact && i <= views_.contact.tool_count; ++i)
       peak = most(peak, views_.contact.depths[i].peak_share);
     return peak;
   }
@@ -211,7 +203,7 @@ class SceneProgram {
     for (int done = 0; done < steps; done += steps_in_table) {
       const int rows = least(steps - done, int{steps_in_table});
       fill_table(rows, dt);
-      for (int row = 0; row < rows; ++row) worker_.step({views_.rows + row, values_of(row), 0});
+      worker_.take_steps(rows);
     }
     if (steps == to_goal) state_.clock.time = goal;
     const SceneFault fault = review(steps, dt);
@@ -232,7 +224,7 @@ class SceneProgram {
     const StepVerdict verdict =
         choice.judge_stability(rules_, found.limit, found.is_finite, found.is_measured, interval);
     if (verdict != StepVerdict::keep) return verdict == StepVerdict::diverged ? SceneFault::diverged : SceneFault::none;
-    if (set_.has_contact && views_.contact.status->most_pairs > views_.lists.capacity)
+    if (views_.has_contact && views_.contact.status->most_pairs > views_.lists.capacity)
       return SceneFault::too_many_contacts;
     const std::int64_t period = steps_between_heating_checks(choice.allowed_dt, rules_.damping, steps);
     const bool may_heat = found.is_measured && choice.watches_heating(found.limit, period, interval);
@@ -241,7 +233,7 @@ class SceneProgram {
         StepChoice::accuracy_limit(rules_, found.limit, may_heat ? heating_limit(dt) : double{no_limit}, dt,
                                    found.is_measured ? penetration : 0, state_.peak_penetration);
     if (choice.judge_accuracy(accuracy, dt) != StepVerdict::keep) return SceneFault::none;
-    if (set_.has_contact && !store_pairs()) return SceneFault::too_many_contacts;
+    if (views_.has_contact && !store_pairs()) return SceneFault::too_many_contacts;
     copy_segments(set_.state_segments, true);
     state_.peak_penetration = penetration;
     state_.inversions = inversions;
@@ -281,7 +273,7 @@ class SceneProgram {
       for (int i = 0; i < probe.count; ++i) sum = sum + probe.weights[i] * widened(nodes_.displacement[probe.nodes[i]]);
       put_triple(readings + places.probes + 3 * index, sum);
     });
-    worker_.for_each(set_.has_contact ? views_.contact.tool_count : 0,
+    worker_.for_each(views_.has_contact ? views_.contact.tool_count : 0,
                      [&](int tool) { write_tool(tool, has_wrenches); });
     if (!worker_.leads()) return;
     readings[places.time] = time;

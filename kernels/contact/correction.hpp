@@ -11,15 +11,15 @@
 namespace tetfem::detail {
 
 /// See program.hpp for the team.
-template <class Team>
+template <class Team, class Call = ContactCall>
 class Correction {
  public:
-  TETFEM_INLINE Correction(const ContactData& data, const ContactCall& call, const Team& team)
+  TETFEM_INLINE Correction(const ContactData& data, const Call& call, const Team& team)
       : c_(data), call_(call), team_(team), status_(*data.status) {}
 
   TETFEM_INLINE void run() {
     const bool has_rows = status_.votes[0].unsettled > 0;
-    const bool has_all_nodes = call_.real_bytes == 0 || team_.has_ranks();
+    const bool has_all_nodes = call_.is_staged() || team_.has_ranks();
     const int nodes = has_all_nodes ? c_.node_count : has_rows ? status_.near_count : 0;
     rows_ = status_.lists.rows;
     pairs_ = status_.lists.pairs[status_.current];
@@ -27,9 +27,9 @@ class Correction {
     if (has_rows || team_.has_ranks()) add_up_tools(c_, team_, 0, status_.votes[0]);
     const bool touches = status_.votes[0].unsettled > 0;  // on any rank
     const int side = touches ? take_rounds() % 2 : 0;
-    team_.for_each(touches || call_.real_bytes == 0 ? nodes : 0,
+    team_.for_each(touches || call_.is_staged() ? nodes : 0,
                    [&](int index) { store_node(has_all_nodes ? index : c_.near_nodes[index], side); });
-    team_.for_each_from_the_end(c_.tool_count, [&](int tool) {
+    team_.for_each_from_the_end(sums_tools(c_, team_) ? c_.tool_count : 0, [&](int tool) {
       if (!touches) c_.totals[tool] = {};
       if (touches && !adds_up_tools(c_, team_)) c_.totals[tool] = total_on_tool(c_, tool, side);
       if (c_.has_free_tools && c_.tools[tool].is_free()) advance_tool(c_, tool);
@@ -37,36 +37,32 @@ class Correction {
   }
 
  private:
-  [[nodiscard]] TETFEM_INLINE Triple motion_of(int node) const {
-    if (call_.real_bytes == sizeof(float)) return call_.narrow.motion_of(c_.watches[node].node);
-    if (call_.real_bytes == sizeof(double)) return call_.wide.motion_of(c_.watches[node].node);
-    return c_.staged[c_.node_count + node].motion;
-  }
-
   // Returns how many.
   TETFEM_INLINE int take_rounds() const {  // NOLINT(modernize-use-nodiscard)
     const int pairs = status_.counts[status_.current];
     const int rows = team_.count_own_rows(status_);
-    // Most threads of a GPU have just one, which stays in their registers.
+    // Most threads of a GPU have just one, which they prepare while they wait, and keep in their registers.
+    const bool has_first = Team::waits_for_nodes && rows > 0;
     ContactRow first;
     Yield first_yield{};
-    if (rows > 0) {
+    if (has_first) {
       first = rows_[team_.place_of_row(pairs, 0)];
       find_mobilities(c_, first);
       first_yield = yield_of(c_, first, 0);
     }
+    const std::int64_t earlier_rounds = team_.leads() ? status_.rounds : 0;
     team_.wait_for_nodes();
     Vote* const votes = status_.votes;
     int round = 0;
     for (bool goes_on = true; goes_on;) {
       Vote own{};
       const auto take = [&](ContactRow& row, const Yield& yield) {
-        if (round == 0) add_motion(c_, row, [&](int node) { return motion_of(node); });
+        if (round == 0) add_motion(c_, row, [&](int node) { return call_.motion_of(c_, node); });
         const Vote vote = take_round(c_, team_, row, yield, pairs_[row.pair], round % 2);
         own = {own.unsettled + vote.unsettled, own.far_off + vote.far_off};
       };
-      if (rows > 0) take(first, first_yield);
-      for (int k = 1; k < rows; ++k) {
+      if (has_first) take(first, first_yield);
+      for (int k = Team::waits_for_nodes ? 1 : 0; k < rows; ++k) {
         ContactRow& stored = rows_[team_.place_of_row(pairs, k)];
         ContactRow row = stored;
         if (round == 0) find_mobilities(c_, row);
@@ -81,23 +77,23 @@ class Correction {
       const Vote all = votes[round];
       goes_on = round < most_contact_rounds &&
                 (all.far_off > 0 || ((all.unsettled > 0 || !c_.is_dynamic) && round < most_ordinary_rounds));
-      if (goes_on && rows > 0) first_yield = yield_of(c_, first, round % 2);
+      if (goes_on && has_first) first_yield = yield_of(c_, first, round % 2);
     }
-    if (team_.leads()) team_.add(status_.rounds, round);
+    if (team_.leads()) status_.rounds = earlier_rounds + round;
     return round;
   }
 
   TETFEM_INLINE void store_node(int node, int side) const {
     const Vec4<double> force = with_w(force_on(c_, node, side), share_on(c_, node));
     const int mesh_node = c_.watches[node].node;
-    if (call_.real_bytes == 0) c_.forces[node] = force;
+    if (call_.is_staged()) c_.forces[node] = force;
     if (force.w == 0) return;
     call_.with_transfer([&](const auto& to) { to.correct_node(mesh_node, xyz(force)); });
     c_.sums[node] = {};
   }
 
   const ContactData& c_;
-  const ContactCall& call_;
+  const Call& call_;
   Team team_;
   ContactStatus& status_;
   ContactRow* rows_ = nullptr;

@@ -79,9 +79,10 @@ struct NodeWatch {
   std::int32_t node;
 
   /// `reach` is what motion adds.
-  [[nodiscard]] TETFEM_INLINE bool holds(const Triple& displacement, double reach) const {
-    const Triple from_centre = displacement - widened(ball);
-    const double slack = ball.w - reach;
+  template <class T>
+  [[nodiscard]] TETFEM_INLINE bool holds(const Vec3<T>& displacement, T reach) const {
+    const Vec3<T> from_centre = displacement - Vec3<T>{ball.x, ball.y, ball.z};
+    const T slack = ball.w - reach;
     return !(slack < 0 || dot(from_centre, from_centre) > slack * slack);
   }
 };
@@ -175,18 +176,21 @@ struct ToolInput {
   Triple gravity;
 };
 
+struct ToolMotion {
+  Triple shift;  // of its centre
+  Matrix turn;   // a point at r from that moves by `shift + turn r`
+  Triple spin;   // the same to first order: `shift + spin x r`
+};
+
 /// As `NodeInContact` is for a node.
 struct ToolInContact {
   RigidFrame frame;
-  Triple centre;        // of mass, or else the origin
-  Triple shift;         // of that
-  Matrix turn;          // a point at r from it moves by `shift + turn r`
-  Triple spin;          // the same to first order: `shift + spin x r`
+  Triple centre;  // of mass, or else the origin
+  ToolMotion motion;
   double dt, mobility;  // these three are a free tool's
   Matrix turn_mobility;
   double reach;
   RigidFrame start;   // of the implicit solver's step
-  double lever;       // no point of it that is further from its origin matters, m
   RigidFrame listed;  // this and the next are from the last search
   double radius;      // see `ListedBall`
 };

@@ -33,7 +33,7 @@ TETFEM_INLINE double clamped(double value, double low, double high) { return lea
 
 TETFEM_INLINE Distance distance_from_origin(const Triple& x) {
   const double length = square_root(dot(x, x) + tiny_square * tiny_square);
-  return {length, (1 / length) * x};
+  return {length, reciprocal(length) * x};
 }
 
 TETFEM_INLINE Triple unit(const Triple& x) { return distance_from_origin(x).normal; }
@@ -49,7 +49,7 @@ TETFEM_INLINE Distance distance_to_box(const Triple& half, const Triple& x) {
 
 /// A quadratic B-spline, whose normal does not jump from cell to cell. Beyond the grid it is a lower bound.
 TETFEM_CALLED Distance distance_in_grid(const DistanceGrid& grid, const Triple& x) {
-  const Triple at = (1 / grid.spacing) * (x - grid.low);
+  const Triple at = reciprocal(grid.spacing) * (x - grid.low);
   const double places[3]{at.x, at.y, at.z};
   int first[3];
   double weights[3][3];
@@ -100,7 +100,7 @@ struct Facet {
   /// Of the foot of `x` in its plane.
   [[nodiscard]] TETFEM_INLINE Triple weights_below(const Triple& x) const {
     const Triple normal = cross(b - a, c - a);
-    const double scale = 1 / dot(normal, normal);
+    const double scale = reciprocal(dot(normal, normal));
     const double of_b = scale * dot(normal, cross(x - a, c - a));
     const double of_c = scale * dot(normal, cross(b - a, x - a));
     return {1 - of_b - of_c, of_b, of_c};
@@ -113,7 +113,7 @@ struct Facet {
   /// Of the point of its edges that is nearest to `x`.
   [[nodiscard]] TETFEM_INLINE Triple nearest_on_rim(const Triple& x) const {
     const auto on_edge = [&](const Triple& from, const Triple& to, double& square) {
-      const double share = clamped(dot(x - from, to - from) / dot(to - from, to - from), 0, 1);
+      const double share = clamped(quotient(dot(x - from, to - from), dot(to - from, to - from)), 0, 1);
       const Triple apart = (from - x) + share * (to - from);
       square = dot(apart, apart);
       return share;
@@ -145,9 +145,9 @@ struct Crossing {
     const double up = dot(u, q - p);
     const double vp = dot(v, q - p);
     const double area = uu * vv - uv * uv;
-    const double inverse = 1 / (uu * vv);
+    const double inverse = reciprocal(uu * vv);
     sine_squared = area * inverse;
-    s = sine_squared > 1e-12 ? (up * vv - vp * uv) / area : 0;
+    s = sine_squared > 1e-12 ? quotient(up * vv - vp * uv, area) : 0;
     t = (s * uv - vp) * (uu * inverse);
     clamped_t = clamped((clamped(s, 0, 1) * uv - vp) * (uu * inverse), 0, 1);
     clamped_s = clamped((clamped_t * uv + up) * (vv * inverse), 0, 1);

@@ -14,16 +14,22 @@ struct alignas(16) ExactSum {
 
   std::int64_t low, high;
 
-  /// A term that is not finite adds nothing. The state that it came from is not finite either.
   template <class Team>
   TETFEM_INLINE void add(const Team& team, double quanta) {
-    if (!(magnitude(quanta) < carry)) [[unlikely]] {
-      if (!(magnitude(quanta) < 0x1p100)) return;
-      const auto carries = static_cast<std::int64_t>(quanta * (1 / carry));
-      team.add(high, carries);
-      quanta -= static_cast<double>(carries) * carry;
-    }
+    magnitude(quanta) < carry ? add_small(team, quanta) : add_large(team, quanta);
+  }
+  /// Below `carry`.
+  template <class Team>
+  TETFEM_INLINE void add_small(const Team& team, double quanta) {
     team.add(low, static_cast<std::int64_t>(quanta));
+  }
+  /// Or of any size. A term that is not finite adds nothing. The state that it came from is not finite either.
+  template <class Team>
+  TETFEM_INLINE void add_large(const Team& team, double quanta) {
+    if (!(magnitude(quanta) < 0x1p100)) quanta = 0;
+    const auto carries = static_cast<std::int64_t>(quanta * (1 / carry));
+    team.add(high, carries);
+    add_small(team, quanta - static_cast<double>(carries) * carry);
   }
   [[nodiscard]] TETFEM_INLINE double value() const {
     return static_cast<double>(low) + carry * static_cast<double>(high);
@@ -37,9 +43,16 @@ using ExactVector = Vec3<ExactSum>;
 
 template <class Team>
 TETFEM_INLINE void add_exactly(const Team& team, ExactVector& sum, const Triple& quanta) {
-  sum.x.add(team, quanta.x);
-  sum.y.add(team, quanta.y);
-  sum.z.add(team, quanta.z);
+  // One branch for all three, since on a coarse mesh the threads of a GPU's warp go both ways.
+  if (magnitude(quanta.x) + magnitude(quanta.y) + magnitude(quanta.z) < ExactSum::carry) [[likely]] {
+    sum.x.add_small(team, quanta.x);
+    sum.y.add_small(team, quanta.y);
+    sum.z.add_small(team, quanta.z);
+  } else {
+    sum.x.add_large(team, quanta.x);
+    sum.y.add_large(team, quanta.y);
+    sum.z.add_large(team, quanta.z);
+  }
 }
 
 TETFEM_INLINE Triple value_of(const ExactVector& sum) { return {sum.x.value(), sum.y.value(), sum.z.value()}; }

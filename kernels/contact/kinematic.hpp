@@ -60,7 +60,7 @@ TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& las
   });
   row.excess = row.excess - felt_by(c, row, last_motion);  // see `add_motion`
   // Most rows with no force yet will get none, and must not slow the others down.
-  row.stiffness = (is_loaded ? 1 : 0.1) / mobility;
+  row.stiffness = quotient(is_loaded ? 1 : 0.1, mobility);
   row.earlier = {};
   row.stays_engaged = found.is_bond || gap < 0;
   row.far_off = far_off_share * found.size;
@@ -77,7 +77,7 @@ TETFEM_INLINE void add_motion(const ContactData& c, ContactRow& row, MotionOf mo
 
 /// With its share of the inertias.
 TETFEM_INLINE void find_mobilities(const ContactData& c, ContactRow& row) {
-  const double per_share = 1 / (row.stiffness * c.units.length);
+  const double per_share = reciprocal(row.stiffness * c.units.length);
   double of_nodes = 0;
   for_each_weight(c, row, [&](int node, double weight) {
     of_nodes += magnitude(weight * c.states[node].mobility) * share_on(c, node);
@@ -130,14 +130,15 @@ TETFEM_INLINE Vote take_round(const ContactData& c, const Team& team, ContactRow
   const Triple excess = row.excess + yield.motion;
   const PairForce old = row.force;
   if (dot(row.normal, row.normal) == 0) {
-    row.force.shear = old.shear - (1 / (row.shear_mobility + row.compliance)) * (excess + row.compliance * old.shear);
+    row.force.shear =
+        old.shear - reciprocal(row.shear_mobility + row.compliance) * (excess + row.compliance * old.shear);
     if (row.friction > 0) row.force.shear = limited(across(row.force.shear, row.offset), row.friction);
   } else {
     const double opening = dot(excess, row.normal) + row.compliance * old.normal;
-    row.force.normal = most(old.normal - opening / (row.normal_mobility + row.compliance), 0.0);
+    row.force.normal = most(old.normal - quotient(opening, row.normal_mobility + row.compliance), 0.0);
     if (row.friction > 0) {
-      row.force.shear =
-          limited(old.shear - (1 / row.shear_mobility) * across(excess, row.normal), row.friction * row.force.normal);
+      row.force.shear = limited(old.shear - reciprocal(row.shear_mobility) * across(excess, row.normal),
+                                row.friction * row.force.normal);
     }
   }
   const Triple before = vector_of(old, row.normal);

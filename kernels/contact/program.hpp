@@ -9,13 +9,14 @@
 //   narrow_to(threads)      may shrink the team to so many. Returns whether this thread is still in it
 //   add_row(status, pairs)  a place for a row of a time step
 //   count_own_rows, place_of_row   the rows that this thread takes in the rounds
-//   wait_for_nodes()        until then the engine may still be moving them
+//   wait_for_nodes()        until then the engine may still be moving them, if the team `waits_for_nodes`
 //   release_nodes()         from then on it may again
+//   reports_tools()         false if nobody will read the tools' totals of this pass
 //   sync()                  a barrier
 //   leads()                 true for one thread
 //   add, next, exchange, set   atomic operations
 //   raise(place, value)     an atomic maximum of numbers that are not negative
-//   raise_once              the same, for a call that every thread makes
+//   raise_once              the same, for a call that every thread makes. It may round up, by a millionth
 //   has_ranks(), sum_over_ranks(side, vote)   the second is for the leader; see `ContactData::remote_sums`
 
 #include "kernels/contact/augmented.hpp"
@@ -29,11 +30,11 @@
 namespace tetfem::detail {
 
 /// Time steps have a copy of their own, in which the other jobs cost nothing.
-template <class Team, bool is_step>
+template <class Team, bool is_step, class Call = ContactCall>
 class ContactProgram {
  public:
   // What the leader changes at the end of a pass is read here, ahead of the first barrier.
-  TETFEM_INLINE ContactProgram(const ContactData& data, const ContactCall& call, const Team& team)
+  TETFEM_INLINE ContactProgram(const ContactData& data, const Call& call, const Team& team)
       : c_(data),
         call_(call),
         team_(team),
@@ -64,8 +65,17 @@ class ContactProgram {
   }
 
  private:
-  [[nodiscard]] TETFEM_INLINE ContactJob job() const { return is_step ? ContactJob::detect : call_.request.job; }
+  [[nodiscard]] TETFEM_INLINE ContactJob job() const {
+    if constexpr (is_step) {
+      return ContactJob::detect;
+    } else {
+      return call_.request.job;
+    }
+  }
   [[nodiscard]] TETFEM_INLINE bool is_implicit() const { return job() > ContactJob::observe; }
+
+  // By selection, since an index would send the whole program from a GPU's registers to memory.
+  [[nodiscard]] TETFEM_INLINE Pair* pairs() const { return current_ == 0 ? lists_.pairs[0] : lists_.pairs[1]; }
 
   [[nodiscard]] TETFEM_INLINE bool is_product() const {
     return job() == ContactJob::product || job() == ContactJob::flat_product;
@@ -73,7 +83,7 @@ class ContactProgram {
 
   TETFEM_CALLED void run_between_steps() const {
     if (job() == ContactJob::grasp) {
-      team_.for_each(c_.node_count, [&](int node) { c_.states[node] = loaded_node(node); });
+      team_.for_each(c_.node_count, [&](int node) { c_.states[node] = call_.load_node(c_, node, true); });
       Grasp(c_, team_, call_.request).run();
     } else if (job() == ContactJob::release) {
       team_.for_each(c_.node_count, [&](int node) {
@@ -95,13 +105,8 @@ class ContactProgram {
     }
   }
 
-  [[nodiscard]] TETFEM_INLINE NodeInContact loaded_node(int node, bool is_own = true) const {
-    if (call_.real_bytes == sizeof(float)) return call_.narrow.load_node(c_, node, is_own);
-    return call_.real_bytes == sizeof(double) ? call_.wide.load_node(c_, node, is_own) : c_.staged[node];
-  }
-
   [[nodiscard]] TETFEM_INLINE NodeInContact moving_node(int node, bool is_own = true) const {
-    NodeInContact state = loaded_node(node, is_own);
+    NodeInContact state = call_.load_node(c_, node, is_own);
     if (is_implicit() && job() != ContactJob::start) state.motion = state.position - c_.starts[node];
     return state;
   }
@@ -122,7 +127,7 @@ class ContactProgram {
 
   // Most time steps load just the nodes that are near contact, and only watch the others.
   [[nodiscard]] TETFEM_INLINE bool passes_over_far_nodes() const {
-    return is_step && c_.vertices == c_.states && call_.real_bytes != 0 && !team_.has_ranks();
+    return is_step && c_.vertices == c_.states && !call_.is_staged() && !team_.has_ranks();
   }
 
   static TETFEM_INLINE void note(double moved, double motion, bool is_listed, Motions& own) {
@@ -152,17 +157,11 @@ class ContactProgram {
   TETFEM_INLINE void load() {
     Motions own{};
     // The last threads, which have the fewest nodes.
-    team_.for_each_from_the_end(c_.tool_count, [&](int tool) {
-      ToolInContact state = c_.tool_states[tool];
-      const double moved = load_tool(tool, state);
-      c_.tool_states[tool] = state;
-      note(moved, is_step ? state.reach / reach_per_travel : 0,
-           !(travel_between(state.listed, state.frame, state.lever) + state.reach > state.radius), own);
-    });
+    team_.for_each_from_the_end(c_.tool_count, [&](int tool) { load_tool(tool, own); });
     team_.for_each_from_the_end(c_.support_count, [&](int support) {
       call_.with_transfer([&](const auto& transfer) { transfer.load_support(c_, support); });
     });
-    team_.for_each(c_.tool_count * tool_slots, [&](int slot) { c_.tool_sums[slot] = {}; });
+    team_.for_each(sums_tools(c_, team_) ? c_.tool_count * tool_slots : 0, [&](int slot) { c_.tool_sums[slot] = {}; });
     if (!is_product()) clear_results();
     has_all_nodes_ = must_search_ || !passes_over_far_nodes();
     const int loaded = has_all_nodes_ ? c_.node_count : status_.near_count;
@@ -193,42 +192,51 @@ class ContactProgram {
     if (job() == ContactJob::augment) status_.penalty = next_penalty(status_.penalty);
   }
 
-  // Returns how far it has moved since the last pass.
-  TETFEM_INLINE double load_tool(int index, ToolInContact& state) const {
-    const ToolInput input = call_.real_bytes == sizeof(float)    ? call_.narrow.load_tool(c_, index)
-                            : call_.real_bytes == sizeof(double) ? call_.wide.load_tool(c_, index)
-                                                                 : c_.inputs[index];
+  [[nodiscard]] TETFEM_INLINE RigidState body_of(int tool) const {
+    if constexpr (!is_step) {
+      if (is_implicit()) return PointMasses(c_.tools[tool], call_.wide.nodes).fit();
+    }
+    return c_.bodies[tool];
+  }
+
+  TETFEM_INLINE void load_tool(int index, Motions& own) const {
+    const ToolInput input = call_.load_tool(c_, index);
     const ToolData& tool = c_.tools[index];
-    const GivenPoses& given = input.poses;
-    RigidState body{};
-    const RigidFrame last = state.frame;
+    ToolInContact& state = c_.tool_states[index];
+    RigidFrame frame = is_step ? input.poses.before : input.poses.now;
     if (tool.is_free()) {
-      body = is_implicit() ? PointMasses(tool, call_.wide.nodes).fit() : c_.bodies[index];
+      RigidState body = body_of(index);
+      frame = frame_of(tool.inertia, body);
+      if constexpr (is_step) {
+        const ToolMotion motion = predict_tool(c_, tool, input, body, state);
+        c_.bodies[index] = body;
+        return place_tool(index, frame, motion, own);
+      }
       if (job() == ContactJob::commit)
         c_.bodies[index] = c_.is_dynamic ? body : RigidState{body.centre, body.rotation, {}, {}};
-      state.frame = frame_of(tool.inertia, body);
-    } else {
-      state.frame = is_step ? given.before : given.now;
     }
-    state.centre = state.frame.to_world(tool.inertia.centre);
-    if (job() == ContactJob::start) state.start = state.frame;
-    if (is_step && tool.is_free()) {
-      predict_tool(c_, tool, input, body, state);
-      c_.bodies[index] = body;
-    } else {
-      const RigidFrame& from = is_implicit() ? state.start : state.frame;
-      const RigidFrame& to = is_step ? given.now : state.frame;
-      state.shift = to.to_world(tool.inertia.centre) - from.to_world(tool.inertia.centre);
-      const Matrix& turn = state.turn =
-          product_of(to.rotation + -1.0 * from.rotation, transposed(state.frame.rotation));
-      state.spin = 0.5 * Triple{turn.z.y - turn.y.z, turn.x.z - turn.z.x, turn.y.x - turn.x.y};
-    }
+    if (job() == ContactJob::start) state.start = frame;
+    const RigidFrame from = is_implicit() ? state.start : frame;
+    const RigidFrame to = is_step ? input.poses.now : frame;
+    place_tool(index, frame, motion_between(from, to, frame.rotation, tool.inertia.centre), own);
+  }
+
+  // The stores come last, so that a GPU's loads overlap.
+  TETFEM_INLINE void place_tool(int index, const RigidFrame& frame, const ToolMotion& motion, Motions& own) const {
+    const ToolData& tool = c_.tools[index];
+    ToolInContact& state = c_.tool_states[index];
     // A plane has no end, but the solid has.
-    state.lever =
-        tool.body.shape != ToolShape::plane ? tool.outer_radius : norm_of(state.frame.position) + 2 * c_.extent;
-    const double travel = norm_of(state.shift) + state.lever * square_root(add_squares(0.0, state.turn) / 2);
-    state.reach = reach_for(travel, 2 * c_.typical_size) + (flags_.has_begun ? 0 : deepest_overlap * c_.typical_size);
-    return travel_between(last, state.frame, state.lever);
+    const double lever =
+        tool.body.shape != ToolShape::plane ? tool.outer_radius : norm_of(frame.position) + 2 * c_.extent;
+    const double travel = norm_of(motion.shift) + lever * square_root(add_squares(0.0, motion.turn) / 2);
+    const double reach =
+        reach_for(travel, 2 * c_.typical_size) + (flags_.has_begun ? 0 : deepest_overlap * c_.typical_size);
+    note(travel_between(state.frame, frame, lever), is_step ? quotient(reach, reach_per_travel) : 0,
+         !(travel_between(state.listed, frame, lever) + reach > state.radius), own);
+    state.centre = frame.to_world(tool.inertia.centre);
+    state.frame = frame;
+    state.motion = motion;
+    state.reach = reach;
   }
 
   TETFEM_INLINE void keep_list_complete() {
@@ -260,7 +268,7 @@ class ContactProgram {
   TETFEM_INLINE void find_rows(Use use, Lapse lapse) const {
     const Sleep sleep(c_, lists_, odometer_, closing_);
     const auto find_row = [&](int index) {
-      Pair& pair = lists_.pairs[current_][index];
+      Pair& pair = pairs()[index];
       if (job() == ContactJob::start)
         pair = {pair.kind,   pair.engagement, pair.engagement,     pair.first,
                 pair.second, pair.force,      last_force_of(pair), {}};
@@ -297,10 +305,10 @@ class ContactProgram {
     if (!(depth > 0) || (found.row.tool < 0 && !flags_.has_insets)) return;
     Depths& depths = c_.depths[found.row.tool >= 0 ? found.row.tool : c_.tool_count];
     team_.raise(depths.now, depth);
-    if (is_implicit()) team_.raise(status_.deepest, depth / found.size);
+    if (is_implicit()) team_.raise(status_.deepest, quotient(depth, found.size));
     if (job() != ContactJob::commit && !(is_step && c_.is_dynamic)) return;
     team_.raise(depths.peak, depth);
-    team_.raise(depths.peak_share, depth / found.size);
+    team_.raise(depths.peak_share, quotient(depth, found.size));
   }
 
   static TETFEM_INLINE Engagement engagement_of(const PairState& found, bool has_force) {
@@ -344,7 +352,7 @@ class ContactProgram {
       if (job() == ContactJob::commit) {
         team_.sync();
         team_.for_each(pair_count_, [&](int index) {
-          Pair& pair = lists_.pairs[current_][index];
+          Pair& pair = pairs()[index];
           pair.engagement = pair.of_iterate;
           pair.force = pair.at_iterate;
         });
@@ -356,7 +364,7 @@ class ContactProgram {
   }
 
   TETFEM_INLINE void add_product_of(ContactRow row) const {
-    const Pair& pair = lists_.pairs[current_][row.pair];
+    const Pair& pair = pairs()[row.pair];
     PairState turned;
     turned.acts = job() == ContactJob::product && pair.kind != PairKind::tie && turning_share(row, pair) > 0;
     if (turned.acts) finder_.find(pair, row.pair, Scrutiny::frozen, false, turned);
@@ -423,7 +431,7 @@ class ContactProgram {
   }
 
   const ContactData& c_;
-  const ContactCall& call_;
+  const Call& call_;
   Team team_;
   ContactStatus& status_;
   ContactLists lists_;

@@ -10,9 +10,9 @@ TETFEM_INLINE Matrix identity_matrix() { return {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}
 
 /// The rotation by the vector `angle`, less the identity. Cayley's form, with the angle right to fifth order.
 TETFEM_INLINE Matrix turn_by(const Triple& angle) {
-  const Triple g = (0.5 + dot(angle, angle) / 24) * angle;
+  const Triple g = (0.5 + quotient(dot(angle, angle), 24)) * angle;
   const Matrix skew{{0, -g.z, g.y}, {g.z, 0, -g.x}, {-g.y, g.x, 0}};
-  return (2 / (1 + dot(g, g))) * (skew + product_of(skew, skew));
+  return quotient(2, 1 + dot(g, g)) * (skew + product_of(skew, skew));
 }
 
 TETFEM_INLINE Matrix inverse_gyration_at(const MassProperties& inertia, const Matrix& rotation) {
@@ -36,22 +36,29 @@ TETFEM_INLINE Matrix nearest_rotation(Matrix m, int iterations) {
 /// Dynamic relaxation gives it a mass with which it falls a thousandth of an element in an iteration, at most.
 TETFEM_INLINE double inertial_mass(const ContactData& c, const ToolData& tool, const ToolInput& input) {
   if (c.is_dynamic) return tool.inertia.mass;
-  return most(tool.relaxation_mass, tool.inertia.mass * norm_of(input.gravity) / (1e-3 * c.typical_size));
+  return most(tool.relaxation_mass, quotient(tool.inertia.mass * norm_of(input.gravity), 1e-3 * c.typical_size));
 }
 
-/// The first half of a time step: the motion under gravity and damping alone.
-TETFEM_INLINE void predict_tool(const ContactData& c, const ToolData& tool, const ToolInput& input, RigidState& body,
-                                ToolInContact& state) {
+/// From one pose to another, of a tool that has the given `rotation` now.
+TETFEM_INLINE ToolMotion motion_between(const RigidFrame& from, const RigidFrame& to, const Matrix& rotation,
+                                        const Triple& centre) {
+  const Matrix turn = product_of(to.rotation + -1.0 * from.rotation, transposed(rotation));
+  return {to.to_world(centre) - from.to_world(centre), turn,
+          0.5 * Triple{turn.z.y - turn.y.z, turn.x.z - turn.z.x, turn.y.x - turn.x.y}};
+}
+
+/// The first half of a time step: the motion under gravity and damping alone. It sets the state's mobilities.
+TETFEM_INLINE ToolMotion predict_tool(const ContactData& c, const ToolData& tool, const ToolInput& input,
+                                      RigidState& body, ToolInContact& state) {
   const double mass = inertial_mass(c, tool, input);
-  body.velocity = input.keep * body.velocity + (input.push * tool.inertia.mass / mass) * input.gravity;
+  body.velocity = input.keep * body.velocity + quotient(input.push * tool.inertia.mass, mass) * input.gravity;
   body.momentum = input.keep * body.momentum;
   const Matrix inverse = inverse_gyration_at(tool.inertia, body.rotation);
-  state.shift = input.dt * body.velocity;
-  state.spin = input.dt * (inverse * body.momentum);
-  state.turn = turn_by(state.spin);
+  const Triple spin = input.dt * (inverse * body.momentum);
   state.dt = input.dt;
-  state.mobility = input.dt * input.push / mass;
+  state.mobility = quotient(input.dt * input.push, mass);
   state.turn_mobility = state.mobility * inverse;
+  return {input.dt * body.velocity, turn_by(spin), spin};
 }
 
 /// The second half, with the forces of contact. It turns by the midpoint rule, which keeps a free spin's energy.

@@ -26,9 +26,9 @@ struct PairState {
   bool acts, is_bond, is_sunk;
 
   [[nodiscard]] TETFEM_INLINE double compliance(double force) const {
-    if (is_bond) return 1 / (bond_stiffness_factor * row.stiffness);
-    const double stiffening = least(force / (deepest_share * size), bond_stiffness_factor * row.stiffness);
-    return 1 / (firmness * (contact_stiffness_factor * row.stiffness + stiffening));
+    if (is_bond) return reciprocal(bond_stiffness_factor * row.stiffness);
+    const double stiffening = least(quotient(force, deepest_share * size), bond_stiffness_factor * row.stiffness);
+    return reciprocal(firmness * (contact_stiffness_factor * row.stiffness + stiffening));
   }
   /// The force's derivative by the depth.
   [[nodiscard]] TETFEM_INLINE double tangent(double force) const {
@@ -47,7 +47,7 @@ TETFEM_INLINE Triple across(const Triple& v, const Triple& normal) { return v - 
 /// Within Coulomb's cone.
 TETFEM_INLINE Triple limited(const Triple& shear, double limit) {
   const double square = dot(shear, shear);
-  return square <= limit * limit ? shear : (limit / square_root(square)) * shear;
+  return square <= limit * limit ? shear : quotient(limit, square_root(square)) * shear;
 }
 
 /// Of the mesh's nodes. One may come more than once.
@@ -217,6 +217,12 @@ TETFEM_INLINE ToolSums& tool_sums_of(const ContactData& c, const ContactRow& row
   return c.tool_sums[row.tool * tool_slots + (row.count == 0 ? tool_slots - 1 : row.pair % (tool_slots - 1))];
 }
 
+/// Whether this pass needs the forces on the tools.
+template <class Team>
+TETFEM_INLINE bool sums_tools(const ContactData& c, const Team& team) {
+  return team.reports_tools() || c.has_free_tools;
+}
+
 template <class Team>
 TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const ContactRow& row, const Triple& force,
                              int side) {
@@ -225,9 +231,9 @@ TETFEM_INLINE void add_force(const ContactData& c, const Team& team, const Conta
   for_each_weight(c, row, [&](int node, double weight) {
     if (weight != 0) add_exactly(team, c.sums[node].forces[side], weight * quanta);
   });
-  if (row.tool < 0) return;
+  if (row.tool < 0 || !sums_tools(c, team)) return;
   add_exactly(team, tool_sums_of(c, row).forces[side], -quanta);
-  add_exactly(team, tool_sums_of(c, row).torques[side], (1 / c.units.length) * cross(quanta, row.arm));
+  add_exactly(team, tool_sums_of(c, row).torques[side], reciprocal(c.units.length) * cross(quanta, row.arm));
 }
 
 /// At least a quantum goes to each node, which marks it.

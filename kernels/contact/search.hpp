@@ -136,7 +136,8 @@ class Search {
     const Triple& centre = c_.states[node].position;
     c_.balls[node] = {radius, Bounds::around(centre, radius), is_smooth(node), false};
     const Triple displacement = centre - c_.nodes[node].rest;
-    const double room = radius - reach_at_rest(c_, node) - 2e-7 * (radius + norm_of(displacement));  // see `Bounds`
+    const double room =
+        radius - reach_at_rest(c_, node) - 1e-6 * (radius + norm_of(displacement));  // for float's rounding
     const float watched = c_.nodes[node].is_embedded != 0 ? 1e18F : static_cast<float>(room);
     c_.watches[node] = {with_w(narrowed<float>(displacement), watched), c_.nodes[node].node};
   }

@@ -126,7 +126,7 @@ class SurfacePairs : public SurfaceView {
     touch.distance = norm_of((p - q) + crossing.clamped_s * u - crossing.clamped_t * v);
     if (scrutiny == Scrutiny::distance) return;
     if (are_parallel(crossing, scrutiny)) {
-      touch.clearance = most(touch.distance - c_.nodes[nodes[0]].size / 10, 0.0);
+      touch.clearance = most(touch.distance - quotient(c_.nodes[nodes[0]].size, 10), 0.0);
       return;
     }
     touch.normal = unit(cross(u, v));

@@ -13,12 +13,11 @@ inline constexpr double long_travel = 0.25;
 inline constexpr int most_advancements = 64;
 
 /// Whether the tool comes within `margin` in this step. It may say so of one that misses that by less than `slack`.
-TETFEM_CALLED bool comes_within(const ContactData& c, PairKind kind, int first, int second, double margin,
+TETFEM_CALLED bool comes_within(const ContactData& c, int tool, PairKind kind, int first, int second, double margin,
                                 double slack) {
-  const int tool = kind == PairKind::vertex_tool ? second : c.features[second].tool;
   const ToolInContact& state = c.tool_states[tool];
   const Triple shift = motion_of_tool(c, tool, state.frame.position, false);
-  const Matrix turn = product_of(state.turn, state.frame.rotation);
+  const Matrix turn = product_of(state.motion.turn, state.frame.rotation);
   double share = 0;  // of the step
   TETFEM_ROLL
   for (int i = 0; i < most_advancements; ++i) {
@@ -40,8 +39,8 @@ TETFEM_INLINE bool tool_misses(const ContactData& c, const Pair& pair, const Tou
   if (!(c.tool_states[touch.tool].reach > reach_per_travel * long_travel * touch.size)) return false;
   // A tool that is further behind a face has not come through it, but is beyond the solid.
   const double behind = touch.is_sunk ? deepest_overlap * touch.thickness : 0;
-  return !comes_within(c, pair.kind, pair.first, pair.second, behind + reach_per_travel * norm_of(touch.motion),
-                       entry_gap_of(touch));
+  return !comes_within(c, touch.tool, pair.kind, pair.first, pair.second,
+                       behind + reach_per_travel * norm_of(touch.motion), entry_gap_of(touch));
 }
 
 }  // namespace tetfem::detail

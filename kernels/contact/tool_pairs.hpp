@@ -31,10 +31,13 @@ class ToolPairs : public SurfaceView {
     touch.thickness = side.thickness;
     touch.stiffness = side.stiffness;
     touch.is_contact = false;
+    int holders[3]{};  // a GPU loads them side by side
+    TETFEM_UNROLL
+    for (int i = 0; i < count; ++i) holders[i] = c_.holds[touch.nodes[i]].tool;
     TETFEM_UNROLL
     for (int i = 0; i < count; ++i) {
       const Hold& hold = c_.holds[touch.nodes[i]];
-      const bool is_held = hold.tool == tool && (hold.support < 0 || c_.has_let_go[hold.support] == 0);
+      const bool is_held = holders[i] == tool && (hold.support < 0 || c_.has_let_go[hold.support] == 0);
       touch.is_contact |= !is_held && touch.weights[i] != 0;
     }
     return side.reach + c_.tool_states[tool].reach;
@@ -154,7 +157,7 @@ class ToolPairs : public SurfaceView {
     touch.distance = touch.gap = dot(touch.normal, plane.position - touch.point);
     touch.size = touch.thickness = least(c_.typical_size, tool.outer_radius);
     touch.clearance = touch.distance - entry_gap_of(touch);
-    touch.stiffness = tool.rigidity / (100 * tool.outer_radius * tool.outer_radius);
+    touch.stiffness = quotient(tool.rigidity, 100 * tool.outer_radius * tool.outer_radius);
     touch.is_contact = touch.distance <= c_.tool_states[feature.tool].reach + c_.tool_states[pair.second].reach ||
                        pair.engagement != Engagement::none || pair.of_iterate != Engagement::none;
   }

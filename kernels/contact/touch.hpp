@@ -48,7 +48,7 @@ TETFEM_INLINE double entry_gap_of(const Touch& touch) { return entry_depth * tou
 TETFEM_INLINE Triple motion_of_tool(const ContactData& c, int tool, const Triple& point, bool to_first_order) {
   const ToolInContact& state = c.tool_states[tool];
   const Triple arm = point - state.centre;
-  return state.shift + (to_first_order ? cross(state.spin, arm) : state.turn * arm);
+  return state.motion.shift + (to_first_order ? cross(state.motion.spin, arm) : state.motion.turn * arm);
 }
 
 /// What the geometry of all pairs is found from.

@@ -14,6 +14,13 @@ struct ContactTransfer {
   NodeFields<Real> nodes;
   StepInputs<Real> step;
 
+  // With these two it can stand in for the `ContactCall` of a time step, which then has code for one precision alone.
+  template <class Visit>
+  TETFEM_INLINE void with_transfer(Visit visit) const {
+    visit(*this);
+  }
+  static TETFEM_INLINE bool is_staged() { return false; }
+
   /// Returns the node with no reach, and with no motion unless there is a step. The thread that `is_own` to it notes
   /// its supports.
   [[nodiscard]] TETFEM_INLINE NodeInContact load_node(const ContactData& c, int index, bool is_own = true) const {
@@ -41,17 +48,23 @@ struct ContactTransfer {
   }
   [[nodiscard]] TETFEM_INLINE bool is_within(const NodeWatch watch) const {
     const Vec4<Real> u = nodes.displacement[watch.node];
-    return watch.holds(widened(u), reach_per_travel * norm_of(motion_of(watch.node)));
+    const Vec3<Real> velocity = xyz(Vec4<Real>{nodes.velocity[watch.node]});
+    return watch.holds(xyz(u), Real{reach_per_travel} * step.row->dt * square_root(dot(velocity, velocity)));
+  }
+
+  [[nodiscard]] TETFEM_INLINE Triple motion_of(const ContactData& c, int index) const {
+    return motion_of(c.watches[index].node);
   }
 
   [[nodiscard]] TETFEM_INLINE ToolInput load_tool(const ContactData& c, int tool) const {
-    constexpr int count = sizeof(GivenPoses) / sizeof(Vec4<Real>);
-    Vec4<Real> values[count];
-    TETFEM_UNROLL
-    for (int i = 0; i < count; ++i) values[i] = step.boundary_values[c.first_pose + tool * values_per_pose + i];
+    const Vec4<Real>* const values = step.boundary_values + c.first_pose + std::ptrdiff_t{tool} * values_per_pose;
     ToolInput input{};
     if (step.row != nullptr) input = {{}, step.row->dt, step.row->keep, step.row->push, widened(step.row->gravity)};
-    memcpy(&input.poses, values, sizeof values);
+#ifdef __CUDA_ARCH__  // which would copy through memory
+    input.poses = *static_cast<const GivenPoses*>(__builtin_assume_aligned(values, sizeof(Vec4<float>)));
+#else
+    memcpy(&input.poses, static_cast<const void*>(values), sizeof input.poses);
+#endif
     return input;
   }
 
@@ -117,6 +130,19 @@ struct ContactCall {
   TETFEM_INLINE void with_transfer(Visit visit) const {
     if (real_bytes == sizeof(float)) visit(narrow);
     if (real_bytes == sizeof(double)) visit(wide);
+  }
+  [[nodiscard]] TETFEM_INLINE bool is_staged() const { return real_bytes == 0; }
+  [[nodiscard]] TETFEM_INLINE NodeInContact load_node(const ContactData& c, int index, bool is_own) const {
+    if (real_bytes == sizeof(float)) return narrow.load_node(c, index, is_own);
+    return real_bytes == sizeof(double) ? wide.load_node(c, index, is_own) : c.staged[index];
+  }
+  [[nodiscard]] TETFEM_INLINE ToolInput load_tool(const ContactData& c, int tool) const {
+    if (real_bytes == sizeof(float)) return narrow.load_tool(c, tool);
+    return real_bytes == sizeof(double) ? wide.load_tool(c, tool) : c.inputs[tool];
+  }
+  [[nodiscard]] TETFEM_INLINE Triple motion_of(const ContactData& c, int index) const {
+    if (real_bytes == sizeof(float)) return narrow.motion_of(c, index);
+    return real_bytes == sizeof(double) ? wide.motion_of(c, index) : c.staged[c.node_count + index].motion;
   }
 };
 

@@ -16,6 +16,8 @@ constexpr int nodes_for_a_team = 4000;
 
 // See kernels/contact/program.hpp.
 struct CpuTeam {
+  static constexpr bool waits_for_nodes = false;
+
   const ContactData& data;
   ContactExchange* ranks;
   int thread, threads;
@@ -47,6 +49,7 @@ struct CpuTeam {
     return (k / chunk * threads + thread) * chunk + k % chunk;
   }
   static void wait_for_nodes() {}
+  static bool reports_tools() { return true; }
   static void release_nodes() {}
   void sync() const {
     if (threads > 1) team_barrier();

@@ -62,8 +62,8 @@ class CpuExecutor final : public Executor<Real> {
     return {blocks, blocks[0].bytes.data()};
   }
 
-  std::unique_ptr<SceneRunner<Real>> make_scene_runner(const Problem<Real>& problem, std::span<const Tile> /*tiles*/,
-                                                       int /*threads*/) override {
+  std::unique_ptr<SceneRunner<Real>> make_scene_runner(const Problem<Real>& problem,
+                                                       std::span<const Tile> /*tiles*/) override {
     return make_cpu_scene_runner(problem, kernels_, threads_);
   }
 

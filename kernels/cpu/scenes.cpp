@@ -1,6 +1,7 @@
 #include "kernels/cpu/scenes.hpp"
 
 #include <atomic>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -18,11 +19,11 @@ struct ThreadWorker {
   const WorkerViews<Real>& views;
   const CpuKernels<Real>& kernels;
   TileScratch<Real> scratch;
-  bool has_contact;
 
   static void for_each(int count, const auto& work) {
     for (int index = 0; index < count; ++index) work(index);
   }
+  static void copy(void* to, const void* from, int words) { std::memcpy(to, from, words * sizeof(Word)); }
   static bool leads() { return true; }
   static int next(int& counter) { return counter++; }
   static void sync() {}
@@ -35,14 +36,17 @@ struct ThreadWorker {
     kernels.run_pass(views.problem, second, scratch);
   }
   void run_contact(ContactJob job, const StepInputs<Real>& inputs) const {
-    if (has_contact) run_contact_alone(views.contact, call_of({job}, views.problem.nodes, inputs), nullptr);
+    if (views.has_contact) run_contact_alone(views.contact, call_of({job}, views.problem.nodes, inputs), nullptr);
   }
 
-  void step(const StepInputs<Real>& inputs) const {
-    run_terms(inputs);
-    run_contact(ContactJob::detect, inputs);
-    run_passes({PassKind::forces, inputs});
-    run_contact(ContactJob::correct, inputs);
+  void take_steps(int count) const {
+    for (int row = 0; row < count; ++row) {
+      const StepInputs<Real> inputs = views.inputs_of(row);
+      run_terms(inputs);
+      run_contact(ContactJob::detect, inputs);
+      run_passes({PassKind::forces, inputs});
+      run_contact(ContactJob::correct, inputs);
+    }
   }
   void find_forces() const { run_passes({PassKind::forces}); }
   void check_stability() const {
@@ -70,8 +74,7 @@ class CpuSceneRunner final : public SceneRunner<Real> {
       const int place = place_in_team();
       WorkerViews<Real> views;
       for (int word = 0; word < view_words<Real>; ++word) copy_view_word(set, place, word, views);
-      const ThreadWorker<Real> worker{
-          views, kernels_, {&nodes_[stride_ * place], &sums_[stride_ * place]}, set.has_contact};
+      const ThreadWorker<Real> worker{views, kernels_, {&nodes_[stride_ * place], &sums_[stride_ * place]}};
       run_team(1, [&] {
         for (int scene = next++; scene < set.records.count; scene = next++)
           SceneProgram(set, views, worker, scene).advance(seconds);

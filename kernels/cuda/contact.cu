@@ -17,7 +17,10 @@ constexpr int nodes_per_block = 32;
 
 // Launches of their own, which overlap with the engine's kernels.
 struct KernelTeam : GpuTeam {
+  static constexpr bool waits_for_nodes = true;
+
   __device__ void wait_for_nodes() const { wait_for_previous_kernel(); }
+  __device__ bool reports_tools() const { return true; }
   __device__ void release_nodes() const { wait_for_previous_kernel(); }
 };
 

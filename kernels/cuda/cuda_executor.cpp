@@ -72,11 +72,11 @@ class CudaExecutor final : public Executor<Real> {
             }};
   }
 
-  std::unique_ptr<SceneRunner<Real>> make_scene_runner(const Problem<Real>& problem, std::span<const Tile> host_tiles,
-                                                       int threads) override {
+  std::unique_ptr<SceneRunner<Real>> make_scene_runner(const Problem<Real>& problem,
+                                                       std::span<const Tile> host_tiles) override {
     const GpuScope scope(gpu_.number);
     const int per_node = tile_bytes_per_node(sizeof(Real), problem.nodes.pressure_channels);
-    return make_cuda_scene_runner<Real>(gpu_, stream_, threads,
+    return make_cuda_scene_runner<Real>(gpu_, stream_,
                                         most_shared_bytes(host_tiles, per_node, tile_bytes_per_slot(sizeof(Real))));
   }
 

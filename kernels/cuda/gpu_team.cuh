@@ -115,7 +115,7 @@ struct GpuTeam {
   __device__ bool leads() const { return thread() == 0; }
 
   __device__ void add(std::int64_t& sum, std::int64_t term) const {
-    atomicAdd(reinterpret_cast<unsigned long long*>(&sum), static_cast<unsigned long long>(term));
+    asm volatile("red.global.add.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(&sum)), "l"(term));
   }
   __device__ int next(int& counter, int count = 1) const { return atomicAdd(&counter, count); }
   __device__ void set(bool& flag) const { flag = true; }

@@ -1,7 +1,8 @@
 #pragma once
 
-// A block as a worker of a batch; see kernels/batch/scene_program.hpp. Its views are in shared memory. Each large part
-// is a call, so that it has all the registers to itself.
+// A block as a worker of a batch; see kernels/batch/scene_program.hpp. Its views are in shared memory. Each pass is a
+// call, so that it has all the registers to itself. Contact is not: in a call, each access to memory takes two more
+// instructions, and its time is that of one thread's instructions.
 
 #include "kernels/batch/scene.hpp"
 #include "kernels/contact/correction.hpp"
@@ -33,7 +34,11 @@ __device__ __forceinline__ void sync_block() {
 }
 
 struct BlockTeam : GpuTeam {
-  __device__ BlockTeam() : GpuTeam{nullptr, nullptr, 0, 1} {}
+  static constexpr bool waits_for_nodes = false;
+
+  bool is_last_step;
+
+  __device__ explicit BlockTeam(bool is_last = false) : GpuTeam{nullptr, nullptr, 0, 1}, is_last_step(is_last) {}
 
   template <class Work>
   __device__ __forceinline__ void for_each(int count, const Work& work) const {
@@ -47,7 +52,28 @@ struct BlockTeam : GpuTeam {
       if (first(index) && second(index)) work(index);
     });
   }
-  __device__ void raise_once(double& place, double value) const { raise(place, value); }
+  template <class Work>
+  __device__ __forceinline__ void for_each_from_the_end(int count, const Work& work) const {
+    for (int index = blockDim.x - 1 - threadIdx.x; index < count; index += blockDim.x) work(index);
+  }
+  __device__ int count_own_rows(const ContactStatus& status) const {
+    return (status.row_count - threadIdx.x + blockDim.x - 1) / blockDim.x;
+  }
+  __device__ int place_of_row(int /*pairs*/, int k) const { return threadIdx.x + k * blockDim.x; }
+  // So few threads do not wait for each other, but would for a first look at the place.
+  __device__ void raise(double& place, double value) const {
+    if (!(value > 0)) return;
+    asm volatile("red.global.max.s64 [%0], %1;" ::"l"(__cvta_generic_to_global(&place)),
+                 "l"(__double_as_longlong(value)));
+  }
+  // Shared memory has a quick maximum only for 32 bits, which are the upper half of such a number.
+  __device__ void raise_once(double& place, double value) const {
+    if (!(value > 0)) return;
+    asm volatile("red.shared.max.s32 [%0 + 4], %1;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(&place))),
+                 "r"(__double2hiint(least(value, 1e300)) + 1)
+                 : "memory");
+  }
+  __device__ bool reports_tools() const { return is_last_step; }
   __device__ bool leads() const { return threadIdx.x == 0; }
   __device__ void sync() const { sync_block(); }
   __device__ bool narrow_to(int /*threads*/) const { return true; }
@@ -55,9 +81,12 @@ struct BlockTeam : GpuTeam {
   __device__ void release_nodes() const {}
 };
 
-/// A pass with one loop for all materials, which is far less to compile.
+/// A pass with one rolled loop for all materials. That is far less to compile, and leaves contact's code some of the
+/// instruction cache.
 template <class Pass>
-struct InOneLoop : Pass {};
+struct InOneLoop : Pass {
+  static constexpr bool unrolled = false;
+};
 
 /// The tiles one after the other, and then the nodes that they share.
 template <class Pass>
@@ -112,8 +141,6 @@ __device__ __forceinline__ void run_pass_on_block(const Pass& pass, const Proble
 
 template <class Real>
 struct BlockWorker : BlockTeam {
-  bool has_contact;
-
   __device__ __noinline__ double most(double number) const {
     return merged(number, [](double a, double b) { return detail::most(a, b); });
   }
@@ -121,13 +148,35 @@ struct BlockWorker : BlockTeam {
     return merged(number, [](double a, double b) { return a + b; });
   }
 
-  __device__ __forceinline__ void step(const StepInputs<Real>& inputs) const {
-    set_inputs(inputs);
-    run_terms();
-    if (has_contact) detect();
-    find_pressures();
-    run_forces();
-    if (has_contact) correct();
+  // A record is far from the cache, so each thread has many loads on their way.
+  __device__ __noinline__ void copy(void* into, const void* out_of, int words) const {
+    auto* const to = static_cast<Word*>(into);
+    const auto* const from = static_cast<const Word*>(out_of);
+    constexpr int at_once = 16;
+#pragma unroll 1
+    for (int first = threadIdx.x; first < words; first += at_once * blockDim.x) {
+      Word loaded[at_once];
+#pragma unroll
+      for (int i = 0; i < at_once; ++i) loaded[i] = from[min(first + i * blockDim.x, words - 1)];
+#pragma unroll
+      for (int i = 0; i < at_once; ++i) {
+        if (first + i * blockDim.x < words) to[first + i * blockDim.x] = loaded[i];
+      }
+    }
+  }
+
+  __device__ __forceinline__ void take_steps(int count) const {
+    const WorkerViews<Real>& views = views_of_block<Real>();
+#pragma unroll 1
+    for (int row = 0; row < count; ++row) {
+      set_inputs(views.inputs_of(row));
+      run_terms();
+      const BlockTeam team(row == count - 1);
+      if (views.has_contact) detect(team);
+      find_pressures();
+      run_forces();
+      if (views.has_contact) correct(team);
+    }
   }
   __device__ __forceinline__ void find_forces() const {
     set_inputs({nullptr, nullptr, 0});
@@ -166,14 +215,7 @@ struct BlockWorker : BlockTeam {
 
  private:
   static __device__ __forceinline__ const Problem<Real>& problem() { return views_of_block<Real>().problem; }
-  static __device__ __forceinline__ StepInputs<Real>& inputs() {
-    ContactCall& call = views_of_block<Real>().call;
-    if constexpr (sizeof(Real) == sizeof(float)) {
-      return call.narrow.step;
-    } else {
-      return call.wide.step;
-    }
-  }
+  static __device__ __forceinline__ StepInputs<Real>& inputs() { return views_of_block<Real>().transfer.step; }
   __device__ __forceinline__ void set_inputs(const StepInputs<Real>& given) const {
     if (leads()) inputs() = given;
     sync();
@@ -199,14 +241,14 @@ struct BlockWorker : BlockTeam {
     run_stages(views_of_block<Real>().stages, inputs(), *this);
   }
 
-  static __device__ __noinline__ void detect() {
+  static __device__ __forceinline__ void detect(const BlockTeam& team) {
     const WorkerViews<Real>& views = views_of_block<Real>();
-    ContactProgram<BlockTeam, true>(views.contact, views.call, {}).run();
+    ContactProgram<BlockTeam, true, ContactTransfer<Real>>(views.contact, views.transfer, team).run();
     sync_block();
   }
-  static __device__ __noinline__ void correct() {
+  static __device__ __forceinline__ void correct(const BlockTeam& team) {
     const WorkerViews<Real>& views = views_of_block<Real>();
-    Correction<BlockTeam>(views.contact, views.call, {}).run();
+    Correction<BlockTeam, ContactTransfer<Real>>(views.contact, views.transfer, team).run();
     sync_block();
   }
 

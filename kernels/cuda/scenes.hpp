@@ -6,9 +6,9 @@
 
 namespace tetfem::detail {
 
-/// Each block of so many `threads` is a worker. `tile_bytes` is the most shared memory that a tile's passes need.
+/// Each block is a worker. `tile_bytes` is the most shared memory that a tile's passes need.
 template <class Real>
 [[nodiscard]] std::unique_ptr<SceneRunner<Real>> make_cuda_scene_runner(const GpuInfo& gpu, cudaStream_t stream,
-                                                                        int threads, int tile_bytes);
+                                                                        int tile_bytes);
 
 }  // namespace tetfem::detail

@@ -14,7 +14,6 @@ namespace {
 constexpr int most_scenes = 1 << 24;
 constexpr double most_contact_room = 1000;
 // On a GPU. About a thousand elements are then one tile, which any GPU has the shared memory for.
-constexpr int threads_per_scene = 128;
 constexpr int bytes_per_tile = 48 << 10;
 
 void require_batchable(const ModelData& model, const Options& options) {
@@ -52,7 +51,7 @@ class TypedBatch final : public BatchState {
       : BatchState(shared_model, chosen, scenes),
         executor_(make_executor<Real>(target, plan)),
         uploaded_(model, target, plan, plan.original_node, *executor_),
-        runner_(executor_->make_scene_runner(uploaded_.problem, plan.tiling.tiles, threads_per_scene)) {
+        runner_(executor_->make_scene_runner(uploaded_.problem, plan.tiling.tiles)) {
     Arena shared;
     take_start();
     add_controls(shared);
@@ -177,7 +176,6 @@ class TypedBatch final : public BatchState {
     shared.add(set_.controls, all);
     set_.control_count = count_of(all);
     set_.gravity_control = model.conditions.gravity_control;
-    set_.value_count = model.conditions.value_count;
     set_.origin = vec_of(centre_of(model.report.bounds));
   }
 
@@ -208,6 +206,7 @@ class TypedBatch final : public BatchState {
     std::memset(static_cast<void*>(&views_), 0, sizeof views_);
     views_.problem = uploaded_.problem;
     views_.stages = uploaded_.stages;
+    views_.value_count = model.conditions.value_count;
     NodeFields<Real>& nodes = views_.problem.nodes;
     // A scene's record is its saved state, and its frequency is not measured again.
     nodes.saved_displacement = nodes.saved_partner = nullptr;
@@ -218,11 +217,11 @@ class TypedBatch final : public BatchState {
 
     const Controls controls(model);
     const std::vector<double> factors(controls.size());
-    std::vector<Vec4<Real>> values(std::size_t{steps_in_table} * set_.value_count);
+    std::vector<Vec4<Real>> values(std::size_t{steps_in_table} * views_.value_count);
     for (std::size_t row = 0; row < steps_in_table; ++row)
-      controls.fill_boundary_values(factors, values.data() + row * set_.value_count, factors);
-    executor_->copy(nodes.present_values, values.data(), set_.value_count * sizeof(Vec4<Real>));
-    std::vector<Vec4<Real>> peaks(set_.value_count);
+      controls.fill_boundary_values(factors, values.data() + row * views_.value_count, factors);
+    executor_->copy(nodes.present_values, values.data(), views_.value_count * sizeof(Vec4<Real>));
+    std::vector<Vec4<Real>> peaks(views_.value_count);
     controls.fill_peak_values(peaks.data());
     executor_->copy(nodes.peak_values, peaks.data(), std::span(peaks).size_bytes());
     Arena table;
@@ -231,8 +230,8 @@ class TypedBatch final : public BatchState {
     table.place(*executor_);
 
     const std::size_t arrays = executor_->placed_arrays.size();
-    set_.has_contact = uploaded_.contact.has_value();
-    views_.call = call_of<Real>({ContactJob::detect}, nodes, {});
+    views_.has_contact = uploaded_.contact.has_value();
+    views_.transfer.nodes = nodes;
     if (!uploaded_.contact) return arrays;
     views_.contact = uploaded_.contact->data();
     views_.contact.starts = nullptr;
