@@ -15,6 +15,9 @@ inline constexpr double unsettled_share = 0.1;
 inline constexpr int most_ordinary_rounds = 3;
 /// Rounds go on beyond those while one changes it by this share of the size of a face.
 inline constexpr double far_off_share = 5e-3;
+/// Of a step, in radians of the nodes' own vibration. Shorter steps close a wrong gap no sooner in time than such ones.
+/// A quicker correction would make the contact chatter, and friction would let go.
+inline constexpr double phase_of_full_drift = 0.25;
 
 /// The relative motion along `direction`, for a unit force along it, that a row's free tool gives.
 TETFEM_INLINE double tool_mobility(const ContactData& c, const ContactRow& row, const Triple& direction) {
@@ -39,17 +42,6 @@ TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& las
   const double gap = found.gap.x;
   const bool is_loaded = found.is_bond || last.normal > 0;
   if (!is_loaded && gap > found.entry_gap + reach_per_travel * most(-dot(found.motion, row.normal), 0.0)) return false;
-  row.compliance = found.compliance(last.normal);
-  if (found.is_bond) {
-    row.force = last;
-    row.excess = found.motion + c.drift_rate * found.gap - ((1 - c.drift_rate) * row.compliance) * last.shear;
-  } else {
-    // An open gap may close at once. One that is wrong is put right gently, so that nothing is thrown off.
-    const double open = most(gap - (is_loaded ? deepest_share * found.size : 0), 0.0);
-    const double wrong = gap - open + row.compliance * last.normal;
-    row.force = {last.normal, limited(across(last.shear, row.normal), row.friction * last.normal)};
-    row.excess = found.motion + (open + c.drift_rate * wrong - row.compliance * last.normal) * row.normal;
-  }
   row.is_held = false;
   Triple last_motion{};
   double mobility = moves_tool(c, row) ? tool_mobility(c, row, row.normal) : 0;
@@ -58,6 +50,19 @@ TETFEM_INLINE bool prepare_for_rounds(const ContactData& c, const PairForce& las
     row.is_held |= c.states[node].mobility < 0;
     last_motion = last_motion + weight * c.states[node].motion;
   });
+  const double pace = c.is_dynamic ? least(square_root(mobility * row.stiffness) * (1 / phase_of_full_drift), 1.0) : 1;
+  const double drift = pace * c.drift_rate;
+  row.compliance = found.compliance(last.normal);
+  if (found.is_bond) {
+    row.force = last;
+    row.excess = found.motion + drift * found.gap - ((1 - drift) * row.compliance) * last.shear;
+  } else {
+    // An open gap may close at once. One that is wrong is put right gently, so that nothing is thrown off.
+    const double open = most(gap - (is_loaded ? deepest_share * found.size : 0), 0.0);
+    const double wrong = gap - open + row.compliance * last.normal;
+    row.force = {last.normal, limited(across(last.shear, row.normal), row.friction * last.normal)};
+    row.excess = found.motion + (open + drift * wrong - row.compliance * last.normal) * row.normal;
+  }
   row.excess = row.excess - felt_by(c, row, last_motion);  // see `add_motion`
   // Most rows with no force yet will get none, and must not slow the others down.
   row.stiffness = quotient(is_loaded ? 1 : 0.1, mobility);

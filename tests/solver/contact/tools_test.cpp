@@ -86,6 +86,26 @@ TEST_P(Tools, ABlockSticksOnASlopeUpToTheFrictionAngle) {
   }
 }
 
+TEST_P(Tools, FrictionHoldsHoweverShortTheStep) {
+  const TetMesh mesh = detail::make_box({5, 4, 2}, {0.04, 0.03, 0.02}, 0.2);
+  const auto held_force = [&](double time_step) {
+    const tetfem::Setup setup{.materials = {neo_hookean(6e4, 0.49)},
+                              .supports = {{.name = "base", .nodes = side_of(mesh, 2, 0)}},
+                              .analysis = {.type = AnalysisType::dynamics, .time_step = time_step, .damping = 400},
+                              .tools = {{.radius = 0.008, .friction = 0.8, .path = {{{0.02, 0.015, 0.028}}}}}};
+    Simulation simulation(Model::build(mesh, setup), in_double());
+    for (const Vector& to : {Vector{0.02, 0.015, 0.025}, {0.023, 0.011, 0.025}}) {
+      simulation.move_tool(0, {to});
+      simulation.advance(0.02);
+    }
+    simulation.advance(0.06);
+    const Vector force = simulation.measure().tools[0].force;
+    return std::hypot(force[0], force[1]);
+  };
+  const double wanted = held_force(2e-5);
+  EXPECT_NEAR(held_force(2e-6), wanted, 0.02 * wanted);
+}
+
 Tool cube_as_a_surface(double side) {
   TetMesh cube = detail::make_box({2, 2, 2}, {side, side, side});
   for (Vector& node : cube.nodes) node = {node[0] - side / 2, node[1] - side / 2, node[2] - side / 2};
