@@ -274,9 +274,9 @@ struct alignas(16) SleepingPair {
   float clearance;
 };
 
-/// They grow.
 struct ContactLists {
   int capacity;
+  bool is_fixed;   // in a batch. Otherwise they grow
   Pair* pairs[2];  // one is current, and a search fills the other
   Pair* saved;
   double* wakes;  // per current pair: its clearance, plus the odometer's reading when that was found

@@ -40,48 +40,15 @@ class Search {
       : c_(data), team_(team), geometry_(geometry), neighbours_(data, team), status_(*data.status) {}
 
   /// Fills the list that is not `current`, in the order of the tree. The engaged pairs of that one keep their state.
-  TETFEM_CALLED void list_pairs(int current, bool looks_ahead) {
+  TETFEM_INLINE void list_pairs(int current, bool looks_ahead) {
     target_ = 1 - current;
-    const int old_count = least(status_.counts[current], status_.lists.capacity);
-    if (team_.leads()) status_.counts[target_] = status_.near_count = 0;
-    neighbours_.clear();
-    team_.for_each(c_.node_count, [&](int node) {
-      const auto radius_for = [&](int own) {
-        const NodeInContact& state = c_.states[own];
-        const double size = most(c_.nodes[own].size, c_.typical_size / 4);
-        return state.reach + search_margin * size +
-               (looks_ahead ? least(steps_ahead * norm_of(state.motion), size) : 0);
-      };
-      double radius = radius_for(node);
-      if (c_.nodes[node].is_embedded != 0) {
-        // It stays within its ball while its nodes stay within theirs.
-        const Embedding& in = c_.embeddings[node - c_.first_added_node];
-        radius = reach_at_rest(c_, node);
-        for (int i = 0; i < 4; ++i) radius += in.weights[i] * radius_for(in.nodes[i]);
-      }
-      list_node(node, radius);
-      c_.chains[node] = -1;
-    });
-    team_.sync();
-    team_.for_each(old_count, [&](int index) { hash_if_engaged(index); });
-    neighbours_.refit();
-    if (c_.tool_count > 0) list_tools(looks_ahead);
-    const int needed = neighbours_.find(c_.tool_count);
-    neighbours_.for_each_found([&](const Neighbours& near) { list_pairs_of(near); });
-    list_other_pairs();
-    flush();
-    team_.sync();
-    team_.for_each(old_count, [&](int index) {
-      if (!status_.lists.is_relisted[index]) append({{}, 0, 0, index});
-    });
-    flush();
-    team_.sync();
-    team_.for_each_from_the_end(c_.node_count, [&](int node) {
-      if (is_near(node)) c_.near_nodes[team_.next(status_.near_count)] = node;
-    });
-    team_.sync();
+    int needed = fill_list(looks_ahead);
+    if (looks_ahead && status_.lists.is_fixed && needed > status_.lists.capacity) {
+      team_.sync();
+      needed = fill_list(false);  // which is shorter, and does not last as long
+    }
     if (!team_.leads()) return;
-    status_.most_pairs = most(status_.most_pairs, most(status_.counts[target_], needed));
+    status_.most_pairs = most(status_.most_pairs, needed);
     ++status_.searches;
   }
 
@@ -119,6 +86,50 @@ class Search {
 
   static TETFEM_INLINE Pair pair_of(PairKind kind, int first, int second) {
     return {kind, Engagement::none, Engagement::none, first, second, {}, {}, {}};
+  }
+
+  // Returns the capacity that it needs. It ends with a barrier.
+  TETFEM_CALLED int fill_list(bool looks_ahead) {
+    const int old_count = least(status_.counts[1 - target_], status_.lists.capacity);
+    if (team_.leads()) status_.counts[target_] = status_.near_count = 0;
+    neighbours_.clear();
+    team_.for_each(c_.node_count, [&](int node) {
+      const auto radius_for = [&](int own) {
+        const NodeInContact& state = c_.states[own];
+        const double size = most(c_.nodes[own].size, c_.typical_size / 4);
+        return state.reach + search_margin * size +
+               (looks_ahead ? least(steps_ahead * norm_of(state.motion), size) : 0);
+      };
+      double radius = radius_for(node);
+      if (c_.nodes[node].is_embedded != 0) {
+        // It stays within its ball while its nodes stay within theirs.
+        const Embedding& in = c_.embeddings[node - c_.first_added_node];
+        radius = reach_at_rest(c_, node);
+        for (int i = 0; i < 4; ++i) radius += in.weights[i] * radius_for(in.nodes[i]);
+      }
+      list_node(node, radius);
+      c_.chains[node] = -1;
+    });
+    team_.sync();
+    team_.for_each(old_count, [&](int index) { hash_if_engaged(index); });
+    neighbours_.refit();
+    // At the start a tool's reach is mostly for an overlap, and says nothing of its speed.
+    if (c_.tool_count > 0) list_tools(looks_ahead && geometry_.has_begun);
+    const int needed = neighbours_.find(c_.tool_count);
+    neighbours_.for_each_found([&](const Neighbours& near) { list_pairs_of(near); });
+    list_other_pairs();
+    flush();
+    team_.sync();
+    team_.for_each(old_count, [&](int index) {
+      if (!status_.lists.is_relisted[index]) append({{}, 0, 0, index});
+    });
+    flush();
+    team_.sync();
+    team_.for_each_from_the_end(c_.node_count, [&](int node) {
+      if (is_near(node)) c_.near_nodes[team_.next(status_.near_count)] = node;
+    });
+    team_.sync();
+    return most(status_.counts[target_], needed);
   }
 
   TETFEM_CALLED void note_overlap(int round, PairKind kind, int first, int second) const {

@@ -33,15 +33,19 @@ void require_batchable(const ModelData& model, const Options& options) {
 }
 
 // Of the pairs that are near each other, and of those that touch. A sphere or a plane has at most one pair for each
-// face, and other tools have several. Only the second kind takes room in every scene's record.
+// face. Other tools have several, and more for their own points and lines, few of which touch. Only the second kind
+// takes room in every scene's record.
 std::pair<int, int> pair_capacities(const ModelData& model, const ContactData& contact, double room) {
-  double per_face = contact.touches_itself ? 16 : 0;
-  for (const Tool& tool : model.setup.tools)
-    per_face += tool.shape == ToolShape::sphere || tool.shape == ToolShape::plane ? 1 : 6;
+  double of_faces = 256 + (contact.touches_itself ? 16.0 * contact.face_count : 0);
+  double of_features = 0;
+  for (const ToolRow& row : model.table(tool_table)) {
+    const bool is_plain = row.data.body.shape == ToolShape::sphere || row.data.body.shape == ToolShape::plane;
+    of_faces += (is_plain ? 1.0 : 6.0) * contact.face_count;
+    of_features += is_plain ? 0 : 1024 + 8.0 * (row.data.end_feature - row.data.first_feature);
+  }
   const int bonds = contact.tie_count + count_of(model.table(attachment_table));
-  const double listed = 256 + per_face * contact.face_count;
   const auto capacity = [&](double pairs) { return bonds + static_cast<int>(std::min(room * pairs, 1e7)) + 1; };
-  return {capacity(listed), capacity(listed / 4)};
+  return {capacity(of_faces + of_features), capacity(of_faces / 4)};
 }
 
 template <class Real>
@@ -238,7 +242,7 @@ class TypedBatch final : public BatchState {
     const auto [listed, engaged] = pair_capacities(model, views_.contact, contact_room);
     set_.pair_capacity = engaged;
     Arena lists;
-    DeviceContact::add_lists(lists, views_.lists, listed, /*can_be_saved=*/false);
+    DeviceContact::add_lists(lists, views_.lists, listed, /*is_fixed=*/true);
     lists.place(*executor_);
     return arrays;
   }

@@ -266,10 +266,11 @@ std::vector<Pair> DeviceContact::fetch_pairs(const ContactStatus& status) const 
   return fetch(status.lists.pairs[status.current], std::min(status.counts[status.current], status.lists.capacity));
 }
 
-void DeviceContact::add_lists(Arena& arena, ContactLists& lists, int capacity, bool can_be_saved) {
+void DeviceContact::add_lists(Arena& arena, ContactLists& lists, int capacity, bool is_fixed) {
   lists.capacity = capacity;
+  lists.is_fixed = is_fixed;
   for (Pair*& list : lists.pairs) arena.add_zeros(list, capacity);
-  arena.add_zeros(lists.saved, can_be_saved ? capacity : 0);
+  arena.add_zeros(lists.saved, is_fixed ? 0 : capacity);  // a scene's record is its saved state
   arena.add_unset(lists.wakes, capacity);
   arena.add_unset(lists.sleeping, capacity);
   arena.add_unset(lists.next, capacity);

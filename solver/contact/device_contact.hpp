@@ -21,7 +21,7 @@ class DeviceContact {
   DeviceContact& operator=(const DeviceContact&) = delete;
 
   [[nodiscard]] const ContactData& data() const { return data_; }
-  static void add_lists(Arena& arena, ContactLists& lists, int capacity, bool can_be_saved = true);
+  static void add_lists(Arena& arena, ContactLists& lists, int capacity, bool is_fixed = false);
 
   void run(const ContactRequest& request) { executor_.run_contact(request); }
   /// It lasts until the next call that runs anything, and allocates nothing.

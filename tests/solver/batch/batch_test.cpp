@@ -138,6 +138,30 @@ TEST_P(Batches, GiveASceneTheSameBitsWhateverTheOthersDo) {
     EXPECT_EQ(field_in(crowd, BatchField::displacement, scene), field_in(single, BatchField::displacement, 0));
 }
 
+TEST_P(Batches, HaveRoomForABoxOnACoarseMeshAtAnySpeed) {
+  tetfem::Setup setup = pressed(block_);
+  setup.analysis = short_steps;
+  const Vector start{1.5 * cell, 1.5 * cell, 2.31 * cell};
+  setup.tools = {{.shape = ToolShape::box, .size = {2 * cell, 1.6 * cell, 0.6 * cell}, .path = {{start}}}};
+  const Model model = Model::build(block_, setup);
+  for (const double seconds : {0.02, 0.0005}) {
+    Batch batch(model, 1, in_double());
+    Simulation alone(model, in_double());
+    const Vector end{start[0], start[1], start[2] - 0.2 * cell};
+    batch.move_tool(0, end);
+    batch.advance(seconds);
+    alone.move_tool(0, {end});
+    alone.advance(seconds);
+    EXPECT_THAT(batch.statuses(), Each(SceneStatus::running));
+    const double force = alone.measure().tools[0].force[2];
+    EXPECT_GT(force, 0.1);
+    EXPECT_NEAR(batch.read(BatchField::wrenches)[2], force, 0.01 * force);
+  }
+  Batch cramped(model, 1, in_double(), 0.01);
+  cramped.advance(0.001);
+  EXPECT_THAT(cramped.statuses(), Each(SceneStatus::too_many_contacts));
+}
+
 TEST_P(Batches, StayStableWithFarStifferMaterials) {
   const Model model = Model::build(block_, pressed(block_));
   Batch batch(model, 2, in_float());
