@@ -117,8 +117,9 @@ class Batch:
         self._native.set_load(arguments.instance(key, "key", str), self._rows(values, "values"))
 
     def set_material(self, material: int | str, *, mask: AnyArray | None = None, **constants: AnyArray) -> None:
-        """As `Simulation.set_material`, with a row for each scene. Only those that `mask` picks change."""
-        rows = {name: arguments.host_array(values, name) for name, values in constants.items()}
+        """As `Simulation.set_material`, with one number or a row for each scene. Only those in `mask` change."""
+        given = {name: arguments.host_array(values, name) for name, values in constants.items()}
+        rows = {name: np.full(self._count, values) if values.ndim == 0 else values for name, values in given.items()}
         for name, values in rows.items():
             arguments.shaped(values, name, (self._count, *values.shape[1:2]))
         picked = np.ones(self._count, bool) if mask is None else arguments.host_array(mask, "mask")

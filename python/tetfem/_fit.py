@@ -23,7 +23,8 @@ _Samples = Annotated[Any, arguments.floats(None)]
 
 _DIFFERENCE = 1e-3  # of a constant: far above the noise of a solve, and central differences err by its square
 _UNLIKELY = 1e-3  # the chance that noise alone leaves such residuals
-_UNDETERMINED = 1e-5  # of the largest singular value; the Jacobian is no more exact than this
+_VAGUE = 10  # an error over its constant, beyond which the slope may be the noise of a solve
+_UNDETERMINED = 1e-5  # of the largest singular value, or of the curves; the Jacobian is no more exact than this
 
 
 class Experiment(CheckedRecord):
@@ -95,6 +96,8 @@ class _Residuals:
         """Raises `InputError` where there is no gradient."""
 
         def row(simulation: Simulation, column: Column) -> Floats:
+            if simulation.time == 0:  # nothing has been solved
+                return np.zeros(sum(np.size(value) for value in values.values()))
             gradient = simulation.gradient(**column.weights(self.model))
             return np.concatenate([np.ravel(gradient[key]) for key in values])
 
@@ -151,10 +154,10 @@ class _Problem:
         raise Error(f"the model cannot be solved on either side of {self.split(unknowns * self.sizes)}")
 
 
-def _uncertainty(jacobian: Floats, variance: float) -> tuple[Floats, Floats]:
-    """Standard deviations and correlations."""
+def _uncertainty(jacobian: Floats, variance: float, size: float) -> tuple[Floats, Floats]:
+    """Standard deviations and correlations. `size` is the norm of the weighted samples."""
     _, singular, directions = np.linalg.svd(jacobian, full_matrices=False)
-    floor = _UNDETERMINED * singular[0] or 1
+    floor = _UNDETERMINED * max(singular[0], size) or 1
     factors = directions.T / np.maximum(singular, floor)
     covariance = factors @ factors.T
     deviations = np.sqrt(np.diag(covariance))
@@ -186,7 +189,8 @@ def _fit_from(
 
     found = least_squares(problem.residuals, start, problem.jacobian, (low, high), ftol=1e-6, xtol=1e-6, gtol=None)
     variance = 2 * found.cost / freedom
-    errors, correlations = _uncertainty(found.jac, max(variance, 1) if has_noise else variance)
+    size = float(np.linalg.norm([np.linalg.norm(part.measured / part.scales) for part in parts]))
+    errors, correlations = _uncertainty(found.jac, max(variance, 1) if has_noise else variance, size)
     values = problem.split(found.x * problem.sizes)
     # Short steps also end the search at the edge of what can be solved. At a minimum, Gauss-Newton has no step left.
     free = found.active_mask == 0
@@ -194,6 +198,9 @@ def _fit_from(
     fault = "" if found.success else found.message
     if not np.all(np.abs(step) <= np.maximum(0.1 * errors[free], 1e-3)):
         fault = "It stopped short of a minimum. Check the samples' units, signs and times, and try other guesses."
+        vague = [key for key, is_vague in problem.split(errors > _VAGUE * np.maximum(np.abs(found.x), 1)).items() if np.any(is_vague)]
+        if vague:
+            fault = f"The curves hardly depend on {' and '.join(vague)}. Add another kind of test, or fit the others alone."
     elif not free.all():
         fault = "A constant has ended on its bound, where its error means little."
     elif has_noise and chdtrc(freedom, 2 * found.cost) < _UNLIKELY:

@@ -98,6 +98,10 @@ Gradient find_gradient(const ModelData& model, const Controls& controls, Engine&
   std::vector<double> factors(controls.size());
   for (int index = 0; index < controls.size(); ++index) factors[index] = procedure.factor(index).value;
   Adjoint adjoint = solve_adjoint(model, controls, factors, engine, *procedure.newton(), seeds);
+  // That is an equilibrium too, but not the one that was meant.
+  if (procedure.time() == 0 &&
+      std::ranges::all_of(adjoint.displacements, [](const Vector& u) { return u == Vector{}; }))
+    throw InputError("a gradient needs an equilibrium, and nothing has been solved yet; run the simulation first");
   Gradient gradient;
   std::vector<MaterialGradient> materials = material_gradients(model, adjoint);
   for (int i = 0; i < count_of(materials); ++i) {

@@ -10,7 +10,8 @@ POSITIONS = ABOVE - DEPTHS[:, None] * [0, 0, 1]
 
 def test_each_scene_matches_a_simulation_of_its_own():
     batch = tetfem.Batch(poked().model, 3, device="cpu")
-    batch.set_material(0, young=[1, 6000, 1], mask=[False, True, False])
+    batch.set_material(0, young=[1, 9000, 1], mask=[False, True, False])
+    batch.set_material(0, young=6000, mask=[False, True, False])
     batch.move_tool("ball", POSITIONS)
     batch.advance(0.2)
     for scene, young in enumerate([3000, 6000, 3000]):
@@ -39,7 +40,7 @@ def test_a_diverged_scene_is_named_and_can_be_reset():
         (lambda batch: batch.move_tool(0, np.zeros((3, 2))), r"a row for each of 2 scenes, not the shape \(3, 2\)"),
         (lambda batch: batch.move_tool(0, np.zeros((2, 2))), "need 3 numbers for each of 2 scenes"),
         (lambda batch: batch.reset([0, 1]), "mask must hold booleans"),
-        (lambda batch: batch.set_material(0, young=5000), r"young must have the shape \(2,\)"),
+        (lambda batch: batch.set_material(0, young=[5000] * 3), r"young must have the shape \(2,\)"),
         (lambda batch: batch.set_material(0, young=[5000, -1]), "scene 1: Young"),
         (lambda batch: batch.read("stress"), "field must be one of"),
     ],

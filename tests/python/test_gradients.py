@@ -66,6 +66,19 @@ def test_a_fit_has_the_errors_of_linear_regression():
     assert both.errors["material[0].poisson"] == np.inf
 
 
+def test_a_curve_that_no_constant_changes_leaves_an_infinite_error():
+    times = np.linspace(0, 1, 6)
+    lateral = SIDE * (np.sqrt(1 - 0.3 * ((1 + 0.2 * times) ** 2 - 1)) - 1)
+    samples = lateral + np.random.default_rng(3).normal(0, 1e-5, len(times))
+    test = tetfem.Experiment(stretched().model, times=times, curves={"corner_uy": samples})
+    assert tetfem.fit(test, {"material[0].young": 300}, device="cpu").errors["material[0].young"] == np.inf
+
+
+def test_a_gradient_ahead_of_any_solve_is_refused():
+    with pytest.raises(tetfem.InputError, match="nothing has been solved"):
+        stretched().gradient(probes=[[1, 0, 0]])
+
+
 def test_a_fit_that_misses_by_more_than_the_noise_says_so():
     test = tetfem.Experiment(stretched().model, times=TIMES, curves={"grip_fx": TIMES**3}, noise={"grip_fx": 0.01})
     with pytest.warns(UserWarning, match="more than their noise"):
