@@ -84,6 +84,7 @@ class SceneProgram {
       if (views_.has_contact) {
         ContactStatus& status = views_.status = {};
         views_.contact.status = &status;
+        views_.contact.stiffening = *part<double>(set_.records.stiffening);
         status.lists = views_.lists;
         status.counts[0] = state_.pair_count;
         status.flags = state_.flags;

@@ -390,6 +390,7 @@ struct ContactData {
   double extent;           // the diagonal of the bounds, m
   double least_stiffness;  // of any node, were it of the softest material, N/m
   double drift_rate;       // the share of a wrong gap that a step takes out
+  double stiffening;       // a factor on the nodes' stiffnesses: 1, unless a scene of a batch has other materials
   ForceUnits units;
   int first_pose;  // among the boundary values
 

@@ -132,7 +132,7 @@ class RowFinder {
     }
     row.normal = touch.normal;
     row.friction = c_.friction;
-    row.stiffness = touch.stiffness;
+    row.stiffness = c_.stiffening * touch.stiffness;
     found.gap = {touch.gap, 0, 0};
     found.motion = touch.motion;
     found.size = touch.size;
@@ -178,10 +178,10 @@ class RowFinder {
     found.gap = found.motion = {};
     const ContactNode& own = c_.nodes[pair.kind == PairKind::tie ? c_.ties[pair.first].nodes[0] : pair.first];
     found.size = own.size;
-    row.stiffness = own.stiffness;
+    row.stiffness = c_.stiffening * own.stiffness;
     if (pair.kind == PairKind::tie) {
       row.tie = pair.first;
-      row.stiffness = least(row.stiffness, c_.nodes[c_.ties[row.tie].nodes[1]].stiffness);
+      row.stiffness = least(row.stiffness, c_.stiffening * c_.nodes[c_.ties[row.tie].nodes[1]].stiffness);
       for_each_weight(c_, row, [&](int node, double weight) {
         found.gap = found.gap + weight * (c_.states[node].position - c_.nodes[node].rest);
         found.motion = found.motion + weight * c_.states[node].motion;

@@ -198,9 +198,15 @@ def _fit_from(
     fault = "" if found.success else found.message
     if not np.all(np.abs(step) <= np.maximum(0.1 * errors[free], 1e-3)):
         fault = "It stopped short of a minimum. Check the samples' units, signs and times, and try other guesses."
-        vague = [key for key, is_vague in problem.split(errors > _VAGUE * np.maximum(np.abs(found.x), 1)).items() if np.any(is_vague)]
+        vague = [
+            key
+            for key, is_vague in problem.split(errors > _VAGUE * np.maximum(np.abs(found.x), 1)).items()
+            if np.any(is_vague)
+        ]
         if vague:
-            fault = f"The curves hardly depend on {' and '.join(vague)}. Add another kind of test, or fit the others alone."
+            fault = (
+                f"The curves hardly depend on {' and '.join(vague)}. Add another kind of test, or fit the others alone."
+            )
     elif not free.all():
         fault = "A constant has ended on its bound, where its error means little."
     elif has_noise and chdtrc(freedom, 2 * found.cost) < _UNLIKELY:

@@ -52,6 +52,7 @@ DeviceContact::DeviceContact(const ModelData& model, std::span<const std::int32_
   data_.typical_size = scales.size;
   data_.extent = diagonal_of(model.report.bounds);
   data_.least_stiffness = scales.least_stiffness;
+  data_.stiffening = 1;
   data_.drift_rate = model.is_dynamic() ? drift_rate_in_dynamics : drift_rate_in_statics;
   const double quantum = std::ldexp(1.0, std::ilogb(scales.least_force) - 48);
   data_.units = {quantum, 1 / quantum, scales.size};
