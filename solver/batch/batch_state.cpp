@@ -67,7 +67,7 @@ class TypedBatch final : public BatchState {
                                                                 views_.problem.materials.scales};
     const std::span view_bytes = std::as_writable_bytes(std::span(&views_, 1));
     const WorkspaceLayout layout(view_bytes, *executor_, of_materials, first_unset);
-    const std::vector<std::byte> fresh = layout.fresh(*executor_);
+    std::vector<std::byte> fresh = layout.fresh(*executor_);
     lay_out_record(layout, of_materials, fresh);
     std::byte* const workspaces = allocate(layout);
 
@@ -75,7 +75,8 @@ class TypedBatch final : public BatchState {
     assert_that(start_offset == 0, "the nodes' rest positions start a workspace");
     shared.add(set_.leads_into_workspace, layout.relocate(view_bytes, workspaces));
     shared.add_unset(set_.views, 1, &views_);
-    shared.add_unset(set_.fresh_workspace, set_.fresh_words, fresh.data());
+    fresh.resize(layout.bytes());  // kernels copy whole rows, with the fields that they have not set
+    shared.add_unset(set_.fresh_workspace, fresh.size() / sizeof(Word), fresh.data());
     shared.add(set_.segments, record_.segments);
     shared.add(set_.records.at_start, record_.at_start);
     shared.add_zeros(set_.tickets, 2);

@@ -143,7 +143,7 @@ class Uploader {
 
   void add_working_space() {
     NodeFields<Real>& nodes = problem_.nodes;
-    arena_.add_unset(nodes.scratch, nodes.count + point_masses_.size());
+    arena_.add_zeros(nodes.scratch, nodes.count + point_masses_.size());
     nodes.keeps_velocities = model_.has_contact();
     arena_.add_unset(result_.velocity_before, model_.has_contact() && !model_.is_dynamic() ? nodes.count : 0);
     arena_.add_zeros(nodes.saved_displacement, nodes.count);
@@ -169,8 +169,8 @@ class Uploader {
     add(state, fields.state);
     add(latest, fields.latest);
     add(next, fields.next);
-    arena_.add_unset(fields.forces, problem_.nodes.count);
-    arena_.add_unset(problem_.nodes.kept_state, problem_.nodes.count);
+    arena_.add_zeros(fields.forces, problem_.nodes.count);
+    arena_.add_zeros(problem_.nodes.kept_state, problem_.nodes.count);
   }
 
   void register_actuators() {

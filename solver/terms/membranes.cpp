@@ -137,7 +137,7 @@ void upload_membranes(TermUploader<Real>& device) {
   of_faces.count = count_of(model.table(membrane_faces));
   of_faces.nodes_per_face = nodes_per_face(model);
   of_faces.points_per_face = points_per_face(model);
-  device.arena.add_unset(of_faces.forces, face_nodes.size());
+  device.arena.add_zeros(of_faces.forces, face_nodes.size());
   device.arena.add(of_faces.nodes, std::move(face_nodes));
   device.arena.add(of_faces.points, std::move(points));
   auto& of_nodes = device.template stage<MembraneNodeStage<Real>>();
