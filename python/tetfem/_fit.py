@@ -165,6 +165,13 @@ def _uncertainty(jacobian: Floats, variance: float, size: float) -> tuple[Floats
     return np.where(is_free, np.inf, np.sqrt(variance) * deviations), covariance / np.outer(deviations, deviations)
 
 
+def _why_short_of_minimum(relative_errors: Mapping[str, Any]) -> str:
+    vague = " and ".join(key for key, error in relative_errors.items() if np.any(error > _VAGUE))
+    if vague:
+        return f"The curves hardly depend on {vague}. Add another kind of test, or fit the others alone."
+    return "It stopped short of a minimum. Check the samples' units, signs and times, and try other guesses."
+
+
 def _fit_from(
     parts: list[_Residuals], guess: Mapping[str, AnyArray], bounds: Mapping[str, tuple[float, float]], has_noise: bool
 ) -> Fit:
@@ -197,16 +204,7 @@ def _fit_from(
     step = np.linalg.lstsq(found.jac[:, free], found.fun, rcond=_UNDETERMINED)[0]
     fault = "" if found.success else found.message
     if not np.all(np.abs(step) <= np.maximum(0.1 * errors[free], 1e-3)):
-        fault = "It stopped short of a minimum. Check the samples' units, signs and times, and try other guesses."
-        vague = [
-            key
-            for key, is_vague in problem.split(errors > _VAGUE * np.maximum(np.abs(found.x), 1)).items()
-            if np.any(is_vague)
-        ]
-        if vague:
-            fault = (
-                f"The curves hardly depend on {' and '.join(vague)}. Add another kind of test, or fit the others alone."
-            )
+        fault = _why_short_of_minimum(problem.split(errors / np.maximum(np.abs(found.x), 1)))
     elif not free.all():
         fault = "A constant has ended on its bound, where its error means little."
     elif has_noise and chdtrc(freedom, 2 * found.cost) < _UNLIKELY:

@@ -138,7 +138,7 @@ TEST_P(Batches, GiveASceneTheSameBitsWhateverTheOthersDo) {
     EXPECT_EQ(field_in(crowd, BatchField::displacement, scene), field_in(single, BatchField::displacement, 0));
 }
 
-TEST_P(Batches, HaveRoomForABoxOnACoarseMeshAtAnySpeed) {
+TEST_P(Batches, HaveRoomForASlowOrFastBoxOnACoarseMesh) {
   tetfem::Setup setup = pressed(block_);
   setup.analysis = short_steps;
   const Vector start{1.5 * cell, 1.5 * cell, 2.31 * cell};
